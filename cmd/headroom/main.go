@@ -1,0 +1,82 @@
+// Command headroom keeps a Go program inside its memory limit.
+//
+// Results go to standard output and progress to standard error. The exit
+// status is 0 for done, 1 for failed and 2 for a wrong call; "headroom run"
+// returns its child's.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitDone      = 0
+	exitFailed    = 1
+	exitWrongCall = 2
+)
+
+func main() {
+	os.Exit(execute(newRootCommand()))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "headroom",
+		Short:         "Keep a Go program inside its memory limit",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+	// Subcommands, in alphabetical order.
+	)
+	return root
+}
+
+// A usageError is a wrong call: a bad flag, argument or variable.
+// A subcommand returns one to exit 2 with a hint.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usageErrorf(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+// An exitStatus ends the program with that status, and prints nothing.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// execute runs the command that the arguments name and returns its exit status.
+func execute(root *cobra.Command) int {
+	// Cobra's own errors have no type, but all come before this hook runs.
+	accepted := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
+
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return exitDone
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	fmt.Fprintf(root.ErrOrStderr(), "headroom: %v\n", err)
+	if _, wrong := errors.AsType[usageError](err); wrong || !accepted {
+		fmt.Fprintf(root.ErrOrStderr(), "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return exitWrongCall
+	}
+	return exitFailed
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(unknown)"
+}
