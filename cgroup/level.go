@@ -1,0 +1,125 @@
+package cgroup
+
+import (
+	"os"
+
+	"github.com/headroom/headroom/internal/kernelfile"
+)
+
+// A level is one group on the way from this process's own to the top. A file that the kernel lacks is nil.
+type level struct {
+	version Source
+	limits  []*kernelfile.File
+	current *kernelfile.File
+	stat    *kernelfile.File
+	kernel  *kernelfile.File // v1 only
+	swap    *kernelfile.File // v2 only
+}
+
+// limit returns the least of this level's own limits, and its file.
+func (l *level) limit() (least int64, file string, err error) {
+	least = kernelfile.Unlimited
+	for _, f := range l.limits {
+		limit, err := f.Number()
+		if err != nil {
+			return 0, "", err
+		}
+		if isLimit(limit) && limit < least {
+			least, file = limit, f.Path()
+		}
+	}
+	return least, file, nil
+}
+
+// isLimit tells a limit from v1's many spellings of "unlimited", the least of which is a 32-bit kernel's, just under
+// 8 TiB. Some sandboxes say 0.
+func isLimit(bytes int64) bool { return bytes > 0 && bytes < 1<<43-1<<20 }
+
+// inheritedLimit returns the least limit on this v1 group and all its parents, even those that no mount shows.
+func (l *level) inheritedLimit() (int64, error) {
+	if l.version != V1 || l.stat == nil {
+		return kernelfile.Unlimited, nil
+	}
+	fields := [...]kernelfile.Field{{Key: "hierarchical_memory_limit"}}
+	if err := l.stat.Fields(fields[:]); err != nil || !isLimit(fields[0].Value) {
+		return kernelfile.Unlimited, err
+	}
+	return fields[0].Value, nil
+}
+
+// The figures of memory.stat that we use.
+const (
+	statActiveFile = iota
+	statInactiveFile
+	statAnonymous
+	statShared
+	statDirty
+	statWriteback
+	statRefault
+	statOldRefault // before Linux 5.9
+	statSlabOrSwap // slab on v2, swap on v1
+	statCount
+)
+
+var statKeys = map[Source][statCount]string{
+	V1: {"total_active_file", "total_inactive_file", "total_rss", "total_shmem", "total_dirty", "total_writeback",
+		"total_workingset_refault_file", "total_workingset_refault", "total_swap"},
+	V2: {"active_file", "inactive_file", "anon", "shmem", "file_dirty", "file_writeback",
+		"workingset_refault_file", "workingset_refault", "slab_reclaimable"},
+}
+
+// use returns what counts against this level's limit, or false where the kernel does not tell.
+func (l *level) use() (use Use, known bool, err error) {
+	if l.current == nil || l.stat == nil {
+		return Use{}, false, nil
+	}
+	var stat [statCount]kernelfile.Field
+	for i, key := range statKeys[l.version] {
+		stat[i].Key = key
+	}
+	// The total is read on both sides of its parts: cache that comes or goes in between must not look like use.
+	var reads firstError
+	before := reads.number(l.current)
+	kernel := reads.number(l.kernel)
+	reads.keep(l.stat.Fields(stat[:]))
+	current := min(before, reads.number(l.current))
+	use = Use{
+		Anonymous:   stat[statAnonymous].Value,
+		Tmpfs:       stat[statShared].Value,
+		Dirty:       stat[statDirty].Value + stat[statWriteback].Value,
+		Refaulted:   pagesToBytes(max(stat[statRefault].Value, stat[statOldRefault].Value)),
+		KernelCache: stat[statSlabOrSwap].Value,
+		Swap:        reads.number(l.swap),
+	}
+	if reads.err != nil || !stat[statActiveFile].Found && !stat[statInactiveFile].Found {
+		return Use{}, false, reads.err
+	}
+	if l.version == V1 {
+		use.KernelCache, use.Swap = kernel, stat[statSlabOrSwap].Value
+	}
+	fileLists := stat[statActiveFile].Value + stat[statInactiveFile].Value
+	use.settle(current-fileLists-use.KernelCache, fileLists)
+	return use, true, nil
+}
+
+// pagesToBytes wraps around, as a running count may.
+func pagesToBytes(pages int64) int64 { return pages * int64(os.Getpagesize()) & (1<<62 - 1) }
+
+// firstError lets a run of reads be checked once, at its end.
+type firstError struct{ err error }
+
+func (e *firstError) keep(err error) {
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+// number reads a figure of use, which is 0 if the kernel lacks its file.
+func (e *firstError) number(file *kernelfile.File) int64 {
+	if file == nil {
+		return 0
+	}
+	number, err := file.Number()
+	e.keep(err)
+	return min(number, kernelfile.MaxFigure)
+}
