@@ -1,12 +1,14 @@
 package cgroup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/kernelfile"
@@ -94,7 +96,7 @@ func (o *opener) openGroups() {
 	if !o.check(err) {
 		return
 	}
-	o.membershipText = string(text)
+	o.membershipText, o.membershipRead = string(text), time.Now()
 	member, err := parseMembership(o.membershipText)
 	if err != nil {
 		o.check(fmt.Errorf("%s: %w", o.membership.Path(), err))
@@ -114,6 +116,7 @@ func (o *opener) openGroups() {
 	for _, dir := range dirs {
 		o.levels = append(o.levels, o.openLevel(dir, member.version))
 	}
+	o.dropBadStats()
 	// The true top of a v2 hierarchy has no limit files; the top of a container's view of it has.
 	if member.version == V2 && len(o.levels[len(dirs)-1].limits) > 0 {
 		o.hidden = "the cgroups above this container's are not mounted, so a limit on one of them (as on an Amazon ECS task) cannot be seen"
@@ -148,4 +151,18 @@ func (o *opener) openLevel(dir string, version Source) *level {
 		}
 	}
 	return l
+}
+
+// dropBadStats keeps the limit readable beside a malformed memory.stat. Those of the upper levels can be slow to
+// read, so they are tried only once something has failed.
+func (o *opener) dropBadStats() {
+	if _, err := o.readGroups(); err == nil {
+		return
+	}
+	for _, l := range o.levels {
+		_, limitErr := l.inheritedLimit()
+		if _, _, err := l.use(); !o.check(cmp.Or(limitErr, err)) {
+			l.stat = nil
+		}
+	}
 }

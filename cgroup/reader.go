@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/headroom/headroom/internal/kernelfile"
 	"github.com/headroom/headroom/internal/procmem"
@@ -21,6 +22,7 @@ type Reader struct {
 
 	membership     *kernelfile.File
 	membershipText string
+	membershipRead time.Time
 	version        Source
 	group          string
 	levels         []*level // from this process's own group upwards
@@ -77,7 +79,7 @@ func (r *Reader) readGroups() (Memory, error) {
 			return Memory{}, err
 		}
 		if inherited < memory.Limit { // the top that we can see is the nearest to its owner
-			memory.Limit, memory.File, owner = inherited, r.levels[0].stat.Path(), r.outermostWithUse()
+			memory.Limit, memory.File, owner = inherited, r.levels[0].stat.Path(), r.levels[len(r.levels)-1]
 		}
 	}
 	if owner == nil || r.hostRAM > 0 && memory.Limit > r.hostRAM {
@@ -88,31 +90,22 @@ func (r *Reader) readGroups() (Memory, error) {
 	return memory, err
 }
 
-func (r *Reader) outermostWithUse() *level {
-	outermost := r.levels[0]
-	for _, l := range r.levels {
-		if limit, err := l.inheritedLimit(); err == nil && isLimit(limit) {
-			outermost = l
-		}
-	}
-	return outermost
-}
+// moveCheckInterval spares the lock on all of the host's cgroups that reading /proc/self/cgroup can take.
+const moveCheckInterval = time.Second
 
 // followMove opens the files anew if the process is no longer in the group that it was in.
 func (r *Reader) followMove() error {
-	if r.membership == nil {
+	if r.membership == nil || time.Since(r.membershipRead) < moveCheckInterval {
 		return nil
 	}
+	r.membershipRead = time.Now()
 	text, err := r.membership.Read()
 	if err != nil || string(text) == r.membershipText {
 		return err
 	}
 	moved, err := Open(r.root)
-	if err != nil {
-		return errors.Join(err, moved.Close())
-	}
 	*r, *moved = *moved, *r
-	return moved.Close()
+	return errors.Join(err, moved.Close())
 }
 
 // Hidden says why a limit may exist that cannot be seen from here, or returns "" if there is no such reason.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/policy"
 )
 
 // The names of the variables.
@@ -149,4 +150,9 @@ func parseLog(text string) (LogLevel, error) {
 
 func notOneOf(text, choices string) error {
 	return fmt.Errorf("%.64q is unknown; use %s", text, choices)
+}
+
+// Policy returns the part of the configuration that the policy goes by.
+func (c Config) Policy() policy.Config {
+	return policy.Config{Limit: c.Limit, Reserve: c.Reserve, Target: c.Target}
 }

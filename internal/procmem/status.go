@@ -8,7 +8,6 @@ type Status struct {
 	Anonymous int64 // resident, and not backed by a file
 	Shared    int64 // resident shared memory and mapped tmpfs files
 	Swap      int64
-	Writable  int64 // private writable address space, touched or not; 0 if unknown
 }
 
 // ReadStatus reads an open /proc/PID/status. A nil file gives zeros.
@@ -16,12 +15,12 @@ func ReadStatus(file *kernelfile.File) (Status, error) {
 	if file == nil {
 		return Status{}, nil
 	}
-	fields := [...]kernelfile.Field{{Key: "RssAnon"}, {Key: "RssShmem"}, {Key: "VmSwap"}, {Key: "VmData"}, {Key: "VmRSS"}}
+	fields := [...]kernelfile.Field{{Key: "RssAnon"}, {Key: "RssShmem"}, {Key: "VmSwap"}, {Key: "VmRSS"}}
 	if err := file.Fields(fields[:]); err != nil {
 		return Status{}, err
 	}
 	if !fields[0].Found { // gVisor, and Linux before 4.5, do not split the resident size
-		return Status{Anonymous: fields[4].Value, Swap: fields[2].Value}, nil
+		return Status{Anonymous: fields[3].Value, Swap: fields[2].Value}, nil
 	}
-	return Status{Anonymous: fields[0].Value, Shared: fields[1].Value, Swap: fields[2].Value, Writable: fields[3].Value}, nil
+	return Status{Anonymous: fields[0].Value, Shared: fields[1].Value, Swap: fields[2].Value}, nil
 }

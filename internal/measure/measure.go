@@ -1,0 +1,114 @@
+// Package measure takes the governor's samples: the kernel's figures, the process's own and the Go runtime's.
+package measure
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/policy"
+	"github.com/headroom/headroom/internal/procmem"
+)
+
+// A Reading is a sample for the policy, with the detail that only people need.
+type Reading struct {
+	Sample policy.Sample
+	Memory cgroup.Memory
+	Own    procmem.Status
+}
+
+// A Sampler measures this process. It is not safe for concurrent use.
+type Sampler struct {
+	opened  time.Time
+	limits  *cgroup.Reader
+	status  *kernelfile.File
+	runtime *runtimeReader
+	native  nativeEstimate
+}
+
+// Open returns a Sampler that reads below root, as cgroup.Open does. Like it, it returns one even with an error.
+func Open(root string) (*Sampler, error) {
+	limits, err := cgroup.Open(root)
+	s := &Sampler{opened: time.Now(), limits: limits, runtime: newRuntimeReader()}
+	self := filepath.Join("/", root, "proc/self")
+	var statusErr error
+	if s.status, statusErr = kernelfile.Open(filepath.Join(self, "status")); err == nil && !errors.Is(statusErr, fs.ErrNotExist) {
+		err = statusErr
+	}
+	s.native.smaps, _ = procmem.OpenSmaps(filepath.Join(self, "smaps")) // without it the estimate is only rougher
+	return s, err
+}
+
+// Hidden says why a limit may exist that cannot be seen, as cgroup.Reader.Hidden does.
+func (s *Sampler) Hidden() string { return s.limits.Hidden() }
+
+// Close closes the Sampler's files.
+func (s *Sampler) Close() {
+	_ = s.limits.Close() // it only ever read
+	s.status.Close()
+	s.native.smaps.Close()
+}
+
+// maxDrift is how much the process may grow or shrink during a reading before its figures no longer belong together.
+const maxDrift = 2 * bytesize.MiB
+
+// Read takes a sample. It does not allocate and does not stop the world.
+func (s *Sampler) Read() (r Reading, err error) {
+	var began time.Time
+	for range 3 {
+		began = time.Now()
+		var drift int64
+		if r, drift, err = s.readOnce(); err != nil {
+			return Reading{}, err
+		}
+		if drift <= maxDrift {
+			break
+		}
+	}
+	sample := &r.Sample
+	sample.Now, sample.Cost = time.Since(s.opened), time.Since(began)
+
+	if r.Own.Anonymous == 0 { // no /proc: Go's own figure is the best there is
+		r.Own.Anonymous = sample.Go.Mapped
+	}
+	sample.Own, sample.Swapped = r.Own.Anonymous+r.Own.Shared, r.Own.Swap
+	sample.GoResident = r.Own.Anonymous - s.native.update(s, r.Own.Anonymous, sample.Go.Mapped, sample.Now)
+	if !r.Memory.UseKnown {
+		r.Memory.Use = cgroup.Use{Total: sample.Own, Anonymous: r.Own.Anonymous, Tmpfs: r.Own.Shared, Swap: r.Own.Swap}
+	}
+	Describe(sample, r.Memory)
+	return r, nil
+}
+
+func (s *Sampler) readOnce() (r Reading, drift int64, err error) {
+	before, err := procmem.ReadStatus(s.status)
+	if err != nil {
+		return r, 0, err
+	}
+	r.Sample.Go = s.runtime.read()
+	if r.Memory, err = s.limits.Read(); err != nil {
+		return r, 0, err
+	}
+	r.Own, err = procmem.ReadStatus(s.status)
+	return r, max(r.Own.Anonymous-before.Anonymous, before.Anonymous-r.Own.Anonymous), err
+}
+
+// Describe fills in the part of a sample that the kernel's figures give.
+func Describe(sample *policy.Sample, memory cgroup.Memory) {
+	use := memory.Use
+	sample.Limit, sample.Use, sample.KernelUse = memory.Limit, use.Total, use.Kernel
+	sample.Cache, sample.Refaulted = use.Cache+use.Dirty+use.KernelCache, use.Refaulted
+	switch {
+	case memory.Source == cgroup.Host:
+		sample.Kind = policy.Shared
+	case strings.HasSuffix(memory.File, "memory.high"):
+		sample.Kind = policy.Throttles
+	default:
+		sample.Kind = policy.Kills
+	}
+}

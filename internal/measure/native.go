@@ -1,0 +1,54 @@
+package measure
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/procmem"
+)
+
+// probePause keeps the walks of the heap's page tables under 0.5% of a core.
+const probePause = 200
+
+// nativeEstimate follows this process's anonymous memory outside Go: cgo and mmap.
+//
+// The excess of resident memory over what Go has mapped is that memory less Go's untouched pages, so one can hide the
+// other. Only smaps tells them apart, and it is slow. So it is read when the excess moves in a way that could be
+// either; in between, a rise is taken to be native memory and a fall to be untouched pages, which is the safe side.
+type nativeEstimate struct {
+	smaps          *procmem.Smaps
+	native, excess int64 // when they were last certain
+	nextProbe      time.Duration
+	started        bool
+}
+
+func (e *nativeEstimate) update(s *Sampler, resident, mapped int64, now time.Duration) int64 {
+	excess := resident - mapped
+	noise := max(resident/32, 4*bytesize.MiB)
+	moved, untouched := excess-e.excess, e.native-e.excess
+	switch {
+	case moved > noise && untouched <= noise:
+		e.native, e.excess = e.native+moved, excess
+	case (moved > noise || moved < -noise) && e.started && now >= e.nextProbe:
+		began := time.Now()
+		e.native, e.excess = max(e.probe(s, resident), excess, 0), excess
+		e.nextProbe = now + probePause*time.Since(began)
+	}
+	e.started = true // the first sample delays the program's start, so it never probes
+	return min(e.native+max(excess-e.excess, 0), resident)
+}
+
+// probe returns the resident memory outside Go's mappings, or 0 if it cannot tell.
+func (e *nativeEstimate) probe(s *Sampler, resident int64) int64 {
+	if e.smaps == nil {
+		return 0
+	}
+	// The heap's arenas are one run of addresses, which holds every object, s.runtime among them.
+	arenas, ok := e.smaps.ResidentAround(uint64(uintptr(unsafe.Pointer(s.runtime))))
+	after, err := procmem.ReadStatus(s.status)
+	if !ok || err != nil {
+		return 0
+	}
+	return min(resident, after.Anonymous) - arenas - s.runtime.besideArenas()
+}

@@ -1,0 +1,81 @@
+package policy
+
+import "time"
+
+const (
+	// A collection that we start is followed by a pause of this many times its cost.
+	urgentPause = 4
+	calmPause   = 20
+
+	// Under pressure the live heap is measured again after a pause that doubles while nothing changes.
+	firstRecheck       = 100 * time.Millisecond
+	maxCriticalRecheck = 2 * time.Second
+	maxHighRecheck     = 2 * time.Minute // as often as the runtime collects by itself
+)
+
+type actionMemory struct {
+	sinceAction time.Duration
+	acted       bool
+	lent        int64 // the most extra heap since memory was last returned
+	lentLately  bool  // some was lent since the program was last quiet
+	tidied      bool  // memory has been returned in this quiet spell
+	recheck     time.Duration
+}
+
+// chooseAction starts the collections that settings cannot: a lower limit starts none, so a program that has stopped
+// allocating keeps its garbage, and its last figure for the live heap, for minutes.
+func (t *tick) chooseAction(tightest bound, h heap, d Decision) Action {
+	m := &t.actions
+	m.sinceAction = min(m.sinceAction+t.elapsed, time.Hour)
+	extra := t.extraHeap(h, d)
+	m.lent, m.lentLately = max(m.lent, extra), m.lentLately || extra > 0
+	m.tidied = m.tidied && t.activity.quiet()
+	if d.Pressure != t.decision.Pressure || !t.activity.resting.holds {
+		m.recheck = firstRecheck
+	}
+	if tightest.limit == 0 || t.sample.UsersMemoryLimit && t.collectsByLimitAlone() {
+		return Nothing
+	}
+
+	worthReleasing := h.spare > 2*tightest.noise()
+	overLimit := !t.sample.UsersMemoryLimit && t.sample.Go.Mapped-2*tightest.noise() > d.Settings.MemoryLimit
+	overLent := m.lent > 0 && extra <= m.lent/2 && h.spare > h.baseRunway()+extra+tightest.noise()
+	crowded := tightest.kind != Shared && tightest.use > tightest.limit/2
+
+	action := Nothing
+	switch {
+	case worthReleasing && (overLimit || overLent) && t.paused(urgentPause):
+		action, m.lent = Release, extra
+	case worthReleasing && t.activity.quiet() && !m.tidied && (m.lentLately || crowded) && t.paused(calmPause):
+		action, m.lent, m.lentLately, m.tidied = Release, extra, false, true
+	case d.Pressure != Normal && t.liveHeapIsStale(d.Pressure):
+		action, m.recheck = Collect, min(2*m.recheck, maxHighRecheck)
+	}
+	if action != Nothing {
+		m.sinceAction, m.acted = 0, true
+	}
+	return action
+}
+
+// extraHeap returns the runway that our GOGC adds.
+func (t *tick) extraHeap(h heap, d Decision) int64 {
+	if t.sample.UsersGCPercent {
+		return 0
+	}
+	return h.runwayAt(d.Settings.GCPercent) - h.baseRunway()
+}
+
+func (t *tick) paused(times time.Duration) bool {
+	return !t.actions.acted || t.actions.sinceAction >= max(times*t.activity.cycleCost, 2*minWait)
+}
+
+func (t *tick) liveHeapIsStale(level Pressure) bool {
+	after := max(t.actions.recheck, calmPause*t.activity.cycleCost)
+	if !t.activity.resting.holds {
+		after = max(after, maxCriticalRecheck) // a program at work will soon collect by itself
+	}
+	if level == Critical {
+		after = max(min(t.actions.recheck, maxCriticalRecheck), urgentPause*t.activity.cycleCost)
+	}
+	return t.activity.sinceCycle >= after && t.paused(urgentPause)
+}

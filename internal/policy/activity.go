@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+const (
+	// The allocation rate follows a burst quickly and a lull slowly, so that a pause does not undo the settings.
+	rateRise = 100 * time.Millisecond
+	rateFall = time.Second
+
+	quietRate  = bytesize.MiB // a second; a program that allocates less is at rest
+	quietAfter = time.Second
+
+	cpuMemory = 250 * time.Millisecond
+)
+
+// activity is how hard the program and its collector have been working lately.
+type activity struct {
+	allocationRate float64 // bytes a second
+	resting        streak
+
+	cycleCost      time.Duration // CPU time of one collection
+	cycleGap       time.Duration // between the ends of the last two
+	sinceCycle     time.Duration
+	busyCores      float64 // that the program keeps busy, without the collector
+	collectorShare float64
+}
+
+func (a *activity) update(previous, now Sample, elapsed time.Duration) {
+	if elapsed > 0 {
+		rate := float64(increase(previous.Go.Allocated, now.Go.Allocated)) / elapsed.Seconds()
+		memory := rateFall
+		if rate > a.allocationRate {
+			memory = rateRise
+		}
+		a.allocationRate += (rate - a.allocationRate) * weight(elapsed, memory)
+		a.resting.update(rate < quietRate, elapsed)
+		if a.quiet() {
+			a.allocationRate = rate
+		}
+	}
+
+	a.sinceCycle = min(a.sinceCycle+elapsed, time.Hour)
+	if cycles := increase(previous.Go.Cycles, now.Go.Cycles); cycles > 0 && a.sinceCycle > 0 {
+		collector := since(previous.Go.CollectorCPU, now.Go.CollectorCPU)
+		a.noteCycles(cycles, collector, since(previous.Go.ProgramCPU, now.Go.ProgramCPU))
+	} else if a.sinceCycle > max(4*a.cycleGap, cpuMemory) {
+		a.collectorShare = 0 // the runtime's figures stand still between collections
+	}
+}
+
+func (a *activity) noteCycles(cycles int64, collector, program time.Duration) {
+	cost := collector / time.Duration(cycles)
+	if a.cycleCost == 0 {
+		a.cycleCost = cost
+	}
+	a.cycleCost += (cost - a.cycleCost) / 3
+
+	// Against at least one core, so that the rare collection of an idle program is a small share.
+	share := collector.Seconds() / max(collector+program, a.sinceCycle).Seconds()
+	w := weight(a.sinceCycle, cpuMemory)
+	a.collectorShare += (share - a.collectorShare) * w
+	a.busyCores += (program.Seconds()/a.sinceCycle.Seconds() - a.busyCores) * w
+	a.cycleGap, a.sinceCycle = a.sinceCycle/time.Duration(cycles), 0
+}
+
+func (a *activity) quiet() bool { return a.resting.lasted(quietAfter) }
+
+// runwayFor returns how much the program must be let allocate between collections, for them to cost the given share
+// of its CPU time (of one core, if it uses less).
+func (a *activity) runwayFor(cpuShare float64) int64 {
+	runway := a.cycleCost.Seconds() * a.allocationRate / (cpuShare * max(a.busyCores, 1))
+	return int64(min(runway, bytesize.Max))
+}

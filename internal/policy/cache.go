@@ -1,0 +1,44 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+const (
+	refaultMemory = 250 * time.Millisecond
+	refaultShare  = 0.02 // of the limit a second; less is the ordinary turnover of a cache
+	fullShare     = 0.90 // under this much use and cache, it is not our limit that drops files
+
+	// The room made for files is taken back slowly, to learn whether they still need it.
+	cacheHold = 10 * time.Second
+	cacheFall = time.Minute
+)
+
+// cacheMemory estimates how much of the page cache is in use. Clean cache is free for the taking, unless it is read
+// back as fast as it is dropped: that kills nothing, but stalls the program.
+type cacheMemory struct {
+	refaultRate float64
+	thrashing   bool
+	calm        streak
+	hot         int64
+}
+
+func (m *cacheMemory) update(previous, now Sample, b bound, elapsed time.Duration) (hot int64) {
+	refaulted := increase(previous.Refaulted, now.Refaulted)
+	if elapsed > 0 {
+		m.refaultRate += (float64(refaulted)/elapsed.Seconds() - m.refaultRate) * weight(elapsed, refaultMemory)
+	}
+	isFull := b.limit > 0 && now.Use+now.Cache >= share(b.limit, fullShare)
+	m.thrashing = isFull && m.refaultRate > max(refaultShare*float64(b.limit), bytesize.MiB)
+	m.calm.update(!m.thrashing, elapsed)
+	switch {
+	case m.thrashing:
+		m.hot = max(m.hot, now.Cache) + refaulted
+	case m.calm.lasted(cacheHold):
+		m.hot = min(m.hot-share(m.hot, weight(elapsed, cacheFall)), now.Cache)
+	}
+	m.hot = clamp(m.hot, 0, b.limit-b.need)
+	return m.hot
+}

@@ -1,0 +1,94 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+// From the runtime's pacer (runtime/mgcpacer.go).
+const (
+	pacerShare    = 0.97             // of what GOMEMLIMIT leaves for the heap becomes its goal,
+	pacerHeadroom = bytesize.MiB     // less at least this much
+	heapMinimum   = 4 * bytesize.MiB // the least goal at GOGC=100; it scales with GOGC
+)
+
+// dormantAfter is roughly how long pages must stay untouched before we count on their staying so.
+const dormantAfter = 2 * time.Second
+
+// heap is Go's memory as the policy sees it. A runway is what can be allocated between two collections.
+type heap struct {
+	live, roots int64
+	overhead    int64 // what GOMEMLIMIT counts beside objects: stacks, metadata and gaps that stay
+	spare       int64 // garbage and free pages
+	untouched   int64 // mapped but not resident
+	dormant     int64 // the part of untouched that has been so for a while
+	basePercent int   // GOGC without us; DefaultGCPercent if it is off
+}
+
+// heapMemory is what measureHeap remembers.
+type heapMemory struct {
+	// The least of the gaps between objects, in the present window of collections and in the one before.
+	gaps, earlierGaps           int64
+	windowCycles, windowSamples int64
+	dormant                     int64
+}
+
+func (t *tick) measureHeap() heap {
+	g := t.sample.Go
+	h := heap{live: g.Live, roots: g.Roots, basePercent: DefaultGCPercent}
+	if t.sample.UsersGCPercent && g.Settings.GCPercent >= 0 {
+		h.basePercent = g.Settings.GCPercent
+	}
+	automaticCycles := increase(t.previous.Go.Cycles-t.previous.Go.ForcedCycles, g.Cycles-g.ForcedCycles)
+	h.overhead = max(g.Mapped-g.Objects-g.Unused-g.Free, 0) + t.heap.lastingGaps(g.Unused, automaticCycles)
+	h.spare = max(g.Mapped-h.core(), 0)
+
+	h.untouched = max(g.Mapped-t.sample.GoResident-t.sample.Swapped, 0)
+	t.heap.dormant = min(t.heap.dormant, h.untouched)
+	t.heap.dormant += share(h.untouched-t.heap.dormant, weight(t.elapsed, dormantAfter))
+	h.dormant = t.heap.dormant
+	return h
+}
+
+// lastingGaps tells fragmentation from the gaps that every sweep opens and allocation fills again. Counting those
+// would make a cache that replaces its entries at random look as if it had no garbage at all.
+func (m *heapMemory) lastingGaps(gaps, cycles int64) int64 {
+	m.windowCycles, m.windowSamples = min(m.windowCycles+cycles, 2), m.windowSamples+1
+	if m.windowCycles == 2 && m.windowSamples >= 8 {
+		m.earlierGaps, m.gaps, m.windowCycles, m.windowSamples = m.gaps, gaps, 0, 0
+	}
+	m.gaps = min(m.gaps, gaps)
+	return min(m.gaps, m.earlierGaps)
+}
+
+// core is what would be left of Go's memory after a collection.
+func (h heap) core() int64 { return h.overhead + h.live }
+
+// runwayAt returns the runway that a value of GOGC gives.
+func (h heap) runwayAt(percent int) int64 {
+	scale := float64(percent) / 100
+	return int64(min(max(float64(h.live+h.roots)*scale, heapMinimum*scale-float64(h.live)), bytesize.Max))
+}
+
+// percentFor is the inverse of runwayAt.
+func (h heap) percentFor(runway int64) int {
+	scale := min(float64(runway)/float64(max(h.live+h.roots, 1)), float64(h.live+runway)/heapMinimum)
+	return int(clamp(100*scale, 0, 1e6))
+}
+
+// baseRunway is the runway that the program would have without us.
+func (h heap) baseRunway() int64 { return h.runwayAt(h.basePercent) }
+
+// shortRunway is the least that the heap is squeezed to for a claim that may not come true.
+func (h heap) shortRunway() int64 { return max(h.live/8, heapMinimum) }
+
+// limitFor returns the GOMEMLIMIT that leaves the given runway.
+func (h heap) limitFor(runway int64) int64 {
+	return h.overhead + share(h.live+runway, 1/pacerShare) + pacerHeadroom
+}
+
+// runwayUnder is the inverse of limitFor.
+func (h heap) runwayUnder(memoryLimit int64) int64 {
+	return max(share(clamp(memoryLimit, 0, bytesize.Max)-h.overhead-pacerHeadroom, pacerShare)-h.live, 0)
+}

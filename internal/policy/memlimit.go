@@ -1,0 +1,74 @@
+package policy
+
+import "github.com/headroom/headroom/internal/bytesize"
+
+const (
+	// The default reserve takes at most this share of what is left beside the live heap. A margin that pushes the
+	// collector into thrash protects nothing.
+	reserveOfSlack = 0.4
+
+	// cacheCPUShare is the most that collection may cost for the sake of files. It bounds the waste where they will
+	// never fit.
+	cacheCPUShare = 0.10
+)
+
+// chooseMemoryLimit returns GOMEMLIMIT: the least that any bound allows.
+func (t *tick) chooseMemoryLimit(all bounds, h heap, stuck bool) int64 {
+	if t.sample.UsersMemoryLimit {
+		return t.sample.Go.Settings.MemoryLimit
+	}
+	wanted, noise := int64(NoMemoryLimit), int64(0)
+	for _, b := range all {
+		if b.limit == 0 {
+			continue
+		}
+		allowed := t.allowedBy(b, h)
+		if stuck || b.unenforced {
+			if !t.collectsByLimitAlone() {
+				continue
+			}
+			allowed = max(allowed, h.limitFor(h.baseRunway()))
+		}
+		if allowed < wanted {
+			wanted, noise = allowed, min(b.noise(), h.runwayUnder(allowed)/16)
+		}
+	}
+	// The setting rests while it is near enough, and more readily where it errs on the safe side.
+	if current := t.decision.Settings.MemoryLimit; current <= wanted+noise && current >= wanted-2*noise {
+		return current
+	}
+	return wanted
+}
+
+// collectsByLimitAlone reports GOGC=off, under which a lifted limit would mean no collection ever again.
+func (t *tick) collectsByLimitAlone() bool {
+	return t.sample.UsersGCPercent && t.sample.Go.Settings.GCPercent < 0
+}
+
+// allowedBy returns the limit less the reserve and memory outside Go, and then less what is likely to be needed.
+func (t *tick) allowedBy(b bound, h heap) int64 {
+	reserve := b.reserve
+	if !t.config.Reserve.Set {
+		reserve = clamp(share(b.limit-b.need, reserveOfSlack), 0, reserve)
+	}
+	allowed := b.limit - reserve - b.outside
+
+	// Pages that were never touched cost nothing, but may be touched at any moment. So the heap counts on their room
+	// only as far as it must.
+	short := h.limitFor(h.shortRunway())
+	easy := h.limitFor(min(t.activity.runwayFor(spendCPUShare), h.baseRunway()))
+	allowed = max(allowed, min(allowed+h.untouched, short), min(allowed+h.dormant, easy))
+
+	allowed = yield(allowed, b.expected, short)
+	allowed = yield(allowed, b.hotCache, max(short, h.limitFor(min(t.activity.runwayFor(cacheCPUShare), h.baseRunway()))))
+
+	if b.kind == Shared {
+		// A quarter more than twice the live heap, which is known only as of the last collection.
+		modest := h.limitFor(h.runwayAt(DefaultGCPercent + 25))
+		allowed = max(allowed, min(modest, b.limit-reserve-b.outside+b.others))
+	}
+	return max(allowed, h.core()+pacerHeadroom, bytesize.MiB)
+}
+
+// yield takes a claim out of what is allowed, but does not go under floor for it.
+func yield(allowed, claim, floor int64) int64 { return max(allowed-claim, min(allowed, floor)) }

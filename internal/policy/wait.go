@@ -1,0 +1,69 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+const (
+	minWait      = 5 * time.Millisecond
+	pressureWait = 100 * time.Millisecond
+	activeWait   = 250 * time.Millisecond
+	maxWait      = time.Second
+
+	// suddenRate is how fast a child process may take memory, in bytes a second, with a margin for our answer.
+	suddenRate = 16 * bytesize.GiB
+
+	// bytesPerTick keeps the cost of ticks in proportion to the work that the program does.
+	bytesPerTick = 4 * bytesize.MiB
+
+	// costFactor keeps ticks under 2.5% of a core where reading is slow, as in a sandbox.
+	costFactor = 40
+)
+
+// chooseWait ticks as slowly as it dares. The wait doubles while nothing calls for a shorter one.
+func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
+	wait := min(2*t.decision.Wait, maxWait)
+	if !t.activity.quiet() || d.Pressure == High && t.activity.sinceCycle < 4*time.Second {
+		wait = min(wait, activeWait)
+	}
+	if d.Pressure == Critical && !d.Stuck || t.pressure.lower.holds {
+		wait = min(wait, pressureWait)
+	}
+	if t.pressure.higher.holds {
+		wait = minWait
+	}
+	growth := 0.0
+	if t.elapsed > 0 {
+		growth = float64(max(increase(t.previous.Use, t.sample.Use), increase(t.previous.Own, t.sample.Own))) / t.elapsed.Seconds()
+	}
+	for _, b := range all {
+		if b.limit == 0 || b.unenforced {
+			continue
+		}
+		sudden := timeToFill(b.room(), suddenRate)
+		if t.actions.lent == 0 || h.spare <= h.baseRunway() && d.Settings.GCPercent == DefaultGCPercent {
+			// With nothing of ours to give back, a late answer is no worse than none.
+			sudden = max(sudden, timeToFill(bytesPerTick, t.activity.allocationRate))
+		}
+		wait = min(wait, sudden, timeToFill(b.room()/8, growth))
+		if b.rising {
+			wait = min(wait, timeToFill(b.room(), suddenRate))
+		}
+	}
+	return max(wait, t.leastWait())
+}
+
+// leastWait goes by the cheapest of the last samples, since one that was preempted says nothing about the next.
+func (t *tick) leastWait() time.Duration {
+	return clamp(costFactor*slices.Min(t.costs[:]), minWait, maxWait)
+}
+
+func timeToFill(bytes int64, rate float64) time.Duration {
+	if rate <= 0 {
+		return maxWait
+	}
+	return time.Duration(clamp(float64(bytes)/rate, 0, maxWait.Seconds()) * float64(time.Second))
+}

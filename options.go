@@ -1,0 +1,68 @@
+package headroom
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/config"
+)
+
+// Options configure the governor. The zero value is right for most programs. Sizes are in bytes.
+// The HEADROOM variables, where set, take precedence.
+type Options struct {
+	// Limit is held against this process's own unreclaimable resident memory. A tighter limit of the kernel's still
+	// holds. It is needed where no limit can be found, as on macOS and Windows.
+	Limit int64
+
+	// Reserve is the margin left unused. The default is 5% of the limit, and less when the live heap needs the room.
+	Reserve int64
+
+	// Target is the use above which no memory is spent to save CPU. The default is half of the limit.
+	Target int64
+
+	// KeepGOGC leaves GOGC alone.
+	KeepGOGC bool
+
+	// Observe measures, and publishes what the governor would set, but changes nothing.
+	Observe bool
+
+	// ExitWhenStuck ends the process with [ExitStuck] after 30 seconds of Critical pressure.
+	// The default is to lift the memory limit, so that the program either gets on or is ended by the kernel.
+	ExitWhenStuck bool
+
+	// Logger takes the governor's few lines. The default is whatever [slog.Default] is at the time of each.
+	Logger *slog.Logger
+}
+
+// ExitStuck is the exit status under [Options.ExitWhenStuck]. It is EX_TEMPFAIL of sysexits.h.
+const ExitStuck = 75
+
+func (o Options) config() (config.Config, error) {
+	c := config.Default()
+	c.ExitWhenStuck = o.ExitWhenStuck
+	if o.Observe {
+		c.Mode = config.Observe
+	}
+	for _, size := range []struct {
+		name         string
+		bytes, least int64
+		into         *bytesize.Amount
+	}{{"Limit", o.Limit, config.MinLimit, &c.Limit}, {"Reserve", o.Reserve, 1, &c.Reserve}, {"Target", o.Target, 1, &c.Target}} {
+		if size.bytes == 0 {
+			continue
+		}
+		if size.bytes < size.least || size.bytes > bytesize.Max {
+			return c, fmt.Errorf("headroom: Options.%s is %d; give bytes, from %s to %s, or 0 for the default",
+				size.name, size.bytes, bytesize.Format(size.least), bytesize.Format(bytesize.Max))
+		}
+		*size.into = bytesize.Size(size.bytes)
+	}
+	if err := config.CheckReserve(c.Reserve, c.Limit); err != nil {
+		return c, fmt.Errorf("headroom: Options.Reserve: %w", err)
+	}
+	if o.KeepGOGC {
+		c.Target = bytesize.Size(0)
+	}
+	return c, nil
+}

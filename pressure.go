@@ -1,0 +1,108 @@
+package headroom
+
+import (
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// OnPressure calls f with the present state, and again whenever the pressure changes. It may be called before
+// [Start], and outlives stop, at which pressure becomes Normal.
+//
+// f runs on a goroutine of its own, one call at a time, so it may be slow or block without holding up the governor.
+// It then misses changes in between, but never the latest. OnPressure waits for the first call, for up to 100 ms.
+// A panic in f is logged, and does not end the program.
+//
+// After cancel, no further call is made but one that is already under way. It may be called from f.
+func OnPressure(f func(State)) (cancel func()) {
+	if f == nil {
+		return func() {}
+	}
+	s := &subscriber{f: f, told: -1}
+	s.mailbox = mailbox[State]{capacity: 1, deliver: s.call}
+	board.subscribe(s)
+	s.flush()
+	return func() {
+		s.cancelled.Store(true)
+		board.unsubscribe(s)
+	}
+}
+
+type subscriber struct {
+	mailbox[State]
+	f         func(State)
+	told      Pressure
+	cancelled atomic.Bool
+}
+
+func (s *subscriber) call(state State) {
+	if state.Pressure == s.told || s.cancelled.Load() {
+		return
+	}
+	s.told = state.Pressure
+	defer func() {
+		if cause := recover(); cause != nil {
+			board.log().warn("an OnPressure callback panicked", slog.Any("panic", cause))
+		}
+	}()
+	s.f(state)
+}
+
+// board holds the latest state, and those who want to hear of it.
+var board noticeBoard
+
+type noticeBoard struct {
+	mu          sync.RWMutex
+	state       State
+	subscribers []*subscriber
+	logger      atomic.Pointer[logger] // the latest governor's
+}
+
+func (b *noticeBoard) current() State {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.state
+}
+
+func (b *noticeBoard) publish(state State) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if state.Pressure != b.state.Pressure {
+		for _, s := range b.subscribers {
+			s.post(state)
+		}
+	}
+	b.state = state
+}
+
+func (b *noticeBoard) subscribe(s *subscriber) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.subscribers = append(b.subscribers, s)
+	s.post(b.state)
+}
+
+func (b *noticeBoard) unsubscribe(s *subscriber) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.subscribers = slices.DeleteFunc(b.subscribers, func(other *subscriber) bool { return other == s })
+}
+
+// flush waits a little for the calls that are under way.
+func (b *noticeBoard) flush() {
+	b.mu.RLock()
+	var busy []<-chan struct{}
+	for _, s := range b.subscribers {
+		busy = append(busy, s.busy())
+	}
+	b.mu.RUnlock()
+	waitBriefly(busy...)
+}
+
+func (b *noticeBoard) log() *logger {
+	if l := b.logger.Load(); l != nil {
+		return l
+	}
+	return defaultLogger()
+}

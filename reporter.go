@@ -1,0 +1,208 @@
+package headroom
+
+import (
+	"log/slog"
+	"strconv"
+	"time"
+
+	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/measure"
+	"github.com/headroom/headroom/internal/policy"
+)
+
+// repeatAfter is the least time between two lines on a thing that can come and go.
+const repeatAfter = time.Minute
+
+// A reporter picks out of the ticks what a person should know of. It allocates only when it has something to say.
+type reporter struct {
+	log    *logger
+	config config.Config
+	hidden string
+
+	started   bool
+	last      State
+	lastFound int64 // the limit that the system told of
+	pressure  Pressure
+	wanted    Settings
+
+	// What is said once, and what may be said again later.
+	readFailure, noMargin, cacheThrash once
+	usersLimit, usersPercent           once
+	resized, observed, unenforced      throttle
+	rose                               [Critical + 1]throttle
+}
+
+type once bool
+
+func (o *once) first() bool {
+	done := *o
+	*o = true
+	return !bool(done)
+}
+
+type throttle struct{ next time.Duration }
+
+func (t *throttle) allow(now time.Duration) bool {
+	if now < t.next {
+		return false
+	}
+	t.next = now + repeatAfter
+	return true
+}
+
+func (r *reporter) badSettings(problems []error) {
+	for _, err := range problems {
+		r.log.warn("ignoring a setting", slog.String("error", err.Error()))
+	}
+}
+
+func (r *reporter) badFile(err error) {
+	r.log.warn("going on without a file that cannot be read; if that hides the limit, set HEADROOM_LIMIT",
+		slog.String("error", err.Error()))
+}
+
+func (r *reporter) failedTick(err error) {
+	if r.readFailure.first() {
+		r.log.warn("cannot measure memory; the last settings stay until it works again", slog.String("error", err.Error()))
+	}
+}
+
+func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision, memoryLimit, gcPercent *setting) {
+	now := reading.Sample.Now
+	if !r.started {
+		r.start(state, reading.Memory, memoryLimit, gcPercent)
+		r.started, r.lastFound, r.wanted = true, reading.Memory.Limit, state.Wanted
+	}
+	if found := reading.Memory; found.Limit != r.lastFound && (found.Source != cgroup.Host || r.resized.allow(now)) {
+		r.log.info("the limit changed", size("from", r.lastFound), size("to", found.Limit), slog.String("file", found.File))
+		r.lastFound = found.Limit
+	}
+	r.usersSettings(state, d, memoryLimit, gcPercent)
+	r.pressureChange(state, d, now)
+	r.givingWay(state, now)
+	if d.CacheThrashing && r.cacheThrash.first() {
+		r.log.warn("files in use are dropped from the cache and read back; more memory would make the program faster",
+			size("limit", reading.Memory.Limit), size("cache", reading.Memory.Use.Cache))
+	}
+	if state.Observing && state.Wanted != r.wanted && r.observed.allow(now) {
+		r.wanted = state.Wanted
+		r.log.info("would set", append(settingsAttrs(state.Wanted), useAttrs(state)...)...)
+	}
+	if r.config.Log == config.LogDebug && (state.Wanted != r.last.Wanted || d.Action != policy.Nothing) {
+		r.log.debug("decided", append(append(settingsAttrs(state.Wanted), useAttrs(state)...),
+			slog.Bool("collect", d.Action != policy.Nothing))...)
+	}
+	r.last = state
+}
+
+// start writes the one line: the limit, where it came from, and what the governor will do.
+func (r *reporter) start(state State, found cgroup.Memory, memoryLimit, gcPercent *setting) {
+	if state.Limit == 0 {
+		r.log.warn("no memory limit found, so nothing is governed; set HEADROOM_LIMIT")
+		return
+	}
+	from := found.File
+	if state.Source == sourceUser {
+		from = "HEADROOM_LIMIT or Options.Limit"
+	}
+	onHost := state.Source == string(cgroup.Host) && !r.config.Limit.Set
+	limitPlan, percentPlan := formatMemoryLimit(state.Wanted.MemoryLimit), "100, raised by need"
+	if memoryLimit.isUsers() && r.usersLimit.first() {
+		limitPlan += ", yours and kept"
+	}
+	if gcPercent.isUsers() && r.usersPercent.first() {
+		percentPlan = formatGCPercent(state.Wanted.GCPercent) + ", yours and kept"
+	} else if onHost || r.config.Target == bytesize.Size(0) {
+		percentPlan = "100, left alone"
+	}
+	attrs := []slog.Attr{size("limit", state.Limit), slog.String("source", state.Source), slog.String("from", from),
+		slog.String("GOMEMLIMIT", limitPlan), slog.String("GOGC", percentPlan)}
+	if onHost && r.hidden != "" {
+		attrs = append(attrs, slog.String("note", "host RAM is a guess: "+r.hidden+"; if there is one, set HEADROOM_LIMIT"))
+	}
+	if state.Observing {
+		r.log.info("observing memory; these settings are not applied", attrs...)
+	} else {
+		r.log.info("governing memory", attrs...)
+	}
+}
+
+func (r *reporter) usersSettings(state State, d policy.Decision, memoryLimit, gcPercent *setting) {
+	const kept = "other code has changed a setting, which stays as set"
+	if memoryLimit.isUsers() && r.usersLimit.first() {
+		r.log.info(kept, slog.String(memoryLimit.name, formatMemoryLimit(state.Settings.MemoryLimit)))
+	}
+	if gcPercent.isUsers() && r.usersPercent.first() {
+		r.log.info(kept, slog.String(gcPercent.name, formatGCPercent(state.Settings.GCPercent)))
+	}
+	outside := state.Use.Total - state.Use.Go
+	if state.Source == string(cgroup.Host) {
+		outside = state.Use.Native
+	}
+	if state.Limit > 0 && memoryLimit.isUsers() && memoryLimit.value > state.Limit-outside-d.Reserve/2 && r.noMargin.first() {
+		r.log.warn("your GOMEMLIMIT leaves no margin under the limit; lower it, or remove it so that headroom can steer",
+			slog.String(memoryLimit.name, formatMemoryLimit(memoryLimit.value)), size("limit", state.Limit), size("outside_go", outside))
+	}
+}
+
+// pressureChange tells of a rise, and of the end of one that it told of.
+func (r *reporter) pressureChange(state State, d policy.Decision, now time.Duration) {
+	switch {
+	case state.Pressure > r.pressure && r.rose[state.Pressure].allow(now):
+		write := r.log.info
+		if state.Pressure == Critical {
+			write = r.log.warn
+		}
+		write("memory pressure is "+state.Pressure.String(), append(useAttrs(state), slog.Bool("thrashing", d.Thrashing))...)
+	case state.Pressure == Normal && r.pressure != Normal:
+		r.log.info("memory pressure is normal again", useAttrs(state)...)
+	default:
+		return
+	}
+	r.pressure = state.Pressure
+}
+
+func (r *reporter) givingWay(state State, now time.Duration) {
+	if state.Unenforced && !r.last.Unenforced && r.unenforced.allow(now) {
+		r.log.warn("use is above the limit and nothing enforces it; the collector has its usual room until the program fits again",
+			useAttrs(state)...)
+	}
+	if state.Stuck && !r.last.Stuck {
+		answer := "lifting the memory limit, so that the program gets on or the kernel ends it"
+		switch {
+		case state.Observing:
+			answer = "a governor that was not observing would now give way"
+		case r.config.ExitWhenStuck:
+			answer = "exiting with status " + strconv.Itoa(ExitStuck) + ", as asked"
+		}
+		r.log.warn("memory pressure has been critical for "+policy.StuckAfter.String()+"; "+answer, useAttrs(state)...)
+	}
+}
+
+func size(key string, bytes int64) slog.Attr { return slog.String(key, bytesize.Format(bytes)) }
+
+func useAttrs(state State) []slog.Attr {
+	use := state.Use
+	return []slog.Attr{size("limit", state.Limit), size("use", use.Total), size("go", use.Go), size("live_heap", state.LiveHeap),
+		size("native", use.Native), size("others", use.Others), size("tmpfs", use.Tmpfs), size("kernel", use.Kernel)}
+}
+
+func settingsAttrs(s Settings) []slog.Attr {
+	return []slog.Attr{slog.String("GOMEMLIMIT", formatMemoryLimit(s.MemoryLimit)), slog.String("GOGC", formatGCPercent(s.GCPercent))}
+}
+
+func formatMemoryLimit(bytes int64) string {
+	if bytes == policy.NoMemoryLimit {
+		return "off"
+	}
+	return bytesize.Format(bytes)
+}
+
+func formatGCPercent(percent int) string {
+	if percent < 0 {
+		return "off"
+	}
+	return strconv.Itoa(percent)
+}
