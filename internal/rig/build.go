@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -14,13 +15,18 @@ import (
 // built once in a process, and the binary is deleted when the process ends.
 func Build(pkg string) (string, error) { return buildOnce(target{pkg: pkg}) }
 
-// BuildCgo is like [Build] for a package that needs cgo. It takes a C compiler
-// and a static C library.
-func BuildCgo(pkg string) (string, error) { return buildOnce(target{pkg: pkg, cgo: true}) }
+// BuildCgo is like [Build] for a package that needs cgo, and sets the given
+// build tags. It takes a C compiler and a static C library.
+func BuildCgo(pkg string, tags ...string) (string, error) {
+	// These two keep out the parts of glibc that load libraries at run time.
+	tags = append([]string{"netgo", "osusergo"}, tags...)
+	return buildOnce(target{pkg: pkg, cgo: true, tags: strings.Join(tags, ",")})
+}
 
 type target struct {
-	pkg string
-	cgo bool
+	pkg  string
+	cgo  bool
+	tags string
 }
 
 var builds sync.Map // target -> func() (string, error)
@@ -38,8 +44,7 @@ func (t target) build() (string, error) {
 	binary := filepath.Join(dir, path.Base(t.pkg)+".bin")
 	args, cgo := []string{"build", "-o", binary}, "CGO_ENABLED=0"
 	if t.cgo {
-		// The tags keep out the parts of glibc that load libraries at run time.
-		args = append(args, "-tags=netgo,osusergo", "-ldflags=-linkmode=external -extldflags=-static")
+		args = append(args, "-tags="+t.tags, "-ldflags=-linkmode=external -extldflags=-static")
 		cgo = "CGO_ENABLED=1"
 	}
 	cmd := exec.Command("go", append(args, t.pkg)...)
