@@ -1,0 +1,111 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/bench/internal/trial"
+	"github.com/headroom/headroom/bench/internal/workload"
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+type options struct {
+	plan     trial.Plan
+	smallest bool
+	json     bool
+}
+
+// searchedByDefault leaves out, to save time, the do-no-harm set and the
+// pointer heaps that differ from the first only in size.
+const searchedByDefault = "import,sqlite,mmap,child,tmpfs,shrink,busy,pointers-70,types,bbolt"
+
+// parseFlags writes to help only what -help asks for.
+func parseFlags(args []string, help io.Writer) (options, error) {
+	var opts options
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	workloads := flags.String("workloads", "", "the workloads to run, as a comma-separated `list` (default all)")
+	peers := flags.String("peers", "default,automemlimit,fixed,headroom", "the peers to run, as a `list`; fixed stands in for automemlimit in the unenforced workload")
+	limit := flags.String("limit", "", "a `size` to replace each workload's limit; the work stays the same")
+	flags.IntVar(&opts.plan.Runs, "runs", 0, "runs for each peer (default 5, fewer for slow workloads, and 10 where headroom must never be killed)")
+	flags.BoolVar(&opts.plan.Full, "full", false, "run the vector import at its published size, 400,000 objects in 3 GiB")
+	flags.BoolVar(&opts.smallest, "smallest", false, fmt.Sprintf("find each peer's smallest container that takes at most %v times the unlimited time", trial.Slowdown))
+	flags.BoolVar(&opts.json, "json", false, "print every run as JSON in place of the tables")
+
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		writeHelp(help, flags)
+	}
+	switch {
+	case err != nil:
+		return opts, err
+	case flags.NArg() > 0:
+		return opts, fmt.Errorf("unexpected %q; choose workloads with -workloads", flags.Arg(0))
+	case opts.plan.Runs < 0:
+		return opts, errors.New("-runs cannot be negative")
+	case opts.smallest && (*limit != "" || opts.plan.Runs > 0):
+		return opts, errors.New("-smallest chooses its own limits and runs")
+	case opts.smallest && *workloads == "":
+		*workloads = searchedByDefault
+	}
+	if *limit != "" {
+		if opts.plan.Limit, err = bytesize.Parse(*limit); err != nil {
+			return opts, fmt.Errorf("-limit: %w", err)
+		}
+		if opts.plan.Limit < 6<<20 {
+			return opts, errors.New("-limit: Docker takes no less than 6 MiB")
+		}
+	}
+	if opts.plan.Peers, err = parsePeers(*peers); err != nil {
+		return opts, err
+	}
+	opts.plan.Workloads, err = parseWorkloads(*workloads, opts.smallest)
+	return opts, err
+}
+
+func parsePeers(list string) (peers []peer.Peer, err error) {
+	for name := range strings.SplitSeq(list, ",") {
+		p := peer.Peer(name)
+		if !slices.Contains(peer.All, p) {
+			return nil, fmt.Errorf("no peer is called %q; there are %v", name, peer.All)
+		}
+		if !slices.Contains(peers, p) {
+			peers = append(peers, p)
+		}
+	}
+	return peers, nil
+}
+
+func parseWorkloads(list string, smallest bool) (chosen []workload.Workload, err error) {
+	if list == "" {
+		return workload.All(), nil
+	}
+	for name := range strings.SplitSeq(list, ",") {
+		w, err := workload.Find(name)
+		if err != nil {
+			return nil, fmt.Errorf("%w; -help lists them", err)
+		}
+		if smallest && !w.Kind.Comparable() {
+			return nil, fmt.Errorf("%s is not a fixed job under a real limit, so it has no smallest container", name)
+		}
+		if !slices.ContainsFunc(chosen, func(c workload.Workload) bool { return c.Name == name }) {
+			chosen = append(chosen, w)
+		}
+	}
+	return chosen, nil
+}
+
+func writeHelp(out io.Writer, flags *flag.FlagSet) {
+	fmt.Fprintln(out, "Usage: go run ./bench [flags]\n\nIt needs Docker, and a C compiler for the sqlite workload.\n\nFlags:")
+	flags.SetOutput(out)
+	flags.PrintDefaults()
+	fmt.Fprintln(out, "\nWorkloads:")
+	for _, w := range workload.All() {
+		fmt.Fprintf(out, "  %-12s  %9s  %s\n", w.Name, bytesize.Format(w.Limit), w.About)
+	}
+}

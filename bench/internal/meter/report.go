@@ -1,0 +1,82 @@
+package meter
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A Report is what a process has measured of itself so far.
+type Report struct {
+	// Done says that the work ended and its result was right.
+	Done bool `json:"done"`
+	// Startup is how long the peer took to start.
+	Startup time.Duration `json:"startup_ns"`
+	// Wall and CPU cover the timed part of the work. CPU includes children.
+	Wall time.Duration `json:"wall_ns"`
+	CPU  time.Duration `json:"cpu_ns"`
+	// Peak is the most memory in the container that the kernel could not reclaim.
+	Peak        int64    `json:"peak_bytes"`
+	Collections int64    `json:"collections"`
+	Pressure    Pressure `json:"worst_pressure"`
+
+	// The rest is set only by the workloads that measure it.
+
+	// FilledAt is when a leak had filled the limit.
+	FilledAt time.Duration `json:"filled_at_ns,omitempty"`
+	// UseWhenIdle is the unreclaimable memory after a quiet spell.
+	UseWhenIdle int64 `json:"use_when_idle_bytes,omitempty"`
+	// IdleAllocations counts the objects allocated while the program slept.
+	IdleAllocations int64 `json:"idle_allocations,omitempty"`
+}
+
+// Pressure is headroom's pressure, with a zero for the peers that tell none.
+type Pressure int
+
+// The levels of pressure, from best to worst.
+const (
+	Untold Pressure = iota
+	Normal
+	High
+	Critical
+)
+
+// String returns the level's name, or a dash.
+func (p Pressure) String() string {
+	if p < Normal || p > Critical {
+		return "-"
+	}
+	return [...]string{Normal: "normal", High: "high", Critical: "critical"}[p]
+}
+
+// reportPrefix sets reports apart from whatever else a workload prints.
+const reportPrefix = "report "
+
+// ErrNoReport says that a process ended before it had reported anything.
+var ErrNoReport = errors.New("no report in the output")
+
+// LastReport finds the newest report in a process's output. It passes over a
+// last line that a kill cut short.
+func LastReport(output string) (Report, error) {
+	last := ""
+	for line := range strings.Lines(output) {
+		if text, ok := strings.CutPrefix(line, reportPrefix); ok && strings.HasSuffix(text, "\n") {
+			last = text
+		}
+	}
+	if last == "" {
+		return Report{}, ErrNoReport
+	}
+	var r Report
+	if err := json.Unmarshal([]byte(last), &r); err != nil {
+		return Report{}, fmt.Errorf("malformed report: %w", err)
+	}
+	return r, nil
+}
+
+func (r Report) line() string {
+	text, _ := json.Marshal(r) // numbers and booleans always encode
+	return reportPrefix + string(text) + "\n"
+}

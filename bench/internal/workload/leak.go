@@ -1,0 +1,40 @@
+package workload
+
+import (
+	"errors"
+	"time"
+
+	"github.com/headroom/headroom/bench/internal/meter"
+)
+
+var leak = Workload{
+	Name:    "leak",
+	About:   "a server that keeps a fifth of what it allocates, until something ends it",
+	Kind:    Leak,
+	Limit:   128 * mib,
+	Runs:    1,
+	Timeout: 90 * time.Second,
+	run:     runLeak,
+}
+
+// filledPercent is low on purpose: a peer starts to thrash short of the limit,
+// and that time must count against it.
+const filledPercent = 80
+
+func runLeak(p *process) error {
+	const step = mib / 4
+	store := newDocumentStore(p.scaled(8 * mib))
+	var leaked []*documentStore
+	// The bound is for a run by hand, where no limit would end it.
+	for filled := false; len(leaked)*step < p.scaled(2048*mib); {
+		leaked = append(leaked, newDocumentStore(step))
+		if err := store.serve(4 * step / documentSize); err != nil {
+			return err
+		}
+		if now := p.meter.Memory(); !filled && now.Use.Total >= now.Limit/100*filledPercent {
+			filled = true
+			p.meter.Record(func(r *meter.Report) { r.FilledAt = r.Wall })
+		}
+	}
+	return errors.New("no limit ended the leak")
+}

@@ -1,0 +1,28 @@
+package workload
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/bench/internal/meter"
+)
+
+var quietHeap = Workload{
+	Name:  "quiet",
+	About: "the busy workload and then ten idle seconds, to see what memory is kept",
+	Kind:  Quiet,
+	Limit: busyHeap.Limit,
+	Runs:  1,
+	run:   runQuietHeap,
+}
+
+func runQuietHeap(p *process) error {
+	store := newDocumentStore(p.scaled(busyLive))
+	if err := store.serve(p.scaled(busyRequests)); err != nil {
+		return err
+	}
+	p.meter.StopClock()
+	time.Sleep(time.Duration(p.scaled(10_000)) * time.Millisecond)
+	use := p.meter.Memory().Use.Total
+	p.meter.Record(func(r *meter.Report) { r.UseWhenIdle = use })
+	return store.serve(1) // the store was live throughout
+}

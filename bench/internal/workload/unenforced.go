@@ -1,0 +1,12 @@
+package workload
+
+var unenforced = Workload{
+	Name:  "unenforced",
+	About: "96 MiB of small linked objects, with a limit of 64 MiB that is only a setting",
+	Kind:  Unenforced,
+	Limit: 64 * mib,
+	Runs:  3,
+	run: func(p *process) error {
+		return newDocumentStore(p.scaled(96 * mib)).serve(p.scaled(150_000))
+	},
+}
