@@ -33,7 +33,8 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-	// Subcommands, in alphabetical order.
+		newLimitsCommand(),
+		newRunCommand(),
 	)
 	return root
 }

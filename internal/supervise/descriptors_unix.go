@@ -1,0 +1,53 @@
+//go:build unix
+
+package supervise
+
+import (
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// closeInheritedPipes drops our copies of the pipes and sockets that the child now has, so that the other end notices
+// when the child closes one. Stderr stays, for the report. So do files: closing one would release its POSIX locks.
+func closeInheritedPipes() {
+	for _, fd := range openDescriptors() {
+		switch {
+		case fd == unix.Stderr || !isInheritedPipe(fd):
+		case fd > unix.Stderr:
+			unix.Close(fd)
+		default:
+			// The numbers of stdin and stdout must stay taken.
+			if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
+				_ = unix.Dup2(null, fd) // If it fails, the pipe only closes later.
+				unix.Close(null)
+			}
+		}
+	}
+}
+
+func openDescriptors() []int {
+	fds := []int{unix.Stdin, unix.Stdout}
+	entries, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		entries, _ = os.ReadDir("/dev/fd")
+	}
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > unix.Stderr {
+			fds = append(fds, fd)
+		}
+	}
+	return fds
+}
+
+// isInheritedPipe relies on Go opening everything of its own with close-on-exec.
+func isInheritedPipe(fd int) bool {
+	var stat unix.Stat_t
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+	if err != nil || flags&unix.FD_CLOEXEC != 0 || unix.Fstat(fd, &stat) != nil {
+		return false
+	}
+	kind := stat.Mode & unix.S_IFMT
+	return kind == unix.S_IFIFO || kind == unix.S_IFSOCK
+}

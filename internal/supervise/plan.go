@@ -1,0 +1,243 @@
+package supervise
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/policy"
+)
+
+// A Request is what the user asked for, and the circumstances.
+type Request struct {
+	Config  config.Config
+	Limit   bytesize.Amount // beats Config.Limit
+	Enforce bool
+	Found   cgroup.Memory // the limit that binds this process
+	Env     []string      // the environment to start from
+}
+
+// A Plan is how to run a child.
+type Plan struct {
+	Env         []string
+	Limit       int64         // 0 if none is known
+	Source      cgroup.Source // where Limit comes from; "" if the user asked for it
+	MemoryLimit string        // the child's GOMEMLIMIT, whoever set it
+	Cap         int64         // the limit to make real, or 0
+	Notes       []Note        // to say before the child starts
+}
+
+// A Note is a line for the user.
+type Note struct {
+	Level config.LogLevel
+	Text  string
+}
+
+// NewPlan decides a child's settings. It never raises GOGC: every Go descendant inherits the settings, and each
+// would take the extra heap for itself. An error means that the request makes no sense here.
+func NewPlan(r Request) (Plan, error) {
+	p := Plan{Env: slices.Clone(r.Env), Limit: r.Found.Limit, Source: r.Found.Source}
+	if r.Config.Mode == config.Off {
+		return p, nil
+	}
+	asked, err := r.askedLimit()
+	if err != nil {
+		return Plan{}, err
+	}
+	if asked > 0 && (p.Limit == 0 || asked < p.Limit) {
+		p.Limit, p.Source = asked, ""
+	} else if asked > p.Limit {
+		p.note(config.LogWarn, "%s is more than %s, which is the limit that holds", bytesize.Format(asked), p.limitInWords())
+	}
+	if r.Enforce {
+		if err := p.planCap(r, asked); err != nil {
+			return Plan{}, err
+		}
+	}
+	if p.Limit == 0 {
+		p.note(config.LogWarn, "found no memory limit, so nothing is set; give one with --limit")
+	} else {
+		p.planEnv(r, asked)
+	}
+	p.MemoryLimit = p.getenv("GOMEMLIMIT")
+	return p, nil
+}
+
+// askedLimit returns the user's limit in bytes, or 0 if there is none.
+func (r Request) askedLimit() (int64, error) {
+	limit := r.Config.Limit
+	if r.Limit.Set {
+		limit = r.Limit
+	}
+	if !limit.Set {
+		return 0, nil
+	}
+	if limit.Share > 0 && r.Found.Limit == 0 {
+		return 0, fmt.Errorf("found no memory limit to take %s of; give a size, like 512MiB", limit)
+	}
+	bytes := limit.Of(r.Found.Limit)
+	if bytes < config.MinLimit {
+		return 0, fmt.Errorf("a limit of %s is %s, less than any Go program needs; give a larger one", limit, bytesize.Format(bytes))
+	}
+	if err := config.CheckReserve(r.Config.Reserve, bytesize.Size(bytes)); err != nil {
+		return 0, fmt.Errorf("%s: %w", config.ReserveVariable, err)
+	}
+	return bytes, nil
+}
+
+func (p *Plan) planCap(r Request, asked int64) error {
+	// Above memory.high the kernel only slows a program down.
+	alreadyReal := isContainerLimit(p.Source) && path.Base(r.Found.File) != "memory.high"
+	switch {
+	case asked == 0 && !isContainerLimit(p.Source):
+		return errors.New("--enforce needs a limit, and there is none here; give one, like --limit 512MiB")
+	case alreadyReal:
+		p.note(config.LogInfo, "the kernel already enforces %s", bytesize.Format(p.Limit))
+	case r.Config.Mode == config.Observe:
+		p.note(config.LogInfo, "HEADROOM=observe: would enforce %s", bytesize.Format(p.Limit))
+	default:
+		p.Cap = p.Limit
+	}
+	return nil
+}
+
+func (p *Plan) planEnv(r Request, asked int64) {
+	setting := formatMemoryLimit(r.memoryLimit(p.Limit))
+	usersLimit, usersGOGC := config.UsersMemoryLimit(p.getenv), p.getenv("GOGC")
+	if r.Config.Mode == config.Force {
+		if usersLimit != "" {
+			p.note(config.LogInfo, "HEADROOM=force: replacing your GOMEMLIMIT=%s", printable(usersLimit))
+		}
+		if usersGOGC != "" {
+			p.note(config.LogInfo, "HEADROOM=force: dropping your GOGC=%s", printable(usersGOGC))
+			p.unsetenv("GOGC")
+		}
+	} else {
+		p.noteUsersGOGC(usersGOGC)
+		if usersLimit != "" {
+			p.noteUsersLimit(usersLimit, setting)
+			setting = ""
+		}
+	}
+
+	if r.Config.Mode == config.Observe {
+		if setting != "" {
+			p.note(config.LogInfo, "HEADROOM=observe: would set GOMEMLIMIT=%s for %s", setting, p.limitInWords())
+		}
+		return
+	}
+	if setting != "" {
+		p.setenv("GOMEMLIMIT", setting)
+		p.setenv(config.MarkerVariable, setting)
+	}
+	// As a size: inside a cgroup of ours, the child would take a share of the share.
+	if r.Limit.Set || p.Cap > 0 && r.Config.Limit.Share > 0 {
+		p.setenv(config.LimitVariable, strconv.FormatInt(asked, 10))
+	}
+}
+
+// memoryLimit returns the GOMEMLIMIT for limit. What a container holds already counts against the container's limit
+// alone, and what others use of the host's RAM is too fleeting to count at all.
+func (r Request) memoryLimit(limit int64) int64 {
+	setting := policy.Fixed(limit, 0, r.Config.Reserve)
+	if isContainerLimit(r.Found.Source) {
+		setting = min(setting, policy.Fixed(r.Found.Limit, r.Found.Use.Total, r.Config.Reserve))
+	}
+	return setting
+}
+
+func (p *Plan) noteUsersLimit(theirs, ours string) {
+	size, err := bytesize.Parse(theirs)
+	switch {
+	case theirs != "off" && !isByteCount(theirs):
+		p.note(config.LogWarn, "your GOMEMLIMIT=%s is malformed, and fatal to a Go program; write it like %s, or unset it",
+			printable(theirs), ours)
+	case err != nil || size > p.Limit-p.Limit/50:
+		p.note(config.LogWarn, "keeping your GOMEMLIMIT=%s, which leaves no margin under %s; unset it to get %s",
+			theirs, p.limitInWords(), ours)
+	default:
+		p.note(config.LogInfo, "keeping your GOMEMLIMIT=%s", theirs)
+	}
+}
+
+func (p *Plan) noteUsersGOGC(theirs string) {
+	percent, err := strconv.ParseInt(theirs, 10, 32)
+	switch {
+	case theirs == "":
+	case theirs == "off" || err == nil && percent < 0:
+		p.note(config.LogWarn, "keeping your GOGC=%s, with which each Go process fills its GOMEMLIMIT before it collects", theirs)
+	case err != nil:
+		p.note(config.LogWarn, "your GOGC=%s is malformed, so Go uses 100; write a whole number or off", printable(theirs))
+	default:
+		p.note(config.LogInfo, "keeping your GOGC=%s", theirs)
+	}
+}
+
+// isByteCount reports whether the Go runtime accepts text as a size, which is stricter than we are.
+func isByteCount(text string) bool {
+	shift := 0
+	for i, unit := range []string{"KiB", "MiB", "GiB", "TiB", "B"} {
+		if digits, ok := strings.CutSuffix(text, unit); ok {
+			text, shift = digits, 10*(i+1)%50
+			break
+		}
+	}
+	count, err := strconv.ParseInt(text, 10, 64)
+	return err == nil && count >= 0 && count<<shift>>shift == count
+}
+
+// formatMemoryLimit rounds down to a figure that both the runtime and a person can read.
+func formatMemoryLimit(bytes int64) string {
+	if bytes >= 32*bytesize.MiB {
+		return fmt.Sprintf("%dMiB", bytes/bytesize.MiB)
+	}
+	return fmt.Sprintf("%dKiB", bytes/bytesize.KiB)
+}
+
+func isContainerLimit(source cgroup.Source) bool {
+	return source == cgroup.V1 || source == cgroup.V2 || source == cgroup.Lambda
+}
+
+func (p *Plan) limitInWords() string {
+	size := bytesize.Format(p.Limit)
+	switch p.Source {
+	case cgroup.Host:
+		return "the host's " + size
+	case cgroup.V1, cgroup.V2:
+		return "the cgroup's " + size
+	}
+	return "the " + size + " limit"
+}
+
+func (p *Plan) note(level config.LogLevel, format string, args ...any) {
+	p.Notes = append(p.Notes, Note{level, fmt.Sprintf(format, args...)})
+}
+
+// getenv takes the first of duplicates, as the Go runtime does.
+func (p *Plan) getenv(name string) string {
+	if i := slices.IndexFunc(p.Env, defines(name)); i >= 0 {
+		return p.Env[i][len(name)+1:]
+	}
+	return ""
+}
+
+func (p *Plan) unsetenv(name string) { p.Env = slices.DeleteFunc(p.Env, defines(name)) }
+
+func (p *Plan) setenv(name, value string) {
+	p.unsetenv(name)
+	p.Env = append(p.Env, name+"="+value)
+}
+
+func defines(name string) func(entry string) bool {
+	return func(entry string) bool {
+		key, _, ok := strings.Cut(entry, "=")
+		return ok && (key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name))
+	}
+}
