@@ -94,13 +94,14 @@ func (f runFlags) run(request supervise.Request, args []string, stderr io.Writer
 		return supervise.Exec(child)
 	}
 
-	reader, openErr := cgroup.Open("")
-	defer reader.Close()
-	found, readErr := reader.Read()
-	if err := errors.Join(openErr, readErr); err != nil {
-		return usageErrorf("cannot read the memory limit: %w; HEADROOM=off runs the command without it", err)
+	reader, err := cgroup.Open("")
+	if err != nil {
+		return unreadableLimit(err)
 	}
-	request.Found = found
+	defer reader.Close()
+	if request.Found, err = reader.Read(); err != nil {
+		return unreadableLimit(err)
+	}
 	plan, err := supervise.NewPlan(request)
 	if err != nil {
 		return usageError{err}
@@ -108,7 +109,7 @@ func (f runFlags) run(request supervise.Request, args []string, stderr io.Writer
 	child.Env, child.Cgroup = plan.Env, reader
 
 	if plan.Cap > 0 {
-		if found.Source == cgroup.Host {
+		if request.Found.Source == cgroup.Host {
 			supervise.RestartInScope(reader.Group())
 		}
 		if child.Cap, err = supervise.NewCap(plan.Cap, reader.Group()); err != nil {
@@ -142,6 +143,10 @@ func (f runFlags) run(request supervise.Request, args []string, stderr io.Writer
 		}
 		printNotes(stderr, level, notes...)
 	})
+}
+
+func unreadableLimit(err error) error {
+	return usageErrorf("cannot read the memory limit: %w; HEADROOM=off runs the command without it", err)
 }
 
 func printNotes(w io.Writer, level config.LogLevel, notes ...supervise.Note) {

@@ -17,8 +17,8 @@ import (
 // Run runs the command in a process group of its own and waits for it. When ctx ends, it kills that group and
 // returns the result so far with ctx's error. A failure to start is a [*StartError].
 func Run(ctx context.Context, cmd Command) (Result, error) {
-	child, err := startChild(cmd, false)
-	if err != nil {
+	child := newChild(cmd, false)
+	if err := child.start(); err != nil {
 		return Result{}, err
 	}
 	defer child.watcher.notices.Wait()
@@ -41,14 +41,15 @@ func Run(ctx context.Context, cmd Command) (Result, error) {
 	return result, err
 }
 
-// A child is a started command. One goroutine starts, signals and reaps it, so a signal can never reach a later
+// A child is one run of a command. One goroutine starts, signals and reaps it, so a signal can never reach a later
 // owner of its PID.
 type child struct {
-	pid      int
-	adopting bool           // orphans of the tree become our children
-	changed  chan os.Signal // SIGCHLD
-	started  time.Time
-	watcher  *watcher
+	cmd        Command
+	pid        int
+	standingIn bool           // it shares our process group, and its orphans become our children
+	changed    chan os.Signal // SIGCHLD
+	started    time.Time
+	watcher    *watcher
 
 	stoppedBy syscall.Signal // 0 while it runs
 	ended     bool
@@ -58,12 +59,15 @@ type child struct {
 	maxRSS    int64
 }
 
-func startChild(cmd Command, standingIn bool) (*child, error) {
-	c := &child{adopting: standingIn, changed: make(chan os.Signal, 1), watcher: newWatcher(cmd, standingIn)}
-	attr := &syscall.ProcAttr{Env: cmd.environ(), Sys: childAttributes(cmd.Cap)}
+func newChild(cmd Command, standingIn bool) *child {
+	return &child{cmd: cmd, standingIn: standingIn, changed: make(chan os.Signal, 1), watcher: newWatcher(cmd, standingIn)}
+}
+
+func (c *child) start() error {
+	attr := &syscall.ProcAttr{Env: c.cmd.environ(), Sys: childAttributes(c.cmd.Cap)}
 	// A stand-in shares its group, so that the terminal, pipelines and scripts see the child as part of the job.
-	attr.Sys.Setpgid = !standingIn
-	for _, stream := range cmd.streams() {
+	attr.Sys.Setpgid = !c.standingIn
+	for _, stream := range c.cmd.streams() {
 		attr.Files = append(attr.Files, stream.Fd())
 	}
 
@@ -71,17 +75,16 @@ func startChild(cmd Command, standingIn bool) (*child, error) {
 	// The parent-death signal follows the thread that forked, so that thread must outlive the child.
 	runtime.LockOSThread()
 	c.started = time.Now()
-	err := launch(cmd.Args, func(path string, args []string) (err error) {
+	err := launch(c.cmd.Args, func(path string, args []string) (err error) {
 		c.pid, err = syscall.ForkExec(path, args, attr)
 		return err
 	})
-	runtime.KeepAlive(cmd)
 	if err != nil {
 		c.release()
-		return nil, err
+		return err
 	}
 	c.watcher.start(c.pid)
-	return c, nil
+	return nil
 }
 
 func (c *child) release() {
@@ -102,7 +105,7 @@ func (c *child) reap() {
 	}
 	c.watcher.lookAtChild()
 	target := c.pid
-	if c.adopting {
+	if c.standingIn {
 		target = -1
 	}
 	for {
@@ -149,4 +152,3 @@ func (c *child) finish() (Result, error) {
 	c.watcher.finish(&result, c.maxRSS)
 	return result, c.waitErr
 }
-

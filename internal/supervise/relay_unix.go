@@ -54,10 +54,10 @@ func catch(c chan<- os.Signal, signals []os.Signal) {
 	}
 }
 
-// serve relays until the child has ended.
-func (r *relay) serve(child *child) {
-	// These may be older than the child, so even the terminal's did not reach it.
-	for range len(r.signals) {
+// serve relays until the child has ended. The first early signals are older than the child, so even the terminal's
+// have not reached it.
+func (r *relay) serve(child *child, early int) {
+	for range early {
 		if sig := (<-r.signals).(syscall.Signal); sig != syscall.SIGPIPE {
 			child.signal(sig)
 		}

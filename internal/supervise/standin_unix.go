@@ -15,12 +15,13 @@ import (
 func StandIn(cmd Command, report func(Result)) error {
 	relay := newRelay()
 	adoptOrphans()
-	child, err := startChild(cmd, true)
-	if err != nil {
+	child := newChild(cmd, true)
+	early := len(relay.signals)
+	if err := child.start(); err != nil {
 		return err
 	}
 	closeInheritedPipes()
-	relay.serve(child)
+	relay.serve(child, early)
 	result, err := child.finish()
 	if err != nil {
 		return err

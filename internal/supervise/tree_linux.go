@@ -46,7 +46,7 @@ func (t *tree) add(pid int) {
 
 // refresh measures every member, and returns the largest of those that have ended since the last time.
 func (t *tree) refresh() (ended Process) {
-	t.discover()
+	// The dead go first, so that a new owner of a member's PID brings no children in.
 	for pid, m := range t.members {
 		before := m.memory
 		alive := t.measure(m)
@@ -57,6 +57,7 @@ func (t *tree) refresh() (ended Process) {
 			ended = m.Process
 		}
 	}
+	t.discover()
 	return ended
 }
 
@@ -109,6 +110,7 @@ func (t *tree) classify(pid int) bool {
 		return false
 	case stat.parent == t.adopter || t.members[stat.parent] != nil:
 		t.members[pid] = &member{pid: pid, startTime: stat.startTime}
+		t.measure(t.members[pid])
 	case stat.parent == 0 || t.strangers[stat.parent]:
 		t.strangers[pid] = true
 	default:
