@@ -11,13 +11,14 @@ type procStat struct {
 	name        []byte // points into the text
 	parent      int
 	forkedOnly  bool  // it has not called exec since its fork
-	hadChildren bool  // it has waited for a child
+	faults      int64 // minor page faults
+	childFaults int64 // those of the descendants that were waited for
 	startTime   int64 // tells it from a later owner of its PID
 }
 
 func parseProcStat(text []byte) (stat procStat, ok bool) {
 	// The numbers of proc_pid_stat(5).
-	const parentField, flagsField, childFaultsField, startTimeField = 4, 9, 11, 22
+	const parentField, flagsField, faultsField, childFaultsField, startTimeField = 4, 9, 10, 11, 22
 	const forkNoExec = 0x40 // PF_FORKNOEXEC
 
 	// A name may hold spaces and parentheses, but nothing after it does.
@@ -36,8 +37,10 @@ func parseProcStat(text []byte) (stat procStat, ok bool) {
 			stat.parent = int(min(number, 1<<31-1))
 		case flagsField:
 			stat.forkedOnly = number&forkNoExec != 0
+		case faultsField:
+			stat.faults = number
 		case childFaultsField:
-			stat.hadChildren = number > 0
+			stat.childFaults = number
 		case startTimeField:
 			stat.startTime = number
 			return stat, isNumber

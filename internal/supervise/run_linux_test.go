@@ -56,14 +56,15 @@ func TestRunDoesNotTakeItsOwnMemoryForTheChilds(t *testing.T) {
 
 func TestMaxRSSIsCreditedToTheRightProcess(t *testing.T) {
 	for name, c := range map[string]struct {
-		hadChildren bool
-		seen, want  Process
+		faults, descendantFaults int64
+		seen, want               Process
 	}{
-		"a child alone":           {false, Process{}, Process{"sh", 100 * mib}},
-		"seen on its way up":      {true, Process{"compile", 80 * mib}, Process{"compile", 100 * mib}},
-		"a grandchild never seen": {true, Process{"sh", 2 * mib}, Process{"", 100 * mib}},
+		"a child alone":              {90, 0, Process{}, Process{"sh", 100 * mib}},
+		"seen on its way up":         {90, 25000, Process{"compile", 80 * mib}, Process{"compile", 100 * mib}},
+		"a grandchild never seen":    {90, 25000, Process{"sh", 2 * mib}, Process{"", 100 * mib}},
+		"a script that ends in exec": {25000, 90, Process{"cat", 2 * mib}, Process{"sh", 100 * mib}},
 	} {
-		w := watcher{ownPeak: 5 * mib, childName: "sh", childHadChildren: c.hadChildren}
+		w := watcher{ownPeak: 5 * mib, childName: "sh", childFaults: c.faults, descendantFaults: c.descendantFaults}
 		result := Result{Largest: c.seen}
 		if w.applyMaxRSS(&result, 100*mib); result.Largest != c.want || result.Peak != 100*mib {
 			t.Errorf("%s: got %+v", name, result)

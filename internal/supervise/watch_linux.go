@@ -38,8 +38,8 @@ type watcher struct {
 	stop, done chan struct{}
 
 	// For the goroutine that reaps.
-	childName        string
-	childHadChildren bool
+	childName                     string
+	childFaults, descendantFaults int64
 
 	// For the goroutine that watches, until done is closed.
 	seen      Result
@@ -186,7 +186,7 @@ func (w *watcher) lookAtChild() {
 	}
 	proc := procFS{root: "/proc"}
 	if stat, ok := proc.stat(w.pid); ok {
-		w.childName, w.childHadChildren = string(stat.name), stat.hadChildren
+		w.childName, w.childFaults, w.descendantFaults = string(stat.name), stat.faults, stat.childFaults
 	}
 }
 
@@ -228,10 +228,13 @@ func (w *watcher) applyMaxRSS(result *Result, maxRSS int64) {
 	}
 	switch {
 	case maxRSS <= result.Largest.Peak:
-	case !w.childHadChildren:
+	case w.descendantFaults == 0:
 		result.Largest = Process{w.childName, maxRSS}
 	case maxRSS <= 2*result.Largest.Peak:
 		result.Largest.Peak = maxRSS
+	case w.childFaults > w.descendantFaults && w.childFaults > maxRSS/2/int64(os.Getpagesize()):
+		// A script that ran a few commands and then became the program: the page faults are its own.
+		result.Largest = Process{w.childName, maxRSS}
 	default:
 		result.Largest = Process{Peak: maxRSS}
 	}
