@@ -2,6 +2,7 @@ package headroom
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/headroom/headroom/internal/config"
@@ -106,7 +107,7 @@ func (g *governor) tick() (wait, rest time.Duration) {
 	g.reporter.tick(g.state, reading, decision, &g.memoryLimit, &g.gcPercent)
 	if decision.Stuck && g.config.ExitWhenStuck && !g.state.Observing {
 		g.log.flush()
-		g.system.exit(ExitStuck)
+		os.Exit(ExitStuck)
 	}
 	return decision.Wait, decision.Rest
 }

@@ -72,7 +72,7 @@ func (r *reporter) failedTick(err error) {
 func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision, memoryLimit, gcPercent *setting) {
 	now := reading.Sample.Now
 	if !r.started {
-		r.start(state, reading.Memory, memoryLimit, gcPercent)
+		r.start(state, d, reading.Memory, memoryLimit, gcPercent)
 		r.started, r.lastFound, r.wanted = true, reading.Memory.Limit, state.Wanted
 	}
 	if found := reading.Memory; found.Limit != r.lastFound && (found.Source != cgroup.Host || r.resized.allow(now)) {
@@ -98,28 +98,27 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 }
 
 // start writes the one line: the limit, where it came from, and what the governor will do.
-func (r *reporter) start(state State, found cgroup.Memory, memoryLimit, gcPercent *setting) {
+func (r *reporter) start(state State, d policy.Decision, found cgroup.Memory, memoryLimit, gcPercent *setting) {
 	if state.Limit == 0 {
 		r.log.warn("no memory limit found, so nothing is governed; set HEADROOM_LIMIT")
 		return
 	}
 	from := found.File
-	if state.Source == sourceUser {
+	if state.Source == config.UserSource {
 		from = "HEADROOM_LIMIT or Options.Limit"
 	}
-	onHost := state.Source == string(cgroup.Host) && !r.config.Limit.Set
 	limitPlan, percentPlan := formatMemoryLimit(state.Wanted.MemoryLimit), "100, raised by need"
 	if memoryLimit.isUsers() && r.usersLimit.first() {
 		limitPlan += ", yours and kept"
 	}
 	if gcPercent.isUsers() && r.usersPercent.first() {
 		percentPlan = formatGCPercent(state.Wanted.GCPercent) + ", yours and kept"
-	} else if onHost || r.config.Target == bytesize.Size(0) {
+	} else if !d.MayRaiseGCPercent {
 		percentPlan = "100, left alone"
 	}
 	attrs := []slog.Attr{size("limit", state.Limit), slog.String("source", state.Source), slog.String("from", from),
 		slog.String("GOMEMLIMIT", limitPlan), slog.String("GOGC", percentPlan)}
-	if onHost && r.hidden != "" {
+	if state.Source == string(cgroup.Host) && r.hidden != "" {
 		attrs = append(attrs, slog.String("note", "host RAM is a guess: "+r.hidden+"; if there is one, set HEADROOM_LIMIT"))
 	}
 	if state.Observing {

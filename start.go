@@ -16,14 +16,13 @@ import (
 // A process has one governor. A second Start, beside package auto for instance, takes it over with its own options,
 // and its stop hands it back. The runtime is restored when every Start has been stopped, in any order.
 func Start(opts Options) (stop func(), err error) {
-	return start(opts, system{getenv: os.Getenv, exit: os.Exit})
+	return start(opts, system{getenv: os.Getenv})
 }
 
 // system is what tests replace.
 type system struct {
 	root   string
 	getenv func(string) string
-	exit   func(status int)
 }
 
 // A request is one call of Start that has not been stopped.

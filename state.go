@@ -3,6 +3,7 @@ package headroom
 import (
 	"strconv"
 
+	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/policy"
 )
@@ -76,9 +77,6 @@ type Settings struct {
 // when memory is short. It is cheap, and safe to call from any goroutine.
 func Current() State { return board.current() }
 
-// sourceUser is the Source of a limit that the user gave.
-const sourceUser = "user"
-
 // describe returns the part of the state that one reading and the decision on it give.
 func describe(r measure.Reading, d policy.Decision) State {
 	state := State{
@@ -87,7 +85,7 @@ func describe(r measure.Reading, d policy.Decision) State {
 		Wanted: Settings(d.Settings), Unenforced: d.Unenforced, Stuck: d.Stuck,
 	}
 	if d.Declared {
-		state.Source = sourceUser
+		state.Source = config.UserSource
 	}
 	return state
 }

@@ -42,6 +42,9 @@ const (
 	LogDebug
 )
 
+// UserSource is the source of a limit that the user gave, beside those of package cgroup.
+const UserSource = "user"
+
 // MinLimit is the least limit that makes sense: the smallest Go program needs about as much.
 const MinLimit = 2 * bytesize.MiB
 

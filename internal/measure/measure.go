@@ -2,6 +2,7 @@
 package measure
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -35,7 +36,7 @@ type Sampler struct {
 func Open(root string) (*Sampler, error) {
 	limits, err := cgroup.Open(root)
 	s := &Sampler{opened: time.Now(), limits: limits, runtime: newRuntimeReader()}
-	self := filepath.Join("/", root, "proc/self")
+	self := filepath.Join(cmp.Or(root, "/"), "proc/self")
 	var statusErr error
 	if s.status, statusErr = kernelfile.Open(filepath.Join(self, "status")); err == nil && !errors.Is(statusErr, fs.ErrNotExist) {
 		err = statusErr

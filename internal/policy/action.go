@@ -48,7 +48,7 @@ func (t *tick) chooseAction(tightest bound, h heap, d Decision) Action {
 		action, m.lent = Release, extra
 	case worthReleasing && t.activity.quiet() && !m.tidied && (m.lentLately || crowded) && t.paused(calmPause):
 		action, m.lent, m.lentLately, m.tidied = Release, extra, false, true
-	case d.Pressure != Normal && t.liveHeapIsStale(d.Pressure):
+	case d.Pressure != Normal && t.liveHeapIsStale(d):
 		action, m.recheck = Collect, min(2*m.recheck, maxHighRecheck)
 	}
 	if action != Nothing {
@@ -69,13 +69,16 @@ func (t *tick) paused(times time.Duration) bool {
 	return !t.actions.acted || t.actions.sinceAction >= max(times*t.activity.cycleCost, 2*minWait)
 }
 
-func (t *tick) liveHeapIsStale(level Pressure) bool {
+// liveHeapIsStale reports whether pressure may rest on a live heap that is long gone.
+func (t *tick) liveHeapIsStale(d Decision) bool {
 	after := max(t.actions.recheck, calmPause*t.activity.cycleCost)
-	if !t.activity.resting.holds {
-		after = max(after, maxCriticalRecheck) // a program at work will soon collect by itself
-	}
-	if level == Critical {
+	switch working := !t.activity.resting.holds; {
+	case working && (d.Stuck || d.Unenforced):
+		return false // collecting for it would be the limit again, by other means
+	case d.Pressure == Critical:
 		after = max(min(t.actions.recheck, maxCriticalRecheck), urgentPause*t.activity.cycleCost)
+	case working:
+		after = max(after, maxCriticalRecheck) // it will soon collect by itself
 	}
 	return t.activity.sinceCycle >= after && t.paused(urgentPause)
 }

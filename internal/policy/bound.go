@@ -108,6 +108,7 @@ func (m *boundMemory) expect(b *bound, elapsed time.Duration) {
 	if !m.seen || m.kind != b.kind {
 		*m = boundMemory{seen: true, kind: b.kind, average: b.outside}
 	}
+	m.average, m.peak = min(m.average, b.limit), min(m.peak, b.limit) // one absurd figure must not last for hours
 	rise := b.outside - m.average
 	m.average += share(rise, weight(elapsed, riseMemory))
 

@@ -22,7 +22,7 @@ func (t *tick) chooseGCPercent(all bounds, h heap, d Decision) int {
 	if t.sample.UsersGCPercent {
 		return t.sample.Go.Settings.GCPercent
 	}
-	if d.Pressure != Normal || d.Stuck || d.Unenforced {
+	if !d.MayRaiseGCPercent || d.Pressure != Normal || d.Stuck || d.Unenforced {
 		return DefaultGCPercent
 	}
 	ceiling := h.percentFor(h.baseRunway() + t.affordable(all, h))
@@ -38,9 +38,15 @@ func (t *tick) chooseGCPercent(all bounds, h heap, d Decision) int {
 	return wanted
 }
 
+// mayRaiseGCPercent is false where spare memory is not ours to spend: on a host's RAM, with no other limit.
+func (t *tick) mayRaiseGCPercent(all bounds) bool {
+	hasOwnLimit := all[declaredBound].limit > 0 || all[foundBound].limit > 0 && all[foundBound].kind != Shared
+	return hasOwnLimit && !t.sample.UsersGCPercent && t.config.Target != bytesize.Size(0)
+}
+
 // affordable returns how much heap may be added to what the program would have without us.
 func (t *tick) affordable(all bounds, h heap) int64 {
-	extra, hasOwnLimit := int64(maxExtra), false
+	extra := int64(maxExtra)
 	for _, b := range all {
 		if b.limit == 0 {
 			continue
@@ -48,18 +54,12 @@ func (t *tick) affordable(all bounds, h heap) int64 {
 		target := share(b.limit, defaultTargetShare)
 		if b.kind == Shared {
 			target = b.threshold(High)
-		} else {
-			hasOwnLimit = true
-			if t.config.Target.Set {
-				target = min(t.config.Target.Of(b.limit), b.threshold(High))
-			}
+		} else if t.config.Target.Set {
+			target = min(t.config.Target.Of(b.limit), b.threshold(High))
 		}
 		taken := b.outside + b.expected + b.hotCache + h.limitFor(h.baseRunway())
 		// The heap passes its goal a little, and pages that are free are returned late.
 		extra = min(extra, share(b.limit, maxExtraShare), target-target/16-taken)
-	}
-	if !hasOwnLimit {
-		return 0
 	}
 	return max(extra, 0)
 }

@@ -48,6 +48,8 @@ type Decision struct {
 	Reserve  int64 // the margin under it
 	Need     int64 // the use that would be left after a collection
 
+	MayRaiseGCPercent bool // under these limits and settings, should the need arise
+
 	Pressure       Pressure
 	CollectorShare float64 // of the process's CPU time, lately
 	Thrashing      bool    // collection runs back to back
@@ -114,6 +116,7 @@ func (t *tick) decide() Decision {
 	d.Pressure, d.Thrashing = t.judgePressure(bounds, h)
 	d.Stuck = t.judgeStuck(d.Pressure)
 	d.Settings.MemoryLimit = t.chooseMemoryLimit(bounds, h, d.Stuck)
+	d.MayRaiseGCPercent = t.mayRaiseGCPercent(bounds)
 	d.Settings.GCPercent = t.chooseGCPercent(bounds, h, d)
 	d.Action = t.chooseAction(tightest, h, d)
 	d.Wait = t.chooseWait(bounds, h, d)
