@@ -77,6 +77,9 @@ func note(s trial.Series) string {
 			notes = append(notes, fmt.Sprintf("%d %s", n, o))
 		}
 	}
+	if readBack := s.Summarise(func(t trial.Trial) float64 { return float64(t.ReadBack) }); readBack.Max > 0 {
+		notes = append(notes, bytesize.Format(int64(readBack.Median))+" read back")
+	}
 	switch finished := s.Count(trial.Finished) > 0; {
 	case s.Kind == workload.Leak:
 		notes = append(notes, fmt.Sprintf("ran %.1f s once full", s.LongestAfterFilling().Seconds()))
@@ -84,7 +87,8 @@ func note(s trial.Series) string {
 		kept := s.Summarise(func(t trial.Trial) float64 { return float64(t.UseWhenIdle) })
 		notes = append(notes, bytesize.Format(int64(kept.Median))+" when idle")
 	case s.Kind == workload.Idle && finished:
-		notes = append(notes, fmt.Sprintf("%.3f%% of a core", 100*s.CPU().Median/s.Wall().Median))
+		allocations := s.Summarise(func(t trial.Trial) float64 { return float64(t.IdleAllocations) })
+		notes = append(notes, fmt.Sprintf("%.3f%% of a core, %.0f allocations", 100*s.CPU().Median/s.Wall().Median, allocations.Median))
 	}
 	return strings.Join(notes, ", ")
 }

@@ -28,7 +28,9 @@ type Report struct {
 	FilledAt time.Duration `json:"filled_at_ns,omitempty"`
 	// UseWhenIdle is the unreclaimable memory after a quiet spell.
 	UseWhenIdle int64 `json:"use_when_idle_bytes,omitempty"`
-	// IdleAllocations counts the objects allocated while the program slept.
+	// ReadBack is how much page cache was dropped and then needed again.
+	ReadBack int64 `json:"read_back_bytes,omitempty"`
+	// IdleAllocations counts the objects allocated in the quietest two seconds of a sleep.
 	IdleAllocations int64 `json:"idle_allocations,omitempty"`
 }
 

@@ -123,7 +123,7 @@ func idlesCheaply(c contest) []Verdict {
 	startup := c.ours.Summarise(func(t trial.Trial) float64 { return t.Startup.Seconds() * 1000 }).Median
 	return []Verdict{
 		core,
-		{Target: "no allocation in a tick", Figure: fmt.Sprintf("%.0f in %.0f s", allocations, c.ours.Wall().Median), Status: metIf(allocations == 0)},
+		{Target: "no allocation in a tick", Figure: fmt.Sprintf("%.0f in the quietest 2 s", allocations), Status: metIf(allocations == 0)},
 		{Target: "starts in under 2 ms", Figure: fmt.Sprintf("%.2f ms", startup), Status: metIf(startup < 2)},
 	}
 }

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,9 +16,9 @@ import (
 
 const subjectPackage = "github.com/headroom/headroom/bench/subject"
 
-// roomy is the container for a limit that nothing enforces. It is there only
-// to protect the host.
-const roomy = 4 << 30
+// roomy is a container so large that the work never feels it. It stands for no
+// limit, under which the meter would read the whole host's use.
+func roomy(c Case) int64 { return max(4<<30, wholeMiB(4*float64(c.Workload.Limit)*c.Scale)) }
 
 // InDocker builds what the workloads need, so that no compiler competes with a
 // run, and returns a RunFunc that gives each run a new container.
@@ -64,7 +65,7 @@ func specFor(c Case, binary, goRoot string) rig.Spec {
 		Mounts:  map[string]string{"/subject": binary, job.GoRoot: goRoot},
 		Tmpfs:   []string{job.TmpfsDir},
 		Disk:    true,
-		Limit:   c.Limit,
+		Limit:   cmp.Or(c.Limit, roomy(c)),
 		Timeout: c.Timeout,
 	}
 	if c.Workload.ShrinksFrom > 0 && c.Limit > 0 {
@@ -72,7 +73,7 @@ func specFor(c Case, binary, goRoot string) rig.Spec {
 		spec.Resizes = []rig.Resize{{On: workload.ShrinkLine, Limit: c.Limit}}
 	}
 	if c.Workload.Kind == workload.Unenforced {
-		spec.Limit = roomy
+		spec.Limit = roomy(c)
 		switch c.Peer {
 		case peer.Headroom:
 			spec.Env = []string{fmt.Sprint("HEADROOM_LIMIT=", c.Limit)}

@@ -114,9 +114,9 @@ func TestRealContainersRunCgoAndShrink(t *testing.T) {
 	}
 	for _, w := range plan.Workloads {
 		c := plan.caseFor(w, peer.Default)
-		c.Scale = 0.1
-		if got, err := run(t.Context(), c); err != nil || got.Outcome != Finished || got.Peak < 16<<20 || got.CPU == 0 {
-			t.Errorf("%s at a tenth of its size: %+v, %v", w.Name, got, err)
+		c.Scale, c.Limit = 0.1, 0
+		if got, err := run(t.Context(), c); err != nil || got.Outcome != Finished || got.Peak < 16<<20 || got.Peak > 96<<20 || got.CPU == 0 {
+			t.Errorf("%s at a tenth of its size, with no limit: %+v, %v", w.Name, got, err)
 		}
 		c.Scale, c.Limit = 1, 96<<20
 		if got, err := run(t.Context(), c); err != nil || got.Outcome != Killed {

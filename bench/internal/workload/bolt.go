@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/headroom/headroom/bench/internal/meter"
 )
 
 var boltReads = Workload{
@@ -23,7 +25,7 @@ var boltReads = Workload{
 const (
 	boltFile    = 128 * mib
 	boltRecords = boltFile / 1024 // four fit a page
-	boltLookups = 250_000
+	boltLookups = 200_000
 )
 
 var boltBucket = []byte("records")
@@ -62,6 +64,8 @@ func runBoltReads(p *process) error {
 	if err != nil {
 		return err
 	}
+	readBack := p.meter.Memory().Use.Refaulted
+	p.meter.Record(func(r *meter.Report) { r.ReadBack = readBack })
 	return cache.serve(1) // the cache was live throughout
 }
 

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"math"
 	"runtime"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 
 var idle = Workload{
 	Name:  "idle",
-	About: "sleeps for five seconds, to show what a peer costs by being there",
+	About: "sleeps for six seconds, to show what a peer costs by being there",
 	Kind:  Idle,
 	Limit: 256 * mib,
 	Runs:  3,
@@ -21,13 +22,19 @@ func runIdle(p *process) error {
 	p.meter.StopSampling()
 	time.Sleep(second) // starting is measured apart
 
-	// Unlike runtime/metrics, ReadMemStats counts every last allocation.
+	// The runtime itself allocates now and then, for a new thread or a timer.
+	// What a tick allocates recurs, so it shows even in the quietest window.
+	fewest := uint64(math.MaxInt64)
 	var before, after runtime.MemStats
 	p.meter.RestartClock()
-	runtime.ReadMemStats(&before)
-	time.Sleep(5 * second)
-	runtime.ReadMemStats(&after)
+	runtime.ReadMemStats(&after) // unlike runtime/metrics, it counts every last allocation
+	for range 3 {
+		before = after
+		time.Sleep(2 * second)
+		runtime.ReadMemStats(&after)
+		fewest = min(fewest, after.Mallocs-before.Mallocs)
+	}
 	p.meter.StopClock()
-	p.meter.Record(func(r *meter.Report) { r.IdleAllocations = int64(after.Mallocs - before.Mallocs) })
+	p.meter.Record(func(r *meter.Report) { r.IdleAllocations = int64(fewest) })
 	return nil
 }

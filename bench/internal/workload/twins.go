@@ -9,7 +9,7 @@ import (
 
 var twins = Workload{
 	Name:  "twins",
-	About: "two processes under the same peer share a container, each with a busy heap of 44 MiB",
+	About: "two processes under the same peer share a container, each with a busy heap of 32 MiB",
 	Kind:  Harmless,
 	Limit: 256 * mib,
 	run:   runTwins,
@@ -17,7 +17,7 @@ var twins = Workload{
 }
 
 func runTwin(p *process) error {
-	return newDocumentStore(p.scaled(44 * mib)).serve(p.scaled(busyRequests / 2))
+	return newDocumentStore(p.scaled(32 * mib)).serve(p.scaled(busyRequests / 2))
 }
 
 func runTwins(p *process) error {
