@@ -55,7 +55,8 @@ func (m *mailbox[T]) next() (value T, ok bool) {
 		m.drained = nil
 		return value, false
 	}
-	value, m.queue = m.queue[0], slices.Delete(m.queue, 0, 1)
+	value = m.queue[0]
+	m.queue = slices.Delete(m.queue, 0, 1)
 	return value, true
 }
 
