@@ -34,6 +34,7 @@ var steps = map[string]func(n int){
 	"untouched": func(n int) { untouched = make([]byte, n*mib) },
 	"touch":     func(int) { touch(untouched) },
 	"mmap":      func(n int) { repeat(n, func(int) { touch(mapAnonymous()); churn(8) }) },
+	"take":      func(n int) { repeat(n, func(int) { touch(mapAnonymous()); time.Sleep(time.Millisecond) }) },
 	"tmpfs":     func(n int) { write("/shm/file", n, 8) },
 	"write":     func(n int) { write("/data/file", n, 0) },
 	"walk":      func(n int) { repeat(n, func(i int) { _, _ = os.Stat("/data/missing-" + strconv.Itoa(i)) }) },
@@ -89,7 +90,7 @@ func write(path string, n, garbageEach int) {
 
 // child makes garbage for as long as an ungoverned child takes to map n MiB.
 func child(n int) {
-	cmd := exec.Command(os.Args[0], "mmap="+strconv.Itoa(n), "churn=500")
+	cmd := exec.Command(os.Args[0], "take="+strconv.Itoa(n), "sleep=300")
 	cmd.Env = []string{"HEADROOM=off"}
 	done := make(chan error, 1)
 	go func() { done <- cmd.Run() }()

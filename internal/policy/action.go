@@ -7,6 +7,8 @@ const (
 	urgentPause = 4
 	calmPause   = 20
 
+	workingGrace = 20 * time.Millisecond
+
 	// Under pressure the live heap is measured again after a pause that doubles while nothing changes.
 	firstRecheck       = 100 * time.Millisecond
 	maxCriticalRecheck = 2 * time.Second
@@ -16,6 +18,7 @@ const (
 type actionMemory struct {
 	sinceAction time.Duration
 	acted       bool
+	overLimit   streak
 	lent        int64 // the most extra heap since memory was last returned
 	lentLately  bool  // some was lent since the program was last quiet
 	tidied      bool  // memory has been returned in this quiet spell
@@ -38,13 +41,19 @@ func (t *tick) chooseAction(tightest bound, h heap, d Decision) Action {
 	}
 
 	worthReleasing := h.spare > 2*tightest.noise()
-	overLimit := !t.sample.UsersMemoryLimit && t.sample.Go.Mapped-2*tightest.noise() > d.Settings.MemoryLimit
-	overLent := m.lent > 0 && extra <= m.lent/2 && h.spare > h.baseRunway()+extra+tightest.noise()
+	m.overLimit.update(!t.sample.UsersMemoryLimit && t.sample.Go.Mapped-2*tightest.noise() > d.Settings.MemoryLimit, t.elapsed)
+
+	// A program at work meets a lower setting by itself, within a collection or two, and its spare may be all live.
+	surelySpare, grace := h.spare, time.Duration(0)
+	if !t.activity.resting.holds {
+		surelySpare, grace = t.sample.Go.Free, max(urgentPause*t.activity.cycleCost, workingGrace)
+	}
+	overLent := m.lent > 0 && extra <= m.lent/2 && surelySpare > h.baseRunway()+extra+tightest.noise()
 	crowded := tightest.kind != Shared && tightest.use > tightest.limit/2
 
 	action := Nothing
 	switch {
-	case worthReleasing && (overLimit || overLent) && t.paused(urgentPause):
+	case worthReleasing && (m.overLimit.lasted(grace) || overLent) && t.paused(urgentPause):
 		action, m.lent = Release, extra
 	case worthReleasing && t.activity.quiet() && !m.tidied && (m.lentLately || crowded) && t.paused(calmPause):
 		action, m.lent, m.lentLately, m.tidied = Release, extra, false, true

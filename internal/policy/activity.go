@@ -15,6 +15,9 @@ const (
 	quietAfter = time.Second
 
 	cpuMemory = 250 * time.Millisecond
+
+	// backgroundShare is the CPU time that the collector gets for each of the program's, until it has to assist.
+	backgroundShare = 1.0 / 3
 )
 
 // activity is how hard the program and its collector have been working lately.
@@ -75,3 +78,6 @@ func (a *activity) runwayFor(cpuShare float64) int64 {
 	runway := a.cycleCost.Seconds() * a.allocationRate / (cpuShare * max(a.busyCores, 1))
 	return int64(min(runway, bytesize.Max))
 }
+
+// allocatedWhileMarking estimates how much the program allocates during one collection.
+func (a *activity) allocatedWhileMarking() int64 { return a.runwayFor(backgroundShare) }

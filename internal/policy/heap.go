@@ -20,6 +20,8 @@ const dormantAfter = 2 * time.Second
 type heap struct {
 	live, roots int64
 	overhead    int64 // what GOMEMLIMIT counts beside objects: stacks, metadata and gaps that stay
+	allocated   int64 // since the last collection
+	growing     bool  // that collection found a quarter more alive than the one before
 	spare       int64 // garbage and free pages
 	untouched   int64 // mapped but not resident
 	dormant     int64 // the part of untouched that has been so for a while
@@ -32,6 +34,8 @@ type heapMemory struct {
 	gaps, earlierGaps           int64
 	windowCycles, windowSamples int64
 	dormant                     int64
+	allocated                   int64
+	growing                     bool
 }
 
 func (t *tick) measureHeap() heap {
@@ -43,6 +47,12 @@ func (t *tick) measureHeap() heap {
 	automaticCycles := increase(t.previous.Go.Cycles-t.previous.Go.ForcedCycles, g.Cycles-g.ForcedCycles)
 	h.overhead = max(g.Mapped-g.Objects-g.Unused-g.Free, 0) + t.heap.lastingGaps(g.Unused, automaticCycles)
 	h.spare = max(g.Mapped-h.core(), 0)
+
+	if g.Cycles != t.previous.Go.Cycles {
+		t.heap.allocated, t.heap.growing = 0, g.Live > t.previous.Go.Live+t.previous.Go.Live/4
+	}
+	t.heap.allocated = clamp(g.Objects-g.Live, 0, t.heap.allocated+increase(t.previous.Go.Allocated, g.Allocated))
+	h.allocated, h.growing = t.heap.allocated, t.heap.growing
 
 	h.untouched = max(g.Mapped-t.sample.GoResident-t.sample.Swapped, 0)
 	t.heap.dormant = min(t.heap.dormant, h.untouched)

@@ -50,6 +50,7 @@ func (t *tick) allowedBy(b bound, h heap) int64 {
 	reserve := b.reserve
 	if !t.config.Reserve.Set {
 		reserve = clamp(share(b.limit-b.need, reserveOfSlack), 0, reserve)
+		reserve = max(reserve, reserve/2+t.overshoot(b.limit-b.outside))
 	}
 	allowed := b.limit - reserve - b.outside
 
@@ -59,6 +60,8 @@ func (t *tick) allowedBy(b bound, h heap) int64 {
 	easy := h.limitFor(min(t.activity.runwayFor(spendCPUShare), h.baseRunway()))
 	allowed = max(allowed, min(allowed+h.untouched, short), min(allowed+h.dormant, easy))
 
+	allowed = yield(allowed, t.growthMargin(h, allowed), short)
+	allowed -= t.brake(h, allowed)
 	allowed = yield(allowed, b.expected, short)
 	allowed = yield(allowed, b.hotCache, max(short, h.limitFor(min(t.activity.runwayFor(cacheCPUShare), h.baseRunway()))))
 
