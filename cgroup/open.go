@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,16 +55,6 @@ func (o *opener) open(dir, name string) *kernelfile.File {
 		o.files = append(o.files, file)
 	}
 	return file
-}
-
-// openNumber returns nil also for a file that holds no number, so that one bad file does not spoil every reading.
-func (o *opener) openNumber(dir, name string) *kernelfile.File {
-	if file := o.open(dir, name); file != nil {
-		if _, err := file.Number(); o.check(err) {
-			return file
-		}
-	}
-	return nil
 }
 
 func (o *opener) openHost() {
@@ -116,7 +107,7 @@ func (o *opener) openGroups() {
 	for _, dir := range dirs {
 		o.levels = append(o.levels, o.openLevel(dir, member.version))
 	}
-	o.dropBadStats()
+	o.dropBadFiles()
 	// The true top of a v2 hierarchy has no limit files; the top of a container's view of it has.
 	if member.version == V2 && len(o.levels[len(dirs)-1].limits) > 0 {
 		o.hidden = "the cgroups above this container's are not mounted, so a limit on one of them (as on an Amazon ECS task) cannot be seen"
@@ -141,25 +132,35 @@ func (o *opener) openLevel(dir string, version Source) *level {
 	limits := []string{"memory.max", "memory.high"}
 	if version == V1 {
 		limits = []string{"memory.limit_in_bytes"}
-		l.current, l.kernel = o.openNumber(dir, "memory.usage_in_bytes"), o.openNumber(dir, "memory.kmem.usage_in_bytes")
+		l.current, l.kernel = o.open(dir, "memory.usage_in_bytes"), o.open(dir, "memory.kmem.usage_in_bytes")
 	} else {
-		l.current, l.swap = o.openNumber(dir, "memory.current"), o.openNumber(dir, "memory.swap.current")
+		l.current, l.swap = o.open(dir, "memory.current"), o.open(dir, "memory.swap.current")
 	}
 	for _, name := range limits {
-		if file := o.openNumber(dir, name); file != nil {
+		if file := o.open(dir, name); file != nil {
 			l.limits = append(l.limits, file)
 		}
 	}
 	return l
 }
 
-// dropBadStats keeps the limit readable beside a malformed memory.stat. Those of the upper levels can be slow to
+// dropBadFiles keeps one malformed file from spoiling every reading. The figures of the upper levels can be slow to
 // read, so they are tried only once something has failed.
-func (o *opener) dropBadStats() {
+func (o *opener) dropBadFiles() {
 	if _, err := o.readGroups(); err == nil {
 		return
 	}
+	isBad := func(file *kernelfile.File) bool {
+		_, err := file.Number()
+		return !o.check(err)
+	}
 	for _, l := range o.levels {
+		l.limits = slices.DeleteFunc(l.limits, isBad)
+		for _, file := range []**kernelfile.File{&l.current, &l.kernel, &l.swap} {
+			if *file != nil && isBad(*file) {
+				*file = nil
+			}
+		}
 		_, limitErr := l.inheritedLimit()
 		if _, _, err := l.use(); !o.check(cmp.Or(limitErr, err)) {
 			l.stat = nil

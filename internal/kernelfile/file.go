@@ -3,10 +3,8 @@ package kernelfile
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"os"
+	"io/fs"
 )
 
 // MaxSize is the largest file that is read. The mount table of a busy Kubernetes node has a few MiB.
@@ -15,58 +13,56 @@ const MaxSize = 32 << 20
 // A File stays open, so it can be read after the process has run out of descriptors or changed its root.
 // It is not safe for concurrent use.
 type File struct {
-	file   *os.File
+	handle handle
+	path   string
 	buffer []byte
 }
 
-// Open opens the regular file at path.
+// Open opens the file at path.
 func Open(path string) (*File, error) {
-	// Checked first because opening a named pipe would block.
-	info, err := os.Stat(path)
+	h, err := openHandle(path)
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	return &File{file: file, buffer: make([]byte, 64)}, nil
+	return &File{handle: h, path: path}, nil
 }
 
-// ReadOnce returns the text of the file at path.
+// ReadOnce returns the text of the file at path. Unlike Read, it also suits a table that the kernel gives out a page
+// at a time, such as mountinfo.
 func ReadOnce(path string) (string, error) {
 	file, err := Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	text, err := file.Read()
+	text, err := file.read(true)
 	return string(text), err
 }
 
 // Path returns the path that the file was opened with.
-func (f *File) Path() string { return f.file.Name() }
+func (f *File) Path() string { return f.path }
 
 // Read returns the file's present text, without a byte order mark. The text is valid until the next Read.
-func (f *File) Read() ([]byte, error) {
-	size := 0
-	for {
-		n, err := f.file.ReadAt(f.buffer[size:], int64(size))
-		size += n
-		switch {
-		case errors.Is(err, io.EOF):
-			return bytes.TrimPrefix(f.buffer[:size], []byte("\ufeff")), nil
-		case err != nil:
-			return nil, err
-		case size >= MaxSize:
-			return nil, fmt.Errorf("%s has %d MiB or more, too much for a file of the kernel's", f.Path(), MaxSize>>20)
+// The kernel must give the file out whole, as it does those that describe one process, one cgroup or the machine.
+func (f *File) Read() ([]byte, error) { return f.read(false) }
+
+func (f *File) read(inPages bool) ([]byte, error) {
+	for size := 0; ; {
+		if size >= MaxSize {
+			return nil, fmt.Errorf("%s has %d MiB or more, too much for a file of the kernel's", f.path, MaxSize>>20)
 		}
-		grown := make([]byte, min(4*size, MaxSize))
-		copy(grown, f.buffer)
-		f.buffer = grown
+		if size == len(f.buffer) {
+			grown := make([]byte, min(max(2*size, 2048), MaxSize))
+			copy(grown, f.buffer)
+			f.buffer = grown
+		}
+		n, err := f.handle.readAt(f.buffer[size:], int64(size))
+		if err != nil {
+			return nil, &fs.PathError{Op: "read", Path: f.path, Err: err}
+		}
+		if size += n; n == 0 || !inPages && size < len(f.buffer) {
+			return bytes.TrimPrefix(f.buffer[:size], []byte("\ufeff")), nil
+		}
 	}
 }
 
@@ -98,6 +94,6 @@ func (f *File) Fields(fields []Field) error {
 // Close closes the file. It does nothing for a nil File, which stands for one that this kernel lacks.
 func (f *File) Close() {
 	if f != nil {
-		_ = f.file.Close() // nothing was written, so nothing can be lost
+		f.handle.close()
 	}
 }

@@ -26,7 +26,7 @@ func TestReadGivesThePresentTextOfAnyLength(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	for _, length := range []int{0, 63, 64, 65, 100_000, 5} {
+	for _, length := range []int{0, 2047, 2048, 2049, 100_000, 5} {
 		want := strings.Repeat("x", length)
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
@@ -35,8 +35,8 @@ func TestReadGivesThePresentTextOfAnyLength(t *testing.T) {
 			t.Errorf("got %d bytes, %v; want %d", len(got), err, length)
 		}
 	}
-	if _, err := Open(filepath.Dir(path)); err == nil {
-		t.Error("a directory was opened")
+	if _, err := ReadOnce(filepath.Dir(path)); err == nil {
+		t.Error("a directory was read")
 	}
 }
 
