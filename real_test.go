@@ -112,7 +112,7 @@ func TestRealSpareMemoryIsSpentAndGivenBack(t *testing.T) {
 }
 
 func TestRealPressureRisesAndFalls(t *testing.T) {
-	_, result := mustFinish(t, rig.NeedDocker(t), guest(t, "leak=212 pressure=1 leak=24 pressure=2 drop=0 pressure=0 sleep=100"))
+	_, result := mustFinish(t, rig.NeedDocker(t), guest(t, "live=100 take=112 pressure=1 take=25 pressure=2 drop=0 pressure=0 sleep=100"))
 	for _, want := range []string{"pressure is high", "pressure is critical", "normal again"} {
 		if !strings.Contains(result.Stderr, want) {
 			t.Errorf("%q is not logged: %v", want, result)
@@ -135,11 +135,11 @@ func TestRealALimitThatNothingEnforces(t *testing.T) {
 
 func TestRealStuck(t *testing.T) {
 	docker := rig.NeedDocker(t)
-	const steps = "mmap=238 stuck=0 sleep=500"
+	const steps = "take=238 stuck=0 sleep=500"
 	t.Run("relax", func(t *testing.T) {
 		t.Parallel()
 		r, result := mustFinish(t, docker, guest(t, steps))
-		if r.Settings.MemoryLimit != math.MaxInt64 || !strings.Contains(result.Stderr, "lifting the memory limit") {
+		if r.Settings.MemoryLimit != math.MaxInt64 || r.Pressure != headroom.High || !strings.Contains(result.Stderr, "lifting the memory limit") {
 			t.Error(result)
 		}
 	})

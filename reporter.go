@@ -81,7 +81,7 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 	}
 	r.usersSettings(state, d, memoryLimit, gcPercent)
 	r.pressureChange(state, d, now)
-	r.givingWay(state, now)
+	r.givingWay(state, memoryLimit.isUsers(), now)
 	if d.CacheThrashing && r.cacheThrash.first() {
 		r.log.warn("files in use are dropped from the cache and read back; more memory would make the program faster",
 			size("limit", reading.Memory.Limit), size("cache", reading.Memory.Use.Cache))
@@ -163,7 +163,7 @@ func (r *reporter) pressureChange(state State, d policy.Decision, now time.Durat
 	r.pressure = state.Pressure
 }
 
-func (r *reporter) givingWay(state State, now time.Duration) {
+func (r *reporter) givingWay(state State, usersLimit bool, now time.Duration) {
 	if state.Unenforced && !r.last.Unenforced && r.unenforced.allow(now) {
 		r.log.warn("use is above the limit and nothing enforces it; the collector has its usual room until the program fits again",
 			useAttrs(state)...)
@@ -175,6 +175,8 @@ func (r *reporter) givingWay(state State, now time.Duration) {
 			answer = "a governor that was not observing would now give way"
 		case r.config.ExitWhenStuck:
 			answer = "exiting with status " + strconv.Itoa(ExitStuck) + ", as asked"
+		case usersLimit:
+			answer = "letting work through, but GOMEMLIMIT is yours and stays"
 		}
 		r.log.warn("memory pressure has been critical for "+policy.StuckAfter.String()+"; "+answer, useAttrs(state)...)
 	}

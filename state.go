@@ -49,8 +49,11 @@ type State struct {
 	Adjustments int64    // how often Wanted has changed
 	Collections int64    // how many the governor has started
 
-	Unenforced bool // use stayed above a limit and nothing happened, so that limit is not chased
-	Stuck      bool // pressure was Critical for 30 seconds, so the memory limit is lifted until it is Normal again
+	// Unenforced means that use stayed above a limit and nothing happened, so that limit is not chased.
+	Unenforced bool
+	// Stuck means that Critical pressure lasted 30 seconds, so refusing work has not helped. Until pressure is Normal
+	// again the memory limit is lifted and Pressure is at most High: the program gets on, or the kernel ends it.
+	Stuck bool
 }
 
 // Use is what counts against the limit, by kind, in bytes.
@@ -73,7 +76,7 @@ type Settings struct {
 	GCPercent   int   // GOGC; negative for off
 }
 
-// Current returns the state at the governor's last tick. That is at most a second ago, and a few milliseconds ago
+// Current returns the state at the governor's last tick. That is at most 1.5 seconds ago, and a few milliseconds ago
 // when memory is short. It is cheap, and safe to call from any goroutine.
 func Current() State { return board.current() }
 
@@ -83,6 +86,9 @@ func describe(r measure.Reading, d policy.Decision) State {
 		Running: true, Limit: d.Limit, Source: string(r.Memory.Source), Use: useByKind(r, d.OwnUse),
 		LiveHeap: r.Sample.Go.Live, Pressure: Pressure(d.Pressure), CollectorShare: d.CollectorShare,
 		Wanted: Settings(d.Settings), Unenforced: d.Unenforced, Stuck: d.Stuck,
+	}
+	if d.Stuck { // a program that waits for Critical to end would otherwise wait for ever
+		state.Pressure = min(state.Pressure, High)
 	}
 	if d.Declared {
 		state.Source = config.UserSource

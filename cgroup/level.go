@@ -35,16 +35,24 @@ func (l *level) limit() (least int64, file string, err error) {
 // 8 TiB. Some sandboxes say 0.
 func isLimit(bytes int64) bool { return bytes > 0 && bytes < 1<<43-1<<20 }
 
-// inheritedLimit returns the least limit on this v1 group and all its parents, even those that no mount shows.
-func (l *level) inheritedLimit() (int64, error) {
+// inheritedLimitKey names the least limit on a v1 group and all its parents, even those that no mount shows.
+const inheritedLimitKey = "hierarchical_memory_limit"
+
+// A usage is what a level's figures say.
+type usage struct {
+	Use
+	known     bool  // the kernel tells Use
+	inherited int64 // see inheritedLimitKey; it may be no limit
+}
+
+// inheritedLimit is the cheap way to that one figure.
+func (l *level) inheritedLimit() (usage, error) {
 	if l.version != V1 || l.stat == nil {
-		return kernelfile.Unlimited, nil
+		return usage{}, nil
 	}
-	fields := [...]kernelfile.Field{{Key: "hierarchical_memory_limit"}}
-	if err := l.stat.Fields(fields[:]); err != nil || !isLimit(fields[0].Value) {
-		return kernelfile.Unlimited, err
-	}
-	return fields[0].Value, nil
+	fields := [...]kernelfile.Field{{Key: inheritedLimitKey}}
+	err := l.stat.Fields(fields[:])
+	return usage{inherited: fields[0].Value}, err
 }
 
 // The figures of memory.stat that we use.
@@ -56,22 +64,23 @@ const (
 	statDirty
 	statWriteback
 	statRefault
-	statOldRefault // before Linux 5.9
-	statSlabOrSwap // slab on v2, swap on v1
+	statOldRefault     // before Linux 5.9
+	statSlabOrSwap     // slab on v2, swap on v1
+	statInheritedLimit // v1 only
 	statCount
 )
 
 var statKeys = map[Source][statCount]string{
 	V1: {"total_active_file", "total_inactive_file", "total_rss", "total_shmem", "total_dirty", "total_writeback",
-		"total_workingset_refault_file", "total_workingset_refault", "total_swap"},
+		"total_workingset_refault_file", "total_workingset_refault", "total_swap", inheritedLimitKey},
 	V2: {"active_file", "inactive_file", "anon", "shmem", "file_dirty", "file_writeback",
-		"workingset_refault_file", "workingset_refault", "slab_reclaimable"},
+		"workingset_refault_file", "workingset_refault", "slab_reclaimable", inheritedLimitKey},
 }
 
-// use returns what counts against this level's limit, or false where the kernel does not tell.
-func (l *level) use() (use Use, known bool, err error) {
+// use returns what counts against this level's limit.
+func (l *level) use() (usage, error) {
 	if l.current == nil || l.stat == nil {
-		return Use{}, false, nil
+		return l.inheritedLimit()
 	}
 	var stat [statCount]kernelfile.Field
 	for i, key := range statKeys[l.version] {
@@ -83,7 +92,7 @@ func (l *level) use() (use Use, known bool, err error) {
 	kernel := reads.number(l.kernel)
 	reads.keep(l.stat.Fields(stat[:]))
 	current := min(before, reads.number(l.current))
-	use = Use{
+	use := Use{
 		Anonymous:   stat[statAnonymous].Value,
 		Tmpfs:       stat[statShared].Value,
 		Dirty:       stat[statDirty].Value + stat[statWriteback].Value,
@@ -92,14 +101,14 @@ func (l *level) use() (use Use, known bool, err error) {
 		Swap:        reads.number(l.swap),
 	}
 	if reads.err != nil || !stat[statActiveFile].Found && !stat[statInactiveFile].Found {
-		return Use{}, false, reads.err
+		return usage{inherited: stat[statInheritedLimit].Value}, reads.err
 	}
 	if l.version == V1 {
 		use.KernelCache, use.Swap = kernel, stat[statSlabOrSwap].Value
 	}
 	fileLists := stat[statActiveFile].Value + stat[statInactiveFile].Value
 	use.settle(current-fileLists-use.KernelCache, fileLists)
-	return use, true, nil
+	return usage{use, true, stat[statInheritedLimit].Value}, nil
 }
 
 // pagesToBytes wraps around, as a running count may.

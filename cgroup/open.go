@@ -1,7 +1,6 @@
 package cgroup
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -161,8 +160,7 @@ func (o *opener) dropBadFiles() {
 				*file = nil
 			}
 		}
-		_, limitErr := l.inheritedLimit()
-		if _, _, err := l.use(); !o.check(cmp.Or(limitErr, err)) {
+		if _, err := l.use(); !o.check(err) {
 			l.stat = nil
 		}
 	}

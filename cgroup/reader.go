@@ -73,20 +73,22 @@ func (r *Reader) readGroups() (Memory, error) {
 			memory.Limit, memory.File, owner = limit, file, l
 		}
 	}
-	if len(r.levels) > 0 {
-		inherited, err := r.levels[0].inheritedLimit()
-		if err != nil {
-			return Memory{}, err
-		}
-		if inherited < memory.Limit { // the top that we can see is the nearest to its owner
-			memory.Limit, memory.File, owner = inherited, r.levels[0].stat.Path(), r.levels[len(r.levels)-1]
-		}
-	}
-	if owner == nil || r.hostRAM > 0 && memory.Limit > r.hostRAM {
+	if len(r.levels) == 0 {
 		return Memory{Source: None}, nil
 	}
-	var err error
-	memory.Use, memory.UseKnown, err = owner.use()
+	reporter, read := r.levels[0], (*level).inheritedLimit
+	if owner != nil {
+		reporter, read = owner, (*level).use
+	}
+	figures, err := read(reporter)
+	if err == nil && isLimit(figures.inherited) && figures.inherited < memory.Limit {
+		memory.Limit, memory.File = figures.inherited, reporter.stat.Path()
+		figures, err = r.levels[len(r.levels)-1].use() // the top that we can see is the nearest to the hidden owner
+	}
+	if memory.File == "" || r.hostRAM > 0 && memory.Limit > r.hostRAM {
+		return Memory{Source: None}, err
+	}
+	memory.Use, memory.UseKnown = figures.Use, figures.known
 	return memory, err
 }
 

@@ -9,10 +9,12 @@ const (
 
 	workingGrace = 20 * time.Millisecond
 
-	// Under pressure the live heap is measured again after a pause that doubles while nothing changes.
-	firstRecheck       = 100 * time.Millisecond
-	maxCriticalRecheck = 2 * time.Second
-	maxHighRecheck     = 2 * time.Minute // as often as the runtime collects by itself
+	// Under pressure the live heap is measured again after a pause that doubles while nothing changes. At Critical it
+	// stays short; otherwise it grows until the cost is next to nothing.
+	firstRecheck    = 100 * time.Millisecond
+	criticalRecheck = 2 * time.Second
+	highRecheck     = 5 * time.Second
+	idlePause       = 2000
 )
 
 type actionMemory struct {
@@ -57,8 +59,8 @@ func (t *tick) chooseAction(tightest bound, h heap, d Decision) Action {
 		action, m.lent = Release, extra
 	case worthReleasing && t.activity.quiet() && !m.tidied && (m.lentLately || crowded) && t.paused(calmPause):
 		action, m.lent, m.lentLately, m.tidied = Release, extra, false, true
-	case d.Pressure != Normal && t.liveHeapIsStale(d):
-		action, m.recheck = Collect, min(2*m.recheck, maxHighRecheck)
+	case d.Pressure != Normal && tightest.need-h.live < tightest.threshold(d.Pressure) && t.liveHeapIsStale(d):
+		action, m.recheck = Collect, min(2*m.recheck, time.Hour)
 	}
 	if action != Nothing {
 		m.sinceAction, m.acted = 0, true
@@ -80,14 +82,15 @@ func (t *tick) paused(times time.Duration) bool {
 
 // liveHeapIsStale reports whether pressure may rest on a live heap that is long gone.
 func (t *tick) liveHeapIsStale(d Decision) bool {
-	after := max(t.actions.recheck, calmPause*t.activity.cycleCost)
+	recheck, cost := t.actions.recheck, t.activity.cycleCost
+	after := clamp(recheck, calmPause*cost, max(highRecheck, idlePause*cost))
 	switch working := !t.activity.resting.holds; {
 	case working && (d.Stuck || d.Unenforced):
 		return false // collecting for it would be the limit again, by other means
-	case d.Pressure == Critical:
-		after = max(min(t.actions.recheck, maxCriticalRecheck), urgentPause*t.activity.cycleCost)
+	case d.Pressure == Critical && !d.Stuck:
+		after = max(min(recheck, criticalRecheck), urgentPause*cost)
 	case working:
-		after = max(after, maxCriticalRecheck) // it will soon collect by itself
+		after = max(after, highRecheck) // it will soon collect by itself
 	}
 	return t.activity.sinceCycle >= after && t.paused(urgentPause)
 }

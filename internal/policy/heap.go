@@ -22,6 +22,7 @@ type heap struct {
 	overhead    int64 // what GOMEMLIMIT counts beside objects: stacks, metadata and gaps that stay
 	allocated   int64 // since the last collection
 	growing     bool  // that collection found a quarter more alive than the one before
+	passingGaps int64 // those that a sweep opens and allocation fills again
 	spare       int64 // garbage and free pages
 	untouched   int64 // mapped but not resident
 	dormant     int64 // the part of untouched that has been so for a while
@@ -30,12 +31,10 @@ type heap struct {
 
 // heapMemory is what measureHeap remembers.
 type heapMemory struct {
-	// The least of the gaps between objects, in the present window of collections and in the one before.
-	gaps, earlierGaps           int64
-	windowCycles, windowSamples int64
-	dormant                     int64
-	allocated                   int64
-	growing                     bool
+	gaps      gapsMemory
+	dormant   int64
+	allocated int64
+	growing   bool
 }
 
 func (t *tick) measureHeap() heap {
@@ -45,7 +44,9 @@ func (t *tick) measureHeap() heap {
 		h.basePercent = g.Settings.GCPercent
 	}
 	automaticCycles := increase(t.previous.Go.Cycles-t.previous.Go.ForcedCycles, g.Cycles-g.ForcedCycles)
-	h.overhead = max(g.Mapped-g.Objects-g.Unused-g.Free, 0) + t.heap.lastingGaps(g.Unused, automaticCycles)
+	gaps := t.heap.gaps.update(g.Unused, automaticCycles)
+	h.overhead = max(g.Mapped-g.Objects-g.Unused-g.Free, 0) + gaps.least
+	h.passingGaps = gaps.most - gaps.least
 	h.spare = max(g.Mapped-h.core(), 0)
 
 	if g.Cycles != t.previous.Go.Cycles {
@@ -59,17 +60,6 @@ func (t *tick) measureHeap() heap {
 	t.heap.dormant += share(h.untouched-t.heap.dormant, weight(t.elapsed, dormantAfter))
 	h.dormant = t.heap.dormant
 	return h
-}
-
-// lastingGaps tells fragmentation from the gaps that every sweep opens and allocation fills again. Counting those
-// would make a cache that replaces its entries at random look as if it had no garbage at all.
-func (m *heapMemory) lastingGaps(gaps, cycles int64) int64 {
-	m.windowCycles, m.windowSamples = min(m.windowCycles+cycles, 2), m.windowSamples+1
-	if m.windowCycles == 2 && m.windowSamples >= 8 {
-		m.earlierGaps, m.gaps, m.windowCycles, m.windowSamples = m.gaps, gaps, 0, 0
-	}
-	m.gaps = min(m.gaps, gaps)
-	return min(m.gaps, m.earlierGaps)
 }
 
 // core is what would be left of Go's memory after a collection.
@@ -90,13 +80,20 @@ func (h heap) percentFor(runway int64) int {
 // baseRunway is the runway that the program would have without us.
 func (h heap) baseRunway() int64 { return h.runwayAt(h.basePercent) }
 
-// shortRunway is the least that the heap is squeezed to for a claim that may not come true.
-func (h heap) shortRunway() int64 { return max(h.live/8, heapMinimum) }
+// shortRunway is the least that the heap is squeezed to for a claim that may not come true. A heap that is small
+// beside the limit has little to give, and is not squeezed at all.
+func (h heap) shortRunway(limit int64) int64 {
+	return max(h.live/8, heapMinimum, min(h.baseRunway(), limit/16))
+}
 
 // limitFor returns the GOMEMLIMIT that leaves the given runway.
 func (h heap) limitFor(runway int64) int64 {
 	return h.overhead + share(h.live+runway, 1/pacerShare) + pacerHeadroom
 }
+
+// floorFor returns the GOMEMLIMIT that leaves the given runway even just after a sweep, when the runtime counts the
+// most gaps against it.
+func (h heap) floorFor(runway int64) int64 { return h.limitFor(runway) + h.passingGaps }
 
 // runwayUnder is the inverse of limitFor.
 func (h heap) runwayUnder(memoryLimit int64) int64 {

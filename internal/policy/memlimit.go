@@ -14,6 +14,7 @@ const (
 
 // chooseMemoryLimit returns GOMEMLIMIT: the least that any bound allows.
 func (t *tick) chooseMemoryLimit(all bounds, h heap, stuck bool) int64 {
+	t.unbraked = 0
 	if t.sample.UsersMemoryLimit {
 		return t.sample.Go.Settings.MemoryLimit
 	}
@@ -22,15 +23,15 @@ func (t *tick) chooseMemoryLimit(all bounds, h heap, stuck bool) int64 {
 		if b.limit == 0 {
 			continue
 		}
-		allowed := t.allowedBy(b, h)
+		allowed, unbraked := t.allowedBy(b, h)
 		if stuck || b.unenforced {
 			if !t.collectsByLimitAlone() {
 				continue
 			}
-			allowed = max(allowed, h.limitFor(h.baseRunway()))
+			allowed = max(allowed, h.floorFor(h.baseRunway()))
 		}
 		if allowed < wanted {
-			wanted, noise = allowed, min(b.noise(), h.runwayUnder(allowed)/16)
+			wanted, noise, t.unbraked = allowed, min(b.noise(), h.runwayUnder(allowed)/16), unbraked
 		}
 	}
 	// The setting rests while it is near enough, and more readily where it errs on the safe side.
@@ -45,32 +46,32 @@ func (t *tick) collectsByLimitAlone() bool {
 	return t.sample.UsersGCPercent && t.sample.Go.Settings.GCPercent < 0
 }
 
-// allowedBy returns the limit less the reserve and memory outside Go, and then less what is likely to be needed.
-func (t *tick) allowedBy(b bound, h heap) int64 {
+// allowedBy returns the GOMEMLIMIT that one bound allows, and the same without the brake.
+func (t *tick) allowedBy(b bound, h heap) (allowed, unbraked int64) {
 	reserve := b.reserve
 	if !t.config.Reserve.Set {
 		reserve = clamp(share(b.limit-b.need, reserveOfSlack), 0, reserve)
 		reserve = max(reserve, reserve/2+t.overshoot(b.limit-b.outside))
 	}
-	allowed := b.limit - reserve - b.outside
+	fits := b.limit - reserve - b.outside
+
+	floor := max(h.core()+pacerHeadroom, bytesize.MiB)
+	if b.kind == Shared {
+		// A quarter more than twice the live heap, which is known only as of the last collection.
+		floor = max(floor, min(h.floorFor(h.runwayAt(DefaultGCPercent+25)), fits+b.others))
+	}
+	short := h.floorFor(h.shortRunway(b.limit))
+	floorAtCost := func(cpuShare float64) int64 {
+		return max(short, h.floorFor(min(t.activity.runwayFor(cpuShare), h.baseRunway())))
+	}
 
 	// Pages that were never touched cost nothing, but may be touched at any moment. So the heap counts on their room
 	// only as far as it must.
-	short := h.limitFor(h.shortRunway())
-	easy := h.limitFor(min(t.activity.runwayFor(spendCPUShare), h.baseRunway()))
-	allowed = max(allowed, min(allowed+h.untouched, short), min(allowed+h.dormant, easy))
+	fits = max(fits, min(fits+h.untouched, short), min(fits+h.dormant, floorAtCost(spendCPUShare)))
+	fits = yield(fits, t.growthMargin(h, fits), short)
 
-	allowed = yield(allowed, t.growthMargin(h, allowed), short)
-	allowed -= t.brake(h, allowed)
-	allowed = yield(allowed, b.expected, short)
-	allowed = yield(allowed, b.hotCache, max(short, h.limitFor(min(t.activity.runwayFor(cacheCPUShare), h.baseRunway()))))
-
-	if b.kind == Shared {
-		// A quarter more than twice the live heap, which is known only as of the last collection.
-		modest := h.limitFor(h.runwayAt(DefaultGCPercent + 25))
-		allowed = max(allowed, min(modest, b.limit-reserve-b.outside+b.others))
-	}
-	return max(allowed, h.core()+pacerHeadroom, bytesize.MiB)
+	unbraked = yield(yield(fits, b.expected, short), b.hotCache, floorAtCost(cacheCPUShare))
+	return max(min(unbraked, fits-t.brake(h, fits)), floor), max(unbraked, floor)
 }
 
 // yield takes a claim out of what is allowed, but does not go under floor for it.

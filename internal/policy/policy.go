@@ -63,6 +63,7 @@ type State struct {
 	started  bool
 	previous Sample
 	decision Decision
+	unbraked int64 // what its memory limit would be without the brake
 
 	costs    [8]time.Duration // of the last samples
 	activity activity

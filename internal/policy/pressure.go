@@ -76,7 +76,7 @@ func (b bound) pressure(current Pressure) Pressure {
 // collectorStrain finds a memory limit, ours or the user's, that leaves the collector too little runway. CPU share
 // alone would not do: a small heap can spend half its time collecting with any amount of memory free.
 func (t *tick) collectorStrain(h heap) Pressure {
-	runway := h.runwayUnder(t.sample.Go.Settings.MemoryLimit)
+	runway := h.runwayUnder(max(t.sample.Go.Settings.MemoryLimit, t.unbraked))
 	cpuShare := t.activity.collectorShare
 	switch {
 	case runway >= h.baseRunway():

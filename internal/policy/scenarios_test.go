@@ -193,8 +193,12 @@ func TestPressureFallsForAProgramThatHasStoppedAllocating(t *testing.T) {
 		t.Errorf("the worst was %d, and it is now %d", p.worstPressure(), p.decision.Pressure)
 	}
 	// While it does not fall, the collections that look for that grow rare.
-	if p := container(512, program{live: flat(430)}).run(10 * time.Minute).mustSurvive(t); p.actions > 16 {
+	if p := container(512, program{live: flat(430), markCost: pointerHeavy}).run(10 * time.Minute).mustSurvive(t); p.actions > 12 {
 		t.Errorf("%d collections in ten idle minutes", p.actions)
+	}
+	// Where no collection could ease it, there are none.
+	if p := container(512, program{live: flat(5)}).beside(flat(480)).run(time.Minute).mustSurvive(t); p.actions > 0 {
+		t.Errorf("%d collections for memory that is not Go's", p.actions)
 	}
 }
 
@@ -272,5 +276,52 @@ func TestNoiseChangesNothing(t *testing.T) {
 	p := container(512, program{live: flat(300), allocation: flat(300), markCost: pointerFree}).beside(noisy(flat(50), 2)).run(time.Minute).mustSurvive(t)
 	if changes := p.changesSince(5 * time.Second); changes > 0 {
 		t.Errorf("%d changes", changes)
+	}
+}
+
+func TestAHeapThatIsSlowToMarkGetsAWiderMargin(t *testing.T) {
+	settled := func(cost time.Duration) int64 {
+		p := container(512, program{live: flat(280), allocation: flat(200), markCost: cost}).run(10 * time.Second).mustSurvive(t)
+		return p.state.unbraked
+	}
+	if quick, slow := settled(pointerFree), settled(pointerHeavy); quick < 480*mib || slow > 470*mib || slow < 460*mib {
+		t.Errorf("GOMEMLIMIT is %d MiB where marking is quick, and %d where it is slow", quick/mib, slow/mib)
+	}
+}
+
+// step feeds the policy a made-up sample of a Go process that is alone under 256 MiB.
+func (s *State) step(now time.Duration, g Runtime) (d Decision) {
+	g.Mapped, g.Settings = g.Objects+g.Unused+g.Free, s.decision.Settings
+	*s, d = Step(*s, Config{}, Sample{Now: now, Limit: 256 * mib, Use: g.Mapped, Own: g.Mapped, GoResident: g.Mapped, Go: g})
+	return d
+}
+
+func TestALateCollectionIsBraked(t *testing.T) {
+	var state State
+	g := Runtime{Live: 150 * mib, Objects: 160 * mib}
+	var onTime Decision
+	for range 20 {
+		g.Cycles, g.Allocated, g.CollectorCPU = g.Cycles+1, g.Allocated+50*mib, g.CollectorCPU+200*time.Millisecond
+		onTime = state.step(time.Duration(g.Cycles)*250*time.Millisecond, g)
+	}
+	g.Objects, g.Allocated = 230*mib, g.Allocated+70*mib
+	late := state.step(5200*time.Millisecond, g)
+	g.Cycles, g.Objects = g.Cycles+1, 160*mib
+	after := state.step(5210*time.Millisecond, g)
+	if limit := onTime.Settings.MemoryLimit; late.Settings.MemoryLimit > limit-limit/10 || after.Settings.MemoryLimit < limit-2*mib || after.Thrashing {
+		t.Errorf("on time %+v\nlate %+v\nafterwards %+v", onTime, late, after)
+	}
+}
+
+// A cache that replaces its entries at random frees no whole page: after each sweep its garbage is gaps.
+func TestGapsThatAreFilledAgainAreNoPressure(t *testing.T) {
+	var state State
+	g := Runtime{Live: 130 * mib}
+	for i := range int64(500) {
+		g.Cycles, g.Allocated = i/10, g.Allocated+10*mib
+		g.Objects, g.Unused = g.Live+i%10*10*mib, (10-i%10)*10*mib
+		if d := state.step(time.Duration(i)*100*time.Millisecond, g); d.Pressure != Normal {
+			t.Fatalf("at sample %d: %+v", i, d)
+		}
 	}
 }

@@ -11,7 +11,7 @@ const (
 	minWait      = 5 * time.Millisecond
 	pressureWait = 100 * time.Millisecond
 	activeWait   = 250 * time.Millisecond
-	maxWait      = time.Second
+	maxWait      = 1500 * time.Millisecond
 
 	// suddenRate is how fast a child process may take memory, in bytes a second, with a margin for our answer.
 	suddenRate = 16 * bytesize.GiB
@@ -23,10 +23,10 @@ const (
 	costFactor = 40
 )
 
-// chooseWait ticks as slowly as it dares. The wait doubles while nothing calls for a shorter one.
+// chooseWait ticks as slowly as it dares. The wait grows while nothing calls for a shorter one.
 func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
-	wait := min(2*t.decision.Wait, maxWait)
-	if !t.activity.quiet() || d.Pressure == High && t.activity.sinceCycle < 4*time.Second {
+	wait := min(4*t.decision.Wait, maxWait)
+	if !t.activity.resting.holds || d.Pressure == High && t.activity.sinceCycle < 4*time.Second {
 		wait = min(wait, activeWait)
 	}
 	if d.Pressure == Critical && !d.Stuck || t.pressure.lower.holds {

@@ -60,7 +60,7 @@ func (k Kind) Comparable() bool { return k == Ordinary || k == Rescue || k == Ha
 func All() []Workload {
 	return []Workload{
 		vectorImport, sqliteTable, mappedArena, childProcess, tmpfsSpool, shrinkingLimit,
-		busyHeap, quietHeap, pointerHeap(70), pointerHeap(80), pointerHeap(90), leak,
+		busyHeap, churningHeap, quietHeap, pointerHeap(70), pointerHeap(80), pointerHeap(90), leak,
 		typeCheck, boltReads,
 		suddenChild, twins, directoryWalk, fileWriter,
 		unenforced, idle,
