@@ -9,6 +9,7 @@ import (
 const (
 	refaultMemory = 250 * time.Millisecond
 	refaultShare  = 0.02 // of the limit a second; less is the ordinary turnover of a cache
+	refaultGain   = 4    // each byte read back stands for more that are missing and have not been asked for yet
 	fullShare     = 0.90 // under this much use and cache, it is not our limit that drops files
 
 	// The room made for files is taken back slowly, to learn whether they still need it.
@@ -35,7 +36,7 @@ func (m *cacheMemory) update(previous, now Sample, b bound, elapsed time.Duratio
 	m.calm.update(!m.thrashing, elapsed)
 	switch {
 	case m.thrashing:
-		m.hot = max(m.hot, now.Cache) + refaulted
+		m.hot = max(m.hot, now.Cache) + refaultGain*refaulted
 	case m.calm.lasted(cacheHold):
 		m.hot = min(m.hot-share(m.hot, weight(elapsed, cacheFall)), now.Cache)
 	}
