@@ -8,10 +8,10 @@ import (
 
 func Example() {
 	reader, err := cgroup.Open("testdata/container") // "" reads this machine's own files
-	defer reader.Close()
 	if err != nil {
 		fmt.Println("going on without:", err)
 	}
+	defer reader.Close()
 	memory, err := reader.Read()
 	if err != nil {
 		fmt.Println(err)

@@ -77,6 +77,7 @@ func TestLayouts(t *testing.T) {
 	spellings := map[string]func(string) string{
 		"plain":            func(text string) string { return text },
 		"from Windows":     func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
+		"bare CR":          func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
 	}
 	for _, path := range names {
@@ -167,8 +168,8 @@ func TestLambda(t *testing.T) {
 
 	t.Setenv(lambdaVariable, "lots")
 	reader, err := Open(files.writeTo(t, t.TempDir()))
-	defer reader.Close()
 	if err == nil || !strings.Contains(err.Error(), lambdaVariable) || mustRead(t, reader).Source != Host {
 		t.Errorf("got %v, want an error that names the variable, and the host's RAM", err)
 	}
+	reader.Close()
 }

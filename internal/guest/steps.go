@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,7 +22,7 @@ const (
 var (
 	kept      [][]byte
 	untouched []byte
-	garbage   []byte
+	garbage   atomic.Pointer[byte]
 )
 
 // Steps that take memory make garbage as they go, as a real program does. That also paces them by the machine's own
@@ -68,7 +69,10 @@ func touch(memory []byte) []byte {
 	return memory
 }
 
-func churn(n int) { repeat(n*16, func(int) { garbage = touch(make([]byte, chunk)) }) }
+// churn makes garbage. It goes through an atomic so that the compiler cannot keep it on the stack.
+func churn(n int) {
+	repeat(n*16, func(int) { garbage.Store(&touch(make([]byte, chunk))[0]) })
+}
 
 func mapAnonymous() []byte {
 	memory, err := syscall.Mmap(-1, 0, mib, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)

@@ -61,9 +61,21 @@ func (f *File) read(inPages bool) ([]byte, error) {
 			return nil, &fs.PathError{Op: "read", Path: f.path, Err: err}
 		}
 		if size += n; n == 0 || !inPages && size < len(f.buffer) {
-			return bytes.TrimPrefix(f.buffer[:size], []byte("\ufeff")), nil
+			return tidy(f.buffer[:size]), nil
 		}
 	}
+}
+
+// tidy undoes what an editor may have done to a copy: a byte order mark, or lines that end in a bare CR.
+func tidy(text []byte) []byte {
+	if bytes.IndexByte(text, '\n') < 0 {
+		for i, c := range text {
+			if c == '\r' {
+				text[i] = '\n'
+			}
+		}
+	}
+	return bytes.TrimPrefix(text, []byte("\ufeff"))
 }
 
 // Number reads a file that holds one number, or "max".

@@ -57,9 +57,8 @@ func Explain(root string, settings config.Config, getenv func(string) string) (R
 		}
 	}
 	reader, err := cgroup.Open(root)
-	defer reader.Close()
 	memory, readErr := reader.Read()
-	if err = errors.Join(err, readErr); err != nil {
+	if err = errors.Join(err, readErr, reader.Close()); err != nil {
 		return Report{}, fmt.Errorf("cannot read the limit: %w", err)
 	}
 	r := Report{Limit: memory.Limit, Source: string(memory.Source), File: memory.File, Found: memory.Limit,

@@ -26,7 +26,7 @@ func runLeak(p *process) error {
 	store := newDocumentStore(p.scaled(8 * mib))
 	var leaked []*documentStore
 	// The bound is for a run by hand, where no limit would end it.
-	for filled := false; len(leaked)*step < p.scaled(2048*mib); {
+	for filled := false; len(leaked)*step < p.scaled(2000*mib); {
 		leaked = append(leaked, newDocumentStore(step))
 		if err := store.serve(4 * step / documentSize); err != nil {
 			return err
