@@ -15,7 +15,9 @@ const retryWait = 250 * time.Millisecond
 
 // A governor is the loop that measures, decides and acts.
 type governor struct {
-	*request
+	request   *request
+	config    config.Config
+	log       *logger
 	sampler   *measure.Sampler
 	collector *collector
 	reporter  reporter
@@ -24,11 +26,18 @@ type governor struct {
 	memory                 policy.State
 	state                  State
 
+	checkedConfig once
+
 	quit, done chan struct{}
 }
 
-func startGovernor(r *request) *governor {
+// startGovernor starts one after previous, which is stopped or nil.
+func startGovernor(r *request, previous *governor) *governor {
 	g := newGovernor(r)
+	if previous != nil {
+		g.memoryLimit.takeOver(previous.memoryLimit)
+		g.gcPercent.takeOver(previous.gcPercent)
+	}
 	wait, rest := g.tick()
 	go g.loop(wait, rest)
 	return g
@@ -38,7 +47,7 @@ func newGovernor(r *request) *governor {
 	sampler, err := measure.Open(r.system.root)
 	now := measure.Settings()
 	g := &governor{
-		request: r, sampler: sampler, collector: newCollector(),
+		request: r, config: r.config, log: r.log, sampler: sampler, collector: newCollector(),
 		reporter:    reporter{log: r.log, config: r.config, hidden: sampler.Hidden()},
 		memoryLimit: newMemoryLimit(now.MemoryLimit, r.config.Mode, r.system.getenv),
 		gcPercent:   newGCPercent(now.GCPercent, r.config.Mode, r.system.getenv),
@@ -115,6 +124,11 @@ func (g *governor) tick() (wait, rest time.Duration) {
 func (g *governor) decide(sample policy.Sample) (decision policy.Decision) {
 	g.memoryLimit.value, g.gcPercent.value = sample.Go.Settings.MemoryLimit, int64(sample.Go.Settings.GCPercent)
 	sample.UsersMemoryLimit, sample.UsersGCPercent = g.memoryLimit.isUsers(), g.gcPercent.isUsers()
+	if g.checkedConfig.first() {
+		var problems []error
+		g.config, problems = g.config.Within(sample.Limit)
+		g.reporter.badSettings(problems)
+	}
 	g.memory, decision = policy.Step(g.memory, g.config.Policy(), sample)
 	return decision
 }

@@ -23,7 +23,8 @@ func newMemoryLimit(now int64, mode config.Mode, getenv func(string) string) set
 	s := setting{name: "GOMEMLIMIT", swap: debug.SetMemoryLimit, original: policy.NoMemoryLimit, value: now}
 	text := getenv(s.name)
 	inherited, err := bytesize.Parse(text)
-	s.inherit(text == "off" && now == policy.NoMemoryLimit || err == nil && now == inherited,
+	// The runtime also takes "off", and sizes too large for our parser.
+	s.inherit(err == nil && now == inherited || err != nil && text != "" && now > bytesize.Max,
 		mode == config.Force || config.UsersMemoryLimit(getenv) == "")
 	return s
 }
@@ -44,6 +45,13 @@ func (s *setting) inherit(fromEnv, mayOverride bool) {
 		s.original, s.fromEnv = s.value, !mayOverride
 	}
 	s.ours = s.original
+}
+
+// takeOver remembers what the governor before had set, in case other code is holding that value to put it back.
+func (s *setting) takeOver(previous setting) {
+	if !previous.fromEnv && previous.isUsers() && !s.fromEnv {
+		s.original, s.ours = previous.original, previous.ours
+	}
 }
 
 // isUsers reports whether someone else's value is in force. Code that sets one for a while and then puts back what it

@@ -69,16 +69,17 @@ func changeRequests(change func([]*request) []*request) {
 	if n := len(starts.requests); n > 0 && starts.requests[n-1].config.Mode != config.Off {
 		last = starts.requests[n-1]
 	}
-	if starts.running != nil {
-		if starts.running.request == last {
+	previous := starts.running
+	if previous != nil {
+		if previous.request == last {
 			return
 		}
-		starts.running.stop()
+		previous.stop()
 		starts.running = nil
 	}
 	if last == nil {
 		board.publish(State{})
 		return
 	}
-	starts.running = startGovernor(last)
+	starts.running = startGovernor(last, previous)
 }

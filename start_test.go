@@ -137,6 +137,7 @@ func TestWhoseSettingsWin(t *testing.T) {
 	}{
 		"from the environment":      {before: set, env: inherited, keepLimit: true, keepPercent: true},
 		"the defaults, spelled out": {before: defaults, env: map[string]string{"GOMEMLIMIT": "off", "GOGC": "100"}, keepLimit: true, keepPercent: true},
+		"no limit, as a number":     {before: defaults, env: map[string]string{"GOMEMLIMIT": "9223372036854775807"}, keepLimit: true},
 		"from code":                 {before: set, keepLimit: true, keepPercent: true},
 		"forced":                    {before: set, env: inherited, mode: "force"},
 		"forced, but from code":     {before: set, mode: "force", keepLimit: true, keepPercent: true},
@@ -186,5 +187,18 @@ func TestOtherCodeTakesASettingAndGivesItBack(t *testing.T) {
 	g.gcPercent.set(300)
 	if stop(); inForce() != (Settings{defaults.MemoryLimit, 70}) {
 		t.Errorf("after stop: %+v", inForce())
+	}
+}
+
+func TestASettingIsHandedBackAcrossASecondStart(t *testing.T) {
+	p := newPod(t)
+	stopFirst := p.start(Options{})
+	stopLoop().gcPercent.set(400)
+	raised := debug.SetGCPercent(-1)
+	stopSecond := p.start(Options{})
+	debug.SetGCPercent(raised)
+	stopSecond()
+	if stopFirst(); inForce() != defaults {
+		t.Errorf("left with %+v", inForce())
 	}
 }

@@ -33,7 +33,7 @@ type State struct {
 	Running   bool // a governor is measuring
 	Observing bool // but changes nothing
 
-	// Limit is 0 if none could be found. Of the kernel's and the user's, it is the one with less room left.
+	// Limit is 0 if none could be found. Of the kernel's and the user's, it is the one under more pressure, or with less room.
 	Limit int64
 	// Source is "user" for HEADROOM_LIMIT and Options.Limit, and otherwise a Source of package cgroup.
 	Source   string
@@ -52,7 +52,7 @@ type State struct {
 	// Unenforced means that use stayed above a limit and nothing happened, so that limit is not chased.
 	Unenforced bool
 	// Stuck means that Critical pressure lasted 30 seconds, so refusing work has not helped. Until pressure is Normal
-	// again the memory limit is lifted and Pressure is at most High: the program gets on, or the kernel ends it.
+	// again that limit is lifted and raises Pressure to High at most: the program gets on, or the kernel ends it.
 	Stuck bool
 }
 
@@ -86,9 +86,6 @@ func describe(r measure.Reading, d policy.Decision) State {
 		Running: true, Limit: d.Limit, Source: string(r.Memory.Source), Use: useByKind(r, d.OwnUse),
 		LiveHeap: r.Sample.Go.Live, Pressure: Pressure(d.Pressure), CollectorShare: d.CollectorShare,
 		Wanted: Settings(d.Settings), Unenforced: d.Unenforced, Stuck: d.Stuck,
-	}
-	if d.Stuck { // a program that waits for Critical to end would otherwise wait for ever
-		state.Pressure = min(state.Pressure, High)
 	}
 	if d.Declared {
 		state.Source = config.UserSource

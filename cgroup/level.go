@@ -1,6 +1,7 @@
 package cgroup
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/headroom/headroom/internal/kernelfile"
@@ -128,7 +129,15 @@ func (e *firstError) number(file *kernelfile.File) int64 {
 	if file == nil {
 		return 0
 	}
-	number, err := file.Number()
+	number, err := readFigure(file)
 	e.keep(err)
-	return min(number, kernelfile.MaxFigure)
+	return number
+}
+
+func readFigure(file *kernelfile.File) (int64, error) {
+	number, err := file.Number()
+	if number > kernelfile.MaxFigure {
+		return 0, fmt.Errorf("%s holds \"max\" or an absurd number, where the bytes in use belong", file.Path())
+	}
+	return number, err
 }

@@ -107,6 +107,11 @@ func (o *opener) openGroups() {
 		o.levels = append(o.levels, o.openLevel(dir, member.version))
 	}
 	o.dropBadFiles()
+	if leaf := o.levels[0]; leaf.stat == nil && len(leaf.limits) == 0 {
+		if _, err := os.Stat(o.group); err != nil {
+			o.hidden = fmt.Sprintf("the directory of this process's cgroup %.200q is missing, so a limit on it cannot be seen", member.path)
+		}
+	}
 	// The true top of a v2 hierarchy has no limit files; the top of a container's view of it has.
 	if member.version == V2 && len(o.levels[len(dirs)-1].limits) > 0 {
 		o.hidden = "the cgroups above this container's are not mounted, so a limit on one of them (as on an Amazon ECS task) cannot be seen"
@@ -156,7 +161,10 @@ func (o *opener) dropBadFiles() {
 	for _, l := range o.levels {
 		l.limits = slices.DeleteFunc(l.limits, isBad)
 		for _, file := range []**kernelfile.File{&l.current, &l.kernel, &l.swap} {
-			if *file != nil && isBad(*file) {
+			if *file == nil {
+				continue
+			}
+			if _, err := readFigure(*file); !o.check(err) {
 				*file = nil
 			}
 		}

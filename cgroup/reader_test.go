@@ -77,6 +77,7 @@ func TestAMalformedFileIsNamedAndTheRestIsRead(t *testing.T) {
 		{"sys/fs/cgroup/memory.max", "-5", Host},
 		{"sys/fs/cgroup/memory.max", "", Host},
 		{"sys/fs/cgroup/memory.current", "12 34", V2},
+		{"sys/fs/cgroup/memory.current", "max", V2},
 		{"sys/fs/cgroup/memory.stat", "anon lots\n", V2},
 		{"proc/self/cgroup", "nonsense", Host},
 		{"proc/self/mountinfo", "nonsense", Host},

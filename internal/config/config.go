@@ -114,6 +114,24 @@ func CheckReserve(reserve, limit bytesize.Amount) error {
 	return nil
 }
 
+// Within returns c without the values that make no sense under the limit that was found (0 for none), and names each.
+func (c Config) Within(found int64) (Config, []error) {
+	var errs []error
+	if limit := c.Limit.Of(found); c.Limit.Set && found > 0 && limit < MinLimit {
+		errs = append(errs, fmt.Errorf("%s: %s of %s is less than any Go program needs; give a larger share",
+			LimitVariable, c.Limit, bytesize.Format(found)))
+		c.Limit = bytesize.Amount{}
+	}
+	if limit := c.Limit.Of(found); limit > 0 && (found == 0 || limit < found) {
+		found = limit
+	}
+	if err := CheckReserve(c.Reserve, bytesize.Size(found)); err != nil {
+		errs = append(errs, fmt.Errorf("%s: %w", ReserveVariable, err))
+		c.Reserve = bytesize.Amount{}
+	}
+	return c, errs
+}
+
 func parseMode(text string) (Mode, error) {
 	switch mode := Mode(strings.ToLower(text)); mode {
 	case On, Off, Observe, Force:

@@ -66,3 +66,15 @@ func FuzzFromEnv(f *testing.F) {
 		}
 	})
 }
+
+func TestWithinDropsWhatTheLimitFoundMakesAbsurd(t *testing.T) {
+	for name, value := range map[string]string{LimitVariable: "0.001%", ReserveVariable: "200MiB"} {
+		c, _ := FromEnv(env{name: value}.get)
+		if got, problems := c.Within(256 * bytesize.MiB); got != Default() || len(problems) != 1 || !strings.HasPrefix(problems[0].Error(), name) {
+			t.Errorf("%s=%s in 256 MiB: got %+v, %v", name, value, got, problems)
+		}
+		if got, problems := c.Within(bytesize.TiB); got != c || problems != nil {
+			t.Errorf("%s=%s in 1 TiB: got %+v, %v", name, value, got, problems)
+		}
+	}
+}

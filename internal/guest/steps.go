@@ -48,7 +48,9 @@ var steps = map[string]func(n int){
 	"pressure":   func(n int) { await(func(s headroom.State) bool { return s.Pressure == headroom.Pressure(n) }) },
 	"stuck":      func(int) { await(func(s headroom.State) bool { return s.Stuck }) },
 	"unenforced": func(int) { await(func(s headroom.State) bool { return s.Unenforced }) },
-	"under":      func(n int) { await(func(s headroom.State) bool { return s.Use.Total < int64(n)*mib }) },
+	"under": func(n int) {
+		await(func(s headroom.State) bool { return s.Use.Total < int64(n)*mib && s.Settings.GCPercent == 100 })
+	},
 	"raised": func(int) {
 		for headroom.Current().Settings.GCPercent <= 100 {
 			churn(16)

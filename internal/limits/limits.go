@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
@@ -61,6 +62,9 @@ func Explain(root string, settings config.Config, getenv func(string) string) (R
 	if err = errors.Join(err, readErr, reader.Close()); err != nil {
 		return Report{}, fmt.Errorf("cannot read the limit: %w", err)
 	}
+	if _, problems := settings.Within(memory.Limit); problems != nil {
+		return Report{}, errors.Join(problems...)
+	}
 	r := Report{Limit: memory.Limit, Source: string(memory.Source), File: memory.File, Found: memory.Limit,
 		HostRAM: memory.HostRAM, Notes: []string{}}
 	if asked := settings.Limit.Of(memory.Limit); asked > 0 && (memory.Limit == 0 || asked <= memory.Limit) {
@@ -83,7 +87,7 @@ func Explain(root string, settings config.Config, getenv func(string) string) (R
 }
 
 func (r *Report) plan(memory cgroup.Memory, settings config.Config) {
-	sample := policy.Sample{Go: policy.Runtime{Mapped: 1}} // a program that has only just started
+	sample := policy.Sample{Go: policy.Runtime{Mapped: 1, Processors: int64(runtime.GOMAXPROCS(0))}} // a program that has only just started
 	measure.Describe(&sample, memory)
 	_, decision := policy.Step(policy.State{}, settings.Policy(), sample)
 	r.Governor = Governor{Mode: settings.Mode, MemoryLimit: decision.Settings.MemoryLimit, Reserve: decision.Reserve,

@@ -24,6 +24,7 @@ const (
 	metricProgramCPU
 	metricMemoryLimit
 	metricGCPercent
+	metricProcessors
 	metricCount
 )
 
@@ -44,6 +45,7 @@ var metricNames = [metricCount]string{
 	metricProgramCPU:   "/cpu/classes/user:cpu-seconds",
 	metricMemoryLimit:  "/gc/gomemlimit:bytes",
 	metricGCPercent:    "/gc/gogc:percent",
+	metricProcessors:   "/sched/gomaxprocs:threads",
 }
 
 // A runtimeReader reads runtime/metrics, which unlike runtime.ReadMemStats does not stop the world.
@@ -74,6 +76,7 @@ func (r *runtimeReader) read() policy.Runtime {
 		ForcedCycles: r.count(metricForcedCycles),
 		CollectorCPU: r.duration(metricCollectorCPU),
 		ProgramCPU:   r.duration(metricProgramCPU),
+		Processors:   r.count(metricProcessors),
 		Settings:     policy.Settings{MemoryLimit: r.count(metricMemoryLimit), GCPercent: int(r.count(metricGCPercent))},
 	}
 }

@@ -21,6 +21,7 @@ type actionMemory struct {
 	sinceAction time.Duration
 	acted       bool
 	overLimit   streak
+	lendingLess streak
 	lent        int64 // the most extra heap since memory was last returned
 	lentLately  bool  // some was lent since the program was last quiet
 	tidied      bool  // memory has been returned in this quiet spell
@@ -29,8 +30,8 @@ type actionMemory struct {
 
 // chooseAction starts the collections that settings cannot: a lower limit starts none, so a program that has stopped
 // allocating keeps its garbage, and its last figure for the live heap, for minutes.
-func (t *tick) chooseAction(tightest bound, h heap, d Decision) Action {
-	m := &t.actions
+func (t *tick) chooseAction(all bounds, h heap, d Decision) Action {
+	m, tightest := &t.actions, all[all.tightest()]
 	m.sinceAction = min(m.sinceAction+t.elapsed, time.Hour)
 	extra := t.extraHeap(h, d)
 	m.lent, m.lentLately = max(m.lent, extra), m.lentLately || extra > 0
@@ -42,7 +43,11 @@ func (t *tick) chooseAction(tightest bound, h heap, d Decision) Action {
 		return Nothing
 	}
 
-	worthReleasing := h.spare > 2*tightest.noise()
+	worth := 2 * tightest.noise()
+	if m.lentLately {
+		worth = min(worth, heapMinimum) // what we took goes back under a limit of any size
+	}
+	worthReleasing := h.spare > worth
 	m.overLimit.update(!t.sample.UsersMemoryLimit && t.sample.Go.Mapped-2*tightest.noise() > d.Settings.MemoryLimit, t.elapsed)
 
 	// A program at work meets a lower setting by itself, within a collection or two, and its spare may be all live.
@@ -50,7 +55,10 @@ func (t *tick) chooseAction(tightest bound, h heap, d Decision) Action {
 	if !t.activity.resting.holds {
 		surelySpare, grace = t.sample.Go.Free, max(urgentPause*t.activity.cycleCost, workingGrace)
 	}
-	overLent := m.lent > 0 && extra <= m.lent/2 && surelySpare > h.baseRunway()+extra+tightest.noise()
+	// What was lent goes back at once if something else wants it, and otherwise once the need has stayed lower.
+	m.lendingLess.update(m.lent > 0 && extra <= m.lent/2, t.elapsed)
+	wanted := d.Pressure != Normal || t.cache.thrashing || tightest.use > tightest.limit/2 || all[foundBound].rising || all[declaredBound].rising
+	overLent := (m.lendingLess.lasted(quietAfter) || m.lendingLess.holds && wanted) && surelySpare > h.baseRunway()+extra+worth/2
 	crowded := tightest.kind != Shared && tightest.use > tightest.limit/2
 
 	action := Nothing
@@ -59,7 +67,7 @@ func (t *tick) chooseAction(tightest bound, h heap, d Decision) Action {
 		action, m.lent = Release, extra
 	case worthReleasing && t.activity.quiet() && !m.tidied && (m.lentLately || crowded) && t.paused(calmPause):
 		action, m.lent, m.lentLately, m.tidied = Release, extra, false, true
-	case d.Pressure != Normal && tightest.need-h.live < tightest.threshold(d.Pressure) && t.liveHeapIsStale(d):
+	case d.Pressure != Normal && tightest.outside < tightest.threshold(d.Pressure) && t.liveHeapIsStale(d):
 		action, m.recheck = Collect, min(2*m.recheck, time.Hour)
 	}
 	if action != Nothing {
@@ -87,7 +95,7 @@ func (t *tick) liveHeapIsStale(d Decision) bool {
 	switch working := !t.activity.resting.holds; {
 	case working && (d.Stuck || d.Unenforced):
 		return false // collecting for it would be the limit again, by other means
-	case d.Pressure == Critical && !d.Stuck:
+	case d.Pressure == Critical:
 		after = max(min(recheck, criticalRecheck), urgentPause*cost)
 	case working:
 		after = max(after, highRecheck) // it will soon collect by itself

@@ -9,6 +9,7 @@ import (
 const (
 	reserveShare       = 0.05
 	sharedReserveShare = 0.10 // the host's figure is an estimate, and its kernel needs cache to work at all
+	maxSharedReserve   = 512 * bytesize.MiB
 
 	// Memory outside Go that has risen is taken to rise this many times as much again, since the heap needs
 	// a collection's time to get out of its way.
@@ -30,6 +31,8 @@ type bound struct {
 	kind                LimitKind
 	declared, ownUse    bool
 	unenforced          bool
+	pressure            Pressure
+	stuck               bool
 
 	outside  int64 // use that is not Go's
 	others   int64 // the part of outside that other processes hold, on a shared host
@@ -56,6 +59,7 @@ type boundMemory struct {
 	sincePeak     time.Duration
 	above, within streak
 	unenforced    bool
+	pressure      pressureMemory
 }
 
 func (t *tick) measureBounds(h heap) bounds {
@@ -98,7 +102,7 @@ func (t *tick) reserveUnder(b bound) int64 {
 	case t.config.Reserve.Set:
 		return clamp(t.config.Reserve.Of(b.limit), 0, b.limit/2)
 	case b.kind == Shared:
-		return share(b.limit, sharedReserveShare)
+		return min(share(b.limit, sharedReserveShare), maxSharedReserve)
 	}
 	return share(b.limit, reserveShare)
 }
@@ -139,11 +143,15 @@ func (b bound) noise() int64 { return max(b.limit/200, bytesize.MiB) }
 
 func (b bound) room() int64 { return b.limit - b.use }
 
-// tightest returns the bound with less room. Near a tie it is the user's, so that the answer does not flicker.
-func (all bounds) tightest() bound {
+// tightest picks the bound under more pressure, or else with less room. Near a tie it is the user's, so that the
+// answer does not flicker.
+func (all bounds) tightest() int {
 	found, declared := all[foundBound], all[declaredBound]
-	if declared.limit > 0 && (found.limit == 0 || declared.room() <= found.room()+found.reserve) {
-		return declared
+	if declared.limit == 0 || found.pressure > declared.pressure {
+		return foundBound
 	}
-	return found
+	if found.limit == 0 || declared.pressure > found.pressure || declared.room() <= found.room()+found.reserve {
+		return declaredBound
+	}
+	return foundBound
 }

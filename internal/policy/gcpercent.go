@@ -39,9 +39,10 @@ func (t *tick) chooseGCPercent(all bounds, h heap, d Decision) int {
 }
 
 // mayRaiseGCPercent is false where spare memory is not ours to spend: on a host's RAM, with no other limit.
+// Nor is it spent on one processor, where giving it back has to queue behind the very code that needs it.
 func (t *tick) mayRaiseGCPercent(all bounds) bool {
 	hasOwnLimit := all[declaredBound].limit > 0 || all[foundBound].limit > 0 && all[foundBound].kind != Shared
-	return hasOwnLimit && !t.sample.UsersGCPercent && t.config.Target != bytesize.Size(0)
+	return hasOwnLimit && t.sample.Go.Processors != 1 && !t.sample.UsersGCPercent && t.config.Target != bytesize.Size(0)
 }
 
 // affordable returns how much heap may be added to what the program would have without us.

@@ -13,25 +13,26 @@ const (
 )
 
 // chooseMemoryLimit returns GOMEMLIMIT: the least that any bound allows.
-func (t *tick) chooseMemoryLimit(all bounds, h heap, stuck bool) int64 {
-	t.unbraked = 0
+func (t *tick) chooseMemoryLimit(all bounds, h heap) int64 {
+	t.unbraked, t.binding = 0, all.tightest()
 	if t.sample.UsersMemoryLimit {
 		return t.sample.Go.Settings.MemoryLimit
 	}
 	wanted, noise := int64(NoMemoryLimit), int64(0)
-	for _, b := range all {
+	for i, b := range all {
 		if b.limit == 0 {
 			continue
 		}
 		allowed, unbraked := t.allowedBy(b, h)
-		if stuck || b.unenforced {
+		if b.stuck || b.unenforced {
 			if !t.collectsByLimitAlone() {
 				continue
 			}
 			allowed = max(allowed, h.floorFor(h.baseRunway()))
 		}
 		if allowed < wanted {
-			wanted, noise, t.unbraked = allowed, min(b.noise(), h.runwayUnder(allowed)/16), unbraked
+			wanted, noise = allowed, min(b.noise(), h.runwayUnder(allowed)/16)
+			t.unbraked, t.binding = unbraked, i
 		}
 	}
 	// The setting rests while it is near enough, and more readily where it errs on the safe side.
@@ -71,7 +72,7 @@ func (t *tick) allowedBy(b bound, h heap) (allowed, unbraked int64) {
 	fits = yield(fits, t.growthMargin(h, fits), short)
 
 	unbraked = yield(yield(fits, b.expected, short), b.hotCache, floorAtCost(cacheCPUShare))
-	return max(min(unbraked, fits-t.brake(h, fits)), floor), max(unbraked, floor)
+	return max(min(unbraked, fits-t.brake(b, h, fits)), floor), max(unbraked, floor)
 }
 
 // yield takes a claim out of what is allowed, but does not go under floor for it.

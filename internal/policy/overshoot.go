@@ -22,10 +22,10 @@ func (t *tick) growthMargin(h heap, allowed int64) int64 {
 }
 
 // brake lowers the limit while a collection is late, and harder the later it is. That takes the tenth back, and the
-// program assists instead.
-func (t *tick) brake(h heap, allowed int64) int64 {
+// program assists instead. A steady heap is left to its margin until it has eaten into the reserve.
+func (t *tick) brake(b bound, h heap, allowed int64) int64 {
 	late := h.allocated - h.runwayUnder(allowed)
-	if late <= 0 {
+	if late <= 0 || !h.growing && b.room() > b.reserve {
 		return 0
 	}
 	return min(t.overshoot(allowed)+3*late, t.activity.allocatedWhileMarking())

@@ -41,7 +41,7 @@ type Decision struct {
 	Wait     time.Duration // until the next sample
 	Rest     time.Duration // the least of that wait, should a collection end before it is over
 
-	// Of the limit found and the user's, the one with less room left. Limit is 0 if there is neither.
+	// Of the limit found and the user's, the one under more pressure, or with less room. Limit is 0 if there is neither.
 	Limit    int64
 	Declared bool  // it is the user's
 	OwnUse   bool  // it is held against this process alone
@@ -63,6 +63,7 @@ type State struct {
 	started  bool
 	previous Sample
 	decision Decision
+	binding  int   // the bound that its memory limit comes from
 	unbraked int64 // what its memory limit would be without the brake
 
 	costs    [8]time.Duration // of the last samples
@@ -70,7 +71,6 @@ type State struct {
 	heap     heapMemory
 	bounds   [boundCount]boundMemory
 	cache    cacheMemory
-	pressure pressureMemory
 	actions  actionMemory
 }
 
@@ -105,21 +105,21 @@ func (t *tick) decide() Decision {
 	t.activity.update(t.previous, t.sample, t.elapsed)
 	h := t.measureHeap()
 	bounds := t.measureBounds(h)
-	tightest := bounds.tightest()
+	thrashing := t.judgePressure(&bounds, h)
+	tightest := bounds[bounds.tightest()]
 
 	d := Decision{
 		Limit: tightest.limit, Declared: tightest.declared, OwnUse: tightest.ownUse, Reserve: tightest.reserve,
-		Need: tightest.need, CollectorShare: t.activity.collectorShare, CacheThrashing: t.cache.thrashing,
+		Need: tightest.need, Pressure: tightest.pressure, Thrashing: thrashing,
+		CollectorShare: t.activity.collectorShare, CacheThrashing: t.cache.thrashing,
 	}
 	for _, b := range bounds {
-		d.Unenforced = d.Unenforced || b.unenforced
+		d.Unenforced, d.Stuck = d.Unenforced || b.unenforced, d.Stuck || b.stuck
 	}
-	d.Pressure, d.Thrashing = t.judgePressure(bounds, h)
-	d.Stuck = t.judgeStuck(d.Pressure)
-	d.Settings.MemoryLimit = t.chooseMemoryLimit(bounds, h, d.Stuck)
+	d.Settings.MemoryLimit = t.chooseMemoryLimit(bounds, h)
 	d.MayRaiseGCPercent = t.mayRaiseGCPercent(bounds)
 	d.Settings.GCPercent = t.chooseGCPercent(bounds, h, d)
-	d.Action = t.chooseAction(tightest, h, d)
+	d.Action = t.chooseAction(bounds, h, d)
 	d.Wait = t.chooseWait(bounds, h, d)
 	d.Rest = clamp(timeToFill(tightest.room(), suddenRate), t.leastWait(), d.Wait)
 	return d

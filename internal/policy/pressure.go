@@ -1,6 +1,10 @@
 package policy
 
-import "time"
+import (
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
 
 // Pressure says how short memory is.
 type Pressure int
@@ -12,12 +16,15 @@ const (
 	Critical
 )
 
-// thresholds are the shares of the limit less the reserve at which need means each level.
-var thresholds = [...]float64{High: 0.85, Critical: 0.97}
+// thresholds say how far under the limit less the reserve each level begins. On a large host a share would be many
+// GiB, which are no shortage, so there it is at most a size.
+var thresholds = [...]struct {
+	share  float64
+	onHost int64
+}{High: {0.15, bytesize.GiB}, Critical: {0.03, 256 * bytesize.MiB}}
 
 const (
-	// A level is left only once need is this share of the limit under its threshold, and has stayed there.
-	easeShare = 0.03
+	// A level is left only once need is as far under its threshold as Critical's is under the reserve, for this long.
 	easeAfter = 250 * time.Millisecond
 
 	// A level must show in two samples, since the kernel's figures are not read at one instant.
@@ -28,35 +35,48 @@ const (
 	unstuckAfter = 2 * time.Second
 )
 
+// pressureMemory is kept for each bound, so that giving way on one does not give up the other.
 type pressureMemory struct {
+	level         Pressure
 	higher, lower streak
 	critical      time.Duration
 	normal        streak
+	stuck         bool
 }
 
-func (b bound) threshold(level Pressure) int64 { return share(b.limit-b.reserve, thresholds[level]) }
-
-// judgePressure goes by need rather than use, since a heap that fills its room with garbage is in no trouble.
-func (t *tick) judgePressure(all bounds, h heap) (level Pressure, thrashing bool) {
-	current := t.decision.Pressure
+// judgePressure fills in each bound's pressure. A strained collector counts against the bound that holds it back.
+func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
 	strain := t.collectorStrain(h)
-	level = strain
-	for _, b := range all {
-		if b.limit > 0 {
-			level = max(level, b.pressure(current))
+	for i := range all {
+		b, m := &all[i], &t.bounds[i].pressure
+		if b.limit == 0 {
+			continue
+		}
+		shown := b.shows(m.level)
+		if i == t.binding {
+			shown = max(shown, strain)
+		}
+		m.follow(shown, t.elapsed)
+		b.pressure, b.stuck = m.level, m.stuck
+		if m.stuck { // a program that waits for Critical to end would otherwise wait for ever
+			b.pressure = min(m.level, High)
 		}
 	}
-	m := &t.pressure
-	m.higher.update(level > current, t.elapsed)
-	m.lower.update(level < current, t.elapsed)
-	if !m.higher.lasted(riseAfter) && !m.lower.lasted(easeAfter) {
-		return current, strain == Critical
-	}
-	m.higher, m.lower = streak{}, streak{}
-	return level, strain == Critical
+	return strain == Critical
 }
 
-func (b bound) pressure(current Pressure) Pressure {
+func (b bound) depth(level Pressure) int64 {
+	depth := share(b.limit-b.reserve, thresholds[level].share)
+	if b.kind == Shared {
+		return min(depth, thresholds[level].onHost)
+	}
+	return depth
+}
+
+func (b bound) threshold(level Pressure) int64 { return b.limit - b.reserve - b.depth(level) }
+
+// shows goes by need rather than use, since a heap that fills its room with garbage is in no trouble.
+func (b bound) shows(current Pressure) Pressure {
 	// Garbage kills too, where the collector is behind or is not ours to steer.
 	if b.room() < min(b.reserve, share(b.limit, reserveShare))/4 {
 		return Critical
@@ -64,7 +84,7 @@ func (b bound) pressure(current Pressure) Pressure {
 	for level := Critical; level > Normal; level-- {
 		threshold := b.threshold(level)
 		if current >= level {
-			threshold -= share(b.limit, easeShare)
+			threshold -= b.depth(Critical)
 		}
 		if b.need >= threshold {
 			return level
@@ -89,19 +109,23 @@ func (t *tick) collectorStrain(h heap) Pressure {
 	return Normal
 }
 
-// judgeStuck counts time at Critical. Time at High counts back, so brief relief does not start the count again.
-func (t *tick) judgeStuck(level Pressure) bool {
-	m := &t.pressure
+// follow moves the level once a change has lasted, and counts the time at Critical. Time at High counts back, so
+// brief relief does not start the count again.
+func (m *pressureMemory) follow(shown Pressure, elapsed time.Duration) {
 	// A long gap means that the process was stopped or the machine asleep, which is no time spent trying.
-	elapsed := min(t.elapsed, 5*time.Second)
-	if level == Critical && t.decision.Pressure == Critical {
+	elapsed = min(elapsed, 2*maxWait)
+	if m.level == Critical {
 		m.critical = min(m.critical+elapsed, StuckAfter)
-	} else if level != Critical {
+	} else {
 		m.critical = max(m.critical-elapsed, 0)
 	}
-	if m.normal.update(level == Normal, elapsed); m.normal.lasted(unstuckAfter) {
-		m.critical = 0
-		return false
+	m.higher.update(shown > m.level, elapsed)
+	m.lower.update(shown < m.level, elapsed)
+	if m.higher.lasted(riseAfter) || m.lower.lasted(easeAfter) {
+		m.level, m.higher, m.lower = shown, streak{}, streak{}
 	}
-	return t.decision.Stuck || m.critical >= StuckAfter
+	m.stuck = m.stuck || m.critical >= StuckAfter
+	if m.normal.update(m.level == Normal, elapsed); m.normal.lasted(unstuckAfter) {
+		m.critical, m.stuck = 0, false
+	}
 }

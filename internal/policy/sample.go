@@ -52,7 +52,8 @@ type Runtime struct {
 	Allocated, Cycles, ForcedCycles int64
 	CollectorCPU, ProgramCPU        time.Duration
 
-	Settings Settings // in force
+	Processors int64    // GOMAXPROCS
+	Settings   Settings // in force
 }
 
 // sane returns the sample with every size in a range where sums cannot overflow and parts fit their wholes.

@@ -132,8 +132,8 @@ func TestSpendsMemoryOnlyWhileThatBuysCPU(t *testing.T) {
 		t.Errorf("in an idle minute it collected %d times and ticked %d times", p.actions-actions, len(p.history)-ticks)
 	}
 
-	if huge := container(64<<10, smallBusyHeap()).run(5 * time.Second); huge.peak > plain.peak+256*mib {
-		t.Errorf("in 64 GiB it takes %s", bytesize.Format(huge.peak))
+	if huge := container(64<<10, busy).run(14 * time.Second); huge.peak > plain.peak+256*mib || huge.use() > 30*mib {
+		t.Errorf("in 64 GiB it takes %s, and keeps %s", bytesize.Format(huge.peak), bytesize.Format(huge.use()))
 	}
 }
 
@@ -149,6 +149,7 @@ func TestLeavesGOGCAlone(t *testing.T) {
 		"the memory is shared":   with(func(w *world, _ *program) { w.kind = Shared }),
 		"the target is 0":        with(func(_ *world, p *program) { p.config.Target = bytesize.Size(0) }),
 		"use is over the target": with(func(_ *world, p *program) { p.config.Target = bytesize.Size(45 * mib) }),
+		"there is one processor": with(func(_ *world, p *program) { p.runtime.Processors = 1 }),
 		"half is taken":          with(func(w *world, _ *program) { w.others = flat(230) }),
 	} {
 		p := w.run(5 * time.Second).mustSurvive(t)
@@ -179,7 +180,7 @@ func TestGivesWayWhenStuck(t *testing.T) {
 
 	// A program that waits for the pressure to fall survives the lifting, and is governed again when it does.
 	w = container(512, program{live: sum(flat(478), ramp(0, -300, 40, 40.1))}).run(39 * time.Second)
-	if p = w.mustSurvive(t); !p.decision.Stuck {
+	if p = w.mustSurvive(t); !p.decision.Stuck || p.decision.Pressure != High {
 		t.Fatalf("not stuck: %+v", p.decision)
 	}
 	if w.run(10 * time.Second); p.decision.Stuck || p.decision.Pressure != Normal || p.decision.Settings.MemoryLimit > 512*mib {
@@ -304,7 +305,7 @@ func TestALateCollectionIsBraked(t *testing.T) {
 		g.Cycles, g.Allocated, g.CollectorCPU = g.Cycles+1, g.Allocated+50*mib, g.CollectorCPU+200*time.Millisecond
 		onTime = state.step(time.Duration(g.Cycles)*250*time.Millisecond, g)
 	}
-	g.Objects, g.Allocated = 230*mib, g.Allocated+70*mib
+	g.Objects, g.Allocated = 245*mib, g.Allocated+85*mib
 	late := state.step(5200*time.Millisecond, g)
 	g.Cycles, g.Objects = g.Cycles+1, 160*mib
 	after := state.step(5210*time.Millisecond, g)
@@ -324,4 +325,40 @@ func TestGapsThatAreFilledAgainAreNoPressure(t *testing.T) {
 			t.Fatalf("at sample %d: %+v", i, d)
 		}
 	}
+}
+
+func TestGivingWayOnOneLimitKeepsTheOther(t *testing.T) {
+	load := program{live: flat(150), allocation: flat(100), markCost: pointerFree, config: Config{Limit: bytesize.Size(100 * mib)}}
+	if p := container(256, load).run(time.Minute).mustSurvive(t); !p.decision.Stuck {
+		t.Errorf("not stuck on the user's limit: %+v", p.decision)
+	}
+
+	load.live = flat(20)
+	w := container(4096, load).beside(flat(3900))
+	w.kind = Shared
+	if d := w.run(time.Minute).mustSurvive(t).decision; !d.Stuck || d.Declared || d.Settings.MemoryLimit > 100*mib {
+		t.Errorf("stuck on the host's RAM: %+v", d)
+	}
+}
+
+func TestGibibytesFreeOnALargeHostAreNoPressure(t *testing.T) {
+	w := container(64<<10, smallBusyHeap()).beside(flat(60 << 10))
+	w.kind = Shared
+	if p := w.run(5 * time.Second).mustSurvive(t); p.worstPressure() != Normal {
+		t.Errorf("%+v", p.decision)
+	}
+}
+
+// Collection also shrinks the stacks of idle goroutines.
+func TestPressureFromStacksStartsACollection(t *testing.T) {
+	var state State
+	for now := time.Duration(0); now < time.Second; now += 100 * time.Millisecond {
+		var d Decision
+		state, d = Step(state, Config{}, Sample{Now: now, Limit: 256 * mib, Use: 240 * mib, Own: 240 * mib, GoResident: 240 * mib,
+			Go: Runtime{Mapped: 240 * mib, Objects: mib, Live: mib}})
+		if d.Action == Collect {
+			return
+		}
+	}
+	t.Error("no collection")
 }

@@ -29,11 +29,12 @@ func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
 	if !t.activity.resting.holds || d.Pressure == High && t.activity.sinceCycle < 4*time.Second {
 		wait = min(wait, activeWait)
 	}
-	if d.Pressure == Critical && !d.Stuck || t.pressure.lower.holds {
-		wait = min(wait, pressureWait)
-	}
-	if t.pressure.higher.holds {
-		wait = minWait
+	for i := range t.bounds {
+		if pressure := &t.bounds[i].pressure; pressure.higher.holds {
+			wait = minWait
+		} else if pressure.lower.holds || d.Pressure == Critical {
+			wait = min(wait, pressureWait)
+		}
 	}
 	growth := 0.0
 	if t.elapsed > 0 {

@@ -141,6 +141,10 @@ func (p *Plan) planEnv(r Request, asked int64) {
 	if r.Limit.Set || p.Cap > 0 && r.Config.Limit.Share > 0 {
 		p.setenv(config.LimitVariable, strconv.FormatInt(asked, 10))
 	}
+	// Each child that imports auto holds this limit against itself alone, so together they would spend it many times.
+	if asked > 0 && !r.Config.Target.Set {
+		p.setenv(config.TargetVariable, "0")
+	}
 }
 
 // memoryLimit returns the GOMEMLIMIT for limit. What a container holds already counts against the container's limit

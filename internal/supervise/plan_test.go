@@ -49,7 +49,8 @@ func joinNotes(notes []Note) string {
 
 func TestPlan(t *testing.T) {
 	ours := func(size string) string { return "GOMEMLIMIT=" + size + " " + config.MarkerVariable + "=" + size }
-	const asked = " HEADROOM_LIMIT=104857600"
+	const thrifty = " HEADROOM_TARGET=0"
+	const asked = " HEADROOM_LIMIT=104857600" + thrifty
 	for name, c := range map[string]struct {
 		found      cgroup.Memory
 		limit, env string
@@ -62,14 +63,15 @@ func TestPlan(t *testing.T) {
 		"host, whatever others use":     {found: host, wantEnv: ours("7200MiB")},
 		"no limit at all":               {found: nothing, wantNote: "give one with --limit"},
 		"size":                          {found: nothing, limit: "100MiB", wantEnv: ours("90MiB") + asked},
-		"small size":                    {found: host, limit: "10MiB", wantEnv: ours("9216KiB") + " HEADROOM_LIMIT=10485760"},
+		"small size":                    {found: host, limit: "10MiB", wantEnv: ours("9216KiB") + " HEADROOM_LIMIT=10485760" + thrifty},
 		"share":                         {found: container, limit: "10%", wantEnv: ours("90MiB") + asked},
-		"variable":                      {found: host, env: "HEADROOM_LIMIT=100MiB", wantEnv: "HEADROOM_LIMIT=100MiB " + ours("90MiB")},
+		"variable":                      {found: host, env: "HEADROOM_LIMIT=100MiB", wantEnv: "HEADROOM_LIMIT=100MiB " + ours("90MiB") + thrifty},
+		"user's target":                 {found: host, env: "HEADROOM_LIMIT=100MiB HEADROOM_TARGET=50%", wantEnv: "HEADROOM_LIMIT=100MiB HEADROOM_TARGET=50% " + ours("90MiB")},
 		"flag beats variable":           {found: host, limit: "100MiB", env: "HEADROOM_LIMIT=50MiB", wantEnv: ours("90MiB") + asked},
 		"reserve":                       {found: host, limit: "100MiB", env: "HEADROOM_RESERVE=30%", wantEnv: "HEADROOM_RESERVE=30% " + ours("70MiB") + asked},
 		"kernel's limit is tighter": {found: container, limit: "2000MiB",
-			wantEnv: ours("800MiB") + " HEADROOM_LIMIT=2097152000", wantNote: "is more than the cgroup's"},
-		"kernel's room is tighter": {found: container, limit: "990MiB", wantEnv: ours("800MiB") + " HEADROOM_LIMIT=1038090240"},
+			wantEnv: ours("800MiB") + " HEADROOM_LIMIT=2097152000" + thrifty, wantNote: "is more than the cgroup's"},
+		"kernel's room is tighter": {found: container, limit: "990MiB", wantEnv: ours("800MiB") + " HEADROOM_LIMIT=1038090240" + thrifty},
 
 		"user's limit":            {found: container, env: "GOMEMLIMIT=950MiB", wantEnv: "GOMEMLIMIT=950MiB", wantNote: "^keeping your GOMEMLIMIT=950MiB$"},
 		"user's limit, no margin": {found: container, env: "GOMEMLIMIT=1000MiB", wantEnv: "GOMEMLIMIT=1000MiB", wantNote: "leaves no margin"},
