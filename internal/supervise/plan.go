@@ -77,7 +77,8 @@ func (r Request) askedLimit() (int64, error) {
 		limit = r.Limit
 	}
 	if !limit.Set {
-		return 0, nil
+		_, problems := r.Config.Within(r.Found.Limit)
+		return 0, errors.Join(problems...)
 	}
 	if limit.Share > 0 && r.Found.Limit == 0 {
 		return 0, fmt.Errorf("found no memory limit to take %s of; give a size, like 512MiB", limit)

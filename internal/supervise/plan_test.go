@@ -122,10 +122,11 @@ func TestPlanRefuses(t *testing.T) {
 	enforcing := request(t, host, "", "")
 	enforcing.Enforce = true
 	for want, r := range map[string]Request{
-		"--enforce needs a limit":        enforcing,
-		"no memory limit to take 50% of": request(t, nothing, "50%", ""),
-		"less than any Go program needs": request(t, container, "0.1%", ""),
-		"HEADROOM_RESERVE":               request(t, host, "100MiB", "HEADROOM_RESERVE=80MiB"),
+		"HEADROOM_RESERVE: 600 MiB is more than half": request(t, container, "", "HEADROOM_RESERVE=600MiB"),
+		"--enforce needs a limit":                     enforcing,
+		"no memory limit to take 50% of":              request(t, nothing, "50%", ""),
+		"less than any Go program needs":              request(t, container, "0.1%", ""),
+		"HEADROOM_RESERVE":                            request(t, host, "100MiB", "HEADROOM_RESERVE=80MiB"),
 	} {
 		if _, err := NewPlan(r); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
