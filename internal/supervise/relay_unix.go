@@ -44,7 +44,16 @@ func newRelay() *relay {
 		}
 	}
 	catch(r.signals, now)
+	awaitDelivery()
 	return r
+}
+
+// awaitDelivery returns once every signal that has been caught is in its channels, which is what signal.Stop waits
+// for. A SIGPIPE from one of our own earlier writes could otherwise arrive after the child's start, and end it.
+func awaitDelivery() {
+	c := make(chan os.Signal, 1)
+	signal.Notify(c, syscall.SIGPIPE)
+	signal.Stop(c)
 }
 
 func catch(c chan<- os.Signal, signals []os.Signal) {
