@@ -7,7 +7,7 @@ import (
 	"github.com/headroom/headroom/internal/policy"
 )
 
-// A collector starts collections, and tells when any has ended. Only the governor's goroutine calls it.
+// A collector starts collections, and tells when any has ended. It is under the governor's lock.
 type collector struct {
 	ended    chan *sentinel // after a collection, ours or the runtime's
 	finished chan struct{}  // after one of ours, with its memory returned

@@ -3,18 +3,33 @@ package headroom
 import (
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/gate"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/policy"
 )
 
-// retryWait is the wait after a tick that failed.
-const retryWait = 250 * time.Millisecond
+const (
+	// retryWait is the wait after a tick that failed.
+	retryWait = 250 * time.Millisecond
+	// blindAfter is how long work is held to the last good measurement. After that it is let through.
+	blindAfter = 2 * time.Second
+)
 
-// A governor is the loop that measures, decides and acts.
+// A governor measures, decides and acts. Its own goroutine ticks, and so may one that asks for much memory.
 type governor struct {
+	allocation measure.AllocationCounter // under the gate's lock
+	woken      chan struct{}
+	quit, done chan struct{}
+
+	mu       sync.Mutex
+	pace     pace
+	measured time.Time // by the last tick that worked
+	stopped  bool
+
 	request   *request
 	config    config.Config
 	log       *logger
@@ -27,8 +42,6 @@ type governor struct {
 	state                  State
 
 	checkedConfig once
-
-	quit, done chan struct{}
 }
 
 // startGovernor starts one after previous, which is stopped or nil.
@@ -38,8 +51,9 @@ func startGovernor(r *request, previous *governor) *governor {
 		g.memoryLimit.takeOver(previous.memoryLimit)
 		g.gcPercent.takeOver(previous.gcPercent)
 	}
-	wait, rest := g.tick()
-	go g.loop(wait, rest)
+	gate.Process.Attach(g, g.state.Observing)
+	g.tick()
+	go g.loop()
 	return g
 }
 
@@ -52,7 +66,7 @@ func newGovernor(r *request) *governor {
 		memoryLimit: newMemoryLimit(now.MemoryLimit, r.config.Mode, r.system.getenv),
 		gcPercent:   newGCPercent(now.GCPercent, r.config.Mode, r.system.getenv),
 		state:       State{Running: true, Observing: r.config.Mode == config.Observe, Settings: Settings(now), Wanted: Settings(now)},
-		quit:        make(chan struct{}), done: make(chan struct{}),
+		woken:       make(chan struct{}, 1), quit: make(chan struct{}), done: make(chan struct{}),
 	}
 	board.logger.Store(r.log)
 	g.reporter.badSettings(r.problems)
@@ -63,62 +77,48 @@ func newGovernor(r *request) *governor {
 	return g
 }
 
-func (g *governor) loop(wait, rest time.Duration) {
-	defer close(g.done)
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
-	ticked := time.Now()
-	var returned *sentinel
-	for {
-		select {
-		case <-g.quit:
-			return
-		case <-g.collector.finished:
-			g.collector.busy = false
-		case returned = <-g.collector.ended:
-			if left := rest - time.Since(ticked); left > 0 {
-				timer.Reset(left)
-				continue
-			}
-		case <-timer.C:
-		}
-		if returned != nil {
-			g.collector.watch(returned)
-			returned = nil
-		}
-		wait, rest = g.tick()
-		ticked = time.Now()
-		timer.Reset(wait)
-	}
+func (g *governor) tick() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.step()
 }
 
-// tick returns how long to wait for the next, and the least of that. If it fails, the last settings stay.
-func (g *governor) tick() (wait, rest time.Duration) {
-	wait, rest = retryWait, retryWait
+// step is a tick under the lock. If it fails, the last settings stay.
+func (g *governor) step() {
+	g.pace = pace{ticked: time.Now(), wait: retryWait, rest: retryWait, haste: retryWait}
+	mark, demand := gate.Process.Begin()
 	defer func() {
 		if cause := recover(); cause != nil {
 			g.reporter.failedTick(fmt.Errorf("a bug in headroom: %v", cause))
+		}
+		if time.Since(g.measured) > blindAfter {
+			gate.Process.Update(mark, gate.Measurement{Rest: retryWait})
 		}
 	}()
 	reading, err := g.sampler.Read()
 	if err != nil {
 		g.reporter.failedTick(err)
 		board.publish(g.state)
-		return wait, rest
+		return
 	}
+	reading.Sample.Demand, reading.Sample.Collecting = demand, g.collector.busy
 	decision := g.decide(reading.Sample)
 	if !g.state.Observing && decision.Limit > 0 {
 		g.memoryLimit.set(decision.Settings.MemoryLimit)
 		g.gcPercent.set(int64(decision.Settings.GCPercent))
 		g.collector.start(decision.Action)
 	}
-	g.publish(describe(reading, decision))
+	state, counts := describe(reading, decision), reading.Sample.Go
+	state.Work = Work(gate.Process.Update(mark,
+		gate.Measurement{Room: decision.Room, Allocated: counts.Allocated, Cycles: counts.Cycles, Rest: decision.Haste}))
+	g.measured = time.Now()
+	g.publish(state)
 	g.reporter.tick(g.state, reading, decision, &g.memoryLimit, &g.gcPercent)
 	if decision.Stuck && g.config.ExitWhenStuck && !g.state.Observing {
 		g.log.flush()
 		os.Exit(ExitStuck)
 	}
-	return decision.Wait, decision.Rest
+	g.pace = pace{ticked: g.measured, wait: decision.Wait, rest: decision.Rest, haste: decision.Haste}
 }
 
 func (g *governor) decide(sample policy.Sample) (decision policy.Decision) {
@@ -147,6 +147,9 @@ func (g *governor) publish(state State) {
 func (g *governor) stop() {
 	close(g.quit)
 	<-g.done
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.stopped = true
 	g.collector.wait()
 	now := measure.Settings()
 	g.memoryLimit.value, g.gcPercent.value = now.MemoryLimit, int64(now.GCPercent)

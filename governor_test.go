@@ -72,8 +72,8 @@ func TestAPanicInATickStaysThere(t *testing.T) {
 	g := stopLoop()
 	sampler := g.sampler
 	g.sampler = nil
-	if wait, _ := g.tick(); wait <= 0 {
-		t.Errorf("the next tick is in %v", wait)
+	if g.tick(); g.pace.wait != retryWait {
+		t.Errorf("the next tick is in %v", g.pace.wait)
 	}
 	g.sampler = sampler
 	p.wantLoggedOnce("a bug in headroom")

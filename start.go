@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/gate"
 )
 
 // Start starts the governor. The first settings are in force when it returns.
@@ -78,6 +79,7 @@ func changeRequests(change func([]*request) []*request) {
 		starts.running = nil
 	}
 	if last == nil {
+		gate.Process.Detach()
 		board.publish(State{})
 		return
 	}

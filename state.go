@@ -49,6 +49,8 @@ type State struct {
 	Adjustments int64    // how often Wanted has changed
 	Collections int64    // how many the governor has started
 
+	Work Work
+
 	// Unenforced means that use stayed above a limit and nothing happened, so that limit is not chased.
 	Unenforced bool
 	// Stuck means that Critical pressure lasted 30 seconds, so refusing work has not helped. Until pressure is Normal
@@ -68,6 +70,15 @@ type Use struct {
 
 	Cache int64 // page cache and slab that the kernel can take back; outside Total
 	Swap  int64 // outside Total
+}
+
+// Work is what [Reserve] and the packages over it have let through or held back.
+// While the governor is observing, the counts are of what they would have held back.
+type Work struct {
+	Promised int64 // bytes that are reserved now
+	Waiting  int   // callers that wait now
+	Delayed  int64 // how many have had to wait
+	Refused  int64 // how many got no room, with the requests that were shed
 }
 
 // Settings are the two settings of the collector.

@@ -81,6 +81,16 @@ func (r *runtimeReader) read() policy.Runtime {
 	}
 }
 
+// An AllocationCounter reads the one metric that is needed between samples. It is not safe for concurrent use.
+type AllocationCounter [1]metrics.Sample
+
+// Read returns the running count of bytes allocated, as in a sample.
+func (c *AllocationCounter) Read() int64 {
+	c[0].Name = metricNames[metricAllocated]
+	metrics.Read(c[:])
+	return count(c[0].Value)
+}
+
 // besideArenas returns what the runtime had mapped outside the heap's arenas at the last read.
 func (r *runtimeReader) besideArenas() int64 {
 	beside := r.count(metricTotal)
@@ -90,9 +100,11 @@ func (r *runtimeReader) besideArenas() int64 {
 	return beside
 }
 
+func (r *runtimeReader) count(metric int) int64 { return count(r[metric].Value) }
+
 // count is 0 for a metric that a later Go has dropped, where asking for the value would panic.
-func (r *runtimeReader) count(metric int) int64 {
-	if value := r[metric].Value; value.Kind() == metrics.KindUint64 {
+func count(value metrics.Value) int64 {
+	if value.Kind() == metrics.KindUint64 {
 		return int64(value.Uint64())
 	}
 	return 0

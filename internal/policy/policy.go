@@ -40,13 +40,14 @@ type Decision struct {
 	Action   Action
 	Wait     time.Duration // until the next sample
 	Rest     time.Duration // the least of that wait, should a collection end before it is over
+	Haste    time.Duration // the very least, should work be waiting
+	Room     Room
 
 	// Of the limit found and the user's, the one under more pressure, or with less room. Limit is 0 if there is neither.
 	Limit    int64
 	Declared bool  // it is the user's
 	OwnUse   bool  // it is held against this process alone
 	Reserve  int64 // the margin under it
-	Need     int64 // the use that would be left after a collection
 
 	MayRaiseGCPercent bool // under these limits and settings, should the need arise
 
@@ -72,6 +73,7 @@ type State struct {
 	bounds   [boundCount]boundMemory
 	cache    cacheMemory
 	actions  actionMemory
+	relief   reliefMemory
 }
 
 // Step returns the state after a sample, and what to do about it.
@@ -110,7 +112,7 @@ func (t *tick) decide() Decision {
 
 	d := Decision{
 		Limit: tightest.limit, Declared: tightest.declared, OwnUse: tightest.ownUse, Reserve: tightest.reserve,
-		Need: tightest.need, Pressure: tightest.pressure, Thrashing: thrashing,
+		Pressure: tightest.pressure, Thrashing: thrashing,
 		CollectorShare: t.activity.collectorShare, CacheThrashing: t.cache.thrashing,
 	}
 	for _, b := range bounds {
@@ -119,8 +121,10 @@ func (t *tick) decide() Decision {
 	d.Settings.MemoryLimit = t.chooseMemoryLimit(bounds, h)
 	d.MayRaiseGCPercent = t.mayRaiseGCPercent(bounds)
 	d.Settings.GCPercent = t.chooseGCPercent(bounds, h, d)
-	d.Action = t.chooseAction(bounds, h, d)
+	d.Action = max(t.chooseAction(bounds, h, d), t.relieve())
+	d.Room = t.measureRoom(bounds, h)
 	d.Wait = t.chooseWait(bounds, h, d)
+	d.Haste = t.leastWait() / 2
 	d.Rest = clamp(timeToFill(tightest.room(), suddenRate), t.leastWait(), d.Wait)
 	return d
 }

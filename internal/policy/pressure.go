@@ -56,7 +56,14 @@ func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
 		if i == t.binding {
 			shown = max(shown, strain)
 		}
+		demand := t.sample.Demand
+		starved := demand.Starved && i == all.tightest()
+		if starved || b.need+demand.Wanted > b.ceiling() {
+			shown = max(shown, High) // caches can make the room
+		}
 		m.follow(shown, t.elapsed)
+		// Work that the gates pace is slow, but it neither hangs nor runs past the limit.
+		m.count(starved || m.level == Critical && !t.activity.paced(), t.elapsed)
 		b.pressure, b.stuck = m.level, m.stuck
 		if m.stuck { // a program that waits for Critical to end would otherwise wait for ever
 			b.pressure = min(m.level, High)
@@ -109,20 +116,23 @@ func (t *tick) collectorStrain(h heap) Pressure {
 	return Normal
 }
 
-// follow moves the level once a change has lasted, and counts the time at Critical. Time at High counts back, so
-// brief relief does not start the count again.
+// follow moves the level once a change has lasted.
 func (m *pressureMemory) follow(shown Pressure, elapsed time.Duration) {
-	// A long gap means that the process was stopped or the machine asleep, which is no time spent trying.
-	elapsed = min(elapsed, 2*maxWait)
-	if m.level == Critical {
-		m.critical = min(m.critical+elapsed, StuckAfter)
-	} else {
-		m.critical = max(m.critical-elapsed, 0)
-	}
 	m.higher.update(shown > m.level, elapsed)
 	m.lower.update(shown < m.level, elapsed)
 	if m.higher.lasted(riseAfter) || m.lower.lasted(easeAfter) {
 		m.level, m.higher, m.lower = shown, streak{}, streak{}
+	}
+}
+
+// count adds up the time in trouble. Other time counts back, so brief relief does not start the count again.
+func (m *pressureMemory) count(trouble bool, elapsed time.Duration) {
+	// A long gap means that the process was stopped or the machine asleep, which is no time spent trying.
+	elapsed = min(elapsed, 2*maxWait)
+	if trouble {
+		m.critical = min(m.critical+elapsed, StuckAfter)
+	} else {
+		m.critical = max(m.critical-elapsed, 0)
 	}
 	m.stuck = m.stuck || m.critical >= StuckAfter
 	if m.normal.update(m.level == Normal, elapsed); m.normal.lasted(unstuckAfter) {

@@ -30,6 +30,7 @@ func drawAbsurdSample(t *rapid.T) Sample {
 		Go: Runtime{Mapped: size(), Objects: size(), Unused: size(), Free: size(), Live: size(), Roots: size(), Allocated: size(),
 			Cycles: size(), ForcedCycles: size(), CollectorCPU: time.Duration(size()), ProgramCPU: time.Duration(size()),
 			Settings: Settings{size(), int(int32(size()))}},
+		Demand: Demand{Short: size() > 0, Starved: size() > 0, Wanted: size(), Granted: size(), Ended: size()},
 	}
 }
 
@@ -48,8 +49,8 @@ func TestAbsurdSamplesGiveDecisionsInBounds(t *testing.T) {
 			state, d = Step(state, config, sample)
 			s := d.Settings
 			if s.MemoryLimit < mib || s.GCPercent < DefaultGCPercent || s.GCPercent > 10_000 ||
-				d.Rest < minWait || d.Rest > d.Wait || d.Wait > maxWait || d.Pressure < Normal || d.Pressure > Critical ||
-				!(d.CollectorShare >= 0 && d.CollectorShare <= 1) || d.Need < 0 || d.Reserve < 0 || d.Reserve > d.Limit/2 {
+				d.Haste <= 0 || d.Haste > d.Rest || d.Room.Heap < d.Room.Unused || d.Rest < minWait || d.Rest > d.Wait || d.Wait > maxWait || d.Pressure < Normal || d.Pressure > Critical ||
+				!(d.CollectorShare >= 0 && d.CollectorShare <= 1) || d.Room.Need < 0 || d.Reserve < 0 || d.Reserve > d.Limit/2 {
 				t.Fatalf("%+v", d)
 			}
 			if g := sample.sane().Go; g.Mapped > 0 && s.MemoryLimit <= g.Live {

@@ -25,6 +25,9 @@ type Sample struct {
 	Swapped    int64
 	Go         Runtime
 
+	Demand     Demand
+	Collecting bool // the last Action is still under way
+
 	// Settings that someone else made, and that stay as they are.
 	UsersMemoryLimit, UsersGCPercent bool
 }
@@ -59,7 +62,7 @@ type Runtime struct {
 // sane returns the sample with every size in a range where sums cannot overflow and parts fit their wholes.
 func (s Sample) sane() Sample {
 	for _, size := range [...]*int64{&s.Limit, &s.Use, &s.KernelUse, &s.Cache, &s.Own, &s.GoResident, &s.Swapped,
-		&s.Go.Mapped, &s.Go.Objects, &s.Go.Unused, &s.Go.Free, &s.Go.Live, &s.Go.Roots} {
+		&s.Go.Mapped, &s.Go.Objects, &s.Go.Unused, &s.Go.Free, &s.Go.Live, &s.Go.Roots, &s.Demand.Wanted} {
 		*size = clamp(*size, 0, bytesize.Max)
 	}
 	s.GoResident = min(s.GoResident, s.Go.Mapped, s.Own)

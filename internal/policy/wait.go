@@ -10,6 +10,7 @@ import (
 const (
 	minWait      = 5 * time.Millisecond
 	pressureWait = 100 * time.Millisecond
+	demandWait   = 20 * time.Millisecond
 	activeWait   = 250 * time.Millisecond
 	maxWait      = 1500 * time.Millisecond
 
@@ -28,6 +29,9 @@ func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
 	wait := min(4*t.decision.Wait, maxWait)
 	if !t.activity.resting.holds || d.Pressure == High && t.activity.sinceCycle < 4*time.Second {
 		wait = min(wait, activeWait)
+	}
+	if t.sample.Demand.Waiting {
+		wait = min(wait, demandWait)
 	}
 	for i := range t.bounds {
 		if pressure := &t.bounds[i].pressure; pressure.higher.holds {

@@ -1,0 +1,78 @@
+package httpmem
+
+import (
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/headroom/headroom/internal/gate"
+)
+
+const defaultWait = 500 * time.Millisecond
+
+// Admit lets requests through to next as memory allows. One that does not fit waits briefly, and is then answered
+// with 503 and Retry-After. Service resumes by itself. One that could never fit is answered with 413.
+//
+// A request's cost is its Content-Length, or what requests have allocated lately if that is more; see [Cost].
+// It is reserved until next returns, and headroom.Reserve draws on it through the request's context.
+//
+// With no governor running, every request is let through and a warning is logged once.
+func Admit(next http.Handler, opts ...Option) http.Handler {
+	a := &admission{next: next, wait: defaultWait}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(a)
+		}
+	}
+	return a
+}
+
+type admission struct {
+	next   http.Handler
+	cost   func(*http.Request) int64
+	exempt []string
+	wait   time.Duration
+}
+
+var ungoverned sync.Once
+
+func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	gate.WarnIfUngoverned(&ungoverned, "httpmem.Admit")
+	if !gate.Process.Governed() || slices.Contains(a.exempt, r.URL.Path) {
+		a.next.ServeHTTP(w, r)
+		return
+	}
+	request, err := gate.Process.Admit(r.Context(), a.costOf(r), a.wait)
+	if err != nil {
+		refuse(w, r, err)
+		return
+	}
+	defer request.End()
+	a.next.ServeHTTP(w, r.WithContext(request.Context(r.Context())))
+}
+
+func (a *admission) costOf(r *http.Request) gate.Cost {
+	if a.cost != nil {
+		return gate.Cost{Bytes: a.cost(r)}
+	}
+	return gate.Cost{Bytes: max(r.ContentLength, 0), AtLeast: true}
+}
+
+// refuse tells a client nothing of the server's limit or use.
+func refuse(w http.ResponseWriter, r *http.Request, err error) {
+	w.Header().Set("Cache-Control", "no-store")
+	switch {
+	case errors.Is(err, gate.ErrTooLarge):
+		http.Error(w, "The request is too large for this server's memory; send it in smaller parts.", http.StatusRequestEntityTooLarge)
+	case errors.Is(err, gate.ErrNoRoom) || r.Context().Err() != nil:
+		// Clients that were refused together should not come back together.
+		w.Header().Set("Retry-After", strconv.Itoa(1+rand.IntN(2)))
+		http.Error(w, "The server is short of memory; try again shortly.", http.StatusServiceUnavailable)
+	default:
+		http.Error(w, "The server's httpmem.Cost function gave a negative size for this request.", http.StatusInternalServerError)
+	}
+}

@@ -1,0 +1,137 @@
+package gate
+
+import "context"
+
+// Acquire waits until bytes fit, and promises them. Under a request it draws on the request's promise first.
+// It fails with the context's error, [ErrTooLarge], or [ErrNoRoom] once waiting cannot help.
+func (g *Gate) Acquire(ctx context.Context, bytes int64) (Ticket, error) {
+	ticket, w, err := g.ask(ctx, bytes, true)
+	if w == nil {
+		return ticket, err
+	}
+	select {
+	case <-w.done:
+		return w.ticket, w.err
+	case <-ctx.Done():
+		if !g.leave(w) {
+			w.ticket.Release() // granted meanwhile, and the next in line can have it
+		}
+		return Ticket{}, ctx.Err()
+	}
+}
+
+// TryAcquire is Acquire that fails with [ErrNoRoom] where that would wait.
+func (g *Gate) TryAcquire(ctx context.Context, bytes int64) (Ticket, error) {
+	ticket, _, err := g.ask(ctx, bytes, false)
+	return ticket, err
+}
+
+// ask returns a waiter, which is in line, if the answer is not known yet.
+func (g *Gate) ask(ctx context.Context, bytes int64, mayWait bool) (Ticket, *waiter, error) {
+	if err := checkSize(bytes); err != nil {
+		return Ticket{}, nil, err
+	}
+	if err := ctx.Err(); err != nil || bytes == 0 || !g.attached.Load() {
+		return Ticket{}, nil, err
+	}
+	request, _ := ctx.Value(requestKey{g}).(*Request)
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.freshen(bytes)
+	c := claim{line: reservations, bytes: bytes}
+	if request != nil && !request.ended {
+		c.line, c.request = nested, request
+	}
+	wait, err := g.decide(c, mayWait)
+	switch {
+	case err != nil:
+		return Ticket{}, nil, err
+	case wait:
+		return Ticket{}, g.join(c), nil
+	}
+	return g.grant(c), nil, nil
+}
+
+// decide answers a new claim, and counts the answer. A claim that neither waits nor fails is to be granted.
+func (g *Gate) decide(c claim, mayWait bool) (wait bool, err error) {
+	if c.line == nested && c.beyondRequest() == 0 {
+		return false, nil
+	}
+	if err := g.checkCapacity(c); err != nil {
+		if g.counts.Refused++; g.observing {
+			return false, nil
+		}
+		return false, err
+	}
+	short := ofPromises
+	if !g.lines.ahead(c.line, g.now) {
+		if short = g.judge(c, false); short == fits {
+			return false, nil
+		}
+	}
+	switch {
+	case g.observing && (!mayWait || g.ledger.room.Critical):
+		g.counts.Refused++
+	case g.observing:
+		g.counts.Delayed++
+	case mayWait:
+		g.counts.Delayed++
+		return true, nil
+	default:
+		g.refuse(c, short)
+		return false, ErrNoRoom
+	}
+	return false, nil
+}
+
+func (g *Gate) checkCapacity(c claim) error {
+	if capacity := g.ledger.room.Capacity; capacity > 0 && c.bytes > capacity {
+		return tooLarge(c.bytes, capacity)
+	}
+	return nil
+}
+
+// judge finds what keeps a claim from fitting.
+func (g *Gate) judge(c claim, trust bool) shortage {
+	short := c.shortageIn(&g.ledger, trust)
+	if short == ofHeap && g.ledger.released.pending() > 0 {
+		g.glimpse() // what was released may never have been allocated
+		short = c.shortageIn(&g.ledger, trust)
+	}
+	return short
+}
+
+func (g *Gate) grant(c claim) Ticket {
+	if c.line.ofRequests() {
+		g.begin(c.request)
+		return Ticket{}
+	}
+	own := c.beyondRequest()
+	return g.issue(own, c.bytes-own, c.request)
+}
+
+// A claim is a wish for bytes.
+type claim struct {
+	line    lineKind
+	bytes   int64
+	request *Request // that is to be admitted, or that makes a nested claim
+}
+
+// beyondRequest returns the part of a reservation that it cannot draw on its request.
+func (c claim) beyondRequest() int64 {
+	if c.request == nil {
+		return c.bytes
+	}
+	return max(c.bytes-c.request.undrawn, 0)
+}
+
+func (c claim) shortageIn(l *ledger, trust bool) shortage {
+	if c.line.ofRequests() {
+		return l.forRequest(c.bytes)
+	}
+	if bytes := c.beyondRequest(); bytes > 0 {
+		return l.forReservation(bytes, trust)
+	}
+	return fits
+}

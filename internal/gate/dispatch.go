@@ -1,0 +1,106 @@
+package gate
+
+import "time"
+
+const (
+	// Patience is how long a line may stand still before its first waiter is judged by the evidence, and is refused
+	// if waiting cannot help.
+	Patience = 10 * time.Second
+
+	// deadlockPatience leaves time for a collection when all the work in flight is waiting for more.
+	deadlockPatience = time.Second
+)
+
+func (g *Gate) join(c claim) *waiter {
+	w := &waiter{claim: c, joined: g.now(), short: ofPromises, done: make(chan struct{})}
+	g.lines.add(w)
+	g.dispatch()
+	if g.lines.first(c.line) == w {
+		g.wakeIfWaiting()
+	}
+	return w
+}
+
+// leave takes w out of its line. It reports false if w has had its answer.
+func (g *Gate) leave(w *waiter) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if w.place == nil {
+		return false
+	}
+	g.lines.remove(w)
+	g.dispatch()
+	return true
+}
+
+func (g *Gate) wakeIfWaiting() {
+	if g.lines.len() > 0 {
+		g.wake()
+	}
+}
+
+func (g *Gate) wake() {
+	if g.governor != nil {
+		g.governor.Wake()
+	}
+}
+
+// dispatch answers every waiter that can be answered.
+func (g *Gate) dispatch() {
+	if g.lines.len() == 0 {
+		return
+	}
+	now := g.now()
+	// Serving one line may end another's giving way to it.
+	for before := -1; before != g.lines.len(); {
+		before = g.lines.len()
+		for kind := range lineCount {
+			for w := g.lines.first(kind); w != nil && !g.lines.givesWay(kind, now) && g.answer(w, now); {
+				w = g.lines.first(kind)
+			}
+		}
+	}
+}
+
+// answer grants or refuses the first of a line, or reports false.
+func (g *Gate) answer(w *waiter, now time.Duration) bool {
+	if w.err = g.checkCapacity(w.claim); w.err == nil && !g.observing {
+		var keepWaiting bool
+		if keepWaiting, w.err = g.review(w, g.lines.stalled(w, now)); keepWaiting {
+			return false
+		}
+	}
+	g.lines.remove(w)
+	if w.err == nil {
+		w.ticket, g.lines.served[w.line] = g.grant(w.claim), now
+	} else {
+		g.counts.Refused++
+	}
+	close(w.done)
+	return true
+}
+
+func (g *Gate) review(w *waiter, stalled time.Duration) (keepWaiting bool, err error) {
+	l := &g.ledger
+	if w.short = g.judge(w.claim, stalled >= Patience); w.short == fits {
+		return false, nil
+	}
+	giveUp := false
+	switch {
+	case w.line == nested && g.lines.parked >= l.holders:
+		// No request can take what it was promised until it is let on, so they can go one at a time.
+		wanted := l.reserved + w.beyondRequest()
+		if w.short = l.inMemory(wanted+w.request.undrawn, wanted); w.short == fits {
+			return false, nil
+		}
+		giveUp = stalled >= deadlockPatience
+	case w.line == nested:
+		giveUp = stalled >= Patience
+	case w.line == reservations:
+		giveUp = stalled >= Patience && l.hopeless(w.bytes)
+	}
+	if giveUp {
+		return false, noRoom(w.bytes, l)
+	}
+	return true, nil
+}

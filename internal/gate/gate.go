@@ -1,0 +1,132 @@
+// Package gate holds work back until its memory fits. It stands behind headroom.Reserve, httpmem.Admit and a bufpool
+// that follows the governor.
+//
+// The governor measures and the gate counts: beside each measurement it sets what has been promised, and what may
+// have been taken since. Work that waits becomes demand, which the governor answers with collections.
+package gate
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/policy"
+)
+
+// Process is the gate of this process.
+var Process = New()
+
+// A Governor is what a gate needs of one.
+type Governor interface {
+	// Measure calls [Gate.Update] before it returns, unless it has only just done so.
+	Measure()
+	// Wake asks for an update soon, without waiting.
+	Wake()
+	// Allocated returns the runtime's running count of bytes. It is called under the gate's lock, and must be quick.
+	Allocated() int64
+}
+
+// A Gate lets work through as memory allows. While no governor is attached it is open, and counts nothing.
+type Gate struct {
+	attached atomic.Bool
+	born     time.Time
+
+	mu        sync.Mutex
+	governor  Governor
+	observing bool
+	ledger    ledger
+	lines     lines
+	refusals  refusals
+	counts    Counts
+	spare     []*promise
+
+	unseen             int64         // bytes asked for since the figures were last known to be fresh
+	measured, glimpsed time.Duration // when the last update was, and the last reading of Allocated
+	rest               time.Duration
+}
+
+// Counts are a gate's figures for people.
+type Counts struct {
+	Promised         int64 // bytes
+	Waiting          int
+	Delayed, Refused int64 // running counts; while observing, of what would have been
+}
+
+// New returns an open gate.
+func New() *Gate { return &Gate{born: time.Now()} }
+
+func (g *Gate) now() time.Duration { return time.Since(g.born) }
+
+// Attach puts a governor in charge. Promises and waiters carry over from the last one.
+// A gate that is observing counts what it would hold back, and lets it through.
+func (g *Gate) Attach(governor Governor, observing bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.governor, g.observing = governor, observing
+	g.attached.Store(true)
+}
+
+// Detach opens the gate.
+func (g *Gate) Detach() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.attached.Store(false)
+	g.governor, g.ledger.room, g.refusals = nil, policy.Room{}, refusals{}
+	g.counts = Counts{}
+	g.dispatch()
+}
+
+// Governed reports whether a governor is attached.
+func (g *Gate) Governed() bool { return g.attached.Load() }
+
+// A Mark is the moment before a measurement. What ends after it may have been missed.
+type Mark struct{ kept, released int64 }
+
+// Begin is called before each measurement.
+func (g *Gate) Begin() (Mark, policy.Demand) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.ledger.mark(), g.demand()
+}
+
+// A Measurement is what the governor found.
+type Measurement struct {
+	Room              policy.Room
+	Allocated, Cycles int64         // the runtime's running counts
+	Rest              time.Duration // another is not worth its cost before this
+}
+
+// Update takes a measurement that began at mark, and lets through what now fits.
+func (g *Gate) Update(mark Mark, m Measurement) Counts {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.measured, g.rest, g.unseen = g.now(), m.Rest, 0
+	g.ledger.update(mark, m, g.measured)
+	g.dispatch()
+	counts := g.counts
+	counts.Promised, counts.Waiting = g.ledger.promised(), g.lines.len()
+	return counts
+}
+
+// freshen measures again before much is granted on old figures. An idle governor's are over a second old, and a busy
+// program can keep its goroutine waiting. The lock is let go meanwhile.
+func (g *Gate) freshen(bytes int64) {
+	if g.unseen += bytes; g.unseen <= max(g.ledger.room.Unused/16, bytesize.MiB/4) {
+		return
+	}
+	g.unseen = 0
+	if governor := g.governor; governor != nil && g.now()-g.measured >= g.rest {
+		g.mu.Unlock()
+		defer g.mu.Lock()
+		governor.Measure()
+	}
+}
+
+// glimpse brings the figures up to date with Go's own allocation, at a hundredth of the cost of a measurement.
+func (g *Gate) glimpse() {
+	if g.governor != nil {
+		g.glimpsed = g.now()
+		g.ledger.glimpse(g.governor.Allocated(), g.glimpsed)
+	}
+}

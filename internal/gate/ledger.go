@@ -1,0 +1,155 @@
+package gate
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/internal/policy"
+)
+
+// A ledger sets promises beside measurements. It has no lock and no clock.
+//
+// Memory that was promised and has been allocated is in both, and nothing tells whose an allocation is. A reservation
+// is therefore counted in full for as long as it is held. Requests go by the evidence instead: what the live memory
+// has grown since before the promises is taken to be theirs, and counted once.
+type ledger struct {
+	room              policy.Room
+	allocated, cycles int64 // the runtime's counts at the measurement
+
+	reserved, admitted int64 // promised to reservations, and to requests
+	holders            int   // pieces of work in flight
+	estimate           estimate
+
+	// What may have been taken since the measurement.
+	grown          int64 // allocated by Go
+	released, kept tally
+
+	base           int64 // the need that is not owed to a promise
+	seen, credit   int64 // how much of the promises the last collection found, and how much of that is still held
+	peak, lastPeak int64 // the most promised since that collection, and in the cycle before
+
+	granted, ended int64 // running counts: of bytes, and of pieces of work
+}
+
+// A tally is a running count of bytes, and how far measurements have accounted for it. It may wrap around.
+type tally struct{ total, accounted int64 }
+
+func (t tally) pending() int64 { return t.total - t.accounted }
+
+func (l *ledger) promised() int64 { return l.reserved + l.admitted }
+
+func (l *ledger) mark() Mark { return Mark{kept: l.kept.total, released: l.released.total} }
+
+func (l *ledger) update(mark Mark, m Measurement, now time.Duration) {
+	collected := m.Cycles != l.cycles
+	l.estimate.observe(m.Allocated, now)
+	l.room, l.allocated, l.cycles, l.grown = m.Room, m.Allocated, m.Cycles, 0
+	l.kept.accounted, l.released.accounted = mark.kept, mark.released
+
+	need := m.Room.Need
+	l.base = min(max(l.base, need-max(l.peak, l.lastPeak)), need)
+	if collected {
+		l.seen = min(need-l.base, l.promised())
+		l.credit, l.peak, l.lastPeak = l.seen, l.promised(), l.peak
+		l.estimate.collected()
+	}
+}
+
+func (l *ledger) glimpse(allocated int64, now time.Duration) {
+	l.grown, l.released.accounted = max(allocated-l.allocated, 0), l.released.total
+	l.estimate.observe(allocated, now)
+}
+
+func (l *ledger) promise(into *int64, bytes int64) {
+	*into += bytes
+	l.granted += bytes
+	l.peak = max(l.peak, l.promised())
+}
+
+func (l *ledger) giveBack(from *int64, bytes int64, until *tally) {
+	*from -= bytes
+	until.total += bytes
+	l.credit = max(l.credit-bytes, 0)
+	l.ended++
+}
+
+// A shortage is what keeps work from fitting.
+type shortage int
+
+const (
+	fits       shortage = iota
+	ofPromises          // only a release can help
+	ofHeap              // a collection may
+	ofUnused            // a collection may, if its memory goes back to the system
+)
+
+// negligible is the size under which work need not wait for other work.
+const negligible = 64 << 10
+
+// forReservation judges a reservation. With trust, what the last collection found of other reservations counts once.
+func (l *ledger) forReservation(bytes int64, trust bool) shortage {
+	if !l.room.Bounded {
+		return fits
+	}
+	// One at a time, work gets on under any pressure for as long as it really fits.
+	alone := l.promised() <= negligible
+	if !alone && l.promised()+bytes > l.room.Capacity {
+		return ofPromises
+	}
+	credit := min(l.credit, l.admitted)
+	if trust {
+		credit = l.credit
+	}
+	wanted := l.promised() - credit + bytes
+	if short := l.inMemory(wanted, min(l.reserved+bytes, wanted)); short != fits {
+		return short
+	}
+	if !alone && (l.room.Critical || wanted > l.room.Calm) {
+		return ofHeap
+	}
+	return fits
+}
+
+// forRequest judges a request. Its memory is taken to be Go's, so it may count on the heap's free pages.
+func (l *ledger) forRequest(bytes int64) shortage {
+	if !l.room.Bounded {
+		return fits
+	}
+	each := l.estimate.each(l.room, l.admitted)
+	owed := l.estimate.owed(each)
+	if short := l.inMemory(max(l.promised()-l.credit, owed)+bytes, 0); short != fits {
+		return short
+	}
+	calm := l.room.Calm
+	if bytes <= negligible {
+		calm += l.room.Capacity / 100 // large work leaves room for small
+	}
+	if l.room.Critical || l.holders > 0 && l.liveGrowth(each, owed)+bytes > calm {
+		return ofHeap
+	}
+	return fits
+}
+
+// liveGrowth foretells by how much more the next collection will find alive than the last.
+func (l *ledger) liveGrowth(each, owed int64) int64 {
+	declared := l.promised() - l.seen
+	estimated := min(l.estimate.growth(each), l.room.Fresh+l.grown+owed)
+	if declared <= 0 && estimated <= 0 {
+		return min(declared, estimated)
+	}
+	return max(declared, estimated)
+}
+
+// inMemory judges bytes that are yet to be taken, of which some may be taken outside Go's heap.
+func (l *ledger) inMemory(bytes, anywhere int64) shortage {
+	kept := l.kept.pending()
+	switch {
+	case anywhere+kept > l.room.Unused:
+		return ofUnused
+	case bytes+kept+l.released.pending()+l.grown > l.room.Heap:
+		return ofHeap
+	}
+	return fits
+}
+
+// hopeless reports whether bytes would not fit even after all that is promised was given back and collected.
+func (l *ledger) hopeless(bytes int64) bool { return bytes > l.room.Unused+l.promised() }
