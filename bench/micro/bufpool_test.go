@@ -1,0 +1,85 @@
+package micro
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/headroom/headroom/bufpool"
+)
+
+// A bufferLoop gets a buffer, writes one byte and gives it back, for as long as pb says.
+type bufferLoop func(pb *testing.PB)
+
+func bufpoolLoop(b *testing.B, size int) bufferLoop {
+	pool := bufpool.New(bufpool.Options{Budget: 1 << 30})
+	b.Cleanup(func() { pool.Close() })
+	return func(pb *testing.PB) {
+		ctx := context.Background()
+		for pb.Next() {
+			buf, err := pool.Get(ctx, size)
+			if err != nil {
+				b.Error(err)
+				return
+			}
+			buf.Bytes()[0] = 1
+			buf.Release()
+		}
+	}
+}
+
+// syncPoolLoop is sync.Pool at its best: one size, and pointers, which need no allocation.
+func syncPoolLoop(_ *testing.B, size int) bufferLoop {
+	pool := &sync.Pool{New: func() any { return new(make([]byte, size)) }}
+	return func(pb *testing.PB) {
+		for pb.Next() {
+			buf := pool.Get().(*[]byte)
+			(*buf)[0] = 1
+			pool.Put(buf)
+		}
+	}
+}
+
+func makeLoop(_ *testing.B, size int) bufferLoop {
+	return func(pb *testing.PB) {
+		for pb.Next() {
+			make([]byte, size)[0] = 1
+		}
+	}
+}
+
+// BenchmarkBuffer runs on as many cores as -cpu says: give it 1 and the machine's number.
+func BenchmarkBuffer(b *testing.B) {
+	ways := []struct {
+		name string
+		loop func(*testing.B, int) bufferLoop
+	}{{"bufpool", bufpoolLoop}, {"sync.Pool", syncPoolLoop}, {"make", makeLoop}}
+	for _, size := range []int{256, 32 << 10, 4 << 20} {
+		for _, way := range ways {
+			b.Run(fmt.Sprintf("size=%d/way=%s", size, way.name), func(b *testing.B) {
+				loop := way.loop(b, size)
+				b.ReportAllocs()
+				b.ResetTimer()
+				b.RunParallel(loop)
+			})
+		}
+	}
+}
+
+// BenchmarkBufferOfChangingSize measures the pool's slow path: no size comes twice in a row, so each get takes the lock.
+func BenchmarkBufferOfChangingSize(b *testing.B) {
+	pool := bufpool.New(bufpool.Options{Budget: 1 << 30})
+	defer pool.Close()
+	b.ReportAllocs()
+	b.RunParallel(func(pb *testing.PB) {
+		for i := 0; pb.Next(); i++ {
+			buf, err := pool.Get(context.Background(), 4<<20+i%256<<12)
+			if err != nil {
+				b.Error(err)
+				return
+			}
+			buf.Release()
+		}
+	})
+}

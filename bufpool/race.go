@@ -1,0 +1,6 @@
+//go:build race
+
+package bufpool
+
+// The race detector cannot see mapped memory.
+const raceEnabled = true

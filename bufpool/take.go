@@ -1,0 +1,174 @@
+package bufpool
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"math"
+
+	"github.com/headroom/headroom"
+)
+
+// A shortage is what keeps a request from being served now.
+type shortage int
+
+const (
+	nothing     shortage = iota
+	poolRoom             // buffers must be released
+	processRoom          // or the governor must find room
+)
+
+// slack is how much may lie on the shelf in other sizes before it is broken up to spare the pool from growing.
+// Without it, a program that alternates between two sizes would never reach the fast path.
+const slack = 4 << 20
+
+// take gives the request all its blocks or none. When it fails the shelf is empty, so every release takes the lock.
+func (p *Pool) take(ctx context.Context, r *request) (shortage, error) {
+	missing := p.reuse(r)
+	if missing > 0 && p.shelf.bytes > 0 && p.shelf.bytes+missing > slack {
+		p.gather(smallBins)
+		missing = p.reuse(r)
+	}
+	if missing == 0 {
+		return nothing, nil
+	}
+
+	lack, err := p.makeRoom(ctx, r, missing)
+	if lack == nothing && err == nil {
+		err = p.grow(r)
+	}
+	if lack != nothing || err != nil {
+		p.undo(r)
+	}
+	if lack == processRoom {
+		p.trim() // idle memory that does not serve the request is in its way
+	}
+	return lack, err
+}
+
+// makeRoom sees to it that the pool may grow by what the request still misses.
+func (p *Pool) makeRoom(ctx context.Context, r *request, missing int64) (shortage, error) {
+	ceiling := p.ceiling(r)
+	if p.size+missing > ceiling {
+		p.gather(0)
+		if missing = p.reuse(r); missing == 0 {
+			return nothing, nil
+		}
+		over := p.size + missing - ceiling
+		if over > p.loose.bytes {
+			return poolRoom, nil
+		}
+		p.evict(over)
+	}
+	if p.budget > 0 || r.ticket != nil {
+		return nothing, nil
+	}
+	var err error
+	if r.ticket, err = p.governor.tryAcquire(ctx, missing); !errors.Is(err, headroom.ErrNoRoom) {
+		return nothing, err
+	}
+	p.gather(0)
+	if p.reuse(r) == 0 {
+		return nothing, nil
+	}
+	return processRoom, nil
+}
+
+// ceiling returns how large the pool may become for a request.
+func (p *Pool) ceiling(r *request) int64 {
+	if p.budget > 0 {
+		return p.budget
+	}
+	share := share(p.governor.current())
+	if p.line.Len() == 0 && p.size+r.total <= share {
+		p.stalled = false
+	}
+	if share == 0 || p.stalled || r.ticket != nil {
+		return math.MaxInt64
+	}
+	return max(share, r.total)
+}
+
+// unserved yields each buffer of the request that has no block yet, with the size of the block that it needs.
+func (p *Pool) unserved(r *request) iter.Seq2[*Buffer, int] {
+	return func(yield func(*Buffer, int) bool) {
+		for i := range r.buffers {
+			if buf := &r.buffers[i]; buf.n > 0 && buf.block == nil && !yield(buf, p.blockSize(buf.n)) {
+				return
+			}
+		}
+	}
+}
+
+// reuse serves what it can from idle memory, and returns how many bytes are still missing.
+func (p *Pool) reuse(r *request) (missing int64) {
+	for buf, size := range p.unserved(r) {
+		if buf.block = p.idleBlock(size); buf.block == nil {
+			missing += int64(size)
+		}
+	}
+	return missing
+}
+
+func (p *Pool) idleBlock(size int) *block {
+	if p.debug != nil {
+		return nil // released memory is left alone, so that a late write shows
+	}
+	for b := p.shelf.pop(binOf(size)); b != nil; b = p.shelf.pop(binOf(size)) {
+		if b.size.Load() == int64(size) {
+			return b
+		}
+		p.dissolve(b)
+	}
+	if p.mappable(size) {
+		if mem := p.loose.take(size); mem != nil {
+			p.unused = min(p.unused, p.loose.bytes)
+			return p.newBlock(size, mem)
+		}
+	}
+	return nil
+}
+
+func (p *Pool) mappable(size int) bool { return p.maps && size&(pageSize-1) == 0 }
+
+// grow serves the rest of the request with new memory, which is not resident until [Pool.prepare].
+func (p *Pool) grow(r *request) (err error) {
+	for buf, size := range p.unserved(r) {
+		var mem []byte
+		if p.mappable(size) {
+			if mem, err = space.take(size); err != nil {
+				return err
+			}
+		}
+		buf.block = p.newBlock(size, mem)
+		buf.block.fresh = true
+		p.size += int64(size)
+	}
+	return nil
+}
+
+// undo takes back the blocks of a request that cannot be served in full.
+func (p *Pool) undo(r *request) {
+	for i := range r.buffers {
+		b := r.buffers[i].block
+		r.buffers[i].block = nil
+		if b != nil && b.fresh {
+			p.discard(b)
+		} else if b != nil {
+			p.dissolve(b)
+		}
+	}
+}
+
+// newBlock returns a held block for mapped memory or, if that is nil, for memory that the heap is yet to give.
+func (p *Pool) newBlock(size int, mapped []byte) *block {
+	b := p.spare
+	if b == nil {
+		b = &block{pool: p}
+		b.state.Store(held)
+	}
+	p.spare, b.next = b.next, nil
+	b.size.Store(int64(size))
+	b.data, b.mapped, b.fresh, b.swept = mapped, mapped != nil, false, 0
+	return b
+}

@@ -1,0 +1,124 @@
+package bufpool
+
+import (
+	"container/list"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/headroom/headroom"
+)
+
+// stallTime is how long a request waits at the head of a following pool's line before the line counts as stalled.
+// Everyone in it then asks the governor, and may take the pool over its share. Otherwise a program that needs more than
+// half of its limit at once would hang, as would a request whose own reservation keeps the one before it waiting.
+const stallTime = time.Second
+
+// A waiter is a request in line. Only the first may take memory, and it serves itself: nothing is ever granted to a
+// waiter that has gone, and whoever leaves wakes the next.
+type waiter struct {
+	place *list.Element
+	wake  chan struct{}
+	stall *time.Timer
+	ask   *ask // the question that is with the governor, or nil
+}
+
+func (w *waiter) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (p *Pool) wakeFirst() {
+	if first := p.line.Front(); first != nil {
+		first.Value.(*waiter).signal()
+	}
+}
+
+func (p *Pool) wakeAll() {
+	for e := p.line.Front(); e != nil; e = e.Next() {
+		e.Value.(*waiter).signal()
+	}
+}
+
+// wait joins the line, and returns once the request is served or has failed. It lets go of the lock meanwhile.
+func (p *Pool) wait(ctx context.Context, r *request) error {
+	w := &waiter{wake: make(chan struct{}, 1)}
+	w.place = p.line.PushBack(w)
+	p.waits++
+	defer p.leave(w)
+
+	for {
+		first := p.line.Front() == w.place
+		lack := poolRoom
+		if first || r.ticket != nil {
+			var err error
+			if lack, err = p.take(ctx, r); lack == nothing || err != nil {
+				// Memory is going round again if a waiter was served without growth.
+				p.stalled = p.stalled && r.ticket != nil
+				return err
+			}
+		}
+		if p.budget == 0 && first && w.stall == nil {
+			w.stall = time.NewTimer(stallTime)
+		}
+		if w.ask == nil && (lack == processRoom || p.stalled) {
+			w.ask = newAsk(ctx, p.governor, r.total)
+		}
+		if err := p.sleep(ctx, w, r); err != nil {
+			return err
+		}
+		if err := p.measure(r); err != nil {
+			return err
+		}
+	}
+}
+
+// sleep waits, without the lock, for a reason to try again.
+func (p *Pool) sleep(ctx context.Context, w *waiter, r *request) error {
+	var stall <-chan time.Time
+	if w.stall != nil {
+		stall = w.stall.C
+	}
+	var answered <-chan struct{}
+	if w.ask != nil {
+		answered = w.ask.answered
+	}
+
+	p.mu.Unlock()
+	select {
+	case <-ctx.Done():
+		p.mu.Lock()
+	case <-w.wake:
+		p.mu.Lock()
+	case <-stall:
+		p.mu.Lock()
+		p.stalled = true
+		p.wakeAll()
+	case <-answered:
+		p.mu.Lock()
+		ask := w.ask
+		w.ask, r.ticket = nil, ask.ticket
+		// The governor knows nothing of the buffers that are out, whose release may yet make room.
+		out := p.size - p.loose.bytes - p.shelf.bytes
+		if ask.err != nil && (out == 0 || !errors.Is(ask.err, headroom.ErrNoRoom)) {
+			return ask.err
+		}
+	}
+	return ctx.Err()
+}
+
+func (p *Pool) leave(w *waiter) {
+	p.line.Remove(w.place)
+	p.wakeFirst()
+	if w.stall != nil {
+		w.stall.Stop()
+	}
+	if w.ask != nil {
+		w.ask.withdraw()
+	}
+	if p.pressed && p.line.Len() == 0 {
+		p.trim() // what was kept for the waiters
+	}
+}
