@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/trial"
 	"github.com/headroom/headroom/bench/internal/workload"
@@ -28,7 +29,6 @@ const searchedByDefault = "import,sqlite,mmap,child,tmpfs,shrink,busy,pointers-7
 func parseFlags(args []string, help io.Writer) (options, error) {
 	var opts options
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
 	workloads := flags.String("workloads", "", "the workloads to run, as a comma-separated `list` (default all)")
 	peers := flags.String("peers", "default,automemlimit,fixed,headroom", "the peers to run, as a `list`; fixed stands in for automemlimit in the unenforced workload")
 	limit := flags.String("limit", "", "a `size` to replace each workload's limit; the work stays the same")
@@ -37,15 +37,10 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	flags.BoolVar(&opts.smallest, "smallest", false, fmt.Sprintf("find each peer's smallest container that takes at most %v times the unlimited time", trial.Slowdown))
 	flags.BoolVar(&opts.json, "json", false, "print every run as JSON in place of the tables")
 
-	err := flags.Parse(args)
-	if errors.Is(err, flag.ErrHelp) {
-		writeHelp(help, flags)
-	}
+	err := command.Parse(flags, args, func() { writeHelp(help, flags) })
 	switch {
 	case err != nil:
 		return opts, err
-	case flags.NArg() > 0:
-		return opts, fmt.Errorf("unexpected %q; choose workloads with -workloads", flags.Arg(0))
 	case opts.plan.Runs < 0:
 		return opts, errors.New("-runs cannot be negative")
 	case opts.smallest && (*limit != "" || opts.plan.Runs > 0):

@@ -8,42 +8,28 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
-	"fmt"
 	"io"
 	"os"
-	"os/signal"
 
+	"github.com/headroom/headroom/bench/internal/command"
+	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/internal/bytesize"
 )
 
 func main() {
-	opts, err := parseFlags(os.Args[1:], os.Stderr)
-	if errors.Is(err, flag.ErrHelp) {
-		return
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(2)
-	}
-	fmt.Fprintln(os.Stderr, "building, and proving that Docker's limits kill")
-	run, err := trial.InDocker(opts.plan.Workloads)
-	if err == nil {
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-		err = benchmark(ctx, opts, withProgress(run, os.Stderr), os.Stdout)
-		stop()
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
-	}
+	command.Main("bench", parseFlags, func(ctx context.Context, opts options) error {
+		run, err := trial.InDocker(opts.plan.Workloads)
+		if err != nil {
+			return err
+		}
+		return benchmark(ctx, opts, withProgress(run, os.Stderr), os.Stdout)
+	})
 }
 
 // benchmark prints what was measured even if an error cut it short.
 func benchmark(ctx context.Context, opts options, run trial.RunFunc, stdout io.Writer) (err error) {
-	res := results{Host: thisHost()}
+	res := results{Host: output.ThisHost()}
 	if opts.smallest {
 		res.Smallest, err = trial.Smallest(ctx, opts.plan, run)
 		res.Targets = target.JudgeSmallest(res.Smallest)
@@ -52,7 +38,7 @@ func benchmark(ctx context.Context, opts options, run trial.RunFunc, stdout io.W
 		res.Targets = target.Judge(res.Series)
 	}
 	if opts.json {
-		return errors.Join(err, res.writeJSON(stdout))
+		return errors.Join(err, output.JSON(stdout, res))
 	}
 	return errors.Join(err, res.writeTables(stdout))
 }
@@ -60,17 +46,9 @@ func benchmark(ctx context.Context, opts options, run trial.RunFunc, stdout io.W
 func withProgress(run trial.RunFunc, stderr io.Writer) trial.RunFunc {
 	return func(ctx context.Context, c trial.Case) (trial.Trial, error) {
 		t, err := run(ctx, c)
-		if err != nil {
-			return t, err
+		if err == nil {
+			output.Progress(stderr, c.Workload.Name, c.Peer, c.Limit, t)
 		}
-		limit := "no limit"
-		if c.Limit > 0 {
-			limit = bytesize.Format(c.Limit)
-		}
-		fmt.Fprintf(stderr, "%-12s  %-12s  %9s  %s after %.1f s\n", c.Workload.Name, c.Peer, limit, t.Outcome, t.Lifetime.Seconds())
-		if t.Detail != "" {
-			fmt.Fprintln(stderr, t.Detail)
-		}
-		return t, nil
+		return t, err
 	}
 }

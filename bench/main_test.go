@@ -22,7 +22,7 @@ func onlyHeadroomFits(_ context.Context, c trial.Case) (trial.Trial, error) {
 	return trial.Trial{Outcome: trial.Finished, Report: report}, nil
 }
 
-func output(t *testing.T, args string) string {
+func printed(t *testing.T, args string) string {
 	t.Helper()
 	opts, err := parseFlags(strings.Fields(args), io.Discard)
 	if err != nil {
@@ -44,7 +44,7 @@ func TestOutput(t *testing.T) {
 		{"-workloads import -full", "| finishes at full size | import | 0 killed, 3 of 3 finished in 3 GiB | met |"},
 		{"-smallest -peers default,headroom", "| mmap | 1.00 | over 280 MiB | - | 70 MiB or less |"},
 	} {
-		if got := output(t, c.args); !strings.Contains(got, c.want) {
+		if got := printed(t, c.args); !strings.Contains(got, c.want) {
 			t.Errorf("bench %s: no %q in\n%s", c.args, c.want, got)
 		}
 	}
@@ -52,7 +52,7 @@ func TestOutput(t *testing.T) {
 
 func TestJSONHoldsEveryRun(t *testing.T) {
 	var got results
-	if err := json.Unmarshal([]byte(output(t, "-json -workloads mmap -peers headroom")), &got); err != nil {
+	if err := json.Unmarshal([]byte(printed(t, "-json -workloads mmap -peers headroom")), &got); err != nil {
 		t.Fatal(err)
 	}
 	if len(got.Series) != 1 || len(got.Series[0].Trials) != 10 || got.Series[0].Trials[9].Collections != 7 || len(got.Targets) != 1 {

@@ -15,18 +15,24 @@ import (
 // built once in a process, and the binary is deleted when the process ends.
 func Build(pkg string) (string, error) { return buildOnce(target{pkg: pkg}) }
 
+// BuildTagged is like [Build] with build tags and flags for the linker.
+func BuildTagged(pkg, ldflags string, tags ...string) (string, error) {
+	return buildOnce(target{pkg: pkg, tags: strings.Join(tags, ","), ldflags: ldflags})
+}
+
 // BuildCgo is like [Build] for a package that needs cgo, and sets the given
 // build tags. It takes a C compiler and a static C library.
 func BuildCgo(pkg string, tags ...string) (string, error) {
 	// These two keep out the parts of glibc that load libraries at run time.
 	tags = append([]string{"netgo", "osusergo"}, tags...)
-	return buildOnce(target{pkg: pkg, cgo: true, tags: strings.Join(tags, ",")})
+	return buildOnce(target{pkg: pkg, cgo: true, tags: strings.Join(tags, ","), ldflags: "-linkmode=external -extldflags=-static"})
 }
 
 type target struct {
-	pkg  string
-	cgo  bool
-	tags string
+	pkg     string
+	cgo     bool
+	tags    string
+	ldflags string
 }
 
 var builds sync.Map // target -> func() (string, error)
@@ -42,9 +48,8 @@ func (t target) build() (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(dir, path.Base(t.pkg)+".bin")
-	args, cgo := []string{"build", "-o", binary}, "CGO_ENABLED=0"
+	args, cgo := []string{"build", "-o", binary, "-tags=" + t.tags, "-ldflags=" + t.ldflags}, "CGO_ENABLED=0"
 	if t.cgo {
-		args = append(args, "-tags="+t.tags, "-ldflags=-linkmode=external -extldflags=-static")
 		cgo = "CGO_ENABLED=1"
 	}
 	cmd := exec.Command("go", append(args, t.pkg)...)

@@ -148,6 +148,9 @@ func createCommand(spec Spec) ([]string, error) {
 		}
 		args = append(args, "--mount=type=bind,readonly,source="+host+",target="+inside)
 	}
+	if spec.Shared != "" {
+		args = append(args, "--mount=type=bind,source="+spec.Shared+",target="+spec.Shared)
+	}
 	for _, pair := range spec.Env {
 		args = append(args, "--env="+pair)
 	}

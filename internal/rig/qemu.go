@@ -61,8 +61,8 @@ func (m machines) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err := spec.validate(); err != nil {
 		return Result{}, err
 	}
-	if spec.User != "" || spec.Disk || len(spec.Resizes) > 0 {
-		return Result{}, errors.New("rig: User, Disk and Resizes need Docker")
+	if spec.User != "" || spec.Disk || spec.Shared != "" || len(spec.Resizes) > 0 {
+		return Result{}, errors.New("rig: User, Disk, Shared and Resizes need Docker")
 	}
 	dir, err := scratchDir()
 	if err != nil {

@@ -57,6 +57,9 @@ type Spec struct {
 	User string
 	// Disk asks for an empty directory on a real disk at DiskDir. Docker only.
 	Disk bool
+	// Shared is a directory of the host that the program can write to, at the
+	// same path inside. A Unix socket there stands in for a network. Docker only.
+	Shared string
 	// Resizes are made in order while the program runs. Docker only: a Script
 	// under QEMU writes memory.max itself.
 	Resizes []Resize

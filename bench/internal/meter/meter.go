@@ -118,6 +118,16 @@ func (m *Meter) Record(change func(*Report)) {
 	}
 }
 
+// RecordFigure records one of the [Figures].
+func (m *Meter) RecordFigure(name string, value float64) {
+	m.Record(func(r *Report) {
+		if r.Figures == nil {
+			r.Figures = Figures{}
+		}
+		r.Figures[name] = value
+	})
+}
+
 // SawPressure records p if it is the worst so far.
 func (m *Meter) SawPressure(p Pressure) {
 	m.mu.Lock()

@@ -3,6 +3,7 @@ package meter
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -41,7 +42,7 @@ func TestOnlyTheTimedPartCounts(t *testing.T) {
 func TestLastReportPassesOverATornLine(t *testing.T) {
 	want := Report{Peak: 2}
 	got, err := LastReport(Report{Peak: 1}.line() + "other\n" + want.line() + `report {"do`)
-	if got != want || err != nil {
+	if !reflect.DeepEqual(got, want) || err != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if _, err := LastReport("other\n"); !errors.Is(err, ErrNoReport) {
@@ -57,7 +58,7 @@ func FuzzLastReport(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := LastReport(r.line()); again != r || err != nil {
+		if again, err := LastReport(r.line()); !reflect.DeepEqual(again, r) || err != nil {
 			t.Errorf("%+v read back as %+v, %v", r, again, err)
 		}
 	})

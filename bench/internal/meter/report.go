@@ -32,7 +32,12 @@ type Report struct {
 	ReadBack int64 `json:"read_back_bytes,omitempty"`
 	// IdleAllocations counts the objects allocated in the quietest two seconds of a sleep.
 	IdleAllocations int64 `json:"idle_allocations,omitempty"`
+	// Figures holds the rest, by name.
+	Figures Figures `json:"figures,omitzero"`
 }
+
+// Figures are measurements by name. A name includes its unit.
+type Figures map[string]float64
 
 // Pressure is headroom's pressure, with a zero for the peers that tell none.
 type Pressure int
@@ -79,6 +84,6 @@ func LastReport(output string) (Report, error) {
 }
 
 func (r Report) line() string {
-	text, _ := json.Marshal(r) // numbers and booleans always encode
+	text, _ := json.Marshal(r) // fails only for a figure that is not a number
 	return reportPrefix + string(text) + "\n"
 }

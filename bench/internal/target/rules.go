@@ -20,11 +20,7 @@ func rescues(c contest) []Verdict {
 	if c.ours.Kind != workload.Rescue || c.ours.Scale > 1 {
 		return nil
 	}
-	status := metIf(c.ours.AllFinished())
-	if status == Met && len(c.ours.Trials) < trial.RescueRuns {
-		status = Unmeasured
-	}
-	return []Verdict{{Target: fmt.Sprintf("0 kills in %d, all finish", trial.RescueRuns), Figure: survival(c.ours), Status: status}}
+	return []Verdict{AlwaysFinishes(c.ours, trial.RescueRuns)}
 }
 
 func finishesAtFullSize(c contest) []Verdict {
@@ -33,7 +29,7 @@ func finishesAtFullSize(c contest) []Verdict {
 	}
 	v := Verdict{Target: "finishes at full size", Figure: "needs -full", Status: Unmeasured}
 	if c.ours.Scale > 1 {
-		v.Figure, v.Status = survival(c.ours)+" in "+bytesize.Format(c.ours.Limit), metIf(c.ours.AllFinished())
+		v.Figure, v.Status = Survival(c.ours)+" in "+bytesize.Format(c.ours.Limit), MetIf(c.ours.AllFinished())
 	}
 	return []Verdict{v}
 }
@@ -44,10 +40,10 @@ func doesNoHarm(c contest) []Verdict {
 	switch theirs := c.goDefault(); {
 	case c.ours.Kind.Comparable() && theirs.AllFinished():
 		worst := c.ours.WorstPressure()
-		figure := fmt.Sprintf("%s, at worst %s", survival(c.ours), worst)
-		return []Verdict{{Target: target, Figure: figure, Status: metIf(c.ours.AllFinished() && worst < meter.Critical)}}
+		figure := fmt.Sprintf("%s, at worst %s", Survival(c.ours), worst)
+		return []Verdict{{Target: target, Figure: figure, Status: MetIf(c.ours.AllFinished() && worst < meter.Critical)}}
 	case c.ours.Kind == workload.Harmless:
-		return []Verdict{{Target: target, Figure: "the default: " + survival(theirs), Status: Unmeasured}}
+		return []Verdict{{Target: target, Figure: "the default: " + Survival(theirs), Status: Unmeasured}}
 	}
 	return nil
 }
@@ -64,7 +60,7 @@ func neverHangs(c contest) []Verdict {
 	case c.ours.Count(trial.Failed) > 0:
 		v.Figure, v.Status = "ended by a failure", Unmeasured
 	default:
-		v.Figure, v.Status = fmt.Sprintf("%.1f s", longest.Seconds()), metIf(longest <= time.Minute)
+		v.Figure, v.Status = fmt.Sprintf("%.1f s", longest.Seconds()), MetIf(longest <= time.Minute)
 	}
 	return []Verdict{v}
 }
@@ -73,12 +69,12 @@ func buysCPU(c contest) []Verdict {
 	if c.ours.Kind != workload.Busy {
 		return nil
 	}
-	memory := neverFinished("peak at most half of the limit")
+	memory := NeverFinished("peak at most half of the limit")
 	if peak := c.ours.Peak(); peak.N > 0 {
 		share := peak.Max / float64(c.ours.Limit)
-		memory.Figure, memory.Status = fmt.Sprintf("%.2f of the limit", share), metIf(share <= 0.5)
+		memory.Figure, memory.Status = fmt.Sprintf("%.2f of the limit", share), MetIf(share <= 0.5)
 	}
-	return []Verdict{atMost("CPU at most 0.65 of the default's", 0.65, c.ours.CPU(), c.goDefault().CPU(), peer.Default), memory}
+	return []Verdict{AtMost("CPU at most 0.65 of the default's", 0.65, c.ours.CPU(), c.goDefault().CPU(), peer.Default), memory}
 }
 
 func givesBack(c contest) []Verdict {
@@ -86,20 +82,20 @@ func givesBack(c contest) []Verdict {
 		return nil
 	}
 	kept := c.ours.Summarise(func(t trial.Trial) float64 { return float64(t.UseWhenIdle) })
-	return []Verdict{atMost("keeps no more when idle than the default's peak", 1, kept, c.goDefault().Peak(), peer.Default)}
+	return []Verdict{AtMost("keeps no more when idle than the default's peak", 1, kept, c.goDefault().Peak(), peer.Default)}
 }
 
 func ignoresUnenforcedLimit(c contest) []Verdict {
 	if c.ours.Kind != workload.Unenforced {
 		return nil
 	}
-	return []Verdict{atMost("CPU at most 1.5 of the default's", 1.5, c.ours.CPU(), c.goDefault().CPU(), peer.Default)}
+	return []Verdict{AtMost("CPU at most 1.5 of the default's", 1.5, c.ours.CPU(), c.goDefault().CPU(), peer.Default)}
 }
 
 func costsNoMore(c contest) (verdicts []Verdict) {
 	for _, theirs := range c.peers {
 		if c.ours.Kind.Comparable() && theirs.Count(trial.Finished) > 0 {
-			verdicts = append(verdicts, atMost("CPU at most 1.05 of a peer that finishes", 1.05, c.ours.CPU(), theirs.CPU(), theirs.Peer))
+			verdicts = append(verdicts, AtMost("CPU at most 1.05 of a peer that finishes", 1.05, c.ours.CPU(), theirs.CPU(), theirs.Peer))
 		}
 	}
 	return verdicts
@@ -113,17 +109,17 @@ func idlesCheaply(c contest) []Verdict {
 	percentOfCore := func(t trial.Trial) float64 { return 100 * t.CPU.Seconds() / t.Wall.Seconds() }
 	ours, theirs := c.ours.Summarise(percentOfCore), c.goDefault().Summarise(percentOfCore)
 	if ours.N == 0 {
-		return []Verdict{neverFinished(coreTarget)}
+		return []Verdict{NeverFinished(coreTarget)}
 	}
 	core := Verdict{Target: coreTarget, Figure: "no finished run of default", Status: Unmeasured}
 	if extra := ours.Median - theirs.Median; theirs.N > 0 {
-		core.Figure, core.Status = fmt.Sprintf("%.3f%%", extra), metIf(extra <= 0.1)
+		core.Figure, core.Status = fmt.Sprintf("%.3f%%", extra), MetIf(extra <= 0.1)
 	}
 	allocations := c.ours.Summarise(func(t trial.Trial) float64 { return float64(t.IdleAllocations) }).Median
 	startup := c.ours.Summarise(func(t trial.Trial) float64 { return t.Startup.Seconds() * 1000 }).Median
 	return []Verdict{
 		core,
-		{Target: "no allocation in a tick", Figure: fmt.Sprintf("%.0f in the quietest 2 s", allocations), Status: metIf(allocations == 0)},
-		{Target: "starts in under 2 ms", Figure: fmt.Sprintf("%.2f ms", startup), Status: metIf(startup < 2)},
+		{Target: "no allocation in a tick", Figure: fmt.Sprintf("%.0f in the quietest 2 s", allocations), Status: MetIf(allocations == 0)},
+		{Target: "starts in under 2 ms", Figure: fmt.Sprintf("%.2f ms", startup), Status: MetIf(startup < 2)},
 	}
 }

@@ -42,7 +42,7 @@ func noLarger(target string, bound float64, s trial.Search, than peer.Peer) Verd
 		}
 	default:
 		ratio := ours / float64(theirs)
-		v.Figure, v.Status = fmt.Sprintf("%.2f of %s", ratio, than), metIf(ratio <= bound)
+		v.Figure, v.Status = fmt.Sprintf("%.2f of %s", ratio, than), MetIf(ratio <= bound)
 	}
 	return v
 }

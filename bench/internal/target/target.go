@@ -28,7 +28,8 @@ const (
 	Unmeasured Status = "not measured"
 )
 
-func metIf(ok bool) Status {
+// MetIf returns Met or Missed.
+func MetIf(ok bool) Status {
 	if ok {
 		return Met
 	}
@@ -70,22 +71,46 @@ func Judge(all []trial.Series) []Verdict {
 	return verdicts
 }
 
-// atMost judges the ratio of two medians.
-func atMost(target string, bound float64, ours, theirs trial.Summary, whose peer.Peer) Verdict {
+// AtMost judges the ratio of two medians.
+func AtMost(target string, bound float64, ours, theirs trial.Summary, whose peer.Peer) Verdict {
+	return compare(target, ours, theirs, whose, func(ratio float64) bool { return ratio <= bound })
+}
+
+// AtLeast is like [AtMost] for a figure of which more is better.
+func AtLeast(target string, bound float64, ours, theirs trial.Summary, whose peer.Peer) Verdict {
+	return compare(target, ours, theirs, whose, func(ratio float64) bool { return ratio >= bound })
+}
+
+func compare(target string, ours, theirs trial.Summary, whose peer.Peer, enough func(ratio float64) bool) Verdict {
 	switch {
 	case ours.N == 0:
-		return neverFinished(target)
+		return NeverFinished(target)
 	case theirs.N == 0:
 		return Verdict{Target: target, Figure: fmt.Sprintf("no finished run of %s", whose), Status: Unmeasured}
 	}
 	ratio := ours.Median / theirs.Median
-	return Verdict{Target: target, Figure: fmt.Sprintf("%.2f of %s", ratio, whose), Status: metIf(ratio <= bound)}
+	decimals := 2
+	if ratio < 0.1 {
+		decimals = 4
+	}
+	return Verdict{Target: target, Figure: fmt.Sprintf("%.*f of %s", decimals, ratio, whose), Status: MetIf(enough(ratio))}
 }
 
-func neverFinished(target string) Verdict {
+// AlwaysFinishes judges a series that must finish every one of at least that many runs.
+func AlwaysFinishes(s trial.Series, runs int) Verdict {
+	status := MetIf(s.AllFinished())
+	if status == Met && len(s.Trials) < runs {
+		status = Unmeasured
+	}
+	return Verdict{Target: fmt.Sprintf("0 kills in %d, all finish", runs), Figure: Survival(s), Status: status}
+}
+
+// NeverFinished is the verdict where headroom has no run to judge.
+func NeverFinished(target string) Verdict {
 	return Verdict{Target: target, Figure: "never finished", Status: Missed}
 }
 
-func survival(s trial.Series) string {
+// Survival says how the runs ended.
+func Survival(s trial.Series) string {
 	return fmt.Sprintf("%d killed, %d of %d finished", s.Count(trial.Killed), s.Count(trial.Finished), len(s.Trials))
 }

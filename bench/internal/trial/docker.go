@@ -45,7 +45,7 @@ func InDocker(workloads []workload.Workload) (RunFunc, error) {
 		if err != nil {
 			return Trial{}, err
 		}
-		return trialFrom(res), nil
+		return From(res), nil
 	}, nil
 }
 
@@ -85,7 +85,8 @@ func specFor(c Case, binary, goRoot string) rig.Spec {
 	return spec
 }
 
-func trialFrom(res rig.Result) Trial {
+// From tells how a container's run went.
+func From(res rig.Result) Trial {
 	report, err := meter.LastReport(res.Stdout)
 	t := Trial{Lifetime: res.Wall, Report: report}
 	switch {

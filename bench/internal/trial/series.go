@@ -62,6 +62,22 @@ func (s Series) Summarise(figure func(Trial) float64) Summary {
 			values = append(values, figure(t))
 		}
 	}
+	return summarise(values)
+}
+
+// Figure summarises one of the named figures over the runs that have it. Some
+// are measured from outside, and so are known of a run that was killed.
+func (s Series) Figure(name string) Summary {
+	var values []float64
+	for _, t := range s.Trials {
+		if value, ok := t.Figures[name]; ok {
+			values = append(values, value)
+		}
+	}
+	return summarise(values)
+}
+
+func summarise(values []float64) Summary {
 	n := len(values)
 	if n == 0 {
 		return Summary{}

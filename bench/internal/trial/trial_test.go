@@ -99,7 +99,7 @@ func TestOutcomes(t *testing.T) {
 		{rig.Result{Stdout: done, ResizeErr: errors.New("refused")}, Failed},
 		{rig.Result{}, Failed},
 	} {
-		if got := trialFrom(c.res).Outcome; got != c.want {
+		if got := From(c.res).Outcome; got != c.want {
 			t.Errorf("%s, want %s, for %v", got, c.want, c.res)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+
+	"github.com/headroom/headroom/bench/internal/workers"
 )
 
 const blobSize = 16 << 10
@@ -13,7 +15,7 @@ const blobSize = 16 << 10
 // A blobCache is a heap with few pointers, like that of a caching proxy. It is
 // the Go half of the workloads that also hold memory elsewhere.
 type blobCache struct {
-	shards [workers]blobShard
+	shards [workers.Count]blobShard
 }
 
 type blobShard struct {
@@ -50,7 +52,7 @@ func newBlobCache(bytes int) *blobCache {
 func (c *blobCache) grow(bytes int) {
 	for w := range c.shards {
 		s := &c.shards[w]
-		for range max(1, bytes/blobSize/workers) {
+		for range max(1, bytes/blobSize/workers.Count) {
 			s.blobs = append(s.blobs, newBlob(s.random))
 		}
 	}
@@ -59,9 +61,9 @@ func (c *blobCache) grow(bytes int) {
 // serve answers n requests. Each checks an entry, encodes it as a response and
 // replaces it with a fresh one.
 func (c *blobCache) serve(n int) error {
-	return inParallel(func(w int) error {
+	return workers.Run(func(w int) error {
 		s := &c.shards[w]
-		for range (n + workers - 1) / workers {
+		for range (n + workers.Count - 1) / workers.Count {
 			b := &s.blobs[s.random.IntN(len(s.blobs))]
 			response := base64.StdEncoding.AppendEncode(nil, b.body)
 			if sha256.Sum256(b.body) != b.etag || len(response) < blobSize {

@@ -12,6 +12,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/bench/internal/workers"
 )
 
 var boltReads = Workload{
@@ -52,9 +53,9 @@ func runBoltReads(p *process) error {
 	p.meter.RestartClock()
 
 	cache := newBlobCache(p.scaled(64 * mib))
-	err = inParallel(func(w int) error {
+	err = workers.Run(func(w int) error {
 		random := rand.New(rand.NewPCG(5, uint64(w)))
-		for range p.scaled(boltLookups) / workers {
+		for range p.scaled(boltLookups) / workers.Count {
 			if err := readRecord(db, random.IntN(records)); err != nil {
 				return err
 			}

@@ -1,5 +1,7 @@
 package workload
 
+import "github.com/headroom/headroom/bench/internal/documents"
+
 var busyHeap = Workload{
 	Name:  "busy",
 	About: "20 MiB of small linked objects, replaced as fast as two workers can",
@@ -14,5 +16,5 @@ const (
 )
 
 func runBusyHeap(p *process) error {
-	return newDocumentStore(p.scaled(busyLive)).serve(p.scaled(busyRequests))
+	return documents.New(p.scaled(busyLive)).Serve(p.scaled(busyRequests))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/bench/internal/peer"
 )
 
@@ -55,7 +56,7 @@ func runWithChild(p *process) (err error) {
 
 // runPieceKeeper stands for a helper such as git, which no Go setting reaches.
 func runPieceKeeper(p *process) error {
-	arena, unmap, err := mapAnonymous(p.scaled(outsideBytes))
+	arena, unmap, err := offheap.Map(p.scaled(outsideBytes))
 	if err != nil {
 		return err
 	}

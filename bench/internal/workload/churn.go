@@ -1,6 +1,9 @@
 package workload
 
-import "fmt"
+import (
+	"github.com/headroom/headroom/bench/internal/documents"
+	"github.com/headroom/headroom/bench/internal/workers"
+)
 
 // Beside busy, which spends most of its time rendering, this does little but allocate. The two bracket what a larger
 // heap can save.
@@ -15,29 +18,8 @@ var churningHeap = Workload{
 const churnRequests = 400_000
 
 func runChurn(p *process) error {
-	store := newDocumentStore(p.scaled(busyLive))
-	return inParallel(func(w int) error {
-		s := &store.shards[w]
-		for range p.scaled(churnRequests) / workers {
-			original := s.documents[s.random.IntN(len(s.documents))].root
-			if copied := original.clone(); copied.total() != original.total() {
-				return fmt.Errorf("a copy of %s differs", original.name)
-			}
-		}
-		return nil
+	store := documents.New(p.scaled(busyLive))
+	return workers.Run(func(w int) error {
+		return store.Copy(w, p.scaled(churnRequests)/workers.Count)
 	})
-}
-
-func (f *field) clone() *field {
-	if f == nil {
-		return nil
-	}
-	return &field{name: f.name, value: f.value, left: f.left.clone(), right: f.right.clone()}
-}
-
-func (f *field) total() int64 {
-	if f == nil {
-		return 0
-	}
-	return f.value + f.left.total() + f.right.total()
 }

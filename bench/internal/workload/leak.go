@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/documents"
 	"github.com/headroom/headroom/bench/internal/meter"
 )
 
@@ -23,12 +24,12 @@ const filledPercent = 80
 
 func runLeak(p *process) error {
 	const step = mib / 4
-	store := newDocumentStore(p.scaled(8 * mib))
-	var leaked []*documentStore
+	store := documents.New(p.scaled(8 * mib))
+	var leaked []*documents.Store
 	// The bound is for a run by hand, where no limit would end it.
 	for filled := false; len(leaked)*step < p.scaled(2000*mib); {
-		leaked = append(leaked, newDocumentStore(step))
-		if err := store.serve(4 * step / documentSize); err != nil {
+		leaked = append(leaked, documents.New(step))
+		if err := store.Serve(4 * step / documents.Size); err != nil {
 			return err
 		}
 		if now := p.meter.Memory(); !filled && now.Use.Total >= now.Limit/100*filledPercent {

@@ -1,5 +1,7 @@
 package workload
 
+import "github.com/headroom/headroom/bench/internal/offheap"
+
 var mappedArena = Workload{
 	Name:  "mmap",
 	About: "80 MiB of heap beside an anonymous mapping that fills to 120 MiB",
@@ -9,7 +11,7 @@ var mappedArena = Workload{
 }
 
 func runMappedArena(p *process) error {
-	arena, unmap, err := mapAnonymous(p.scaled(outsideBytes))
+	arena, unmap, err := offheap.Map(p.scaled(outsideBytes))
 	if err != nil {
 		return err
 	}

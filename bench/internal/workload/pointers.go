@@ -1,6 +1,10 @@
 package workload
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/headroom/headroom/bench/internal/documents"
+)
 
 // pointerHeap is the hard case: each collection is dear and frees little.
 func pointerHeap(percentLive int) Workload {
@@ -11,7 +15,7 @@ func pointerHeap(percentLive int) Workload {
 		Limit: limit,
 		Runs:  3,
 		run: func(p *process) error {
-			return newDocumentStore(p.scaled(limit / 100 * percentLive)).serve(p.scaled(60_000))
+			return documents.New(p.scaled(limit / 100 * percentLive)).Serve(p.scaled(60_000))
 		},
 	}
 }

@@ -3,6 +3,7 @@ package workload
 import (
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/documents"
 	"github.com/headroom/headroom/bench/internal/meter"
 )
 
@@ -16,13 +17,13 @@ var quietHeap = Workload{
 }
 
 func runQuietHeap(p *process) error {
-	store := newDocumentStore(p.scaled(busyLive))
-	if err := store.serve(p.scaled(busyRequests)); err != nil {
+	store := documents.New(p.scaled(busyLive))
+	if err := store.Serve(p.scaled(busyRequests)); err != nil {
 		return err
 	}
 	p.meter.StopClock()
 	time.Sleep(time.Duration(p.scaled(10_000)) * time.Millisecond)
 	use := p.meter.Memory().Use.Total
 	p.meter.Record(func(r *meter.Report) { r.UseWhenIdle = use })
-	return store.serve(1) // the store was live throughout
+	return store.Serve(1) // the store was live throughout
 }

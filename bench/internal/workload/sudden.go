@@ -6,6 +6,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/documents"
+	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/bench/internal/peer"
 )
 
@@ -19,19 +21,19 @@ var suddenChild = Workload{
 }
 
 func runSuddenChild(p *process) error {
-	store := newDocumentStore(p.scaled(busyLive))
-	if err := store.serve(p.scaled(busyRequests / 2)); err != nil {
+	store := documents.New(p.scaled(busyLive))
+	if err := store.Serve(p.scaled(busyRequests / 2)); err != nil {
 		return err
 	}
 	cmd := p.child(peer.Default)
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	return errors.Join(store.serve(p.scaled(busyRequests/2)), cmd.Wait())
+	return errors.Join(store.Serve(p.scaled(busyRequests/2)), cmd.Wait())
 }
 
 func runGreedyChild(p *process) error {
-	memory, unmap, err := mapAnonymous(p.scaled(384 * mib))
+	memory, unmap, err := offheap.Map(p.scaled(384 * mib))
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/headroom/headroom/bench/internal/documents"
 	"github.com/headroom/headroom/bench/internal/meter"
 )
 
@@ -17,7 +18,7 @@ var twins = Workload{
 }
 
 func runTwin(p *process) error {
-	return newDocumentStore(p.scaled(32 * mib)).serve(p.scaled(busyRequests / 2))
+	return documents.New(p.scaled(32 * mib)).Serve(p.scaled(busyRequests / 2))
 }
 
 func runTwins(p *process) error {

@@ -10,6 +10,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+
+	"github.com/headroom/headroom/bench/internal/workers"
 )
 
 // The published case is 400,000 objects in 3 GiB, of which about 2 GiB stay live.
@@ -72,8 +74,8 @@ func runVectorImport(p *process) error {
 	vectors, encoded := sampleVectors(16)
 	text := strings.Repeat("lorem ipsum ", textBytes/12)
 	batches := p.scaled(importObjects / importBatch)
-	err := inParallel(func(w int) error {
-		for batch := w; batch < batches; batch += workers {
+	err := workers.Run(func(w int) error {
+		for batch := w; batch < batches; batch += workers.Count {
 			body := make([]byte, 0, importBatch*(len(encoded[0])+2*textBytes))
 			for id, separator := batch*importBatch, '['; id < (batch+1)*importBatch; id, separator = id+1, ',' {
 				body = fmt.Appendf(body, `%c{"id":%d,"text":"%s","vector":%s}`, separator, id, text, encoded[id%len(encoded)])

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/headroom/headroom/bench/internal/workers"
 )
 
 var directoryWalk = Workload{
@@ -32,8 +34,8 @@ func runDirectoryWalk(p *process) error {
 	if err != nil {
 		return err
 	}
-	err = inParallel(func(w int) error {
-		for i := w; i < p.scaled(500_000); i += workers {
+	err = workers.Run(func(w int) error {
+		for i := w; i < p.scaled(500_000); i += workers.Count {
 			name := filepath.Join(p.DiskDir, fmt.Sprintf("missing-%d", i))
 			if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%s should be missing: %v", name, err)

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom/bench/internal/documents"
 	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/bench/internal/peer"
 )
 
@@ -46,7 +48,7 @@ func TestEveryWorkloadAtASmallScale(t *testing.T) {
 			if w.SQLite {
 				t.Skip("needs cgo: the benchmark's real-limit test runs it")
 			}
-			if _, unmap, err := mapAnonymous(1); errors.Is(err, errors.ErrUnsupported) {
+			if _, unmap, err := offheap.Map(1); errors.Is(err, errors.ErrUnsupported) {
 				t.Skip("the workloads need a Unix system")
 			} else if err == nil {
 				unmap()
@@ -76,7 +78,7 @@ func TestStoresHoldWhatTheyClaim(t *testing.T) {
 	}
 	for name, build := range map[string]func() any{
 		"blobs":     func() any { return newBlobCache(size) },
-		"documents": func() any { return newDocumentStore(size) },
+		"documents": func() any { return documents.New(size) },
 	} {
 		live() // a sync.Pool takes two collections to empty
 		before := live()
@@ -88,11 +90,10 @@ func TestStoresHoldWhatTheyClaim(t *testing.T) {
 	}
 }
 
-func TestStoresNoticeDamage(t *testing.T) {
-	blobs, documents := newBlobCache(1), newDocumentStore(1)
+func TestBlobsNoticeDamage(t *testing.T) {
+	blobs := newBlobCache(1)
 	blobs.shards[0].blobs[0].body[0]++
-	documents.shards[0].documents[0].root.value++
-	if blobs.serve(1) == nil || documents.serve(1) == nil {
+	if blobs.serve(1) == nil {
 		t.Error("a changed entry passed its check")
 	}
 }

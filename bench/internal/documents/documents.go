@@ -1,16 +1,19 @@
-package workload
+// Package documents holds the pointer-heavy store that several workloads serve from.
+package documents
 
 import (
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
 	"strconv"
+
+	"github.com/headroom/headroom/bench/internal/workers"
 )
 
-// A documentStore is a heap of small objects full of pointers, like a cache of
+// A Store is a heap of small objects full of pointers, like a cache of
 // parsed JSON or syntax trees. It is the costliest kind to collect.
-type documentStore struct {
-	shards [workers]documentShard
+type Store struct {
+	shards [workers.Count]documentShard
 }
 
 type documentShard struct {
@@ -33,15 +36,17 @@ type field struct {
 
 const (
 	fieldsPerDocument = 64
-	documentSize      = fieldsPerDocument * (48 + 16)
+	// Size is what a document takes, and so what one request allocates.
+	Size = fieldsPerDocument * (48 + 16)
 )
 
-func newDocumentStore(bytes int) *documentStore {
-	store := new(documentStore)
-	inParallel(func(w int) error {
+// New returns a store that holds about that many bytes.
+func New(bytes int) *Store {
+	store := new(Store)
+	workers.Run(func(w int) error {
 		s := &store.shards[w]
 		s.random = rand.New(rand.NewPCG(3, uint64(w)))
-		s.documents = make([]document, max(1, bytes/documentSize/workers))
+		s.documents = make([]document, max(1, bytes/Size/workers.Count))
 		for i := range s.documents {
 			s.documents[i] = s.newDocument()
 		}
@@ -50,20 +55,28 @@ func newDocumentStore(bytes int) *documentStore {
 	return store
 }
 
-// serve answers n requests. Each renders a document, checks the text, and
-// replaces the document with a new version.
-func (store *documentStore) serve(n int) error {
-	return inParallel(func(w int) error {
-		s := &store.shards[w]
-		for range (n + workers - 1) / workers {
-			i := s.random.IntN(len(s.documents))
-			if s.checksum(s.documents[i].root) != s.documents[i].sum {
-				return fmt.Errorf("document %d changed", i)
+// Serve answers n requests, shared among the workers.
+func (store *Store) Serve(n int) error {
+	return workers.Run(func(w int) error {
+		for range (n + workers.Count - 1) / workers.Count {
+			if err := store.Answer(w); err != nil {
+				return err
 			}
-			s.documents[i] = s.newDocument()
 		}
 		return nil
 	})
+}
+
+// Answer serves one request from that worker's documents. It renders one,
+// checks the text, and replaces the document with a new version.
+func (store *Store) Answer(worker int) error {
+	s := &store.shards[worker]
+	i := s.random.IntN(len(s.documents))
+	if s.checksum(s.documents[i].root) != s.documents[i].sum {
+		return fmt.Errorf("document %d changed", i)
+	}
+	s.documents[i] = s.newDocument()
+	return nil
 }
 
 func (s *documentShard) newDocument() document {

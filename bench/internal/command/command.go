@@ -1,0 +1,58 @@
+// Package command holds what the benchmark commands do alike: flags, Ctrl-C and
+// the exit status.
+package command
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+)
+
+// Main parses the arguments and runs the command, with a context that Ctrl-C
+// ends. It exits with 2 for a wrong call and with 1 for a failure.
+func Main[Options any](name string, parse func(args []string, help io.Writer) (Options, error), run func(context.Context, Options) error) {
+	opts, err := parse(os.Args[1:], os.Stderr)
+	if errors.Is(err, flag.ErrHelp) {
+		return
+	}
+	status := 2
+	if err == nil {
+		fmt.Fprintln(os.Stderr, "building, and proving that Docker's limits kill")
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+		status, err = 1, run(ctx, opts)
+		stop()
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		os.Exit(status)
+	}
+}
+
+// Parse reads args into flags, and calls help if they ask for it. It prints nothing itself.
+func Parse(flags *flag.FlagSet, args []string, help func()) error {
+	flags.SetOutput(io.Discard)
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		help()
+	}
+	if err == nil && flags.NArg() > 0 {
+		return fmt.Errorf("unexpected %q; choose workloads with -workloads", flags.Arg(0))
+	}
+	return err
+}
+
+// List splits a comma-separated list, and drops repeats.
+func List(list string) (names []string) {
+	for name := range strings.SplitSeq(list, ",") {
+		if list != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

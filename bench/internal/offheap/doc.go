@@ -1,0 +1,2 @@
+// Package offheap gives workloads memory outside the Go heap.
+package offheap
