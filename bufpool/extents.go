@@ -3,6 +3,7 @@ package bufpool
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"unsafe"
 )
 
@@ -15,15 +16,22 @@ type extents struct {
 
 func address(mem []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(mem))) }
 
+func end(mem []byte) uintptr { return address(mem) + uintptr(len(mem)) }
+
+func byAddress(a, b []byte) int { return cmp.Compare(address(a), address(b)) }
+
 func adjoins(low, high []byte) bool {
-	return cap(low) > len(low) && address(low)+uintptr(len(low)) == address(high)
+	return cap(low) > len(low) && end(low) == address(high)
+}
+
+// after returns the index of the first stretch that ends after an address.
+func (e *extents) after(at uintptr) int {
+	return sort.Search(len(e.free), func(i int) bool { return end(e.free[i]) > at })
 }
 
 func (e *extents) add(mem []byte) {
 	e.bytes += int64(len(mem))
-	i, _ := slices.BinarySearchFunc(e.free, address(mem), func(other []byte, at uintptr) int {
-		return cmp.Compare(address(other), at)
-	})
+	i := e.after(address(mem))
 	if i < len(e.free) && adjoins(mem, e.free[i]) {
 		mem = mem[:len(mem)+len(e.free[i])]
 		e.free = slices.Delete(e.free, i, i+1)
@@ -60,4 +68,32 @@ func (e *extents) takeLast(size int64) []byte {
 	}
 	e.bytes -= int64(len(mem) - keep)
 	return mem[keep:]
+}
+
+// within returns how many bytes of mem are in the set.
+func (e *extents) within(mem []byte) (bytes int) {
+	for i := e.after(address(mem)); i < len(e.free) && address(e.free[i]) < end(mem); i++ {
+		bytes += int(min(end(e.free[i]), end(mem)) - max(address(e.free[i]), address(mem)))
+	}
+	return bytes
+}
+
+// cut removes from the set whatever it has of mem.
+func (e *extents) cut(mem []byte) {
+	from := e.after(address(mem))
+	to := from
+	for ; to < len(e.free) && address(e.free[to]) < end(mem); to++ {
+		e.bytes -= int64(len(e.free[to]))
+	}
+	if from == to {
+		return
+	}
+	first, last := e.free[from], e.free[to-1]
+	e.free = slices.Delete(e.free, from, to)
+	if address(first) < address(mem) {
+		e.add(first[:address(mem)-address(first)])
+	}
+	if end(last) > end(mem) {
+		e.add(last[end(mem)-address(last):])
+	}
 }

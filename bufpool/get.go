@@ -30,7 +30,7 @@ func (p *Pool) GetAll(ctx context.Context, sizes ...int) ([]Buffer, error) {
 	for i, n := range sizes {
 		buffers[i].n = n
 	}
-	if err := p.fill(ctx, buffers, true); err != nil {
+	if err := p.fill(ctx, &request{many: buffers}, true); err != nil {
 		return nil, err
 	}
 	return buffers, nil
@@ -58,35 +58,43 @@ func (p *Pool) get(ctx context.Context, n int, wait bool) (Buffer, error) {
 }
 
 func (p *Pool) getSlow(ctx context.Context, n int, wait bool, pair *hintPair) (Buffer, error) {
-	one := [1]Buffer{{n: n}}
-	if err := p.fill(ctx, one[:], wait); err != nil {
+	r := request{one: [1]Buffer{{n: n}}}
+	if err := p.fill(ctx, &r, wait); err != nil {
 		return Buffer{}, err
 	}
 	if pair != nil && p.debug == nil {
-		pair.remember(one[0].block)
+		pair.remember(r.one[0].block)
 	}
-	return one[0], nil
+	return r.one[0], nil
 }
 
 // A request is one call's claim on the pool.
 type request struct {
-	buffers []Buffer // each has its n; those that are served have a block too
-	total   int64    // as the budget counts it
-	ticket  ticket   // the governor's leave to grow by what is missing, or nil
+	one    [1]Buffer // in place, so that Get allocates nothing
+	many   []Buffer  // for GetAll
+	total  int64     // as the budget counts it
+	ticket ticket    // the governor's leave to grow by what is missing, or nil
 }
 
-// fill gives each of the buffers, which have only their n, its memory.
-func (p *Pool) fill(ctx context.Context, buffers []Buffer, wait bool) error {
+// buffers returns what is asked for. Each has its n from the start, and a block once it is served.
+func (r *request) buffers() []Buffer {
+	if r.many != nil {
+		return r.many
+	}
+	return r.one[:]
+}
+
+// fill gives each buffer of a request its memory.
+func (p *Pool) fill(ctx context.Context, r *request, wait bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	r := request{buffers: buffers}
 	p.mu.Lock()
-	err := p.serve(ctx, &r, wait)
+	err := p.serve(ctx, r, wait)
 	following := p.budget == 0
 	p.unlock()
 
-	grew := err == nil && p.prepare(buffers, following)
+	grew := err == nil && p.prepare(r.buffers(), following)
 	if r.ticket != nil {
 		if grew {
 			r.ticket.Keep()
@@ -131,7 +139,7 @@ func (p *Pool) measure(r *request) error {
 		most = min(most, s.Limit)
 	}
 	r.total = 0
-	for _, buf := range r.buffers {
+	for _, buf := range r.buffers() {
 		switch {
 		case buf.n < 0:
 			return fmt.Errorf("bufpool: the size is negative: %d", buf.n)

@@ -1,7 +1,6 @@
 package bufpool
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -55,7 +54,7 @@ func (p *Pool) gather(from int) {
 func (p *Pool) clearShelf(from int, match func(*block) bool, dispose func(*block)) {
 	idle := p.shelf.removeIf(p.scratch, from, match)
 	// In order of address they join up as they come, which keeps the lists of extents short.
-	slices.SortFunc(idle, func(a, b *block) int { return cmp.Compare(address(a.data), address(b.data)) })
+	slices.SortFunc(idle, func(a, b *block) int { return byAddress(a.data, b.data) })
 	for _, b := range idle {
 		dispose(b)
 	}

@@ -33,9 +33,11 @@ func (p *Pool) take(ctx context.Context, r *request) (shortage, error) {
 		return nothing, nil
 	}
 
-	lack, err := p.makeRoom(ctx, r, missing)
+	ceiling := p.ceiling(r)
+	lack, err := p.findRoom(ctx, r, missing, ceiling)
 	if lack == nothing && err == nil {
 		err = p.grow(r)
+		p.evict(p.size - ceiling)
 	}
 	if lack != nothing || err != nil {
 		p.undo(r)
@@ -46,19 +48,16 @@ func (p *Pool) take(ctx context.Context, r *request) (shortage, error) {
 	return lack, err
 }
 
-// makeRoom sees to it that the pool may grow by what the request still misses.
-func (p *Pool) makeRoom(ctx context.Context, r *request, missing int64) (shortage, error) {
-	ceiling := p.ceiling(r)
+// findRoom decides whether the request may have new memory, once loose memory has given way.
+func (p *Pool) findRoom(ctx context.Context, r *request, missing, ceiling int64) (shortage, error) {
 	if p.size+missing > ceiling {
 		p.gather(0)
 		if missing = p.reuse(r); missing == 0 {
 			return nothing, nil
 		}
-		over := p.size + missing - ceiling
-		if over > p.loose.bytes {
+		if p.size-p.loose.bytes+missing > ceiling {
 			return poolRoom, nil
 		}
-		p.evict(over)
 	}
 	if p.budget > 0 || r.ticket != nil {
 		return nothing, nil
@@ -92,8 +91,9 @@ func (p *Pool) ceiling(r *request) int64 {
 // unserved yields each buffer of the request that has no block yet, with the size of the block that it needs.
 func (p *Pool) unserved(r *request) iter.Seq2[*Buffer, int] {
 	return func(yield func(*Buffer, int) bool) {
-		for i := range r.buffers {
-			if buf := &r.buffers[i]; buf.n > 0 && buf.block == nil && !yield(buf, p.blockSize(buf.n)) {
+		buffers := r.buffers()
+		for i := range buffers {
+			if buf := &buffers[i]; buf.n > 0 && buf.block == nil && !yield(buf, p.blockSize(buf.n)) {
 				return
 			}
 		}
@@ -135,23 +135,25 @@ func (p *Pool) mappable(size int) bool { return p.maps && size&(pageSize-1) == 0
 func (p *Pool) grow(r *request) (err error) {
 	for buf, size := range p.unserved(r) {
 		var mem []byte
+		loose := p.loose.bytes
 		if p.mappable(size) {
-			if mem, err = space.take(size); err != nil {
+			if mem, err = space.take(size, &p.loose); err != nil {
 				return err
 			}
 		}
 		buf.block = p.newBlock(size, mem)
 		buf.block.fresh = true
-		p.size += int64(size)
+		p.size += int64(size) - (loose - p.loose.bytes)
 	}
 	return nil
 }
 
 // undo takes back the blocks of a request that cannot be served in full.
 func (p *Pool) undo(r *request) {
-	for i := range r.buffers {
-		b := r.buffers[i].block
-		r.buffers[i].block = nil
+	buffers := r.buffers()
+	for i := range buffers {
+		b := buffers[i].block
+		buffers[i].block = nil
 		if b != nil && b.fresh {
 			p.discard(b)
 		} else if b != nil {
