@@ -10,7 +10,8 @@ import (
 // What users link into production takes nothing but the standard library, and no back door into the runtime.
 func TestTheLibraryNeedsOnlyTheStandardLibrary(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "-f",
-		"{{if not .Standard}}{{.ImportPath}}|{{len .CgoFiles}}|{{range .GoFiles}}{{$.Dir}}/{{.}}|{{end}}\n{{end}}", "./auto", "./cgroup", ".")
+		"{{if not .Standard}}{{.ImportPath}}|{{len .CgoFiles}}|{{range .GoFiles}}{{$.Dir}}/{{.}}|{{end}}\n{{end}}",
+		".", "./auto", "./cgroup", "./bufpool", "./httpmem")
 	list.Env = append(list.Environ(), "GOOS=linux")
 	out, err := list.Output()
 	if err != nil || len(out) == 0 {

@@ -28,10 +28,14 @@ func (g *governor) loop() {
 	var returned *sentinel
 	for why := noCause; ; {
 		timer.Reset(g.untilTick(why))
+		woken := g.woken
+		if why == workWaits {
+			woken = nil // so that further calls of Wake cost next to nothing
+		}
 		select {
 		case <-g.quit:
 			return
-		case <-g.woken:
+		case <-woken:
 			why = workWaits
 			continue
 		case returned = <-g.collector.ended:

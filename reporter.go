@@ -8,6 +8,7 @@ import (
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/gate"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/policy"
 )
@@ -26,11 +27,13 @@ type reporter struct {
 	lastFound int64 // the limit that the system told of
 	pressure  Pressure
 	wanted    Settings
+	work      Work // as last told of
 
 	// What is said once, and what may be said again later.
 	readFailure, noMargin, cacheThrash once
 	usersLimit, usersPercent           once
 	resized, observed, unenforced      throttle
+	heldBack, standstill               throttle
 	rose                               [Critical + 1]throttle
 }
 
@@ -82,6 +85,7 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 	r.usersSettings(state, d, memoryLimit, gcPercent)
 	r.pressureChange(state, d, now)
 	r.givingWay(state, memoryLimit.isUsers(), now)
+	r.workHeldBack(state, now)
 	if d.CacheThrashing && r.cacheThrash.first() {
 		r.log.warn("files in use are dropped from the cache and read back; more memory would make the program faster",
 			size("limit", reading.Memory.Limit), size("cache", reading.Memory.Use.Cache))
@@ -178,7 +182,27 @@ func (r *reporter) givingWay(state State, usersLimit bool, now time.Duration) {
 		case usersLimit:
 			answer = "letting work through, but GOMEMLIMIT is yours and stays"
 		}
-		r.log.warn("memory pressure has been critical for "+policy.StuckAfter.String()+"; "+answer, useAttrs(state)...)
+		r.log.warn("memory has been critically short for "+policy.StuckAfter.String()+"; "+answer, useAttrs(state)...)
+	}
+}
+
+func (r *reporter) workHeldBack(state State, now time.Duration) {
+	work := state.Work
+	delayed, refused := work.Delayed-r.work.Delayed, work.Refused-r.work.Refused
+	if (refused > 0 || delayed > 0 && state.Observing) && r.heldBack.allow(now) {
+		r.work = work
+		attrs := append([]slog.Attr{slog.Int64("refused", refused), slog.Int64("delayed", delayed), size("promised", work.Promised)},
+			useAttrs(state)...)
+		if state.Observing {
+			r.log.info("would hold work back for lack of memory", attrs...)
+		} else {
+			r.log.warn("refusing work for lack of memory", attrs...)
+		}
+	}
+	if work.Waiting > 0 && gate.Process.Standstill() >= policy.StuckAfter && r.standstill.allow(now) {
+		r.log.warn("Reserve has waited "+policy.StuckAfter.String()+" for a release; unless the work is that slow, look for a "+
+			"release that is never called, or a caller that waits while it holds a reservation",
+			slog.Int("waiting", work.Waiting), size("promised", work.Promised), size("limit", state.Limit))
 	}
 }
 

@@ -20,6 +20,8 @@ const defaultWait = 500 * time.Millisecond
 // A request's cost is its Content-Length, or what requests have allocated lately if that is more; see [Cost].
 // It is reserved until next returns, and headroom.Reserve draws on it through the request's context.
 //
+// Where two wrap one handler, the inner one's cost takes the place of the outer one's.
+//
 // With no governor running, every request is let through and a warning is logged once.
 func Admit(next http.Handler, opts ...Option) http.Handler {
 	a := &admission{next: next, wait: defaultWait}
@@ -51,8 +53,13 @@ func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, err)
 		return
 	}
-	defer request.End()
-	a.next.ServeHTTP(w, r.WithContext(request.Context(r.Context())))
+	inner := r.WithContext(request.Context(r.Context()))
+	defer func() {
+		request.End()
+		// On the original, the server looks for a form's temporary files to remove, and middleware for the route.
+		r.MultipartForm, r.Pattern = inner.MultipartForm, inner.Pattern
+	}()
+	a.next.ServeHTTP(w, inner)
 }
 
 func (a *admission) costOf(r *http.Request) gate.Cost {

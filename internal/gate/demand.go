@@ -47,7 +47,7 @@ func (g *Gate) refuse(c claim, short shortage) {
 
 func (g *Gate) demand() policy.Demand {
 	l, r := &g.ledger, &g.refusals
-	d := policy.Demand{InFlight: l.holders > g.lines.parked, Granted: l.granted, Ended: l.ended}
+	d := policy.Demand{InFlight: l.holders > g.lines.parked, Held: l.credit, Owed: min(l.reserved, l.promised()-l.credit), Granted: l.granted, Ended: l.ended}
 	now, short := g.now(), fits
 	if now < r.until {
 		short, d.Wanted = r.short, r.bytes

@@ -8,7 +8,7 @@ const (
 	Patience = 10 * time.Second
 
 	// deadlockPatience leaves time for a collection when all the work in flight is waiting for more.
-	deadlockPatience = time.Second
+	deadlockPatience = 2 * time.Second
 )
 
 func (g *Gate) join(c claim) *waiter {
@@ -72,9 +72,12 @@ func (g *Gate) answer(w *waiter, now time.Duration) bool {
 	}
 	g.lines.remove(w)
 	if w.err == nil {
-		w.ticket, g.lines.served[w.line] = g.grant(w.claim), now
+		w.ticket = g.grant(w.claim)
 	} else {
 		g.counts.Refused++
+	}
+	if w.err == nil || w.line == nested { // a refused request gives back what the next may need
+		g.lines.served[w.line] = now
 	}
 	close(w.done)
 	return true
@@ -87,8 +90,9 @@ func (g *Gate) review(w *waiter, stalled time.Duration) (keepWaiting bool, err e
 	}
 	giveUp := false
 	switch {
-	case w.line == nested && g.lines.parked >= l.holders:
+	case w.line == nested && g.lines.parked == l.holders:
 		// No request can take what it was promised until it is let on, so they can go one at a time.
+		g.glimpse()
 		wanted := l.reserved + w.beyondRequest()
 		if w.short = l.inMemory(wanted+w.request.undrawn, wanted); w.short == fits {
 			return false, nil

@@ -53,6 +53,16 @@ type Counts struct {
 	Delayed, Refused int64 // running counts; while observing, of what would have been
 }
 
+// Standstill returns how long the first reservation has waited without its line being served.
+func (g *Gate) Standstill() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if w := g.lines.first(reservations); w != nil {
+		return g.lines.stalled(w, g.now())
+	}
+	return 0
+}
+
 // New returns an open gate.
 func New() *Gate { return &Gate{born: time.Now()} }
 
@@ -116,6 +126,7 @@ func (g *Gate) freshen(bytes int64) {
 		return
 	}
 	g.unseen = 0
+	defer g.wake() // and the collector must leave room for what is granted
 	if governor := g.governor; governor != nil && g.now()-g.measured >= g.rest {
 		g.mu.Unlock()
 		defer g.mu.Lock()

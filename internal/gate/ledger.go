@@ -90,8 +90,7 @@ func (l *ledger) forReservation(bytes int64, trust bool) shortage {
 	if !l.room.Bounded {
 		return fits
 	}
-	// One at a time, work gets on under any pressure for as long as it really fits.
-	alone := l.promised() <= negligible
+	alone := l.nearlyIdle()
 	if !alone && l.promised()+bytes > l.room.Capacity {
 		return ofPromises
 	}
@@ -151,5 +150,11 @@ func (l *ledger) inMemory(bytes, anywhere int64) shortage {
 	return fits
 }
 
-// hopeless reports whether bytes would not fit even after all that is promised was given back and collected.
-func (l *ledger) hopeless(bytes int64) bool { return bytes > l.room.Unused+l.promised() }
+// nearlyIdle reports that so little is promised that no release is worth waiting for. Work then gets on under any
+// pressure, for as long as it really fits.
+func (l *ledger) nearlyIdle() bool { return l.promised() <= l.room.Capacity/100 }
+
+// hopeless reports whether bytes, which do not fit, would not even after every release.
+func (l *ledger) hopeless(bytes int64) bool {
+	return l.nearlyIdle() || bytes > l.room.Most+l.promised()
+}

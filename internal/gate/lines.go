@@ -36,7 +36,7 @@ type lines struct {
 	each    [lineCount]list.List
 	served  [lineCount]time.Duration // when each last had a waiter granted
 	waiting int
-	parked  int // requests that have a nested waiter
+	parked  int // requests in flight that have a nested waiter
 }
 
 func (l *lines) len() int { return l.waiting }
@@ -78,7 +78,7 @@ func (l *lines) add(w *waiter) {
 	w.place = l.each[w.line].PushBack(w)
 	l.waiting++
 	if w.line == nested {
-		if w.request.waiters++; w.request.waiters == 1 {
+		if w.request.waiters++; w.request.waiters == 1 && !w.request.ended {
 			l.parked++
 		}
 	}
@@ -89,7 +89,7 @@ func (l *lines) remove(w *waiter) {
 	w.place = nil
 	l.waiting--
 	if w.line == nested {
-		if w.request.waiters--; w.request.waiters == 0 {
+		if w.request.waiters--; w.request.waiters == 0 && !w.request.ended {
 			l.parked--
 		}
 	}

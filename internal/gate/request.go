@@ -20,9 +20,9 @@ type Request struct {
 	gate      *Gate
 	estimated bool
 
-	bytes, undrawn int64
-	waiters        int
-	ended          bool
+	undrawn int64 // of its promise
+	waiters int
+	ended   bool
 }
 
 // requestKey is a context's key for the Request at a gate.
@@ -35,7 +35,8 @@ type Cost struct {
 }
 
 // Admit waits for room for a request, for at most wait. It fails with [ErrNoRoom], [ErrTooLarge] or the context's
-// error. It returns a nil Request, which is safe to use, if there is nothing to count.
+// error. It returns a nil Request, which is safe to use, if there is nothing to count. It takes the place of a
+// Request that ctx already has.
 func (g *Gate) Admit(ctx context.Context, cost Cost, wait time.Duration) (*Request, error) {
 	if !g.attached.Load() {
 		return nil, nil
@@ -43,8 +44,9 @@ func (g *Gate) Admit(ctx context.Context, cost Cost, wait time.Duration) (*Reque
 	if err := checkSize(cost.Bytes); err != nil {
 		return nil, err
 	}
-	request := &Request{gate: g, estimated: cost.AtLeast, bytes: cost.Bytes, undrawn: cost.Bytes}
-	w, wait, err := g.askToBegin(request, wait)
+	outer, _ := ctx.Value(requestKey{g}).(*Request)
+	request := &Request{gate: g, estimated: cost.AtLeast, undrawn: cost.Bytes}
+	w, wait, err := g.askToBegin(request, outer, wait)
 	if w != nil {
 		err = g.await(ctx, w, wait)
 	}
@@ -54,26 +56,18 @@ func (g *Gate) Admit(ctx context.Context, cost Cost, wait time.Duration) (*Reque
 	return request, nil
 }
 
-// Admitted reports whether ctx is that of a request in flight.
-func (g *Gate) Admitted(ctx context.Context) bool {
-	request, ok := ctx.Value(requestKey{g}).(*Request)
-	if !ok {
-		return false
-	}
+func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter, time.Duration, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return !request.ended
-}
-
-func (g *Gate) askToBegin(request *Request, wait time.Duration) (*waiter, time.Duration, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.freshen(request.bytes)
+	g.freshen(request.undrawn)
 	now := g.now()
 	if now-g.glimpsed >= glimpseEvery {
 		g.glimpse()
 	}
-	c := claim{line: smallRequests, bytes: request.bytes, request: request}
+	if outer != nil {
+		g.finish(outer) // one request behind two gates would count twice, and wait for itself
+	}
+	c := claim{line: smallRequests, bytes: request.undrawn, request: request}
 	if c.bytes > negligible {
 		c.line = largeRequests
 	}
@@ -119,7 +113,7 @@ func (g *Gate) timedOut(w *waiter) {
 
 func (g *Gate) begin(r *Request) {
 	l := &g.ledger
-	l.promise(&l.admitted, r.bytes)
+	l.promise(&l.admitted, r.undrawn)
 	l.holders++
 	if r.estimated {
 		l.estimate.begin()
@@ -140,14 +134,21 @@ func (r *Request) End() {
 	if r == nil {
 		return
 	}
-	g, l := r.gate, &r.gate.ledger
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	r.gate.mu.Lock()
+	defer r.gate.mu.Unlock()
+	r.gate.finish(r)
+}
+
+func (g *Gate) finish(r *Request) {
+	l := &g.ledger
 	if r.ended {
 		return
 	}
 	l.giveBack(&l.admitted, r.undrawn, &l.released)
 	l.holders--
+	if r.waiters > 0 {
+		g.lines.parked--
+	}
 	if r.estimated {
 		l.estimate.end()
 	}

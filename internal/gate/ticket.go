@@ -35,7 +35,8 @@ func (g *Gate) issue(own, drawn int64, request *Request) Ticket {
 	}
 	p.own, p.drawn, p.request = own, drawn, request
 	g.ledger.promise(&g.ledger.reserved, own)
-	if request == nil {
+	if request == nil || request.ended {
+		p.request = nil
 		g.ledger.holders++
 	} else {
 		request.undrawn -= drawn
@@ -68,7 +69,6 @@ func (g *Gate) redeem(p *promise, keep bool) {
 		l.holders--
 	case request.ended || keep:
 		l.giveBack(&l.admitted, p.drawn, until)
-		request.bytes -= p.drawn
 	default:
 		request.undrawn += p.drawn
 	}

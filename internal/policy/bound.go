@@ -37,7 +37,7 @@ type bound struct {
 	outside  int64 // use that is not Go's
 	others   int64 // the part of outside that other processes hold, on a shared host
 	need     int64 // use less Go's garbage
-	expected int64 // by how much outside may soon grow
+	expected int64 // by how much use may soon grow beside the heap's own churn
 	rising   bool
 	hotCache int64 // page cache that is worth making room for
 }
@@ -78,6 +78,7 @@ func (t *tick) measureBounds(h heap) bounds {
 		b.outside = max(b.use-s.GoResident, 0)
 		b.need = min(b.outside+clamp(h.core()-h.untouched, 0, s.GoResident), b.use)
 		memory.expect(b, t.elapsed)
+		b.expected += s.Demand.Owed
 		memory.checkEnforced(b, s.Swapped, t.elapsed)
 	}
 	all[foundBound].hotCache = t.cache.update(t.previous, s, all[foundBound], t.elapsed)

@@ -81,7 +81,7 @@ func Step(state State, config Config, sample Sample) (State, Decision) {
 	sample = sample.sane()
 	if !state.started {
 		state.started, state.previous = true, sample
-		state.decision = Decision{Settings: Settings{NoMemoryLimit, DefaultGCPercent}, Wait: minWait, Rest: minWait}
+		state.decision = Decision{Settings: Settings{NoMemoryLimit, DefaultGCPercent}, Wait: minWait, Rest: minWait, Haste: minWait}
 	}
 	if sample.Go.Mapped == 0 { // no Go program looks like this
 		state.decision.Action = Nothing

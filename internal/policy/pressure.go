@@ -62,14 +62,20 @@ func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
 			shown = max(shown, High) // caches can make the room
 		}
 		m.follow(shown, t.elapsed)
-		// Work that the gates pace is slow, but it neither hangs nor runs past the limit.
-		m.count(starved || m.level == Critical && !t.activity.paced(), t.elapsed)
+		m.count(starved || m.level == Critical && !t.gatesCope(*b, strain), t.elapsed)
 		b.pressure, b.stuck = m.level, m.stuck
 		if m.stuck { // a program that waits for Critical to end would otherwise wait for ever
 			b.pressure = min(m.level, High)
 		}
 	}
 	return strain == Critical
+}
+
+// gatesCope reports Critical pressure that is no dead end, where giving way would kill a program that is getting on:
+// its work is paced by the gates, or the memory is held by work that they let in.
+func (t *tick) gatesCope(b bound, strain Pressure) bool {
+	held := t.sample.Demand.Held
+	return t.activity.paced() || held > 0 && strain != Critical && b.need-held < b.threshold(High)
 }
 
 func (b bound) depth(level Pressure) int64 {

@@ -8,6 +8,7 @@ type Room struct {
 
 	Unused int64 // memory that nothing occupies, so that anyone can have it
 	Heap   int64 // the same, with the pages and gaps that only Go's allocator can use again
+	Most   int64 // what a collection could make of Unused, at best
 	Calm   int64 // by how much Need may grow and stay clear of Critical pressure
 
 	Need     int64 // the program's use that would be left after a collection
@@ -21,6 +22,8 @@ type Demand struct {
 	Short    bool  // a collection might make room for it
 	Unused   bool  // that room must be returned to the system
 	Wanted   int64 // the most that is asked for at the head of a line
+	Held     int64 // the part of the need that is taken to be promised, and so to be given back
+	Owed     int64 // what is reserved and not yet seen in use, which garbage must keep clear of
 	InFlight bool  // some was let through and has not ended
 	Starved  bool  // requests are refused, and none begins or ends
 
@@ -42,11 +45,11 @@ func (t *tick) measureRoom(all bounds, h heap) Room {
 		if b.stuck {
 			continue
 		}
-		unused, calm := b.ceiling()-b.use, b.threshold(Critical)-b.depth(Critical)-b.need
+		unused, most, calm := b.ceiling()-b.use, b.ceiling()-b.need, b.threshold(Critical)-b.depth(Critical)-b.need
 		if room.Bounded {
-			unused, calm = min(unused, room.Unused), min(calm, room.Calm)
+			unused, most, calm = min(unused, room.Unused), min(most, room.Most), min(calm, room.Calm)
 		}
-		room.Bounded, room.Unused, room.Calm = true, unused, calm
+		room.Bounded, room.Unused, room.Most, room.Calm = true, unused, most, calm
 		room.Critical = room.Critical || b.pressure == Critical
 	}
 	room.Heap = room.Unused + reusable

@@ -62,7 +62,7 @@ type Runtime struct {
 // sane returns the sample with every size in a range where sums cannot overflow and parts fit their wholes.
 func (s Sample) sane() Sample {
 	for _, size := range [...]*int64{&s.Limit, &s.Use, &s.KernelUse, &s.Cache, &s.Own, &s.GoResident, &s.Swapped,
-		&s.Go.Mapped, &s.Go.Objects, &s.Go.Unused, &s.Go.Free, &s.Go.Live, &s.Go.Roots, &s.Demand.Wanted} {
+		&s.Go.Mapped, &s.Go.Objects, &s.Go.Unused, &s.Go.Free, &s.Go.Live, &s.Go.Roots, &s.Demand.Wanted, &s.Demand.Held, &s.Demand.Owed} {
 		*size = clamp(*size, 0, bytesize.Max)
 	}
 	s.GoResident = min(s.GoResident, s.Go.Mapped, s.Own)

@@ -1,0 +1,236 @@
+package gate
+
+import (
+	"context"
+	"testing"
+	"time"
+)
+
+func TestRequestsThatAreInMemoryCountOnce(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.fill(50)
+		for range 42 {
+			m.mustAdmit(20)
+			m.fill(20)
+		}
+		m.request(20, 0).mustReturn(ErrNoRoom)
+	})
+}
+
+func TestRequestsThatHaveYetToAllocateCountInFull(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.mustAdmit(1) // a stream, so that there is never a moment without promises
+		m.fill(489)
+		for range 3 {
+			m.admitAll(Cost{Bytes: 20 * mib})
+			m.pass(time.Minute)
+			m.collect()
+		}
+		if m.counts.Promised != 401*mib {
+			t.Errorf("%d MiB is promised beside 489", m.counts.Promised/mib)
+		}
+	})
+}
+
+func TestALargeReservationDoesNotShutOutSmallRequests(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.mustTake(m.t.Context(), 600)
+		m.fill(600)
+		m.reserve(m.t.Context(), 600).mustWait()
+		m.pass(2 * seniority)
+		m.mustAdmit(0)
+	})
+}
+
+func TestRequestsDoNotStarveAReservation(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		running := m.admitAll(Cost{Bytes: 100 * mib})
+		large := m.reserve(m.t.Context(), 500)
+		running[0].End()
+		m.mustAdmit(100)
+		m.pass(seniority)
+		for _, request := range running[1:6] {
+			m.request(100, 0).mustReturn(ErrNoRoom)
+			request.End()
+		}
+		large.mustReturn(nil)
+	})
+}
+
+func TestUnderLastingOverloadTheWaitIsShort(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.mustAdmit(800)
+		first := m.request(200, time.Second)
+		m.pass(900 * time.Millisecond)
+		first.mustWait()
+		m.pass(100 * time.Millisecond)
+		first.mustReturn(ErrNoRoom)
+
+		second := m.request(200, time.Second)
+		m.pass(100 * time.Millisecond)
+		second.mustReturn(ErrNoRoom)
+
+		m.pass(overloadLasts)
+		third := m.request(200, time.Second)
+		m.pass(900 * time.Millisecond)
+		third.mustWait()
+	})
+}
+
+func TestCriticalPressureShedsEveryRequestUntilItEnds(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.critical = true
+		m.tick()
+		waiter := m.request(0, time.Second).mustWait()
+		m.critical = false
+		m.tick()
+		waiter.mustReturn(nil)
+	})
+}
+
+func TestABurstOfUnknownCostIsLetInAsEvidenceComes(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		light := len(m.admitAll(Cost{AtLeast: true}))
+		if light < 20 || light > 30 {
+			t.Errorf("%d are let in on no evidence", light)
+		}
+		for range 25 {
+			m.pass(20 * time.Millisecond)
+			light += len(m.admitAll(Cost{AtLeast: true}))
+		}
+		if light < 1000 {
+			t.Errorf("only %d that allocate nothing are let in within the default wait", light)
+		}
+	})
+}
+
+func TestWhatRequestsAllocatedIsHeldAgainstTheNext(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		for range 500 {
+			request, err := m.Admit(m.t.Context(), Cost{AtLeast: true}, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			m.allocate(10)
+			m.drop(10)
+			request.End()
+			m.collect()
+		}
+		if n := len(m.admitAll(Cost{AtLeast: true})); n < 80 || n > 92 {
+			t.Errorf("%d requests of 10 MiB are let in", n)
+		}
+	})
+}
+
+func TestAReservationDrawsOnItsRequest(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		request, ctx := m.mustAdmit(800)
+		waiter := m.reserve(m.t.Context(), 500)
+		m.mustTake(ctx, 800).Release()
+		outlasting := m.mustTake(ctx, 500)
+		request.End()
+		request.End()
+		if m.tick(); m.counts.Promised != 500*mib {
+			t.Errorf("%+v", m.counts)
+		}
+		waiter.mustWait()
+		outlasting.Release()
+		waiter.mustReturn(nil)
+		m.reserve(ctx, 500).mustWait() // the request has ended
+	})
+}
+
+func TestRequestsThatAllWantMoreGoOneAtATime(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		requests := m.admitAll(Cost{Bytes: 200 * mib})
+		var calls []*call
+		for _, request := range requests {
+			calls = append(calls, m.reserve(request.Context(m.t.Context()), 700))
+		}
+		for i, c := range calls {
+			c.mustReturn(nil)
+			if i+1 < len(calls) {
+				calls[i+1].mustWait()
+			}
+			c.end()
+			requests[i].End()
+		}
+	})
+}
+
+func TestRequestsThatHoldWhatTheOthersWantGetAnError(t *testing.T) {
+	for patience, bystander := range map[time.Duration]bool{deadlockPatience: false, Patience: true} {
+		inBubble(t, func(m *machine) {
+			if bystander {
+				m.mustAdmit(0)
+			}
+			first, firstContext := m.mustAdmit(400)
+			_, secondContext := m.mustAdmit(400)
+			m.fill(800)
+			calls := []*call{m.reserve(firstContext, 700), m.reserve(secondContext, 700)}
+			m.pass(patience)
+			calls[0].mustReturn(ErrNoRoom)
+			m.drop(400)
+			first.End()
+			m.release()
+			calls[1].mustReturn(nil)
+		})
+	}
+}
+
+func TestAnInnerGateTakesTheOuterOnesPlace(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		outer, ctx := m.mustAdmit(600)
+		if _, err := m.Admit(ctx, Cost{Bytes: 700 * mib}, 0); err != nil {
+			t.Fatal(err)
+		}
+		outer.End()
+		if m.tick(); m.counts.Promised != 700*mib {
+			t.Errorf("%+v", m.counts)
+		}
+	})
+}
+
+func TestARequestThatIsCancelledLeavesTheLine(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.mustAdmit(800)
+		first, second := m.request(500, time.Hour), m.request(50, time.Hour).mustWait()
+		first.cancel()
+		first.mustReturn(context.Canceled)
+		second.mustReturn(nil)
+	})
+}
+
+func TestStarvation(t *testing.T) {
+	refuseFor := func(m *machine, d time.Duration) {
+		for range d / time.Second {
+			m.request(300, 0).mustReturn(ErrNoRoom)
+			m.pass(time.Second)
+		}
+	}
+	want := func(m *machine, starved bool, when string) {
+		if m.tick(); m.demand.Starved != starved {
+			t.Errorf("%s: %+v", when, m.demand)
+		}
+	}
+	inBubble(t, func(m *machine) {
+		m.fill(700)
+		refuseFor(m, time.Second)
+		want(m, false, "after one refusal")
+		refuseFor(m, 2*time.Second)
+		want(m, true, "beside a leak")
+		m.pass(starvationLasts)
+		want(m, false, "once nobody asks")
+		refuseFor(m, 2*time.Second)
+		m.mustAdmit(0)
+		want(m, false, "while some are served")
+	})
+	inBubble(t, func(m *machine) {
+		m.mustAdmit(700)
+		m.fill(700)
+		refuseFor(m, slowWork-time.Second)
+		want(m, false, "beside slow work")
+		refuseFor(m, 2*time.Second)
+		want(m, true, "beside hung work")
+	})
+}
