@@ -26,6 +26,14 @@ func (c contest) peer(name peer.Peer) trial.Series {
 	return trial.Series{Peer: name}
 }
 
+func (c contest) atMost(name string, share float64, figure string, of peer.Peer) target.Verdict {
+	return target.AtMost(name, share, finished(c.ours, figure), finished(c.peer(of), figure), of)
+}
+
+func (c contest) atLeast(name string, share float64, figure string, of peer.Peer) target.Verdict {
+	return target.AtLeast(name, share, finished(c.ours, figure), finished(c.peer(of), figure), of)
+}
+
 // All returns a verdict for each target that the runs bear on.
 func All(all []trial.Series) (verdicts []target.Verdict) {
 	for _, s := range all {

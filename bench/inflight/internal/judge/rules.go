@@ -14,6 +14,10 @@ var rules = map[work.Kind]func(contest) []target.Verdict{
 	work.Burst:    burst,
 	work.Overload: overload,
 	work.Pointers: pointers,
+	work.Backup:   backup,
+	work.Pool:     pool,
+	work.Flags:    flags,
+	work.Stalled:  stalled,
 }
 
 func burst(c contest) []target.Verdict {
@@ -54,7 +58,32 @@ func servesAsMany(served trial.Summary, c contest, rival peer.Peer) target.Verdi
 func pointers(c contest) []target.Verdict {
 	return []target.Verdict{
 		{Target: "not killed", Figure: target.Survival(c.ours), Status: target.MetIf(c.ours.AllFinished())},
-		target.AtLeast("at least half of the unlimited throughput", 0.5,
-			finished(c.ours, work.Operations), finished(c.peer(work.Unlimited), work.Operations), work.Unlimited),
+		c.atLeast("at least half of the unlimited throughput", 0.5, work.Operations, work.Unlimited),
 	}
+}
+
+func backup(c contest) []target.Verdict {
+	return []target.Verdict{
+		c.atMost("peak at most a tenth of before", 0.1, work.PeakResident, work.Making),
+		c.atLeast("throughput no less than before", 1, work.Throughput, work.Making),
+	}
+}
+
+func pool(c contest) []target.Verdict {
+	return []target.Verdict{
+		worstUnder("the whole process under 85 MiB", 85, finished(c.ours, work.PeakResident), "%.0f MiB"),
+		target.AtMost("no more CPU than make", 1, c.ours.CPU(), c.peer(work.Making).CPU(), work.Making),
+	}
+}
+
+// In flags, one response that is plain or wrong fails the run.
+func flags(c contest) []target.Verdict {
+	return []target.Verdict{
+		c.atMost("allocates at most a hundredth of before", 0.01, work.Allocated, work.NewWriter),
+		{Target: "every response compressed and right", Figure: target.Survival(c.ours), Status: target.MetIf(c.ours.AllFinished())},
+	}
+}
+
+func stalled(c contest) []target.Verdict {
+	return []target.Verdict{c.atMost("at most a fifth of gzhttp's resident memory", 0.2, work.Resident, work.Gzhttp)}
 }

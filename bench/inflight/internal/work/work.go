@@ -97,6 +97,8 @@ func All() []Workload {
 		heapBurst, lateBurst, mappedBurst,
 		uploadOverload, getOverload,
 		pointerHeap(70), pointerHeap(80), pointerHeap(85),
+		backup, budgetedPool,
+		flagAPI, stalledResponses, idleStreams,
 	}
 }
 

@@ -1,0 +1,128 @@
+package work
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"net/http"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/headroom/headroom/bench/inflight/internal/offer"
+	"github.com/headroom/headroom/bench/internal/meter"
+)
+
+// Allocated is the figure for what the whole server allocates, by the request.
+const Allocated = "Bytes a request"
+
+var flagAPI = Workload{
+	Name:  "flags",
+	About: "a flag evaluation API takes 1,000 small JSON POSTs a second, behind compression",
+	Kind:  Flags, Limit: Roomy, Runs: 2,
+	Length: 4 * time.Second, FullLength: time.Minute,
+	Peers:   append([]Peer{{Name: NewWriter}}, compressors...),
+	Columns: []Column{{reached, 0}, {Allocated, 0}, {medianLatency, 2}, {tailLatency, 2}},
+	Drive:   evaluateFlags, run: serveFlags,
+}
+
+type flagQuery struct {
+	ID        int               `json:"requestId"`
+	Namespace string            `json:"namespaceKey"`
+	Flag      string            `json:"flagKey"`
+	Entity    string            `json:"entityId"`
+	Context   map[string]string `json:"context"`
+}
+
+type flagAnswer struct {
+	ID       int      `json:"requestId"`
+	Flag     string   `json:"flagKey"`
+	Entity   string   `json:"entityId"`
+	Match    bool     `json:"match"`
+	Segments []string `json:"segmentKeys"`
+	Reason   string   `json:"reason"`
+	Variant  string   `json:"variantKey"`
+}
+
+func (q flagQuery) evaluate() flagAnswer {
+	a := flagAnswer{ID: q.ID, Flag: q.Flag, Entity: q.Entity, Reason: "DEFAULT_EVALUATION_REASON", Variant: "control"}
+	if q.Context["plan"] == "pro" && crc32.ChecksumIEEE([]byte(q.Flag+q.Entity))%100 < 50 {
+		a.Match, a.Segments, a.Reason, a.Variant = true, []string{"paying-customers"}, "MATCH_EVALUATION_REASON", "treatment"
+	}
+	return a
+}
+
+// serveFlags counts from the start, so a pool pays for filling itself.
+func serveFlags(p *process) error {
+	var requests atomic.Int64
+	handler, err := p.compressed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		var q flagQuery
+		if err := json.NewDecoder(r.Body).Decode(&q); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		json.NewEncoder(w).Encode(q.evaluate()) // the client checks what arrives
+	}))
+	if err != nil {
+		return err
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	if err := p.serve(&http.Server{Handler: handler}); err != nil {
+		return err
+	}
+	runtime.ReadMemStats(&after)
+	p.meter.RecordFigure(Allocated, float64(after.TotalAlloc-before.TotalAlloc)/float64(max(1, requests.Load())))
+	return nil
+}
+
+func evaluateFlags(ctx context.Context, c *Client) (meter.Figures, error) {
+	readers := sync.Pool{New: func() any { return new(gzip.Reader) }}
+	log, err := offer.Run(ctx, []offer.Phase{{Rate: 1000, Length: c.Length}}, func(ctx context.Context, i int) (offer.Outcome, error) {
+		unzip := readers.Get().(*gzip.Reader)
+		defer readers.Put(unzip)
+		if err := evaluateFlag(ctx, c, i, unzip); err != nil {
+			return offer.Lost, fmt.Errorf("request %d: %w", i, err)
+		}
+		return offer.Served, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return meter.Figures{
+		reached:       log.Reached(0, c.Length),
+		medianLatency: milliseconds(log.Latency(offer.Served, 0.5)),
+		tailLatency:   milliseconds(log.Latency(offer.Served, 0.99)),
+	}, nil
+}
+
+func evaluateFlag(ctx context.Context, c *Client, i int, unzip *gzip.Reader) error {
+	q := flagQuery{
+		ID: i, Namespace: "production", Flag: fmt.Sprint("checkout-redesign-", i%20), Entity: fmt.Sprintf("user-%08d", i*7919%1_000_000),
+		Context: map[string]string{"plan": []string{"free", "pro"}[i%2], "region": "eu-west"},
+	}
+	// Neither can fail, for these types.
+	query, _ := json.Marshal(q)
+	want, _ := json.Marshal(q.evaluate())
+	res, err := c.do(ctx, "/evaluate", acceptGzip, bytes.NewReader(query))
+	if err != nil {
+		return err
+	}
+	defer res.Body.Close()
+	body, err := c.unpacked(res, unzip)
+	if err != nil {
+		return err
+	}
+	got, err := io.ReadAll(body)
+	if err == nil && !bytes.Equal(bytes.TrimSpace(got), want) {
+		return fmt.Errorf("got %s, want %s", got, want)
+	}
+	return err
+}
