@@ -71,11 +71,12 @@ func weight(params string) float64 {
 	return 1
 }
 
-// choose returns the coding for a body, which is open if more of it may follow a flush.
-func (a accepted) choose(open bool) *coding {
-	// Only gzip can carry history from one encoder to the next, and short events hardly shrink without it.
-	if a.zstd && !(a.gzip && open) {
-		return zstdCoding
+// choose returns the coding for a body of which size bytes are written, perhaps because the handler flushed.
+func (a accepted) choose(size int64, flushed bool) *coding {
+	// zstd is the quicker, but it hardly shrinks a short body. Nor can it carry history from one encoder to the next,
+	// which a stream of short events needs.
+	if a.gzip && (!a.zstd || flushed || size < 1<<10) {
+		return gzipCoding
 	}
-	return gzipCoding
+	return zstdCoding
 }

@@ -49,7 +49,7 @@ func (e *gzipEncoder) encode(s *stream, block []byte, resumed, last bool) []byte
 
 // historyFor returns how much history is worth having beside block. Reading it into an encoder costs nearly as much
 // as compressing it, so a short event gets little.
-func historyFor(block []byte) int { return min(max(4*len(block), 1<<10), 16<<10) }
+func historyFor(block []byte) int { return min(max(4*len(block), 2<<10), 16<<10) }
 
 // remember adds block to history, and keeps what another block of its size would use.
 func remember(history *buffer, block []byte) {

@@ -9,7 +9,7 @@ package httpcompress
 
 import "net/http"
 
-// Under this size the framing and the extra header take about as much as compression saves.
+// Under this size JSON seldom shrinks by as much as gzip's framing adds.
 const defaultMinSize = 150
 
 // An Option changes what [Handler] does.
@@ -44,12 +44,18 @@ type handler struct {
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A response is not pooled, so that a goroutine that outlives its handler cannot write to another client.
-	res := &response{dst: w, minSize: h.minSize, ifNoneMatch: r.Header["If-None-Match"]}
-	if r.Method != http.MethodHead && r.Method != http.MethodConnect && !forbidsTransform(r.Header) {
+	res := &response{dst: w, minSize: h.minSize, request: r}
+	if r.Method != http.MethodHead && r.Method != http.MethodConnect && !lists(r.Header["Cache-Control"], "no-transform") {
 		res.accepted = parseAcceptEncoding(r.Header["Accept-Encoding"])
 	}
+	res.accepted.zstd = res.accepted.zstd && zstdWorks()
 	defer res.release()
-	h.next.ServeHTTP(res, withOriginalETags(r))
+	inner := withOriginalETags(r)
+	if inner != r {
+		// Outer handlers look here for the route, and the server for temporary files to remove.
+		defer func() { r.Pattern, r.MultipartForm = inner.Pattern, inner.MultipartForm }()
+	}
+	h.next.ServeHTTP(res, inner)
 
 	// With Content-Length gone, only a broken transfer tells the client that the body is short. Outside a server
 	// nothing would recover the panic.

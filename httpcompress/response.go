@@ -21,21 +21,22 @@ const (
 
 // A response is the http.ResponseWriter that the handler sees.
 type response struct {
-	dst         http.ResponseWriter
-	minSize     int
-	ifNoneMatch []string // as the client sent it
-	accepted    accepted
+	dst      http.ResponseWriter
+	minSize  int
+	request  *http.Request // as the client sent it
+	accepted accepted
 
 	// mu keeps a goroutine that outlives the handler away from buffers that have gone to other responses.
-	mu       sync.Mutex
-	phase    phase
-	status   int
-	header   *snapshot // while holding
-	declared int64     // the handler's Content-Length, or negative
-	written  int64     // by the handler, unless passing
-	pending  buffer    // at most a block
-	stream   stream
-	err      error // what every further write returns
+	mu     sync.Mutex
+	phase  phase
+	status int
+	header *snapshot // while holding
+	traits
+	written int64  // by the handler, unless passing
+	overran bool   // a write went past the declared length, so all later ones fail too
+	pending buffer // at most a block
+	stream  stream
+	err     error // what every further write returns
 
 	values [2]string // room for the values of Vary and Content-Encoding, which saves two allocations
 }
@@ -57,46 +58,14 @@ func (r *response) WriteHeader(status int) {
 // begin takes the final status, and sends the header at once if that alone rules compression out.
 func (r *response) begin(status int) {
 	h := r.dst.Header()
-	r.status = status
-	if (r.accepted.gzip || r.accepted.zstd) && mayEncode(status, h) {
-		r.declared = declaredLength(h)
-		small := r.declared >= 0 && r.declared < int64(r.minSize)
-		if r.accepted.insists || !small && compressible(first(h, "Content-Type")) {
-			r.phase, r.header = holding, takeSnapshot(h)
-			return
-		}
-	}
-	r.sendHeader(h, nil)
-}
-
-// sendHeader sends the header for a body in the coding c, or for a plain body if c is nil.
-func (r *response) sendHeader(h http.Header, c *coding) {
-	r.addVary(h)
-	r.phase = passing
-	if c != nil {
-		r.phase, r.stream.coding, r.values[1] = compressing, c, c.name
-		h["Content-Encoding"] = r.values[1:2:2]
-		delete(h, "Content-Length")
-		delete(h, "Accept-Ranges")
-	}
-	if c != nil || r.status == http.StatusNotModified {
-		// Handlers that care for the spelling bypass Header.Set.
-		for _, key := range [...]string{"Etag", "ETag"} {
-			// A 304 must name the form that the client has.
-			if tag := markETag(first(h, key)); tag != "" && (c != nil || mentions(r.ifNoneMatch, tag)) {
-				h[key] = []string{tag}
-			}
-		}
-	}
-	r.dst.WriteHeader(r.status)
-}
-
-func (r *response) addVary(h http.Header) {
-	if vary := h["Vary"]; len(vary) == 0 {
-		r.values[0] = "Accept-Encoding"
-		h["Vary"] = r.values[0:1:1]
-	} else if !lists(vary, "Accept-Encoding") && !lists(vary, "*") {
-		h["Vary"] = append(vary[:len(vary):len(vary)], "Accept-Encoding")
+	r.status, r.header = status, takeSnapshot(h)
+	r.traits = readTraits(status, r.header.fields)
+	small := r.declared >= 0 && r.declared < int64(r.minSize)
+	wanted := r.accepted.insists || !small && compressible(r.contentType)
+	if wanted && !r.fixed && (r.accepted.gzip || r.accepted.zstd) {
+		r.phase = holding
+	} else {
+		r.sendHeader(h, nil)
 	}
 }
 
@@ -104,9 +73,7 @@ func (r *response) addVary(h http.Header) {
 func (r *response) decide(c *coding, start []byte) {
 	h := r.dst.Header()
 	trailers := r.header.restore(h)
-	r.header.release()
-	r.header = nil
-	if _, typed := h["Content-Type"]; c != nil && !typed {
+	if c != nil && !r.typed {
 		// net/http does not look for the type of an encoded body.
 		sniffed := ""
 		if len(start) > 0 {
@@ -135,9 +102,11 @@ func (r *response) Write(p []byte) (int, error) {
 	if r.phase == passing {
 		return r.dst.Write(p)
 	}
-	if r.written += int64(len(p)); r.declared >= 0 && r.written > r.declared {
+	if r.overran || r.declared >= 0 && r.written+int64(len(p)) > r.declared {
+		r.overran = true
 		return 0, http.ErrContentLength
 	}
+	r.written += int64(len(p))
 	rest := p
 	for len(r.pending.bytes)+len(rest) > blockSize {
 		n := blockSize - len(r.pending.bytes)
@@ -147,7 +116,7 @@ func (r *response) Write(p []byte) (int, error) {
 			block = r.pending.bytes
 		}
 		if r.phase == holding {
-			r.decide(r.accepted.choose(false), block)
+			r.decide(r.accepted.choose(r.written, false), block)
 		}
 		if r.send(block, false); r.err != nil {
 			return len(p) - len(rest), r.err
@@ -184,7 +153,7 @@ func (r *response) FlushError() error {
 		r.begin(http.StatusOK)
 	}
 	if r.phase == holding {
-		r.decide(r.accepted.choose(true), r.pending.bytes)
+		r.decide(r.accepted.choose(r.written, true), r.pending.bytes)
 	}
 	if r.drain(); r.err != nil {
 		return r.err
@@ -199,8 +168,8 @@ func (r *response) drain() {
 	}
 }
 
-// finish ends the body of a handler that has returned. It reports whether the body was compressed and then did not
-// have the length that the handler declared, in which case the stream is left unfinished.
+// finish ends the body of a handler that has returned. It reports whether the body was compressed and then fell
+// short of the length that the handler declared, in which case the stream is left unfinished.
 func (r *response) finish() (short bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -213,13 +182,14 @@ func (r *response) finish() (short bool) {
 	if r.phase == holding {
 		var c *coding
 		if whole && r.written > 0 && (r.written >= int64(r.minSize) || r.accepted.insists) {
-			c = r.accepted.choose(false)
+			c = r.accepted.choose(r.written, false)
 		}
 		r.decide(c, r.pending.bytes)
 	}
 	if r.err == nil {
 		short = r.phase == compressing && !whole
 		r.send(r.pending.bytes, whole)
+		r.keepTrailers()
 	}
 	r.phase, r.err = closed, errFinished
 	return short

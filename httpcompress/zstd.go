@@ -17,15 +17,17 @@ const (
 //
 // An encoder that takes over a stream starts a frame of its own, whose header is dropped. Its blocks refer to no
 // earlier data or tables. That leaves the reader's three recent offsets, and the library spells out the first three
-// offsets of every block.
+// offsets of every block; zstdWorks checks that it still does.
 type zstdEncoder struct {
 	zstd  *zstd.Encoder
 	out   sink
 	fresh bool // the library has yet to write its frame header
 }
 
-func newZstdEncoder() encoder {
-	z, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<zstdWindowLog),
+func newZstdEncoder() encoder { return newZstdEncoderAt(zstd.SpeedFastest) }
+
+func newZstdEncoderAt(level zstd.EncoderLevel) encoder {
+	z, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithWindowSize(1<<zstdWindowLog),
 		zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false))
 	must(err)
 	return &zstdEncoder{zstd: z}
