@@ -23,7 +23,7 @@ func newHints() hints {
 }
 
 // mine returns the calling goroutine's pair for a size. Go offers no number for a goroutine or a core, but no two
-// stacks share 2 KiB of address space. A sync.Pool could do this job, at twice the time for a get and release.
+// stacks share 2 KiB of address space. A sync.Pool could hold the hints, but would add its own time to each get and release.
 func (h *hints) mine(size int) *hintPair {
 	var onStack byte
 	stack := uint64(uintptr(unsafe.Pointer(&onStack)) >> 11)

@@ -3,7 +3,6 @@ package bufpool
 import (
 	"context"
 	"errors"
-	"iter"
 	"math"
 
 	"github.com/headroom/headroom"
@@ -18,14 +17,24 @@ const (
 	processRoom          // or the governor must find room
 )
 
-// slack is how much may lie on the shelf in other sizes before it is broken up to spare the pool from growing.
-// Without it, a program that alternates between two sizes would never reach the fast path.
-const slack = 4 << 20
+// slack returns how much may lie on the shelf in other sizes before it is broken up to spare the pool from growing.
+// With none, a program that alternates between two sizes would never reach the fast path.
+func (p *Pool) slack() int64 {
+	if p.maps || p.debug != nil {
+		return 4 << 20
+	}
+	return 128 << 20 // a heap block that is broken up is only garbage
+}
 
 // take gives the request all its blocks or none. When it fails the shelf is empty, so every release takes the lock.
 func (p *Pool) take(ctx context.Context, r *request) (shortage, error) {
+	ceiling := p.ceiling(r)
+	if p.size > ceiling { // the limit has shrunk, or a stall is over
+		p.gather(0)
+		p.evict(p.size - ceiling)
+	}
 	missing := p.reuse(r)
-	if missing > 0 && p.shelf.bytes > 0 && p.shelf.bytes+missing > slack {
+	if missing > 0 && p.shelf.bytes > 0 && p.shelf.bytes+missing > p.slack() {
 		p.gather(smallBins)
 		missing = p.reuse(r)
 	}
@@ -33,7 +42,6 @@ func (p *Pool) take(ctx context.Context, r *request) (shortage, error) {
 		return nothing, nil
 	}
 
-	ceiling := p.ceiling(r)
 	lack, err := p.findRoom(ctx, r, missing, ceiling)
 	if lack == nothing && err == nil {
 		err = p.grow(r)
@@ -88,21 +96,18 @@ func (p *Pool) ceiling(r *request) int64 {
 	return max(share, r.total)
 }
 
-// unserved yields each buffer of the request that has no block yet, with the size of the block that it needs.
-func (p *Pool) unserved(r *request) iter.Seq2[*Buffer, int] {
-	return func(yield func(*Buffer, int) bool) {
-		buffers := r.buffers()
-		for i := range buffers {
-			if buf := &buffers[i]; buf.n > 0 && buf.block == nil && !yield(buf, p.blockSize(buf.n)) {
-				return
-			}
-		}
-	}
-}
+// unserved reports whether a buffer of a request still needs a block.
+func (b Buffer) unserved() bool { return b.n > 0 && b.block == nil }
 
 // reuse serves what it can from idle memory, and returns how many bytes are still missing.
 func (p *Pool) reuse(r *request) (missing int64) {
-	for buf, size := range p.unserved(r) {
+	buffers := r.buffers()
+	for i := range buffers {
+		buf := &buffers[i]
+		if !buf.unserved() {
+			continue
+		}
+		size := p.blockSize(buf.n)
 		if buf.block = p.idleBlock(size); buf.block == nil {
 			missing += int64(size)
 		}
@@ -133,7 +138,13 @@ func (p *Pool) mappable(size int) bool { return p.maps && size&(pageSize-1) == 0
 
 // grow serves the rest of the request with new memory, which is not resident until [Pool.prepare].
 func (p *Pool) grow(r *request) (err error) {
-	for buf, size := range p.unserved(r) {
+	buffers := r.buffers()
+	for i := range buffers {
+		buf := &buffers[i]
+		if !buf.unserved() {
+			continue
+		}
+		size := p.blockSize(buf.n)
 		var mem []byte
 		loose := p.loose.bytes
 		if p.mappable(size) {

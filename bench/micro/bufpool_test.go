@@ -3,6 +3,7 @@ package micro
 import (
 	"context"
 	"fmt"
+	"math/bits"
 	"sync"
 	"testing"
 
@@ -41,6 +42,31 @@ func syncPoolLoop(_ *testing.B, size int) bufferLoop {
 	}
 }
 
+// sizedSyncPools is how programs use sync.Pool for buffers of any size: one for each power of two.
+type sizedSyncPools [bits.UintSize]sync.Pool
+
+func (p *sizedSyncPools) get(size int) *[]byte {
+	class := bits.Len(uint(size - 1))
+	if buf, ok := p[class].Get().(*[]byte); ok {
+		*buf = (*buf)[:size]
+		return buf
+	}
+	return new(make([]byte, size, 1<<class))
+}
+
+func (p *sizedSyncPools) put(buf *[]byte) { p[bits.Len(uint(cap(*buf)-1))].Put(buf) }
+
+func sizedSyncPoolsLoop(_ *testing.B, size int) bufferLoop {
+	pools := new(sizedSyncPools)
+	return func(pb *testing.PB) {
+		for pb.Next() {
+			buf := pools.get(size)
+			(*buf)[0] = 1
+			pools.put(buf)
+		}
+	}
+}
+
 func makeLoop(_ *testing.B, size int) bufferLoop {
 	return func(pb *testing.PB) {
 		for pb.Next() {
@@ -54,7 +80,7 @@ func BenchmarkBuffer(b *testing.B) {
 	ways := []struct {
 		name string
 		loop func(*testing.B, int) bufferLoop
-	}{{"bufpool", bufpoolLoop}, {"sync.Pool", syncPoolLoop}, {"make", makeLoop}}
+	}{{"bufpool", bufpoolLoop}, {"sync.Pool", syncPoolLoop}, {"sync.Pools", sizedSyncPoolsLoop}, {"make", makeLoop}}
 	for _, size := range []int{256, 32 << 10, 4 << 20} {
 		for _, way := range ways {
 			b.Run(fmt.Sprintf("size=%d/way=%s", size, way.name), func(b *testing.B) {
