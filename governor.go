@@ -108,9 +108,8 @@ func (g *governor) step() {
 		g.gcPercent.set(int64(decision.Settings.GCPercent))
 		g.collector.start(decision.Action)
 	}
-	state, counts := describe(reading, decision), reading.Sample.Go
-	state.Work = Work(gate.Process.Update(mark,
-		gate.Measurement{Room: decision.Room, Allocated: counts.Allocated, Cycles: counts.Cycles, Rest: decision.Haste}))
+	state := describe(reading, decision)
+	state.Work = Work(gate.Process.Update(mark, gate.Measurement{Room: decision.Room, Go: reading.Sample.Go, Rest: decision.Haste}))
 	g.measured = time.Now()
 	g.publish(state)
 	g.reporter.tick(g.state, reading, decision, &g.memoryLimit, &g.gcPercent)

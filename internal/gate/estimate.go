@@ -1,10 +1,6 @@
 package gate
 
-import (
-	"time"
-
-	"github.com/headroom/headroom/internal/policy"
-)
+import "time"
 
 const (
 	// Before there is evidence, a request is taken to need this part of the room, as if priorWeight of them had.
@@ -35,6 +31,9 @@ type estimate struct {
 	doubtSpent      float64 // how much of priorWeight the evidence has displaced
 	latest          float64 // the last result of each
 
+	runnable float64 // goroutines that wait for a processor
+	room     float64 // the most that there has been lately
+
 	active    bool // a request has run since the last observation
 	allocated int64
 	at        time.Duration
@@ -60,18 +59,25 @@ func (e *estimate) ripen(requests float64) {
 	}
 }
 
+func (e *estimate) measured(m Measurement) {
+	e.runnable, e.room = float64(m.Go.Runnable), max(e.room, float64(m.Room.Calm))
+}
+
 // observe takes the runtime's running count of bytes.
 func (e *estimate) observe(allocated int64, now time.Duration) {
 	bytes, elapsed := float64(max(allocated-e.allocated, 0)), now-e.at
 	e.allocated, e.at = max(allocated, e.allocated), now
 	e.doubtSpent *= lasting(elapsed, priorReturn)
+	e.room *= lasting(elapsed, priorReturn)
 	if !e.active {
 		return
 	}
 	e.active = e.running > 0
 	e.bytes += bytes
-	e.unpaid = max(e.unpaid-bytes/max(e.latest, 1), 0) * lasting(elapsed, forgiveness)
-	e.ripen(e.unripe * (1 - lasting(elapsed, ripening)))
+	e.unpaid = max(e.unpaid-bytes/max(e.latest, 1), 0)
+	// Time says nothing of a request that is still waiting for a processor.
+	e.unpaid -= max(e.unpaid-e.runnable, 0) * (1 - lasting(elapsed, forgiveness))
+	e.ripen((e.unripe - min(e.runnable, e.unpaid)) * (1 - lasting(elapsed, ripening)))
 	if window := leastWindow + 2*e.running; e.requests > window {
 		keep := window / e.requests
 		e.bytes, e.requests = e.bytes*keep, window
@@ -87,11 +93,11 @@ func lasting(elapsed, memory time.Duration) float64 {
 func (e *estimate) collected() { e.settled = e.running - e.unpaid }
 
 // each returns what one request is expected to allocate, given what those in flight have declared.
-func (e *estimate) each(room policy.Room, declared int64) int64 {
+func (e *estimate) each(capacity, declared int64) int64 {
 	// Reading a body of unknown use takes about twice its length.
 	body := 2 * float64(declared) / max(e.running, 1)
-	prior, doubt := priorShare*float64(max(room.Calm, 0))+body, priorWeight-e.doubtSpent
-	most := mostShare*float64(room.Capacity) + body
+	prior, doubt := priorShare*e.room+body, priorWeight-e.doubtSpent
+	most := mostShare*float64(capacity) + body
 	e.latest = min((e.bytes+prior*doubt)/max(e.requests+doubt, 1), most)
 	return int64(e.latest)
 }

@@ -102,9 +102,9 @@ func (g *Gate) Begin() (Mark, policy.Demand) {
 
 // A Measurement is what the governor found.
 type Measurement struct {
-	Room              policy.Room
-	Allocated, Cycles int64         // the runtime's running counts
-	Rest              time.Duration // another is not worth its cost before this
+	Room policy.Room
+	Go   policy.Runtime
+	Rest time.Duration // another is not worth its cost before this
 }
 
 // Update takes a measurement that began at mark, and lets through what now fits.

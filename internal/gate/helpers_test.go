@@ -21,6 +21,7 @@ type machine struct {
 
 	limit, live, garbage, free int64
 	need, cycles               int64 // as of the last collection
+	runnable                   int64
 	critical                   bool
 	allocated                  atomic.Int64
 	demand                     policy.Demand
@@ -59,7 +60,7 @@ func (m *machine) room() policy.Room {
 func (m *machine) tick() {
 	var mark Mark
 	mark, m.demand = m.Begin()
-	m.counts = m.Update(mark, Measurement{Room: m.room(), Allocated: m.Allocated(), Cycles: m.cycles})
+	m.counts = m.Update(mark, Measurement{Room: m.room(), Go: policy.Runtime{Allocated: m.Allocated(), Cycles: m.cycles, Runnable: m.runnable}})
 }
 
 // pass lets time go by, with a tick at its end.

@@ -40,9 +40,10 @@ func (l *ledger) promised() int64 { return l.reserved + l.admitted }
 func (l *ledger) mark() Mark { return Mark{kept: l.kept.total, released: l.released.total} }
 
 func (l *ledger) update(mark Mark, m Measurement, now time.Duration) {
-	collected := m.Cycles != l.cycles
-	l.estimate.observe(m.Allocated, now)
-	l.room, l.allocated, l.cycles, l.grown = m.Room, m.Allocated, m.Cycles, 0
+	collected := m.Go.Cycles != l.cycles
+	l.estimate.observe(m.Go.Allocated, now)
+	l.estimate.measured(m)
+	l.room, l.allocated, l.cycles, l.grown = m.Room, m.Go.Allocated, m.Go.Cycles, 0
 	l.kept.accounted, l.released.accounted = mark.kept, mark.released
 
 	need := m.Room.Need
@@ -113,7 +114,7 @@ func (l *ledger) forRequest(bytes int64) shortage {
 	if !l.room.Bounded {
 		return fits
 	}
-	each := l.estimate.each(l.room, l.admitted)
+	each := l.estimate.each(l.room.Capacity, l.admitted)
 	owed := l.estimate.owed(each)
 	if short := l.inMemory(max(l.promised()-l.credit, owed)+bytes, 0); short != fits {
 		return short

@@ -41,9 +41,6 @@ func (g *Gate) Admit(ctx context.Context, cost Cost, wait time.Duration) (*Reque
 	if !g.attached.Load() {
 		return nil, nil
 	}
-	if err := checkSize(cost.Bytes); err != nil {
-		return nil, err
-	}
 	outer, _ := ctx.Value(requestKey{g}).(*Request)
 	request := &Request{gate: g, estimated: cost.AtLeast, undrawn: cost.Bytes}
 	w, wait, err := g.askToBegin(request, outer, wait)
@@ -59,7 +56,13 @@ func (g *Gate) Admit(ctx context.Context, cost Cost, wait time.Duration) (*Reque
 func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter, time.Duration, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.freshen(request.undrawn)
+	if err := checkSize(request.undrawn); err != nil {
+		if g.counts.Refused++; !g.observing {
+			return nil, 0, err
+		}
+		request.undrawn = 0
+	}
+	g.freshen(max(request.undrawn, int64(g.ledger.estimate.latest)))
 	now := g.now()
 	if now-g.glimpsed >= glimpseEvery {
 		g.glimpse()

@@ -104,6 +104,19 @@ func TestABurstOfUnknownCostIsLetInAsEvidenceComes(t *testing.T) {
 	})
 }
 
+func TestRequestsThatHaveNotHadAProcessorAreNoEvidence(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.runnable = int64(len(m.admitAll(Cost{AtLeast: true})))
+		m.tick()
+		for range 25 {
+			m.pass(20 * time.Millisecond)
+		}
+		if n := len(m.admitAll(Cost{AtLeast: true})); n > 1 {
+			t.Errorf("%d more are let in", n)
+		}
+	})
+}
+
 func TestWhatRequestsAllocatedIsHeldAgainstTheNext(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		for range 500 {

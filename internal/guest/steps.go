@@ -40,6 +40,10 @@ var steps = map[string]func(n int){
 	"write":     func(n int) { write("/data/file", n, 0) },
 	"walk":      func(n int) { repeat(n, func(i int) { _, _ = os.Stat("/data/missing-" + strconv.Itoa(i)) }) },
 	"child":     child,
+	"burst":     burst,
+	"claim":     claim,
+	"overload":  overload,
+	"leaky":     leakyServer,
 	"sleep":     func(ms int) { time.Sleep(time.Duration(ms) * time.Millisecond) },
 	"limit": func(n int) {
 		fmt.Println("resize")

@@ -25,6 +25,7 @@ const (
 	metricMemoryLimit
 	metricGCPercent
 	metricProcessors
+	metricRunnable
 	metricCount
 )
 
@@ -46,6 +47,7 @@ var metricNames = [metricCount]string{
 	metricMemoryLimit:  "/gc/gomemlimit:bytes",
 	metricGCPercent:    "/gc/gogc:percent",
 	metricProcessors:   "/sched/gomaxprocs:threads",
+	metricRunnable:     "/sched/goroutines/runnable:goroutines",
 }
 
 // A runtimeReader reads runtime/metrics, which unlike runtime.ReadMemStats does not stop the world.
@@ -77,6 +79,7 @@ func (r *runtimeReader) read() policy.Runtime {
 		CollectorCPU: r.duration(metricCollectorCPU),
 		ProgramCPU:   r.duration(metricProgramCPU),
 		Processors:   r.count(metricProcessors),
+		Runnable:     r.count(metricRunnable),
 		Settings:     policy.Settings{MemoryLimit: r.count(metricMemoryLimit), GCPercent: int(r.count(metricGCPercent))},
 	}
 }

@@ -61,11 +61,12 @@ type Decision struct {
 
 // State is what the policy remembers between samples. The zero State has seen none.
 type State struct {
-	started  bool
-	previous Sample
-	decision Decision
-	binding  int   // the bound that its memory limit comes from
-	unbraked int64 // what its memory limit would be without the brake
+	started   bool
+	previous  Sample
+	decision  Decision
+	binding   int   // the bound that its memory limit comes from
+	unbraked  int64 // what its memory limit would be without the brake
+	idlePages int64 // untouched, and not expected to be
 
 	costs    [8]time.Duration // of the last samples
 	activity activity

@@ -1,5 +1,7 @@
 package policy
 
+import "time"
+
 // Room is how much new work fits, under every limit that is held to. Sizes are in bytes, and a room is negative once
 // it has been overdrawn.
 type Room struct {
@@ -7,7 +9,7 @@ type Room struct {
 	Capacity int64 // more than this can never fit; 0 if there is no telling
 
 	Unused int64 // memory that nothing occupies, so that anyone can have it
-	Heap   int64 // the same, with the pages and gaps that only Go's allocator can use again
+	Heap   int64 // what Go can allocate without a collection, which includes its free pages and gaps
 	Most   int64 // what a collection could make of Unused, at best
 	Calm   int64 // by how much Need may grow and stay clear of Critical pressure
 
@@ -32,7 +34,8 @@ type Demand struct {
 
 func (t *tick) measureRoom(all bounds, h heap) Room {
 	g := t.sample.Go
-	reusable := max(g.Free+max(g.Unused-h.lastingGaps, 0)-h.untouched, 0)
+	imminent := t.imminent(h)
+	reusable := max(g.Free+max(g.Unused-h.lastingGaps, 0)-(h.untouched-imminent), 0)
 	room := Room{Fresh: h.allocated}
 	for _, b := range all {
 		if b.limit == 0 || b.unenforced {
@@ -52,8 +55,20 @@ func (t *tick) measureRoom(all bounds, h heap) Room {
 		room.Bounded, room.Unused, room.Most, room.Calm = true, unused, most, calm
 		room.Critical = room.Critical || b.pressure == Critical
 	}
-	room.Heap = room.Unused + reusable
+	room.Heap = room.Unused + reusable - imminent
+	room.Calm -= min(imminent, h.live)
 	return room
+}
+
+// imminent returns the pages that work in flight has allocated and is about to touch. Only then does the kernel count
+// them, and on a busy machine that is seconds later.
+func (t *tick) imminent(h heap) int64 {
+	if !t.sample.Demand.InFlight {
+		t.idlePages = h.untouched
+	}
+	t.idlePages = min(t.idlePages, h.untouched)
+	t.idlePages += share(h.untouched-t.idlePages, weight(t.elapsed, time.Minute))
+	return h.untouched - t.idlePages
 }
 
 // ceiling is the use at which the gates close. It lies inside the reserve, since a healthy heap fills all that is

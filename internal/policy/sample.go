@@ -56,6 +56,7 @@ type Runtime struct {
 	CollectorCPU, ProgramCPU        time.Duration
 
 	Processors int64    // GOMAXPROCS
+	Runnable   int64    // goroutines that wait for a processor
 	Settings   Settings // in force
 }
 

@@ -1,0 +1,34 @@
+package httpmem_test
+
+import (
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+
+	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/httpmem"
+)
+
+func ExampleAdmit() {
+	stop, err := headroom.Start(headroom.Options{Limit: 1 << 30}) // or import package auto
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer stop()
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /livez", httpmem.Liveness())
+	mux.HandleFunc("POST /convert", func(http.ResponseWriter, *http.Request) {})
+	handler := httpmem.Admit(mux, httpmem.Exempt("/livez"))
+
+	for _, length := range []int64{1 << 20, 2 << 30} {
+		request, response := httptest.NewRequest("POST", "/convert", nil), httptest.NewRecorder()
+		request.ContentLength = length
+		handler.ServeHTTP(response, request)
+		fmt.Println(length>>20, "MiB:", response.Code)
+	}
+	// Output:
+	// 1 MiB: 200
+	// 2048 MiB: 413
+}

@@ -1,0 +1,80 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/httpmem"
+)
+
+const jobSize = 8 * mib
+
+// hold keeps a job's memory for long enough that jobs overlap on a slow machine too.
+func hold() {
+	memory := touch(make([]byte, jobSize))
+	time.Sleep(500 * time.Millisecond)
+	runtime.KeepAlive(memory)
+}
+
+// burst starts jobs of n MiB in all at once. Each allocates only a while after its reservation.
+func burst(n int) {
+	var jobs sync.WaitGroup
+	repeat(n*mib/jobSize, func(int) {
+		jobs.Go(func() {
+			release, err := headroom.Reserve(context.Background(), jobSize)
+			check(err)
+			defer release()
+			time.Sleep(100 * time.Millisecond)
+			hold()
+		})
+	})
+	jobs.Wait()
+}
+
+// claim reserves n MiB, makes garbage meanwhile, and then takes them outside Go at full speed.
+func claim(n int) {
+	release, err := headroom.Reserve(context.Background(), int64(n)*mib)
+	check(err)
+	defer release()
+	churn(500)
+	repeat(n, func(int) { touch(mapAnonymous()) })
+}
+
+func status(h http.Handler) int {
+	response := httptest.NewRecorder()
+	h.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/", nil))
+	return response.Code
+}
+
+// overload sends n requests of no declared cost, ten times as fast as they fit, and then one that must be served.
+func overload(n int) {
+	server := httpmem.Admit(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { hold() }))
+	var clients sync.WaitGroup
+	repeat(n, func(int) {
+		clients.Go(func() { status(server) })
+		time.Sleep(2 * time.Millisecond)
+	})
+	clients.Wait()
+	for status(server) != http.StatusOK {
+	}
+}
+
+// leakyServer leaks n MiB a request until the liveness probe fails.
+func leakyServer(n int) {
+	server := httpmem.Admit(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		kept = append(kept, touch(make([]byte, n*mib)))
+	}), httpmem.Cost(func(*http.Request) int64 { return int64(n) * mib }))
+	for status(httpmem.Liveness()) == http.StatusOK {
+		status(server)
+		time.Sleep(5 * time.Millisecond)
+	}
+	log.Print("the liveness probe fails")
+}

@@ -1,0 +1,99 @@
+package policy
+
+import (
+	"testing"
+	"time"
+)
+
+// A gated is a program in 1,000 MiB whose sample a test edits between ticks.
+type gated struct {
+	state State
+	Sample
+	Decision Decision
+}
+
+func newGated(liveMiB int64) *gated {
+	live := liveMiB * mib
+	return &gated{Sample: Sample{Limit: 1000 * mib, Use: live, Own: live, GoResident: live, Go: Runtime{Mapped: live, Objects: live, Live: live}}}
+}
+
+// run ticks every 10 ms, and returns how many collections were started.
+func (g *gated) run(length time.Duration, each func()) (actions int) {
+	for end := g.Now + length; g.Now < end; g.Now += 10 * time.Millisecond {
+		if each != nil {
+			each()
+		}
+		g.state, g.Decision = Step(g.state, Config{}, g.Sample)
+		if g.Go.Settings = g.Decision.Settings; g.Decision.Action != Nothing {
+			actions++
+		}
+	}
+	return actions
+}
+
+func TestRoomTellsFreePagesFromGarbageAndFromUnusedMemory(t *testing.T) {
+	g := newGated(600)
+	g.Go.Live, g.Go.Objects, g.Go.Free = 300*mib, 500*mib, 100*mib
+	g.run(time.Millisecond, nil)
+	room := g.Decision.Room
+	got := [...]int64{room.Capacity / mib, room.Unused / mib, room.Heap / mib, room.Most / mib, room.Calm / mib, room.Need / mib}
+	if want := [...]int64{950, 375, 475, 675, 593, 300}; got != want || !room.Bounded {
+		t.Errorf("%v, want %v", got, want)
+	}
+}
+
+func TestPagesThatAreAboutToBeTouchedTakeRoom(t *testing.T) {
+	g := newGated(100)
+	g.Go.Mapped, g.Go.Objects = 2100*mib, 2100*mib
+	if g.run(time.Millisecond, nil); g.Decision.Room.Heap != 875*mib {
+		t.Errorf("beside a ballast: %+v", g.Decision.Room)
+	}
+	g.Go.Mapped, g.Go.Objects, g.Demand.InFlight = 2600*mib, 2600*mib, true
+	if g.run(2*time.Second, nil); g.Decision.Room.Heap > 400*mib {
+		t.Errorf("beside work in flight: %+v", g.Decision.Room)
+	}
+}
+
+func TestWaitingWorkGetsCollectionsButNoSpin(t *testing.T) {
+	g := newGated(400)
+	g.Demand = Demand{Waiting: true, Short: true, Unused: true}
+	if g.run(time.Millisecond, nil); g.Decision.Action != Release {
+		t.Errorf("%+v", g.Decision)
+	}
+	if n := g.run(10*time.Second, nil); n < 4 || n > 12 {
+		t.Errorf("%d collections in 10 s in which nothing changed", n)
+	}
+	g.Demand.Ended++
+	if n := g.run(time.Millisecond, nil); n != 1 {
+		t.Error("no collection follows a release")
+	}
+	g.Demand.Short = false
+	if n := g.run(10*time.Second, func() { g.Demand.Ended++ }); n > 0 {
+		t.Errorf("%d collections that cannot help", n)
+	}
+}
+
+func TestWhatCountsAsStuck(t *testing.T) {
+	work := func(g *gated, granted int64) {
+		g.Go.Allocated, g.Demand.Granted = g.Go.Allocated+10*mib, g.Demand.Granted+granted
+	}
+	for name, c := range map[string]struct {
+		live  int64
+		each  func(*gated)
+		stuck bool
+	}{
+		"critical, and a trickle goes through the gates": {930, func(g *gated) { work(g, mib) }, true},
+		"critical, and paced by the gates":               {930, func(g *gated) { work(g, 10*mib) }, false},
+		"critical, and held by work in flight":           {930, func(g *gated) { g.Demand.Held = 500 * mib }, false},
+		"critical, and little is in flight":              {930, func(g *gated) { g.Demand.Held = 50 * mib }, true},
+		"short of critical, and no request is served":    {700, func(g *gated) { g.Demand.Starved = true }, true},
+	} {
+		g := newGated(c.live)
+		if g.run(StuckAfter-time.Second, func() { c.each(g) }); g.Decision.Stuck {
+			t.Errorf("%s: stuck too soon", name)
+		}
+		if g.run(time.Minute, func() { c.each(g) }); g.Decision.Stuck != c.stuck || g.Decision.Room.Bounded == c.stuck {
+			t.Errorf("%s: %+v", name, g.Decision)
+		}
+	}
+}
