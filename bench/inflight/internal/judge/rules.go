@@ -31,8 +31,16 @@ func overload(c contest) []target.Verdict {
 		target.AtLeast("serves at least 0.90 of its best", 0.9, served, finished(c.ours, work.Best), "its best"),
 		servesAsMany(served, c, work.RTML80),
 		servesAsMany(served, c, work.RTML90),
-		worstUnder("normal again within 2 s", 2, finished(c.ours, work.Recovery), "%.2f s"),
+		recovers(finished(c.ours, work.Recovery)),
 	}
+}
+
+func recovers(after trial.Summary) target.Verdict {
+	v := worstUnder("normal again within 2 s", 2, after, "%.2f s")
+	if after.Max >= work.NormalLength.Seconds() {
+		v.Figure = "not within " + v.Figure
+	}
+	return v
 }
 
 func outlastsOverload(s trial.Series) target.Verdict {

@@ -21,6 +21,10 @@ const (
 	Recovery = "Normal after s" // from the overload's end to the last request that was refused or slow
 )
 
+// NormalLength is how long the server is watched after an overload. A Recovery
+// of that much means that it was still not normal.
+const NormalLength = 4 * time.Second
+
 const (
 	reached        = "Offered/s"
 	medianLatency  = "p50 ms"
@@ -33,7 +37,6 @@ const (
 	// rateThatFits holds 200 of the 256 MiB, at 4 MiB for half a second.
 	rateThatFits = 100
 	normalRate   = 0.3 * rateThatFits
-	normalLength = 4 * time.Second
 	// slack is how much longer than its backend a request may take and be normal.
 	slack = 250 * time.Millisecond
 	// patience is how long a client waits for an answer.
@@ -45,8 +48,12 @@ const (
 func (o overload) findBest(ctx context.Context, c *Client) (meter.Figures, error) {
 	settle, window := c.shortened(time.Second), min(c.Length/5, 4*time.Second)
 	window = max(window, settle)
+	shares := []float64{0.3, 0.6, 1, 1.5}
+	if c.Length < 10*time.Second {
+		shares = []float64{0.6, 1.5} // a short run is for a quick look
+	}
 	var phases []offer.Phase
-	for _, share := range []float64{0.3, 0.6, 1, 1.5} {
+	for _, share := range shares {
 		phases = append(phases, offer.Phase{Rate: share * rateThatFits, Length: settle + window})
 	}
 	log, err := offer.Run(ctx, phases, o.requests(c).send)
@@ -65,7 +72,7 @@ func (o overload) overwhelm(ctx context.Context, c *Client) (meter.Figures, erro
 	requests := o.requests(c)
 	log, err := offer.Run(ctx, []offer.Phase{
 		{Rate: 10 * rateThatFits, Length: c.Length},
-		{Rate: normalRate, Length: c.shortened(normalLength)},
+		{Rate: normalRate, Length: c.shortened(NormalLength)},
 	}, requests.send)
 	if err != nil {
 		return meter.Figures{Lasted: log.LastAnswer().Seconds()}, err
@@ -74,6 +81,9 @@ func (o overload) overwhelm(ctx context.Context, c *Client) (meter.Figures, erro
 	for i, r := range log {
 		if r.Outcome != offer.Served || r.Latency() > requests.kind(i).wait+slack {
 			recovery = max(0, r.Due-c.Length)
+			if i == len(log)-1 {
+				recovery = NormalLength
+			}
 		}
 	}
 	// Nothing is answered at first, which would count against a short run.
