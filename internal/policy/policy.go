@@ -73,6 +73,7 @@ type State struct {
 	heap     heapMemory
 	bounds   [boundCount]boundMemory
 	cache    cacheMemory
+	loan     loanMemory
 	actions  actionMemory
 	relief   reliefMemory
 }

@@ -49,7 +49,7 @@ func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
 			continue
 		}
 		sudden := timeToFill(b.room(), suddenRate)
-		if t.actions.lent == 0 || h.spare <= h.baseRunway() && d.Settings.GCPercent == DefaultGCPercent {
+		if t.loan.lent == 0 || h.spare <= h.baseRunway() && d.Settings.GCPercent == DefaultGCPercent {
 			// With nothing of ours to give back, a late answer is no worse than none.
 			sudden = max(sudden, timeToFill(bytesPerTick, t.activity.allocationRate))
 		}
