@@ -6,6 +6,8 @@
 //   - GOGC is raised while that saves CPU and memory is spare, and the memory is given back when it no longer does.
 //   - Where no setting can help, it publishes [Pressure], so that the program can do less.
 //
+// [Reserve] makes work wait until its memory fits. Packages httpmem and bufpool do so for requests and buffers.
+//
 // Most programs need only the blank import of [github.com/headroom/headroom/auto]. Call [Start] instead to give
 // options in code. [Current] and [OnPressure] work with either.
 //

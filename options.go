@@ -27,7 +27,7 @@ type Options struct {
 	// Observe measures, and publishes what the governor would set, but changes nothing.
 	Observe bool
 
-	// ExitWhenStuck ends the process with [ExitStuck] after 30 seconds of Critical pressure.
+	// ExitWhenStuck ends the process with [ExitStuck] once it is [State.Stuck].
 	// The default is to lift the memory limit, so that the program either gets on or is ended by the kernel.
 	ExitWhenStuck bool
 

@@ -53,8 +53,9 @@ type State struct {
 
 	// Unenforced means that use stayed above a limit and nothing happened, so that limit is not chased.
 	Unenforced bool
-	// Stuck means that Critical pressure lasted 30 seconds, so refusing work has not helped. Until pressure is Normal
-	// again that limit is lifted and raises Pressure to High at most: the program gets on, or the kernel ends it.
+	// Stuck means that refusing work has not helped: for 30 seconds pressure was Critical, or no request could be
+	// served. Until pressure is Normal again that limit is lifted, holds no work back and raises Pressure to High at
+	// most: the program gets on, or the kernel ends it.
 	Stuck bool
 }
 
