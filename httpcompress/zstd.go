@@ -24,10 +24,8 @@ type zstdEncoder struct {
 	fresh bool // the library has yet to write its frame header
 }
 
-func newZstdEncoder() encoder { return newZstdEncoderAt(zstd.SpeedFastest) }
-
-func newZstdEncoderAt(level zstd.EncoderLevel) encoder {
-	z, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithWindowSize(1<<zstdWindowLog),
+func newZstdEncoder() encoder {
+	z, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<zstdWindowLog),
 		zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false))
 	must(err)
 	return &zstdEncoder{zstd: z}
