@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"github.com/headroom/headroom/bench/internal/workers"
 )
@@ -90,13 +90,13 @@ func (d disk) read(into []byte, file int) {
 // packedSize is the most that pack can need.
 func packedSize(size int) int {
 	whole, rest := size/blockSize, size%blockSize
-	return whole*(lengthSize+s2.MaxEncodedLen(blockSize)) + lengthSize + s2.MaxEncodedLen(rest)
+	return whole*(lengthSize+snappy.MaxEncodedLen(blockSize)) + lengthSize + snappy.MaxEncodedLen(rest)
 }
 
 func pack(into, content []byte) []byte {
 	used := 0
 	for block := range slices.Chunk(content, blockSize) {
-		n := len(s2.Encode(into[used+lengthSize:], block))
+		n := len(snappy.Encode(into[used+lengthSize:], block))
 		binary.LittleEndian.PutUint32(into[used:], uint32(n))
 		used += lengthSize + n
 	}
@@ -115,7 +115,7 @@ func (r remote) verify(packed []byte, d disk, file, size int) error {
 			return fmt.Errorf("file %d was cut short at byte %d", file, offset)
 		}
 		end := lengthSize + int(binary.LittleEndian.Uint32(packed))
-		block, err := s2.Decode(scratch, packed[lengthSize:end])
+		block, err := snappy.Decode(scratch, packed[lengthSize:end])
 		if err != nil || !bytes.Equal(block, d.block(file, offset)[:min(blockSize, size-offset)]) {
 			return fmt.Errorf("file %d arrived changed after byte %d", file, offset)
 		}
