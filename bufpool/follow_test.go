@@ -1,6 +1,8 @@
 package bufpool_test
 
 import (
+	"errors"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -82,4 +84,27 @@ func TestAStalledLineLetsPastWhomTheGovernorServes(t *testing.T) {
 		small.expect(t, nil)
 		large.expect(t, errWaiting).cancel()
 	})
+}
+
+func TestAPoolFollowsAGovernorThatStartsLater(t *testing.T) {
+	pool := bufpool.New(bufpool.Options{})
+	defer pool.Close()
+	mustGet(t, pool, mib).Release()
+	if s := pool.Stats(); s.Budget != 0 {
+		t.Errorf("with no governor: %+v", s)
+	}
+
+	stop, err := headroom.Start(headroom.Options{Limit: 900 * mib, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stop()
+	buf, err := pool.Get(t.Context(), 2*mib)
+	defer buf.Release()
+	if s := pool.Stats(); err != nil || s.Budget == 0 || s.Budget > 450*mib {
+		t.Errorf("%v, with %+v", err, s)
+	}
+	if _, err := pool.Get(t.Context(), 901*mib); !errors.Is(err, headroom.ErrTooLarge) {
+		t.Error(err)
+	}
 }

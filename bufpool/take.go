@@ -96,20 +96,22 @@ func (p *Pool) ceiling(r *request) int64 {
 	return max(share, r.total)
 }
 
-// unserved reports whether a buffer of a request still needs a block.
-func (b Buffer) unserved() bool { return b.n > 0 && b.block == nil }
+// need returns the size of the block that a buffer of a request still needs, or 0.
+func (p *Pool) need(buf Buffer) int {
+	if buf.n == 0 || buf.block != nil {
+		return 0
+	}
+	return p.blockSize(buf.n)
+}
 
 // reuse serves what it can from idle memory, and returns how many bytes are still missing.
 func (p *Pool) reuse(r *request) (missing int64) {
 	buffers := r.buffers()
 	for i := range buffers {
-		buf := &buffers[i]
-		if !buf.unserved() {
-			continue
-		}
-		size := p.blockSize(buf.n)
-		if buf.block = p.idleBlock(size); buf.block == nil {
-			missing += int64(size)
+		if size := p.need(buffers[i]); size > 0 {
+			if buffers[i].block = p.idleBlock(size); buffers[i].block == nil {
+				missing += int64(size)
+			}
 		}
 	}
 	return missing
@@ -141,10 +143,10 @@ func (p *Pool) grow(r *request) (err error) {
 	buffers := r.buffers()
 	for i := range buffers {
 		buf := &buffers[i]
-		if !buf.unserved() {
+		size := p.need(*buf)
+		if size == 0 {
 			continue
 		}
-		size := p.blockSize(buf.n)
 		var mem []byte
 		loose := p.loose.bytes
 		if p.mappable(size) {
