@@ -105,7 +105,7 @@ func TestHostileUploadsAreRefusedEarlyInBoundedMemory(t *testing.T) {
 		"empty inputs":  {"", sameUploadText(filePart("", "")), 80 << 10},
 		"long names":    {"", func(i int) string { return fieldPart(fmt.Sprintf("%07000d", i), "") }, 1<<20 + 2*framing},
 		"padded names": {"", func(i int) string {
-			return strings.Replace(fieldPart(strconv.Itoa(i), ""), ";", fmt.Sprintf(";%7000s", ""), 1)
+			return fmt.Sprintf("--B\r\nContent-Disposition: form-data;%7000s=%d\r\n\r\n\r\n", "name", i)
 		}, 8 << 20},
 		"heavy parts": {"", sameUploadText(strings.Replace(fieldPart("a", strings.Repeat("x", 8000)), "\r\n", "\r\n"+manyHeaders.String(), 1)), 3 << 20},
 	} {

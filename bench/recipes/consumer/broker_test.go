@@ -88,7 +88,7 @@ func (b *broker) publishMany(count int, cost int64) map[string]string {
 }
 
 // run starts the worker. stop returns when Run has.
-func (b *broker) run() (cancel, stop func()) {
+func (b *broker) run() (stop func()) {
 	ctx, cancel := context.WithCancel(b.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -101,7 +101,7 @@ func (b *broker) run() (cancel, stop func()) {
 		running.Wait()
 	}
 	b.t.Cleanup(stop)
-	return cancel, stop
+	return stop
 }
 
 // info is the broker's own view. It takes a new handle, since Info would write to the worker's.

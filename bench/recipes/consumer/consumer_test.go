@@ -149,34 +149,40 @@ func TestFailuresLoseNothing(t *testing.T) {
 
 func TestStoppingFinishesWhatBeganAndHandsBackWhatWaits(t *testing.T) {
 	b := newBroker(t, never)
-	want := b.publishMany(3, squeeze.Limit/2)
+	want := b.publishMany(2, squeeze.Limit/2)
 	finish, proceed := context.WithCancel(t.Context())
 	defer proceed()
 	b.worker.Handle = func(ctx context.Context, msg jetstream.Msg) error {
 		<-finish.Done()
 		return errors.Join(ctx.Err(), b.record(msg, "handled"))
 	}
-	cancel, stop := b.run()
+	stop := b.run()
 	b.untilPaused()
 	b.wantDeliveries(2)
-	cancel()
-	proceed()
-	stop()
-	if len(b.outcomes) != 1 || b.info().AckFloor.Stream != 1 {
-		t.Errorf("Run returned with %v, want the first message handled and acknowledged", b.outcomes)
+	stopped := make(chan uint64, 1)
+	go func() {
+		stop()
+		stopped <- b.info().AckFloor.Stream
+	}()
+	// Another consumer can have the second message while the first is still being handled.
+	handedBack := must(b.worker.Queue.Next())
+	b.record(handedBack, "handled")
+	if err := handedBack.DoubleAck(t.Context()); err != nil {
+		t.Error(err)
 	}
-	squeeze.UntilPromised(t, 0)
-
-	b.run()
+	proceed()
+	if acknowledged := <-stopped; acknowledged != 2 {
+		t.Error("Run returned before the first message was acknowledged")
+	}
 	b.wantOutcomes(want)
-	b.wantDeliveries(4)
+	b.wantDeliveries(3)
 }
 
 func TestStoppingDuringAPauseTakesNothing(t *testing.T) {
 	b := newBroker(t, never)
 	b.publishMany(3, small)
 	squeeze.Fill(t, maxMessage/4)
-	_, stop := b.run()
+	stop := b.run()
 	b.untilPaused()
 	stop()
 	b.wantDeliveries(0)
