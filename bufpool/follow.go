@@ -42,7 +42,7 @@ func (process) acquire(ctx context.Context, bytes int64) (ticket, error) {
 }
 
 func (process) tryAcquire(ctx context.Context, bytes int64) (ticket, error) {
-	return orNoTicket(gate.Process.TryAcquire(ctx, bytes))
+	return orNoTicket(gate.Process.Probe(ctx, bytes))
 }
 
 func (process) warnIfAbsent(once *sync.Once) {

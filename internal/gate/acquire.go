@@ -5,7 +5,7 @@ import "context"
 // Acquire waits until bytes fit, and promises them. Under a request it draws on the request's promise first.
 // It fails with the context's error, [ErrTooLarge], or [ErrNoRoom] once waiting cannot help.
 func (g *Gate) Acquire(ctx context.Context, bytes int64) (Ticket, error) {
-	ticket, w, err := g.ask(ctx, bytes, true)
+	ticket, w, err := g.ask(ctx, bytes, waits)
 	if w == nil {
 		return ticket, err
 	}
@@ -22,12 +22,27 @@ func (g *Gate) Acquire(ctx context.Context, bytes int64) (Ticket, error) {
 
 // TryAcquire is Acquire that fails with [ErrNoRoom] where that would wait.
 func (g *Gate) TryAcquire(ctx context.Context, bytes int64) (Ticket, error) {
-	ticket, _, err := g.ask(ctx, bytes, false)
+	ticket, _, err := g.ask(ctx, bytes, givesUp)
 	return ticket, err
 }
 
+// Probe is TryAcquire for a caller that has other ways to get on, so that a failure does not count as a refusal.
+func (g *Gate) Probe(ctx context.Context, bytes int64) (Ticket, error) {
+	ticket, _, err := g.ask(ctx, bytes, probes)
+	return ticket, err
+}
+
+// A manner is what a caller does when there is no room.
+type manner int
+
+const (
+	waits manner = iota
+	givesUp
+	probes
+)
+
 // ask returns a waiter, which is in line, if the answer is not known yet.
-func (g *Gate) ask(ctx context.Context, bytes int64, mayWait bool) (Ticket, *waiter, error) {
+func (g *Gate) ask(ctx context.Context, bytes int64, how manner) (Ticket, *waiter, error) {
 	if err := checkSize(bytes); err != nil {
 		return Ticket{}, nil, err
 	}
@@ -43,7 +58,7 @@ func (g *Gate) ask(ctx context.Context, bytes int64, mayWait bool) (Ticket, *wai
 	if request != nil && !request.ended {
 		c.line, c.request = nested, request
 	}
-	wait, err := g.decide(c, mayWait)
+	wait, err := g.decide(c, how)
 	switch {
 	case err != nil:
 		return Ticket{}, nil, err
@@ -54,7 +69,7 @@ func (g *Gate) ask(ctx context.Context, bytes int64, mayWait bool) (Ticket, *wai
 }
 
 // decide answers a new claim, and counts the answer. A claim that neither waits nor fails is to be granted.
-func (g *Gate) decide(c claim, mayWait bool) (wait bool, err error) {
+func (g *Gate) decide(c claim, how manner) (wait bool, err error) {
 	if c.line == nested && c.beyondRequest() == 0 {
 		return false, nil
 	}
@@ -71,13 +86,16 @@ func (g *Gate) decide(c claim, mayWait bool) (wait bool, err error) {
 		}
 	}
 	switch {
-	case g.observing && (!mayWait || g.ledger.room.Critical):
+	case g.observing && (how == givesUp || g.ledger.room.Critical):
 		g.counts.Refused++
 	case g.observing:
 		g.counts.Delayed++
-	case mayWait:
+	case how == waits:
 		g.counts.Delayed++
 		return true, nil
+	case how == probes:
+		g.noteWant(c, short)
+		return false, ErrNoRoom
 	default:
 		g.refuse(c, short)
 		return false, ErrNoRoom

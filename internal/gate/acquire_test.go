@@ -186,6 +186,16 @@ func TestPromisesOutlastAGovernorAndWaitersDoNot(t *testing.T) {
 	})
 }
 
+func TestAProbeIsDemandButNoRefusal(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.fill(600)
+		_, err := m.Probe(m.t.Context(), 600*mib)
+		if m.tick(); err != ErrNoRoom || m.counts != (Counts{}) || !m.demand.Short {
+			t.Errorf("%v, with %+v and %+v", err, m.counts, m.demand)
+		}
+	})
+}
+
 func TestObservingCountsAndHoldsNothingBack(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		m.Attach(m, true)

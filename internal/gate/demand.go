@@ -29,15 +29,20 @@ type refusals struct {
 	overloadedUntil time.Duration
 }
 
-func (g *Gate) refuse(c claim, short shortage) {
+// noteWant has the governor make room for a caller that does not wait in line.
+func (g *Gate) noteWant(c claim, short shortage) {
 	r, now := &g.refusals, g.now()
-	g.counts.Refused++
 	if now >= r.until {
 		r.short, r.bytes = fits, 0
 		g.wake()
 	}
 	r.until, r.short, r.bytes = now+refusalLasts, max(r.short, short), c.bytes
-	if c.line.ofRequests() {
+}
+
+func (g *Gate) refuse(c claim, short shortage) {
+	g.counts.Refused++
+	g.noteWant(c, short)
+	if r, now := &g.refusals, g.now(); c.line.ofRequests() {
 		if !r.starving || now-r.last > starvationLasts {
 			r.starving, r.first = true, now
 		}

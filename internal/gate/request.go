@@ -77,7 +77,11 @@ func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter,
 	if now < g.refusals.overloadedUntil {
 		wait /= overloadedWaitDivisor
 	}
-	mustWait, err := g.decide(c, wait > 0)
+	how := waits
+	if wait <= 0 {
+		how = givesUp
+	}
+	mustWait, err := g.decide(c, how)
 	if mustWait {
 		return g.join(c), wait, nil
 	}
