@@ -24,7 +24,6 @@ const (
 type activity struct {
 	allocationRate float64 // bytes a second
 	resting        streak
-	granted, taken float64 // bytes that the gates let through lately, and that were allocated
 
 	cycleCost      time.Duration // CPU time of one collection
 	cycleGap       time.Duration // between the ends of the last two
@@ -42,9 +41,6 @@ func (a *activity) update(previous, now Sample, elapsed time.Duration) {
 		}
 		a.allocationRate += (rate - a.allocationRate) * weight(elapsed, memory)
 		a.resting.update(rate < quietRate, elapsed)
-		fading := 1 - weight(elapsed, rateFall)
-		a.granted = a.granted*fading + float64(increase(previous.Demand.Granted, now.Demand.Granted))
-		a.taken = a.taken*fading + rate*elapsed.Seconds()
 		if a.quiet() {
 			a.allocationRate = rate
 		}
@@ -75,9 +71,6 @@ func (a *activity) noteCycles(cycles int64, collector, program time.Duration) {
 }
 
 func (a *activity) quiet() bool { return a.resting.lasted(quietAfter) }
-
-// paced reports whether work is getting on, and mostly through the gates.
-func (a *activity) paced() bool { return a.taken >= quietRate && a.granted >= a.taken/2 }
 
 // runwayFor returns how much the program must be let allocate between collections, for them to cost the given share
 // of its CPU time (of one core, if it uses less).

@@ -33,12 +33,14 @@ type bound struct {
 	unenforced          bool
 	pressure            Pressure
 	stuck               bool
+	critical            bool // and not merely waiting to ease
 
 	outside  int64 // use that is not Go's
 	others   int64 // the part of outside that other processes hold, on a shared host
 	need     int64 // use less Go's garbage
 	expected int64 // by how much use may soon grow beside the heap's own churn
 	rising   bool
+	unsteady bool  // outside has lately been higher, or is rising
 	hotCache int64 // page cache that is worth making room for
 }
 
@@ -127,6 +129,7 @@ func (m *boundMemory) expect(b *bound, elapsed time.Duration) {
 
 	b.rising = rise > b.noise()
 	b.expected = max(m.peak-b.outside, riseFactor*(rise-b.noise()))
+	b.unsteady = b.expected > 4*b.noise()
 }
 
 // checkEnforced notices a limit that was passed with no harm, and takes it up again once it can be met.

@@ -73,6 +73,48 @@ func TestWaitingWorkGetsCollectionsButNoSpin(t *testing.T) {
 	}
 }
 
+func TestOnlyAHeapThatTheGatesHoldLosesItsMargin(t *testing.T) {
+	for name, c := range map[string]struct {
+		granted, stray int64
+		collector      time.Duration
+		held           bool
+	}{
+		"gated, and dear to collect":  {10 * mib, 0, 100 * time.Millisecond, true},
+		"gated, and cheap to collect": {10 * mib, 0, time.Millisecond, false},
+		"half gated":                  {5 * mib, 0, 100 * time.Millisecond, false},
+		"more is reserved than taken": {100 * mib, 5 * mib, 100 * time.Millisecond, false},
+	} {
+		g, ticks := newGated(850), 0
+		g.run(5*time.Second, func() {
+			// The gates are open for 100 ms, and then shut for a collection.
+			ticks++
+			g.Demand.Waiting = ticks%20 >= 10
+			if g.Demand.InFlight = !g.Demand.Waiting; g.Demand.InFlight {
+				g.Go.Allocated, g.Demand.Granted = g.Go.Allocated+10*mib, g.Demand.Granted+c.granted
+			}
+			if g.Go.Allocated += c.stray; ticks%20 == 0 {
+				g.Go.Cycles, g.Go.CollectorCPU, g.Go.ProgramCPU = g.Go.Cycles+1, g.Go.CollectorCPU+c.collector, g.Now/2
+			}
+		})
+		if limit := g.Decision.Settings.MemoryLimit; limit > 975*mib != c.held {
+			t.Errorf("%s: GOMEMLIMIT is %d MiB", name, limit/mib)
+		}
+	}
+}
+
+func TestGapsServeOnlyReservationsThatGoToTheHeap(t *testing.T) {
+	for taken, unused := range map[int64]int64{0: 10, mib: 60} {
+		g := newGated(975)
+		g.Go.Live, g.Go.Objects, g.Go.Unused = 800*mib, 800*mib, 0
+		g.run(time.Second, nil)
+		g.Go.Unused = 50 * mib
+		g.run(time.Second, func() { g.Go.Allocated, g.Demand.Granted = g.Go.Allocated+taken, g.Demand.Granted+mib })
+		if room := g.Decision.Room; room.Unused != unused*mib || room.Heap != 60*mib {
+			t.Errorf("taking %d: %+v", taken, room)
+		}
+	}
+}
+
 func TestWhatCountsAsStuck(t *testing.T) {
 	work := func(g *gated, granted int64) {
 		g.Go.Allocated, g.Demand.Granted = g.Go.Allocated+10*mib, g.Demand.Granted+granted

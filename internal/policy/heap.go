@@ -22,8 +22,8 @@ type heap struct {
 	overhead    int64 // what GOMEMLIMIT counts beside objects: stacks, metadata and gaps that stay
 	allocated   int64 // since the last collection
 	growing     bool  // that collection found a quarter more alive than the one before
-	lastingGaps int64 // those gaps
-	passingGaps int64 // those that a sweep opens and allocation fills again
+	passingGaps int64 // those that a sweep opens and allocation fills again, at their most
+	openGaps    int64 // and as they are now
 	spare       int64 // garbage and free pages
 	untouched   int64 // mapped but not resident
 	dormant     int64 // the part of untouched that has been so for a while
@@ -47,7 +47,7 @@ func (t *tick) measureHeap() heap {
 	automaticCycles := increase(t.previous.Go.Cycles-t.previous.Go.ForcedCycles, g.Cycles-g.ForcedCycles)
 	gaps := t.heap.gaps.update(g.Unused, automaticCycles)
 	h.overhead = max(g.Mapped-g.Objects-g.Unused-g.Free, 0) + gaps.least
-	h.lastingGaps, h.passingGaps = gaps.least, gaps.most-gaps.least
+	h.openGaps, h.passingGaps = max(g.Unused-gaps.least, 0), gaps.most-gaps.least
 	h.spare = max(g.Mapped-h.core(), 0)
 
 	if g.Cycles != t.previous.Go.Cycles {

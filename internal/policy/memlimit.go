@@ -49,6 +49,10 @@ func (t *tick) collectsByLimitAlone() bool {
 
 // allowedBy returns the GOMEMLIMIT that one bound allows, and the same without the brake.
 func (t *tick) allowedBy(b bound, h heap) (allowed, unbraked int64) {
+	if t.gatesHoldTheHeap(b) {
+		allowed = h.floorFor(max(t.ceiling(b)-b.outside-h.core(), 0))
+		return allowed, allowed
+	}
 	reserve := b.reserve
 	if !t.config.Reserve.Set {
 		reserve = clamp(share(b.limit-b.need, reserveOfSlack), 0, reserve)

@@ -70,6 +70,7 @@ type State struct {
 
 	costs    [8]time.Duration // of the last samples
 	activity activity
+	flow     flow
 	heap     heapMemory
 	bounds   [boundCount]boundMemory
 	cache    cacheMemory
@@ -107,6 +108,7 @@ func (t *tick) decide() Decision {
 	copy(t.costs[1:], t.costs[:])
 	t.costs[0] = t.sample.Cost
 	t.activity.update(t.previous, t.sample, t.elapsed)
+	t.flow.update(t.previous, t.sample, t.elapsed)
 	h := t.measureHeap()
 	bounds := t.measureBounds(h)
 	thrashing := t.judgePressure(&bounds, h)

@@ -58,12 +58,12 @@ func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
 		}
 		demand := t.sample.Demand
 		starved := demand.Starved && i == all.tightest()
-		if starved || b.need+demand.Wanted > b.ceiling() {
+		if starved || b.need+demand.Wanted > t.ceiling(*b) {
 			shown = max(shown, High) // caches can make the room
 		}
 		m.follow(shown, t.elapsed)
 		m.count(starved || m.level == Critical && !t.gatesCope(*b, strain), t.elapsed)
-		b.pressure, b.stuck = m.level, m.stuck
+		b.pressure, b.stuck, b.critical = m.level, m.stuck, min(m.level, shown) == Critical
 		if m.stuck { // a program that waits for Critical to end would otherwise wait for ever
 			b.pressure = min(m.level, High)
 		}
@@ -75,7 +75,7 @@ func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
 // its work is paced by the gates, or the memory is held by work that they let in.
 func (t *tick) gatesCope(b bound, strain Pressure) bool {
 	held := t.sample.Demand.Held
-	return t.activity.paced() || held > 0 && strain != Critical && b.need-held < b.threshold(High)
+	return t.flow.gatedShare() >= 0.5 || held > 0 && strain != Critical && b.need-held < b.threshold(High)
 }
 
 func (b bound) depth(level Pressure) int64 {

@@ -49,7 +49,7 @@ func TestAbsurdSamplesGiveDecisionsInBounds(t *testing.T) {
 			state, d = Step(state, config, sample)
 			s := d.Settings
 			if s.MemoryLimit < mib || s.GCPercent < DefaultGCPercent || s.GCPercent > 10_000 ||
-				d.Haste <= 0 || d.Haste > d.Rest || d.Room.Most < d.Room.Unused || d.Rest < minWait || d.Rest > d.Wait || d.Wait > maxWait || d.Pressure < Normal || d.Pressure > Critical ||
+				d.Haste <= 0 || d.Haste > d.Rest || d.Room.Capacity < 0 || d.Rest < minWait || d.Rest > d.Wait || d.Wait > maxWait || d.Pressure < Normal || d.Pressure > Critical ||
 				!(d.CollectorShare >= 0 && d.CollectorShare <= 1) || d.Room.Need < 0 || d.Reserve < 0 || d.Reserve > d.Limit/2 {
 				t.Fatalf("%+v", d)
 			}

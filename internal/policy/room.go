@@ -1,6 +1,10 @@
 package policy
 
-import "time"
+import (
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
 
 // Room is how much new work fits, under every limit that is held to. Sizes are in bytes, and a room is negative once
 // it has been overdrawn.
@@ -15,7 +19,7 @@ type Room struct {
 
 	Need     int64 // the program's use that would be left after a collection
 	Fresh    int64 // allocated since the last collection, and not in Need
-	Critical bool
+	Critical bool  // pressure is, and has not begun to ease
 }
 
 // Demand is what the gates tell of the work that they let through or hold back.
@@ -33,9 +37,8 @@ type Demand struct {
 }
 
 func (t *tick) measureRoom(all bounds, h heap) Room {
-	g := t.sample.Go
 	imminent := t.imminent(h)
-	reusable := max(g.Free+max(g.Unused-h.lastingGaps, 0)-(h.untouched-imminent), 0)
+	reusable := max(t.sample.Go.Free+h.openGaps-(h.untouched-imminent), 0)
 	room := Room{Fresh: h.allocated}
 	for _, b := range all {
 		if b.limit == 0 || b.unenforced {
@@ -48,14 +51,18 @@ func (t *tick) measureRoom(all bounds, h heap) Room {
 		if b.stuck {
 			continue
 		}
-		unused, most, calm := b.ceiling()-b.use, b.ceiling()-b.need, b.threshold(Critical)-b.depth(Critical)-b.need
+		unused, most, calm := t.ceiling(b)-b.use, t.ceiling(b)-b.need, b.threshold(Critical)-b.depth(Critical)-b.need
 		if room.Bounded {
 			unused, most, calm = min(unused, room.Unused), min(most, room.Most), min(calm, room.Calm)
 		}
 		room.Bounded, room.Unused, room.Most, room.Calm = true, unused, most, calm
-		room.Critical = room.Critical || b.pressure == Critical
+		room.Critical = room.Critical || b.critical
 	}
 	room.Heap = room.Unused + reusable - imminent
+	// Gaps cannot be returned, so work that has been turning into Go's objects would wait for them for ever.
+	if t.flow.goesToTheHeap() && !all[foundBound].unsteady && !all[declaredBound].unsteady {
+		room.Unused += min(h.openGaps, room.Capacity/16)
+	}
 	room.Calm -= min(imminent, h.live)
 	return room
 }
@@ -72,5 +79,21 @@ func (t *tick) imminent(h heap) int64 {
 }
 
 // ceiling is the use at which the gates close. It lies inside the reserve, since a healthy heap fills all that is
-// under it before every collection.
-func (b bound) ceiling() int64 { return b.limit - b.reserve/2 }
+// under that before every collection. Like the default reserve it gives way to a live heap that needs the room.
+func (t *tick) ceiling(b bound) int64 {
+	margin := b.reserve / 2
+	if !t.config.Reserve.Set {
+		margin = min(margin, max(share(b.limit-b.need, reserveOfSlack/2), 2*b.noise()))
+	}
+	return b.limit - margin
+}
+
+// gatesHoldTheHeap reports a heap that is short of room and dear to collect, and that grows only through the gates and
+// in small steps. They stop it at the ceiling, so it needs no margin. And since what is allocated during a collection
+// survives it, one that waits for the gates to close frees twice as much.
+func (t *tick) gatesHoldTheHeap(b bound) bool {
+	demand := t.sample.Demand
+	stray := int64(min(t.flow.strayRate()*t.activity.cycleCost.Seconds(), bytesize.Max))
+	return b.pressure != Normal && b.kind != Shared && t.activity.collectorShare >= 0.2 &&
+		t.flow.gatedShare() >= 0.9 && demand.Held+demand.Owed <= b.reserve && stray <= (b.limit-t.ceiling(b))/2
+}
