@@ -2,4 +2,6 @@
 //
 // [Admit] lets requests in as memory allows, and sheds the rest with 503. [Liveness] fails when shedding has not
 // helped, so that the process is restarted. Both need a governor: import package auto, or call headroom.Start.
+//
+// [ReadUpload] streams a multipart form, in place of ParseMultipartForm.
 package httpmem

@@ -90,7 +90,7 @@ func (g *Gate) decide(c claim, how manner) (wait bool, err error) {
 		g.counts.Refused++
 	case g.observing:
 		g.counts.Delayed++
-	case how == waits:
+	case how == waits || g.onlyInDoubt(c):
 		g.counts.Delayed++
 		return true, nil
 	case how == probes:
@@ -108,6 +108,13 @@ func (g *Gate) checkCapacity(c claim) error {
 		return tooLarge(c.bytes, capacity)
 	}
 	return nil
+}
+
+// onlyInDoubt reports a request that is held back for lack of evidence, and not of memory.
+func (g *Gate) onlyInDoubt(c claim) bool {
+	l := &g.ledger
+	return c.line.ofRequests() && c.request.cost.AtLeast && l.debt.unripe > 0 && l.forRequest(c.request.cost, false) == fits &&
+		l.debt.evident(l.room.Capacity) < l.debt.latest/4
 }
 
 // judge finds what keeps a claim from fitting.
@@ -146,7 +153,7 @@ func (c claim) beyondRequest() int64 {
 
 func (c claim) shortageIn(l *ledger, trust bool) shortage {
 	if c.line.ofRequests() {
-		return l.forRequest(c.bytes)
+		return l.forRequest(c.request.cost, true)
 	}
 	if bytes := c.beyondRequest(); bytes > 0 {
 		return l.forReservation(bytes, trust)

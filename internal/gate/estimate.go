@@ -5,81 +5,75 @@ import "time"
 const (
 	// Before there is evidence, a request is taken to need this part of the room, as if priorWeight of them had.
 	priorShare  = 1.0 / 24
-	priorWeight = 16
+	priorWeight = 8
 	// The evidence of a server that has little to do goes stale, and the prior comes back.
 	priorReturn = 10 * time.Second
 
-	// A request that is still running becomes evidence over about this long.
-	ripening = 100 * time.Millisecond
-	// What a request has not allocated after about this long, it is no longer expected to.
-	forgiveness = 500 * time.Millisecond
+	// A request that is still running becomes evidence after one to two of these.
+	ripening = 200 * time.Millisecond
 
-	leastWindow = 64      // requests that the average remembers
-	mostShare   = 1.0 / 8 // of the capacity; beyond it, other code is probably what allocates
+	leastWindow = 64      // requests that the averages remember
+	mostShare   = 1.0 / 4 // of the capacity
 )
 
-// An estimate stands in for the cost of requests that declare none, or too little. Without it, a burst would be let
-// in before its first allocation could be measured. It learns what a request allocates, and holds that against each
-// new one until as much has been allocated.
+// An estimate learns what a request allocates. It stands in for the cost of those that declare none, or too little.
 type estimate struct {
-	running float64 // requests in flight
-	unripe  float64 // of those, how many are too young to be evidence
-	unpaid  float64 // and how many have yet to allocate
-	settled float64 // how many had allocated at the last collection
+	unripe float64 // requests that are too young to be evidence
+	recent float64 // those that began in this period of ripening
+	early  float64 // those that seem to have allocated
+	period time.Duration
 
-	bytes, requests float64 // the evidence
+	bytes, requests float64 // the evidence, which takes in whatever else allocates meanwhile
 	doubtSpent      float64 // how much of priorWeight the evidence has displaced
-	latest          float64 // the last result of each
+	room            float64 // the most that there has been lately
 
-	runnable float64 // goroutines that wait for a processor
-	room     float64 // the most that there has been lately
-
-	active    bool // a request has run since the last observation
-	allocated int64
-	at        time.Duration
+	// The mean of what the whole process allocated during a request. It tells brief requests from a busy background.
+	during, ended float64
 }
 
-func (e *estimate) begin() {
-	e.running++
+func (e *estimate) begin(now time.Duration) {
+	if e.unripe == 0 {
+		e.period, e.recent = now, 0
+	}
 	e.unripe++
-	e.unpaid++
-	e.active = true
+	e.recent++
 }
 
-func (e *estimate) end() {
-	e.running--
-	e.ripen(e.unripe - e.running)
-	e.unpaid = min(e.unpaid, e.running)
+func (e *estimate) end(allocatedDuring, running float64) {
+	e.ripenTo(running)
+	e.ended = min(e.ended+1, leastWindow)
+	e.during += (allocatedDuring - e.during) / e.ended
 }
 
-func (e *estimate) ripen(requests float64) {
-	if requests > 0 {
-		e.unripe -= requests
-		e.requests += requests
+func (e *estimate) ripenTo(unripe float64) {
+	if unripe < e.unripe {
+		e.early *= unripe / e.unripe
+		e.requests, e.unripe = e.requests+e.unripe-unripe, unripe
 	}
 }
 
-func (e *estimate) measured(m Measurement) {
-	e.runnable, e.room = float64(m.Go.Runnable), max(e.room, float64(m.Room.Calm))
+// witnesses returns how many requests the bytes are spread over.
+func (e *estimate) witnesses() float64 { return e.requests + e.early }
+
+// allocate adds to the evidence. It returns for how many requests that is enough, where each was expected to take so much.
+func (e *estimate) allocate(bytes, expected float64) (requests float64) {
+	e.bytes += bytes
+	// A request that is larger than expected must not pass for several.
+	requests = bytes / max(expected, e.bytes/(e.witnesses()+1), 1)
+	e.early = min(e.early+requests, e.unripe)
+	return requests
 }
 
-// observe takes the runtime's running count of bytes.
-func (e *estimate) observe(allocated int64, now time.Duration) {
-	bytes, elapsed := float64(max(allocated-e.allocated, 0)), now-e.at
-	e.allocated, e.at = max(allocated, e.allocated), now
+// age lets time pass. It says nothing of the requests that are still waiting for a processor.
+func (e *estimate) age(now, elapsed time.Duration, running, unscheduled float64) {
 	e.doubtSpent *= lasting(elapsed, priorReturn)
 	e.room *= lasting(elapsed, priorReturn)
-	if !e.active {
-		return
+	if now-e.period >= ripening {
+		e.ripenTo(max(e.recent, unscheduled))
+		e.period, e.recent = now, 0
 	}
-	e.active = e.running > 0
-	e.bytes += bytes
-	e.unpaid = max(e.unpaid-bytes/max(e.latest, 1), 0)
-	// Time says nothing of a request that is still waiting for a processor.
-	e.unpaid -= max(e.unpaid-e.runnable, 0) * (1 - lasting(elapsed, forgiveness))
-	e.ripen((e.unripe - min(e.runnable, e.unpaid)) * (1 - lasting(elapsed, ripening)))
-	if window := leastWindow + 2*e.running; e.requests > window {
-		keep := window / e.requests
+	if window := leastWindow + 2*running; e.requests > window {
+		keep := 1 - (e.requests-window)/e.witnesses()
 		e.bytes, e.requests = e.bytes*keep, window
 		e.doubtSpent = priorWeight - (priorWeight-e.doubtSpent)*keep
 	}
@@ -90,20 +84,18 @@ func lasting(elapsed, memory time.Duration) float64 {
 	return float64(memory) / float64(memory+max(elapsed, 0))
 }
 
-func (e *estimate) collected() { e.settled = e.running - e.unpaid }
-
-// each returns what one request is expected to allocate, given what those in flight have declared.
-func (e *estimate) each(capacity, declared int64) int64 {
-	// Reading a body of unknown use takes about twice its length.
-	body := 2 * float64(declared) / max(e.running, 1)
-	prior, doubt := priorShare*e.room+body, priorWeight-e.doubtSpent
-	most := mostShare*float64(capacity) + body
-	e.latest = min((e.bytes+prior*doubt)/max(e.requests+doubt, 1), most)
-	return int64(e.latest)
+// each returns what one request is expected to allocate, given the mean length of those in flight. Without doubt, it
+// goes by the evidence alone.
+func (e *estimate) each(capacity int64, length float64, doubt bool) float64 {
+	bytes := e.bytes
+	if e.ended >= priorWeight {
+		bytes = min(bytes, e.during*(e.requests+e.unripe))
+	}
+	// Reading a body whole takes about twice its length.
+	prior, weight := priorShare*e.room+2*length, (priorWeight-e.doubtSpent)*leastWindow/(leastWindow+e.requests)
+	each := bytes / max(e.requests+e.unripe, 1)
+	if doubt {
+		each = max(each, (bytes+prior*weight)/max(e.witnesses()+weight, 1))
+	}
+	return min(each, mostShare*float64(capacity)+2*length)
 }
-
-// owed returns what the requests in flight have yet to allocate.
-func (e *estimate) owed(each int64) int64 { return int64(e.unpaid * float64(each)) }
-
-// growth returns how much more they will hold than at the last collection.
-func (e *estimate) growth(each int64) int64 { return int64((e.running - e.settled) * float64(each)) }

@@ -17,7 +17,7 @@ type ledger struct {
 
 	reserved, admitted int64 // promised to reservations, and to requests
 	holders            int   // pieces of work in flight
-	estimate           estimate
+	debt               debt
 
 	// What may have been taken since the measurement.
 	grown          int64 // allocated by Go
@@ -41,8 +41,7 @@ func (l *ledger) mark() Mark { return Mark{kept: l.kept.total, released: l.relea
 
 func (l *ledger) update(mark Mark, m Measurement, now time.Duration) {
 	collected := m.Go.Cycles != l.cycles
-	l.estimate.observe(m.Go.Allocated, now)
-	l.estimate.measured(m)
+	l.debt.measured(m, collected, now)
 	l.room, l.allocated, l.cycles, l.grown = m.Room, m.Go.Allocated, m.Go.Cycles, 0
 	l.kept.accounted, l.released.accounted = mark.kept, mark.released
 
@@ -51,13 +50,12 @@ func (l *ledger) update(mark Mark, m Measurement, now time.Duration) {
 	if collected {
 		l.seen = min(need-l.base, l.promised())
 		l.credit, l.peak, l.lastPeak = l.seen, l.promised(), l.peak
-		l.estimate.collected()
 	}
 }
 
 func (l *ledger) glimpse(allocated int64, now time.Duration) {
 	l.grown, l.released.accounted = max(allocated-l.allocated, 0), l.released.total
-	l.estimate.observe(allocated, now)
+	l.debt.observe(allocated, now)
 }
 
 func (l *ledger) promise(into *int64, bytes int64) {
@@ -110,29 +108,33 @@ func (l *ledger) forReservation(bytes int64, trust bool) shortage {
 }
 
 // forRequest judges a request. Its memory is taken to be Go's, so it may count on the heap's free pages.
-func (l *ledger) forRequest(bytes int64) shortage {
+// Without doubt, requests of estimated cost are taken to need only what they have been seen to.
+func (l *ledger) forRequest(cost Cost, doubt bool) shortage {
 	if !l.room.Bounded {
 		return fits
 	}
-	each := l.estimate.each(l.room.Capacity, l.admitted)
-	owed := l.estimate.owed(each)
-	if short := l.inMemory(max(l.promised()-l.credit, owed)+bytes, 0); short != fits {
+	f := l.debt.forecast(l.room, l.admitted, doubt)
+	likely, most := cost.Bytes, cost.Bytes
+	if cost.AtLeast {
+		likely, most = max(likely, f.next), max(most, 2*f.next)
+	}
+	if short := l.inMemory(max(l.promised()-l.credit, f.owed)+most, 0); short != fits {
 		return short
 	}
 	calm := l.room.Calm
-	if bytes <= negligible {
+	if cost.Bytes <= negligible {
 		calm += l.room.Capacity / 100 // large work leaves room for small
 	}
-	if l.room.Critical || l.holders > 0 && l.liveGrowth(each, owed)+bytes > calm {
+	if l.room.Critical || l.holders > 0 && l.liveGrowth(f)+likely > calm {
 		return ofHeap
 	}
 	return fits
 }
 
 // liveGrowth foretells by how much more the next collection will find alive than the last.
-func (l *ledger) liveGrowth(each, owed int64) int64 {
+func (l *ledger) liveGrowth(f forecast) int64 {
 	declared := l.promised() - l.seen
-	estimated := min(l.estimate.growth(each), l.room.Fresh+l.grown+owed)
+	estimated := min(f.growth, l.room.Fresh+l.grown+f.owed)
 	if declared <= 0 && estimated <= 0 {
 		return min(declared, estimated)
 	}

@@ -13,12 +13,16 @@ const (
 	// holds a connection's memory, so it is cut to a part until refusals have ceased for a while.
 	overloadedWaitDivisor = 10
 	overloadLasts         = time.Second
+
+	// A burst at a server that knows little of its requests is let in by steps, and is not shed meanwhile.
+	doubtLasts, doubtReview = 3 * time.Second, 50 * time.Millisecond
 )
 
 // A Request is work that a server has admitted. Reservations under its context draw on its promise.
 type Request struct {
 	gate      *Gate
-	estimated bool
+	cost      Cost
+	allocated int64 // by the process, when it began
 
 	undrawn int64 // of its promise
 	waiters int
@@ -42,7 +46,7 @@ func (g *Gate) Admit(ctx context.Context, cost Cost, wait time.Duration) (*Reque
 		return nil, nil
 	}
 	outer, _ := ctx.Value(requestKey{g}).(*Request)
-	request := &Request{gate: g, estimated: cost.AtLeast, undrawn: cost.Bytes}
+	request := &Request{gate: g, cost: cost, undrawn: cost.Bytes}
 	w, wait, err := g.askToBegin(request, outer, wait)
 	if w != nil {
 		err = g.await(ctx, w, wait)
@@ -60,13 +64,10 @@ func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter,
 		if g.counts.Refused++; !g.observing {
 			return nil, 0, err
 		}
-		request.undrawn = 0
+		request.cost.Bytes, request.undrawn = 0, 0
 	}
-	g.freshen(max(request.undrawn, int64(g.ledger.estimate.latest)))
-	now := g.now()
-	if now-g.glimpsed >= glimpseEvery {
-		g.glimpse()
-	}
+	g.freshen(max(request.undrawn, int64(g.ledger.debt.latest)))
+	now := g.glimpseIfDue()
 	if outer != nil {
 		g.finish(outer) // one request behind two gates would count twice, and wait for itself
 	}
@@ -91,39 +92,55 @@ func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter,
 	return nil, 0, err
 }
 
+func (g *Gate) glimpseIfDue() (now time.Duration) {
+	if now = g.now(); now-g.glimpsed >= glimpseEvery {
+		g.glimpse()
+	}
+	return now
+}
+
 func (g *Gate) await(ctx context.Context, w *waiter, wait time.Duration) error {
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
-	select {
-	case <-w.done:
-	case <-timer.C:
-		if g.leave(w) {
-			g.timedOut(w)
-			return ErrNoRoom
-		}
-	case <-ctx.Done():
-		if g.leave(w) {
-			return ctx.Err()
+	for {
+		select {
+		case <-w.done:
+			return w.err
+		case <-timer.C:
+			if g.shed(w) {
+				return ErrNoRoom
+			}
+			timer.Reset(doubtReview)
+		case <-ctx.Done():
+			if g.leave(w) {
+				return ctx.Err()
+			}
+			return w.err
 		}
 	}
-	return w.err
 }
 
-func (g *Gate) timedOut(w *waiter) {
+// shed refuses a request whose wait is over, unless it has had its answer or may wait on.
+func (g *Gate) shed(w *waiter) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.governor != nil {
-		g.refuse(w.claim, w.short)
-		g.refusals.overloadedUntil = g.now() + overloadLasts
+	now := g.now()
+	if w.place == nil || now-w.joined < doubtLasts && g.onlyInDoubt(w.claim) {
+		return false
 	}
+	g.lines.remove(w)
+	g.refuse(w.claim, w.short)
+	g.refusals.overloadedUntil = now + overloadLasts
+	g.dispatch()
+	return true
 }
 
 func (g *Gate) begin(r *Request) {
 	l := &g.ledger
 	l.promise(&l.admitted, r.undrawn)
 	l.holders++
-	if r.estimated {
-		l.estimate.begin()
+	if r.cost.AtLeast {
+		r.allocated = l.debt.begin()
 	}
 	g.refusals.starving = false
 }
@@ -156,8 +173,9 @@ func (g *Gate) finish(r *Request) {
 	if r.waiters > 0 {
 		g.lines.parked--
 	}
-	if r.estimated {
-		l.estimate.end()
+	if r.cost.AtLeast {
+		g.glimpseIfDue()
+		l.debt.end(r.allocated, l.room.Capacity)
 	}
 	r.ended, r.undrawn, g.refusals.starving = true, 0, false
 	g.afterRelease()

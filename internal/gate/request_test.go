@@ -88,53 +88,6 @@ func TestCriticalPressureShedsEveryRequestUntilItEnds(t *testing.T) {
 	})
 }
 
-func TestABurstOfUnknownCostIsLetInAsEvidenceComes(t *testing.T) {
-	inBubble(t, func(m *machine) {
-		light := len(m.admitAll(Cost{AtLeast: true}))
-		if light < 20 || light > 30 {
-			t.Errorf("%d are let in on no evidence", light)
-		}
-		for range 25 {
-			m.pass(20 * time.Millisecond)
-			light += len(m.admitAll(Cost{AtLeast: true}))
-		}
-		if light < 1000 {
-			t.Errorf("only %d that allocate nothing are let in within the default wait", light)
-		}
-	})
-}
-
-func TestRequestsThatHaveNotHadAProcessorAreNoEvidence(t *testing.T) {
-	inBubble(t, func(m *machine) {
-		m.runnable = int64(len(m.admitAll(Cost{AtLeast: true})))
-		m.tick()
-		for range 25 {
-			m.pass(20 * time.Millisecond)
-		}
-		if n := len(m.admitAll(Cost{AtLeast: true})); n > 1 {
-			t.Errorf("%d more are let in", n)
-		}
-	})
-}
-
-func TestWhatRequestsAllocatedIsHeldAgainstTheNext(t *testing.T) {
-	inBubble(t, func(m *machine) {
-		for range 500 {
-			request, err := m.Admit(m.t.Context(), Cost{AtLeast: true}, 0)
-			if err != nil {
-				t.Fatal(err)
-			}
-			m.allocate(10)
-			m.drop(10)
-			request.End()
-			m.collect()
-		}
-		if n := len(m.admitAll(Cost{AtLeast: true})); n < 80 || n > 92 {
-			t.Errorf("%d requests of 10 MiB are let in", n)
-		}
-	})
-}
-
 func TestAReservationDrawsOnItsRequest(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		request, ctx := m.mustAdmit(800)
