@@ -2,6 +2,7 @@ package measure
 
 import (
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"syscall"
 	"testing"
@@ -48,8 +49,15 @@ func TestTheRuntimeHasEveryMetric(t *testing.T) {
 	}
 }
 
-// Resident less mapped memory is about -50 MiB here, for 150 MiB that are really outside Go.
+// Resident less mapped memory is about 70 or -50 MiB here, for 150 MiB that are really outside Go.
 func TestUntouchedHeapDoesNotHideMemoryOutsideGo(t *testing.T) {
+	for _, size := range []int{80 * mib, 200 * mib} {
+		debug.FreeOSMemory()
+		checkBesideUntouchedHeap(t, size)
+	}
+}
+
+func checkBesideUntouchedHeap(t *testing.T, size int) {
 	s := open(t)
 	if s.native.smaps == nil {
 		t.Skip("this system has no smaps")
@@ -63,14 +71,14 @@ func TestUntouchedHeapDoesNotHideMemoryOutsideGo(t *testing.T) {
 		}
 	}
 
-	heap := make([]byte, 200*mib)
+	heap := make([]byte, size)
 	mapped, err := syscall.Mmap(-1, 0, 150*mib, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err != nil {
 		t.Fatal(err)
 	}
 	touch(mapped)
 	expect("beside an untouched heap", 150*mib)
-	touch(heap[:100*mib])
+	touch(heap[:size/2])
 	expect("once half of the heap is touched", 150*mib)
 	if err := syscall.Munmap(mapped); err != nil {
 		t.Fatal(err)

@@ -19,6 +19,8 @@ const probePause = 200
 type nativeEstimate struct {
 	smaps          *procmem.Smaps
 	native, excess int64 // when they were last certain
+	mapped         int64 // at the last sample
+	fell           bool  // the excess was then under what is certain
 	nextProbe      time.Duration
 	started        bool
 }
@@ -27,14 +29,16 @@ func (e *nativeEstimate) update(s *Sampler, resident, mapped int64, now time.Dur
 	excess := resident - mapped
 	noise := max(resident/32, 4*bytesize.MiB)
 	moved, untouched := excess-e.excess, e.native-e.excess
+	mayHide := untouched > noise || e.fell || e.started && mapped-e.mapped > noise
 	switch {
-	case moved > noise && untouched <= noise:
+	case moved > noise && !mayHide:
 		e.native, e.excess = e.native+moved, excess
 	case (moved > noise || moved < -noise) && e.started && now >= e.nextProbe:
 		began := time.Now()
 		e.native, e.excess = max(e.probe(s, resident), excess, 0), excess
 		e.nextProbe = now + probePause*time.Since(began)
 	}
+	e.mapped, e.fell = mapped, excess-e.excess < -noise
 	e.started = true // the first sample delays the program's start, so it never probes
 	return min(e.native+max(excess-e.excess, 0), resident)
 }
