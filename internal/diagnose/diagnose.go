@@ -1,0 +1,61 @@
+// Package diagnose turns facts into findings. There is one rule for each cause, in a file of its own.
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// A Verdict is all that can be said of some facts.
+type Verdict struct {
+	Findings []Finding // the likeliest first; none if the evidence shows neither trouble nor health
+	Account  Account
+	Next     []Step
+}
+
+// Each rule adds itself, in its own file. A fallback is asked last, and is shown what the rules have found.
+var (
+	rules     []func(*evidence.Facts) []Finding
+	fallbacks []func(*evidence.Facts, []Finding) []Finding
+)
+
+// Diagnose asks every rule.
+func Diagnose(facts *evidence.Facts) Verdict {
+	var found []Finding
+	for _, rule := range rules {
+		found = append(found, rule(facts)...)
+	}
+	rank(found)
+	causes := slices.Clone(found)
+	for _, fallback := range fallbacks {
+		found = append(found, fallback(facts, causes)...)
+	}
+	rank(found)
+
+	verdict := Verdict{Findings: found, Account: account(facts)}
+	for _, finding := range found {
+		for _, step := range finding.Next {
+			if !slices.ContainsFunc(verdict.Next, func(s Step) bool { return s.Command == step.Command }) {
+				verdict.Next = append(verdict.Next, step)
+			}
+		}
+	}
+	return verdict
+}
+
+// rank puts the surest first, and a cause that is more than a hint before its symptoms.
+func rank(found []Finding) {
+	slices.SortStableFunc(found, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(b.Share, a.Share))
+	})
+	for i := range found {
+		cause := found[i]
+		symptom := slices.IndexFunc(found[:i], func(f Finding) bool { return slices.Contains(cause.Explains, f.Kind) })
+		if symptom >= 0 && cause.Confidence > Low {
+			copy(found[symptom+1:], found[symptom:i])
+			found[symptom] = cause
+		}
+	}
+}

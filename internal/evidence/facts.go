@@ -1,0 +1,95 @@
+// Package evidence turns whatever a person has (logs, profiles, pastes, bundles) into one set of facts.
+// It knows formats and no causes. There is one parser for each format, and each recognises its own by content.
+package evidence
+
+import "time"
+
+// Facts are all that the evidence says. Each list is in the order of reading. Sizes are in bytes.
+// Strings come from the input, and may hold any byte.
+type Facts struct {
+	Sources  []Source
+	Limits   []Limit
+	Settings []Setting
+
+	// The Go runtime's own account.
+	Collections []Collections
+	Runtime     []RuntimeStats
+	Fatals      []Fatal
+	Heaps       []HeapProfile
+	Goroutines  []GoroutineDump
+
+	// The system's.
+	Processes  []Process
+	Cgroups    []Cgroup
+	Hosts      []Host
+	Kills      []Kill
+	Containers []Container
+	GoPrograms []Name // processes that the evidence shows, or says, to be written in Go
+}
+
+// A Source is one file or stream.
+type Source struct {
+	Name    string
+	Formats []string // that were found in it
+	Problem string   // why it, or a part of it, was skipped
+}
+
+// An Origin is where a fact stands. Line counts from 1, and is 0 for a binary file.
+type Origin struct {
+	Source string
+	Line   int
+}
+
+// A Figure is a number that the evidence may lack, which differs from zero.
+type Figure struct {
+	Value int64
+	Known bool
+	At    Origin
+}
+
+// A Name is a word from the evidence.
+type Name struct {
+	Text string
+	At   Origin
+}
+
+// A Limit is a bound on memory. Every parser that meets one adds it here too.
+type Limit struct {
+	Bytes int64
+	Kind  LimitKind
+	At    Origin
+}
+
+// A LimitKind says where a limit comes from, the most trusted first.
+type LimitKind int
+
+// The kinds of limit.
+const (
+	GivenLimit     LimitKind = iota // by the user, with --limit
+	ContainerLimit                  // of a cgroup, a container or a pod
+	SaidLimit                       // in prose
+	HostLimit                       // the machine's RAM
+	AddressLimit                    // ulimit -v, which bounds no resident memory
+)
+
+// A Setting is one of Go's variables, or of headroom's. No other variable is ever kept.
+type Setting struct {
+	Name, Value string
+	At          Origin
+}
+
+// A Frame is one call. File and Line may be missing.
+type Frame struct {
+	Function string // with its package's full path
+	File     string
+	Line     int
+}
+
+// A Stack has the innermost call first.
+type Stack []Frame
+
+// A Snapshot says where and when figures were taken. Time is zero if the evidence does not tell.
+type Snapshot struct {
+	At   Origin
+	Time time.Time
+}

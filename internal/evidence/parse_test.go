@@ -1,0 +1,33 @@
+package evidence
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+)
+
+// parse shows clean text to one parser.
+func parse(open func(*Facts) parser, text string) (facts *Facts, found bool) {
+	facts = new(Facts)
+	p, number := open(facts), 0
+	for each := range strings.Lines(text) {
+		number++
+		p.line(&line{text: []byte(strings.TrimSuffix(each, "\n")), at: Origin{"test", number}})
+	}
+	return facts, p.end()
+}
+
+// fuzzParser checks that a parser finds its format in each seed, and never adds a fact without saying so.
+func fuzzParser(f *testing.F, open func(*Facts) parser, seeds ...string) {
+	for _, seed := range seeds {
+		if _, found := parse(open, seed); !found {
+			f.Errorf("nothing is found in:\n%s", seed)
+		}
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if facts, found := parse(open, text); !found && !reflect.DeepEqual(facts, new(Facts)) {
+			t.Errorf("nothing is found, yet the facts are %+v", facts)
+		}
+	})
+}
