@@ -1,0 +1,195 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The bounds on input. What lies past one is named in its Source and skipped.
+const (
+	MaxLine     = 1 << 20   // bytes in a line
+	MaxEntries  = 10_000    // files in one folder tree or bundle
+	MaxUnpacked = 2 << 30   // bytes that one file may decompress to
+	MaxRatio    = 500       // times its own size that a file may decompress to, once past 16 MiB
+	MaxNesting  = 4         // layers of gzip, tar and zip
+	MaxHeldZip  = 32 << 20  // bytes in a zip that comes from a pipe or a bundle, and so must be held in memory
+	MaxResponse = 128 << 20 // bytes in one HTTP response
+)
+
+// Options adjust Read. The zero Options is ready to use.
+type Options struct {
+	Limit int64     // the memory limit that the user gives, or 0
+	PID   int       // a running process to read too, or 0
+	Stdin io.Reader // what "-" stands for; os.Stdin if nil
+
+	Interval time.Duration     // between the two samples of a URL; DefaultInterval if 0
+	Timeout  time.Duration     // for each request; DefaultTimeout if 0
+	Progress func(note string) // is told of a wait before it begins
+
+	root string // stands for "/" where a process is read
+}
+
+// Read gathers the facts from files, folders, bundles, net/http/pprof URLs and "-", the standard input.
+// What cannot be read is named in Facts.Sources and skipped, so the only error is that of ctx.
+func Read(ctx context.Context, args []string, opts Options) (*Facts, error) {
+	in := &input{ctx: ctx, opts: opts, facts: new(Facts)}
+	if opts.Limit > 0 {
+		in.facts.Limits = []Limit{{Bytes: opts.Limit, Kind: GivenLimit, At: Origin{Source: "--limit"}}}
+	}
+	for _, arg := range orderSeries(args) {
+		in.argument(arg)
+	}
+	if opts.PID != 0 {
+		in.process(opts.PID)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return in.facts, nil
+}
+
+// ReadText gathers the facts from text as if it were a file of that name.
+func ReadText(name, text string) *Facts {
+	in := &input{ctx: context.Background(), facts: new(Facts)}
+	in.stream(name, strings.NewReader(text))
+	return in.facts
+}
+
+// Formats lists the names of the formats that Read knows.
+func Formats() []string {
+	var names []string
+	for _, format := range textFormats {
+		names = append(names, format.name)
+	}
+	for _, format := range binaryFormats {
+		names = append(names, format.name)
+	}
+	slices.SortFunc(names, orderNatural)
+	return slices.Compact(names)
+}
+
+// Usable reports whether any source held a known format.
+func (f *Facts) Usable() bool {
+	return slices.ContainsFunc(f.Sources, func(s Source) bool { return len(s.Formats) > 0 })
+}
+
+// An input is one call of Read.
+type input struct {
+	ctx   context.Context
+	opts  Options
+	facts *Facts
+
+	entries int       // met so far under the current argument
+	budget  inputSize // of the current file
+	taken   time.Time // when the current source was sampled, if it is live
+	lines   []byte    // the buffer for lines, which all sources share
+}
+
+var errInputEntries = fmt.Errorf("it has more than %d entries", MaxEntries)
+
+func (in *input) argument(arg string) {
+	in.entries = 0
+	if arg == "-" {
+		stdin := in.opts.Stdin
+		if stdin == nil {
+			stdin = os.Stdin
+		}
+		in.stream("stdin", stdin)
+		return
+	}
+	info, err := os.Stat(arg)
+	switch {
+	case err != nil && liveAddress.MatchString(arg):
+		in.live(arg)
+	case err != nil:
+		in.skip(arg, err)
+	case info.IsDir():
+		if err := in.folder(arg); err != nil {
+			in.skip(arg, err)
+		}
+	default:
+		in.file(arg)
+	}
+}
+
+// folder reads a tree. It follows links to files, as Kubernetes' logs are, but not to folders, which may loop.
+func (in *input) folder(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err == nil && len(entries) == 0 {
+		err = errors.New("it is empty")
+	}
+	if err != nil {
+		in.skip(dir, err)
+	}
+	if in.entries += len(entries); in.entries > MaxEntries {
+		return errInputEntries
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return orderNatural(a.Name(), b.Name()) })
+	for _, entry := range entries {
+		if err := in.ctx.Err(); err != nil {
+			return err
+		}
+		if inputLitter(entry.Name()) {
+			continue
+		}
+		name := filepath.Join(dir, entry.Name())
+		if entry.IsDir() {
+			if err := in.folder(name); err != nil {
+				return err
+			}
+			continue
+		}
+		switch info, err := os.Stat(name); {
+		case err != nil:
+			in.skip(name, err)
+		case !info.Mode().IsRegular():
+			in.skip(name, errors.New("it is not a regular file"))
+		default:
+			in.file(name)
+		}
+	}
+	return nil
+}
+
+// inputLitter reports whether a slash-separated path is something that Git or macOS leaves about.
+func inputLitter(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == ".git" || part == ".DS_Store" || part == "__MACOSX" || strings.HasPrefix(part, "._") {
+			return true
+		}
+	}
+	return false
+}
+
+func (in *input) file(name string) {
+	f, err := os.Open(name)
+	if err != nil {
+		in.skip(name, err)
+		return
+	}
+	defer f.Close()
+	in.stream(filepath.ToSlash(name), f)
+}
+
+func (in *input) skip(name string, err error) {
+	in.facts.Sources = append(in.facts.Sources, Source{Name: filepath.ToSlash(name), Problem: inputProblem(err)})
+}
+
+// inputProblem words an error for a place where the source is already named.
+func inputProblem(err error) string {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return "it is cut off"
+	}
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		return path.Err.Error()
+	}
+	return err.Error()
+}

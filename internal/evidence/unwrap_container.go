@@ -1,0 +1,95 @@
+package evidence
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"unicode/utf8"
+)
+
+// An unwrapPart is one record of a container runtime's log, which may hold only a part of a line.
+type unwrapPart struct {
+	text            []byte
+	stderr, partial bool
+}
+
+func (u *unwrapper) containerPart(text []byte) (unwrapPart, bool) {
+	switch {
+	case text[0] == '{':
+		return u.dockerPart(text)
+	case text[0] == 's' && !u.current.time.IsZero():
+		return unwrapCRI(text)
+	}
+	return unwrapPart{}, false
+}
+
+// unwrapCRI reads what follows the stamp in "2026-01-02T03:04:05Z stderr F text".
+func unwrapCRI(text []byte) (part unwrapPart, ok bool) {
+	if len(text) < len("stderr F") || text[7] != 'F' && text[7] != 'P' {
+		return part, false
+	}
+	part.stderr, part.partial = string(text[:7]) == "stderr ", text[7] == 'P'
+	part.text, ok = unwrapGap(text[8:])
+	return part, ok && (part.stderr || string(text[:7]) == "stdout ")
+}
+
+// dockerPart reads a record of Docker's json-file: {"log":"text\n","stream":"stderr","time":"..."}.
+func (u *unwrapper) dockerPart(text []byte) (part unwrapPart, ok bool) {
+	var stamp []byte
+	if quoted, ok := bytes.CutPrefix(text, []byte(`{"log":"`)); ok {
+		var rest []byte
+		part.text, rest = unwrapUnquote(quoted)
+		part.stderr = bytes.Contains(rest, []byte(`"stderr"`))
+		_, stamp, _ = bytes.Cut(rest, []byte(`"time":"`))
+	} else {
+		// Docker writes only the form above, but jq and log shippers space and order it anew.
+		if !bytes.Contains(text, []byte(`"log":`)) || !bytes.Contains(text, []byte(`"stream":`)) {
+			return part, false
+		}
+		var record struct{ Log, Stream, Time string }
+		if json.Unmarshal(text, &record) != nil {
+			return part, false
+		}
+		part.text, part.stderr, stamp = []byte(record.Log), record.Stream == "stderr", []byte(record.Time)
+	}
+	if when, _, ok := unwrapISOTime(stamp); ok {
+		u.setTime(when)
+	}
+	part.text, ok = bytes.CutSuffix(part.text, []byte("\n"))
+	part.partial = !ok
+	return part, true
+}
+
+// unwrapUnquote decodes a JSON string in place, from after its opening quote; encoding/json is several times slower.
+func unwrapUnquote(text []byte) (decoded, rest []byte) {
+	out := text[:0]
+	for {
+		i := 0
+		for i < len(text) && text[i] != '"' && text[i] != '\\' {
+			i++
+		}
+		out = append(out, text[:i]...)
+		if i+1 >= len(text) || text[i] == '"' {
+			return out, text[i:]
+		}
+		escaped := text[i+1]
+		text = text[i+2:]
+		switch escaped {
+		case 'n':
+			out = append(out, '\n')
+		case 'r':
+			out = append(out, '\r')
+		case 't':
+			out = append(out, '\t')
+		case 'b', 'f':
+		case 'u':
+			if len(text) >= 4 {
+				if code, err := strconv.ParseUint(string(text[:4]), 16, 16); err == nil {
+					out, text = utf8.AppendRune(out, rune(code)), text[4:]
+				}
+			}
+		default:
+			out = append(out, escaped)
+		}
+	}
+}
