@@ -33,6 +33,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newDoctorCommand(),
 		newLimitsCommand(),
 		newRunCommand(),
 	)

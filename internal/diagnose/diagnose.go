@@ -42,7 +42,17 @@ func Diagnose(facts *evidence.Facts) Verdict {
 			}
 		}
 	}
+	if len(found) == 0 {
+		verdict.Next = slices.Clone(undecidedSteps)
+	}
 	return verdict
+}
+
+// undecidedSteps collect, between them, what every rule asks for.
+var undecidedSteps = []Step{
+	{"Sample the program while its memory is high, if it imports net/http/pprof", "headroom doctor http://localhost:6060/debug/pprof"},
+	{"See what the kernel counts, on the machine or in the container where it runs", "headroom doctor --pid PID"},
+	{"Or log its collections until the trouble shows", "GODEBUG=gctrace=1 ./app 2>gc.log; headroom doctor gc.log"},
 }
 
 // rank puts the surest first, and a cause that is more than a hint before its symptoms.

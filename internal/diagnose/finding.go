@@ -15,6 +15,17 @@ const (
 	High                     // the figures show it, and that it is large enough to matter
 )
 
+// String returns "low", "medium" or "high".
+func (c Confidence) String() string {
+	switch c {
+	case High:
+		return "high"
+	case Medium:
+		return "medium"
+	}
+	return "low"
+}
+
 // A Finding is one cause. Its text may quote the input, which is made safe only when it is printed.
 type Finding struct {
 	Kind       Kind

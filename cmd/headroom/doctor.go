@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/diagnose"
+	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/report"
+)
+
+var errNoEvidence = usageErrorf("give a file, a folder, a URL, - for standard input, or --pid")
+
+type doctorFlags struct {
+	asJSON  bool
+	limit   string
+	options evidence.Options
+}
+
+func newDoctorCommand() *cobra.Command {
+	var flags doctorFlags
+	cmd := &cobra.Command{
+		Use:   "doctor [flags] FILE|DIR|URL|-...",
+		Short: "Name the cause of a memory problem, the line at fault and the fix",
+		Long: `Name the cause of a memory problem, the line at fault and the fix, from whatever
+evidence there is: logs, pastes, profiles, bundles, a net/http/pprof URL or a process.
+
+` + doctorReads(),
+		Example: `  headroom doctor app.log heap.pb.gz
+  kubectl logs --previous api-0 | headroom doctor --limit 512MiB -
+  headroom doctor http://localhost:6060/debug/pprof
+  headroom doctor --pid 4242 --json`,
+		RunE: flags.run,
+	}
+	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&flags.limit, "limit", "", "the memory limit's `SIZE`, where the evidence lacks it")
+	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, and its cgroup (Linux)")
+	cmd.Flags().DurationVar(&flags.options.Interval, "interval", evidence.DefaultInterval, "the time between the two samples of a URL")
+	return cmd
+}
+
+func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
+	options, err := f.check(cmd)
+	if err != nil {
+		return err
+	}
+	implied := len(args) == 0 && options.PID == 0
+	if implied {
+		if !redirected(options.Stdin) {
+			return errNoEvidence
+		}
+		args = []string{"-"}
+	}
+	facts, err := evidence.Read(cmd.Context(), args, options)
+	if err != nil {
+		return err
+	}
+	if implied && !facts.Usable() {
+		return fmt.Errorf("standard input holds no evidence: %w", errNoEvidence)
+	}
+
+	diagnosis := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
+	if err := diagnosis.WriteProblems(cmd.ErrOrStderr()); err != nil {
+		return err
+	}
+	switch out := cmd.OutOrStdout(); {
+	case !facts.Usable():
+		return errors.New("found no evidence to use\n" + doctorReads())
+	case f.asJSON:
+		return diagnosis.WriteJSON(out)
+	default:
+		return diagnosis.WriteText(out, report.StyleFor(out, os.Getenv))
+	}
+}
+
+func (f *doctorFlags) check(cmd *cobra.Command) (evidence.Options, error) {
+	options := f.options
+	options.Stdin = cmd.InOrStdin()
+	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), report.Safe(note)) }
+	if cmd.Flags().Changed("limit") {
+		var err error
+		if options.Limit, err = bytesize.Parse(f.limit); err != nil {
+			return options, usageErrorf("--limit: %w", err)
+		}
+		if options.Limit < bytesize.MiB {
+			return options, usageErrorf("--limit: %s is too little for any Go program; give a unit, as in 512MiB", bytesize.Format(options.Limit))
+		}
+	}
+	if cmd.Flags().Changed("pid") && options.PID <= 0 {
+		return options, usageErrorf("--pid: %d is not a process ID", options.PID)
+	}
+	if options.Interval <= 0 {
+		return options, usageErrorf("--interval: it must be above zero")
+	}
+	return options, nil
+}
+
+// redirected reports whether stdin is a pipe or a file, rather than a terminal.
+func redirected(stdin io.Reader) bool {
+	f, ok := stdin.(*os.File)
+	if !ok {
+		return true
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice == 0
+}
+
+func doctorReads() string {
+	return "It reads these by their content, alone or mixed with prose, and in gzip, tar or zip:\n  " +
+		strings.Join(evidence.Formats(), "\n  ")
+}

@@ -1,0 +1,44 @@
+// Package report renders a verdict for a terminal or as JSON. It knows no rule,
+// and is the one place where text from the evidence is made safe to print.
+package report
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/headroom/headroom/internal/diagnose"
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// A Diagnosis is a verdict, with the sources that it rests on.
+type Diagnosis struct {
+	diagnose.Verdict
+	Sources []evidence.Source
+}
+
+// Safe returns text as one line of bounded length, with nothing in it that a terminal would act on:
+// no control character, no change of direction and no invalid UTF-8.
+func Safe(text string) string {
+	const longest = 4000
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case !unicode.IsPrint(r) || r == unicode.ReplacementChar:
+			return '?'
+		}
+		return r
+	}, text)
+}
+
+// safeLines is Safe for a fix, which may have several lines.
+func safeLines(text string) []string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = Safe(strings.ReplaceAll(line, "\t", "    "))
+	}
+	return lines
+}

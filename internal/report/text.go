@@ -1,0 +1,174 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/diagnose"
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// mostSources bounds each list of sources in text. JSON has them all.
+const mostSources = 12
+
+// WriteText writes the diagnosis for a person.
+func (d Diagnosis) WriteText(w io.Writer, style Style) error {
+	p := &page{style: style}
+	if len(d.Findings) == 0 {
+		p.heading(span{text: "This evidence does not decide: it shows neither a cause nor health", colour: bold})
+	}
+	folder := sharedFolder(d.Sources)
+	for i, finding := range d.Findings {
+		p.finding(finding, i > 0, folder)
+	}
+	p.account(d.Account)
+	p.steps(d.Next)
+	p.read(d.Sources)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// WriteProblems names each source that was skipped, in whole or in part, and says why.
+func (d Diagnosis) WriteProblems(w io.Writer) error {
+	var text strings.Builder
+	count := 0
+	for _, source := range d.Sources {
+		if source.Problem == "" {
+			continue
+		}
+		if count++; count > mostSources {
+			continue
+		}
+		part := ""
+		if len(source.Formats) > 0 {
+			part = "a part of "
+		}
+		fmt.Fprintf(&text, "headroom: skipped %s%s: %s\n", part, Safe(source.Name), Safe(source.Problem))
+	}
+	if count > mostSources {
+		fmt.Fprintf(&text, "headroom: skipped %d more, which --json lists\n", count-mostSources)
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (p *page) finding(f diagnose.Finding, later bool, folder string) {
+	summary := strings.TrimSuffix(f.Summary, ".")
+	if later {
+		summary = "Also: " + summary
+	}
+	p.gap()
+	p.heading(span{text: summary, colour: bold},
+		span{text: fmt.Sprintf("(%s, %s confidence)", f.Kind, f.Confidence), whole: true})
+	p.gap()
+
+	p.label = "Evidence"
+	for _, proof := range f.Evidence {
+		if proof.At.Source == "" {
+			p.row(span{text: proof.Text})
+			continue
+		}
+		origin := place(strings.TrimPrefix(proof.At.Source, folder), proof.At.Line)
+		p.row(span{text: strings.TrimSuffix(proof.Text, ".")}, span{text: "(" + origin + ")", colour: faint, whole: true})
+	}
+	if at := f.Location; at != nil {
+		p.label = "At fault"
+		if at.File == "" {
+			p.row(span{text: at.Function, colour: bold, whole: true})
+		} else {
+			p.row(span{text: place(at.File, at.Line) + ",", colour: bold, whole: true},
+				span{text: "in " + shortFunction(at.Function), whole: true})
+		}
+	}
+	p.label = "Fix"
+	for _, line := range safeLines(f.Fix) {
+		if line != "" {
+			p.row(span{text: line, whole: line[0] == ' '}) // an indented line is code
+		}
+	}
+}
+
+func place(file string, line int) string {
+	if line <= 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+// shortFunction drops the package's folders, which the file shows. Type arguments may have slashes of their own.
+func shortFunction(name string) string {
+	plain, _, _ := strings.Cut(name, "[")
+	return name[strings.LastIndex(plain, "/")+1:]
+}
+
+// sharedFolder returns the folder, with its slash, that every source is in, so that it need not be repeated.
+func sharedFolder(sources []evidence.Source) string {
+	if len(sources) == 0 {
+		return ""
+	}
+	folder, _ := path.Split(sources[0].Name)
+	for _, source := range sources {
+		for !strings.HasPrefix(source.Name, folder) {
+			folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
+		}
+	}
+	return folder
+}
+
+func (p *page) account(account diagnose.Account) {
+	if len(account.Parts) == 0 {
+		return
+	}
+	var total float64
+	nameWidth := 0
+	for _, part := range account.Parts {
+		total += float64(max(part.Bytes, 0))
+		nameWidth = max(nameWidth, utf8.RuneCountInString(Safe(part.Name)))
+	}
+	p.gap()
+	p.label = "Memory"
+	if account.Limit > 0 {
+		total = float64(account.Limit)
+		p.row(span{text: "Of the limit of " + bytesize.Format(account.Limit) + ":"})
+	} else {
+		p.row(span{text: "Of what is in use (the evidence has no limit; give one with --limit):"})
+	}
+	const barWidth = 20
+	for _, part := range account.Parts {
+		share := float64(max(part.Bytes, 0)) / max(total, 1)
+		figures := fmt.Sprintf("%-*s %10s %4.0f%%", nameWidth, Safe(part.Name), bytesize.Format(part.Bytes), share*100)
+		p.row(span{text: figures, whole: true}, span{text: strings.Repeat("#", int(min(share, 1)*barWidth+0.5)), colour: faint})
+	}
+}
+
+func (p *page) steps(steps []diagnose.Step) {
+	if len(steps) == 0 {
+		return
+	}
+	p.gap()
+	p.label = "Next"
+	for _, step := range steps {
+		p.row(span{text: strings.TrimRight(step.Why, ".:") + ":"})
+		p.row(span{text: "  " + step.Command, colour: bold, whole: true})
+	}
+}
+
+func (p *page) read(sources []evidence.Source) {
+	sources = slices.DeleteFunc(slices.Clone(sources), func(s evidence.Source) bool { return len(s.Formats) == 0 })
+	if len(sources) == 0 {
+		return
+	}
+	p.gap()
+	p.label = "Read"
+	for _, source := range sources[:min(len(sources), mostSources)] {
+		p.row(span{text: source.Name + ":", colour: faint, whole: true}, span{text: strings.Join(source.Formats, ", "), colour: faint})
+	}
+	if more := len(sources) - mostSources; more > 0 {
+		p.row(span{text: fmt.Sprintf("and %d more", more), colour: faint})
+	}
+}
