@@ -7,16 +7,22 @@ type Collections struct {
 	Snapshot
 	Cycles []Cycle // in order; thinned out if there are very many, but never at the end
 	Count  int     // before any were thinned out
+	Writer string  // the unit, pod or process that the log names, or ""
+
+	Restarted bool // the same writer went on to count from the start again
 }
 
-// A Cycle is one collection.
+// A Cycle is one collection. The sizes of gctrace are rounded down to a MiB.
 type Cycle struct {
 	At                     Origin
 	Number                 int
 	Since                  time.Duration // the program's start
-	Start, End, Live, Goal int64         // of the heap
+	Start, End, Live, Goal int64         // of the heap; Goal is this cycle's, set by the one before
 	Stacks                 int64
 	Forced                 bool
+	Clock                  time.Duration // from its start to its end
+	CPU, Assist            time.Duration // CPU is with Assist, and without the marking done on idle processors
+	Procs                  int
 }
 
 // RuntimeStats are one reading of MemStats, expvar or Prometheus text.
@@ -26,12 +32,29 @@ type RuntimeStats struct {
 	TotalAlloc, Cycles, Goroutines, Threads                                    Figure
 	Resident, Virtual                                                          Figure // of the process
 	Uptime                                                                     time.Duration
+
+	Series       string // the labels that tell one process from another, or ""
+	Live         Figure // marked by the last collection
+	MemoryLimit  Figure // GOMEMLIMIT; math.MaxInt64 if none is set
+	GCPercent    Figure // GOGC; negative if off
+	ForcedCycles Figure
+	LimiterCycle Figure        // the last cycle in which the collector's CPU was capped
+	GCShare      Figure        // millionths of the CPU spent in collection since the start
+	RecentGap    time.Duration // the mean time between the latest collections, or 0
+	PeakResident Figure
+	VirtualLimit Figure    // ulimit -v, if one is set
+	Started      time.Time // of the process, or zero
+	LastGC       time.Time
 }
 
 // A Fatal is the runtime's last word on memory that it could not get.
 type Fatal struct {
 	Snapshot
 	Message      string
-	Asked, InUse Figure
-	Stack        Stack // of the goroutine that asked
+	Asked, InUse Figure // Asked is the program's own request where the stack shows it, and else the runtime's
+	Stack        Stack  // of the goroutine that asked
+
+	RuntimeStack Stack // the system stack, if the runtime failed on it
+	Narrow       bool  // its addresses are of 32 bits
+	Errno        int   // of a call that Windows refused, or 0
 }

@@ -1,0 +1,192 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// A liveHeapTrend is the course of the live heap in one run. With neither Grows nor Flat, it does not decide.
+type liveHeapTrend struct {
+	Grows    bool // and was still growing at the end
+	Flat     bool // after any start-up
+	Sure     bool // there are enough readings, over enough time, to tell that from a start-up or a burst
+	From, To int64
+	Peak     int64
+	Over     time.Duration // 0 if the evidence does not tell
+	Points   int
+	Proof    Proof
+}
+
+type livePoint struct {
+	bytes int64
+	since time.Duration
+	at    evidence.Origin
+}
+
+// liveTrend says whether the live heap grows across gctrace or scrapes. Of several runs it takes the most telling.
+func liveTrend(facts *evidence.Facts) (trend liveHeapTrend, ok bool) {
+	consider := func(t liveHeapTrend) {
+		if t.Points >= 2 && (!ok || t.weight() >= trend.weight()) {
+			trend, ok = t, true
+		}
+	}
+	for _, run := range facts.Collections {
+		consider(liveTrendOfRun(run))
+	}
+	for _, series := range runtimeSeries(facts) {
+		consider(liveTrendOfSeries(series))
+	}
+	return trend, ok
+}
+
+// weight keeps the first moments of a restart from outweighing the long run before it.
+func (t liveHeapTrend) weight() int {
+	w := min(t.Points, 12)
+	if t.Sure {
+		w += 100
+		if t.Grows {
+			w += 100
+		}
+	}
+	return w
+}
+
+func liveTrendOfRun(run evidence.Collections) liveHeapTrend {
+	points := make([]livePoint, len(run.Cycles))
+	for i, c := range run.Cycles {
+		points[i] = livePoint{c.Live, c.Since, c.At}
+	}
+	t := liveTrendOf(points, "collections")
+	t.Sure = t.Sure && (t.Points >= 5 && t.Over >= 10*time.Second || t.Points >= 15)
+	return t
+}
+
+func liveTrendOfSeries(series []evidence.RuntimeStats) liveHeapTrend {
+	var points []livePoint
+	for _, r := range series {
+		if live, ok := liveHeapOf(r); ok {
+			points = append(points, livePoint{live.Value, r.Uptime, live.At})
+		}
+	}
+	return liveTrendOf(points, "readings")
+}
+
+func liveTrendOf(points []livePoint, noun string) liveHeapTrend {
+	n := len(points)
+	if n < 2 {
+		return liveHeapTrend{}
+	}
+	first, last := points[0], points[n-1]
+	t := liveHeapTrend{From: first.bytes, To: last.bytes, Over: max(last.since-first.since, 0), Points: n}
+	timed := t.Over > 0
+	// Collections crowd at the start, when the heap is small, so the run is cut by time where that is known.
+	var quarters [4][]int64
+	for i, p := range points {
+		t.Peak = max(t.Peak, p.bytes)
+		place := float64(i) / float64(n-1)
+		if timed {
+			place = float64(p.since-first.since) / float64(t.Over)
+		}
+		q := max(min(int(place*4), 3), 0)
+		quarters[q] = append(quarters[q], p.bytes)
+	}
+	// A low reading of each quarter passes over bursts, which a leak does not come down from.
+	var floors []int64
+	for _, q := range quarters {
+		if len(q) > 0 {
+			slices.Sort(q)
+			floors = append(floors, q[len(q)/4])
+		}
+	}
+	rises := func(a, b int64, share float64) bool { return b-a >= 2*bytesize.MiB && float64(b-a) >= share*float64(a) }
+	k := len(floors)
+	before, end := floors[max(k-2, 0)], floors[k-1]
+	settled := before
+	if k == 4 {
+		settled = floors[1]
+	}
+	if k == 2 && n > 3 {
+		before, settled = points[n-2].bytes, points[n-2].bytes
+	}
+	t.Grows = end-floors[0] >= 8*bytesize.MiB && rises(floors[0], end, 0.25) && rises(settled, end, 0.1) &&
+		rises(before, end, 0.04) && last.bytes >= before
+	t.Flat = !t.Grows && !rises(settled, end, 0.08) && last.bytes <= 2*end+8*bytesize.MiB
+	t.Sure = t.Flat || t.Grows && k >= 3 && rises(floors[k-3], before, 0.04)
+
+	span := fmt.Sprintf("%d %s", n, noun)
+	if timed {
+		span += " in " + runtimeSpan(t.Over)
+	}
+	text := fmt.Sprintf("The live heap went from %s to %s over %s", bytesize.Format(t.From), bytesize.Format(t.To), span)
+	if t.Flat {
+		text = fmt.Sprintf("The live heap settles at about %s, over %s", bytesize.Format(end), span)
+	}
+	t.Proof = Proof{text, last.at}
+	return t
+}
+
+// liveHeapOf estimates the live heap of one reading. HeapAlloc has garbage too, so the goal is the steadier guide.
+func liveHeapOf(r evidence.RuntimeStats) (evidence.Figure, bool) {
+	if r.Live.Known && r.Live.Value > 0 {
+		return r.Live, true
+	}
+	live, percent := r.HeapAlloc, int64(100)
+	if r.GCPercent.Known {
+		percent = r.GCPercent.Value
+	}
+	capped := runtimeLimitSet(r) && r.NextGC.Value > r.MemoryLimit.Value/10*7
+	if r.NextGC.Known && percent > 0 && !capped {
+		if fromGoal := int64(float64(r.NextGC.Value) / (1 + float64(percent)/100)); !live.Known || fromGoal < live.Value {
+			live = evidence.Figure{Value: fromGoal, Known: true, At: r.NextGC.At}
+		}
+	}
+	return live, live.Known
+}
+
+func runtimeLimitSet(r evidence.RuntimeStats) bool {
+	return r.MemoryLimit.Known && r.MemoryLimit.Value < math.MaxInt64/2
+}
+
+// runtimeSeries sorts the readings by process, each in order of time.
+func runtimeSeries(facts *evidence.Facts) [][]evidence.RuntimeStats {
+	type process struct {
+		labels  string
+		started int64
+	}
+	var all [][]evidence.RuntimeStats
+	index := map[process]int{}
+	for _, r := range facts.Runtime {
+		// The start is worked out from the time of boot, which may shift by a second.
+		key := process{r.Series, r.Started.Unix() / 4}
+		if _, seen := index[key]; !seen {
+			index[key], all = len(all), append(all, nil)
+		}
+		all[index[key]] = append(all[index[key]], r)
+	}
+	for _, series := range all {
+		if !slices.ContainsFunc(series, func(r evidence.RuntimeStats) bool { return r.LastGC.IsZero() }) {
+			slices.SortStableFunc(series, func(a, b evidence.RuntimeStats) int { return a.LastGC.Compare(b.LastGC) })
+		}
+	}
+	return all
+}
+
+// runtimeSpan prints a duration to the precision that a reader needs.
+func runtimeSpan(d time.Duration) string {
+	switch {
+	case d < 10*time.Millisecond:
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%.3g s", d.Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	}
+	return fmt.Sprintf("%.0f h", d.Hours())
+}

@@ -1,0 +1,98 @@
+package evidence
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	cycleMaxRuns  = 32
+	cycleMaxKept  = 1024 // of one run
+	cycleKeptLast = 256  // of those, never thinned out
+)
+
+// cycleRuns sorts collections into runs of a program, in bounded memory.
+type cycleRuns struct {
+	runs []*cycleRun // the one added to last comes last
+}
+
+type cycleRun struct {
+	Collections
+	thinned, stride int // Cycles[:thinned] hold one in every stride
+}
+
+func (r *cycleRun) last() *Cycle { return &r.Cycles[len(r.Cycles)-1] }
+
+// add continues the run that the cycle follows most closely, since several processes may share a log with no prefix.
+func (all *cycleRuns) add(writer string, from Snapshot, cycle Cycle) {
+	best, previous := -1, -1
+	for i, run := range slices.Backward(all.runs) {
+		if run.Writer != writer {
+			continue
+		}
+		previous = max(previous, i)
+		last := run.last()
+		if cycle.Number == last.Number && cycle.Since == last.Since && cycle.Live == last.Live && cycle.Number > 1 {
+			return // pasted twice
+		}
+		if cycle.Number > last.Number && cycle.Since >= last.Since && (best < 0 || cycle.Number == last.Number+1) {
+			best = i
+			if cycle.Number == last.Number+1 {
+				break
+			}
+		}
+	}
+	if best < 0 {
+		if previous >= 0 && cycle.Since < all.runs[previous].last().Since-time.Second {
+			all.runs[previous].Restarted = true
+		}
+		if len(all.runs) == cycleMaxRuns {
+			all.runs = slices.Delete(all.runs, 0, 1)
+		}
+		best = len(all.runs)
+		all.runs = append(all.runs, &cycleRun{Collections: Collections{Snapshot: from, Writer: writer}, stride: 1})
+	}
+	run := all.runs[best]
+	all.runs = append(slices.Delete(all.runs, best, best+1), run)
+	run.add(cycle)
+}
+
+func (r *cycleRun) add(cycle Cycle) {
+	r.Restarted = false
+	if len(r.Cycles) == cycleMaxKept {
+		r.thin()
+	}
+	r.Cycles = append(r.Cycles, cycle)
+	r.Count++
+}
+
+// thin keeps the old cycles evenly spaced, so that a trend reads the same afterwards.
+func (r *cycleRun) thin() {
+	kept := r.Cycles[:r.thinned]
+	if r.thinned > cycleMaxKept/2 {
+		kept = kept[:0]
+		for i := 0; i < r.thinned; i += 2 {
+			kept = append(kept, r.Cycles[i])
+		}
+		r.stride *= 2
+	}
+	recent := len(r.Cycles) - cycleKeptLast
+	for i := r.thinned; i < recent; i++ {
+		if (r.Count-len(r.Cycles)+i)%r.stride == 0 {
+			kept = append(kept, r.Cycles[i])
+		}
+	}
+	r.thinned = len(kept)
+	if r.Cycles = append(kept, r.Cycles[recent:]...); len(r.Cycles) == cycleMaxKept {
+		r.thin()
+	}
+}
+
+func (all *cycleRuns) addTo(facts *Facts) bool {
+	slices.SortStableFunc(all.runs, func(a, b *cycleRun) int { return cmp.Compare(a.At.Line, b.At.Line) })
+	for _, run := range all.runs {
+		facts.Collections = append(facts.Collections, run.Collections)
+	}
+	return len(all.runs) > 0
+}

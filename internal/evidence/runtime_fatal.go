@@ -1,0 +1,160 @@
+package evidence
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func init() { textFormats = append(textFormats, textFormat{"Go's out-of-memory errors", openFatal}) }
+
+const (
+	fatalMaxKept   = 16
+	fatalMaxFrames = 100
+	fatalMaxStray  = 20 // lines of other output, after which the stack is given up
+)
+
+var (
+	fatalWording = regexp.MustCompile(`out of memory|cannot allocate memory|failed to reserve page summary|` +
+		`cannot map pages in arena|cannot reserve arena|failed to commit pages|exceeds address space limit|` +
+		`failed to allocate aligned heap|address space collisions|address space conflict`)
+	fatalBlock   = regexp.MustCompile(`out of memory: cannot allocate (\d+)-byte block(?: \((\d+) in use\))?`)
+	fatalWindows = regexp.MustCompile(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
+	fatalCall    = regexp.MustCompile(`^([^\s(]\S*)\(([^()]*)\)$`)
+	fatalPlace   = regexp.MustCompile(`^(.+\.(?:go|s|c)):(\d+)(?:.* fp=0x([0-9a-f]+) sp=)?`)
+)
+
+// fatalSizeArgument says which argument of a call is the size asked for.
+var fatalSizeArgument = map[string]int{
+	"runtime.mallocgc": 0, "runtime.mallocgcLarge": 0, "runtime.largeAlloc": 0, "runtime.(*mcache).allocLarge": 1,
+	"runtime.sysMap": 1, "runtime.sysMapOS": 1, "runtime.sysUsed": 1, "runtime.sysUsedOS": 1,
+}
+
+// A fatalParser reads the runtime's fatal errors for want of memory, and the stack that asked.
+type fatalParser struct {
+	facts  *Facts
+	all    []Fatal
+	open   bool // the last of all is being read
+	thrown bool // its "fatal error" line has been seen
+	writer string
+	stack  *Stack
+	stray  int
+	wide   bool // a frame pointer needs more than 32 bits
+	exact  bool // Asked is the program's own request
+}
+
+func openFatal(facts *Facts) parser { return &fatalParser{facts: facts} }
+
+func (p *fatalParser) line(l *line) {
+	if len(l.text) > 1024 || p.announcement(l) || !p.open || l.writer != p.writer {
+		return
+	}
+	fatal, text := &p.all[len(p.all)-1], string(bytes.TrimSpace(l.text))
+	switch {
+	case text == "":
+	case text == "runtime stack:" && fatal.RuntimeStack == nil:
+		p.stack = &fatal.RuntimeStack
+	case strings.HasPrefix(text, "goroutine ") && strings.HasSuffix(text, ":"):
+		// The one that asked comes first, and is running.
+		p.open = fatal.Stack == nil && strings.Contains(text, "[running")
+		p.stack = &fatal.Stack
+	case strings.HasPrefix(text, "created by "):
+		p.open = false
+	case p.frame(fatal, text, l.at):
+	default:
+		p.stray++
+		p.open = p.stray < fatalMaxStray
+	}
+}
+
+// announcement reads the lines that precede the stacks.
+func (p *fatalParser) announcement(l *line) bool {
+	if bytes.IndexByte(l.text, ':') < 0 {
+		return false
+	}
+	_, message, thrown := bytes.Cut(l.text, []byte("fatal error: "))
+	if thrown {
+		// Compilers and PHP have fatal errors too, with other words in them.
+		if len(message) > 70 || !fatalWording.Match(message) || bytes.Contains(message, []byte("allocated")) {
+			return false
+		}
+		p.begin(l).Message, p.thrown = string(bytes.TrimSpace(message)), true
+		return true
+	}
+	if !bytes.Contains(l.text, []byte("runtime: ")) {
+		return false
+	}
+	if m := fatalBlock.FindSubmatch(l.text); m != nil {
+		fatal := p.begin(l)
+		fatal.Asked, fatal.InUse = fatalFigure(string(m[1]), l.at), fatalFigure(string(m[2]), l.at)
+		return true
+	}
+	if m := fatalWindows.FindSubmatch(l.text); m != nil {
+		fatal := p.begin(l)
+		fatal.Asked = fatalFigure(string(m[1]), l.at)
+		fatal.Errno, _ = strconv.Atoi(string(m[2]))
+		return true
+	}
+	return false
+}
+
+func (p *fatalParser) begin(l *line) *Fatal {
+	if !p.open || p.thrown && len(p.all[len(p.all)-1].Stack)+len(p.all[len(p.all)-1].RuntimeStack) > 0 {
+		if len(p.all) == fatalMaxKept {
+			p.all = slices.Delete(p.all, 0, 1)
+		}
+		all := append(p.all, Fatal{Snapshot: Snapshot{l.at, l.time}, Message: "out of memory"})
+		*p = fatalParser{facts: p.facts, all: all, open: true, writer: l.writer}
+	}
+	return &p.all[len(p.all)-1]
+}
+
+func (p *fatalParser) frame(fatal *Fatal, text string, at Origin) bool {
+	if p.stack == nil {
+		p.stack = &fatal.RuntimeStack
+	}
+	stack := *p.stack
+	if m := fatalCall.FindStringSubmatch(text); m != nil {
+		*p.stack = append(stack, Frame{Function: m[1]})
+		p.open = len(stack) < fatalMaxFrames
+		// An argument with a question mark is whatever the register last held.
+		i, sized := fatalSizeArgument[m[1]]
+		if args := strings.Split(m[2], ", "); sized && i < len(args) && !p.exact {
+			own := !strings.HasPrefix(m[1], "runtime.sys")
+			if size := fatalFigure(args[i], at); size.Value > 0 && (own || !fatal.Asked.Known) {
+				fatal.Asked, p.exact = size, own
+			}
+		}
+		return true
+	}
+	m := fatalPlace.FindStringSubmatch(text)
+	if m == nil || len(stack) == 0 || stack[len(stack)-1].File != "" {
+		return false
+	}
+	stack[len(stack)-1].File = m[1]
+	stack[len(stack)-1].Line, _ = strconv.Atoi(m[2])
+	if m[3] != "" {
+		p.wide = p.wide || len(m[3]) > 8
+		// Windows puts system stacks low even in a 64-bit process, but never goroutines'.
+		fatal.Narrow = !p.wide && (p.stack == &fatal.Stack || fatal.Narrow)
+	}
+	if strings.HasSuffix(m[1], "_386.s") || strings.HasSuffix(m[1], "_arm.s") || strings.HasSuffix(m[1], "_32bit.go") {
+		fatal.Narrow = true
+	}
+	return true
+}
+
+func fatalFigure(text string, at Origin) Figure {
+	n, err := strconv.ParseUint(text, 0, 60)
+	if err != nil {
+		return Figure{}
+	}
+	return Figure{int64(n), true, at}
+}
+
+func (p *fatalParser) end() bool {
+	p.facts.Fatals = append(p.facts.Fatals, p.all...)
+	return len(p.all) > 0
+}
