@@ -18,7 +18,7 @@ type Process struct {
 // A Cgroup is one reading of a cgroup's memory.
 type Cgroup struct {
 	Snapshot
-	Current, Anonymous, Cache, Tmpfs, Kernel Figure // Cache is without Tmpfs; Kernel is with Sockets
+	Current, Anonymous, Cache, Tmpfs, Kernel Figure // Cache is without Tmpfs; Kernel is without Sockets
 	Limit, Peak, HugePages                   Figure
 	ActiveFile, InactiveFile, Mapped         Figure
 	Dirty, Writeback                         Figure
@@ -58,6 +58,7 @@ type Container struct {
 	Limit, Use         Figure
 	ExitCode, Restarts Figure
 	OOMKilled          bool
+	Hearsay            bool // only prose says so
 	Request            Figure
 	Ended              Origin // where it is said why it ended
 	Eviction           Name   // the kubelet's message, if the pod was evicted

@@ -1,0 +1,160 @@
+package evidence
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+func init() {
+	textFormats = append(textFormats, textFormat{"memory.stat and the cgroup files beside it", openCgroupFiles})
+}
+
+var (
+	cgroupOneNumber = `current|max_usage_in_bytes|max|high|peak|usage_in_bytes|limit_in_bytes|failcnt|kmem\.usage_in_bytes|kmem\.tcp\.usage_in_bytes`
+	cgroupFileName  = regexp.MustCompile(`memory\.(?:\{[\w.,]+\}|[a-z_.]*[a-z])`)
+	cgroupNumbered  = regexp.MustCompile(`^memory\.(?:` + cgroupOneNumber + `)$`)
+	cgroupInSource  = regexp.MustCompile(`memory[._-](` + cgroupOneNumber + `)(?:[._-](?:txt|\d+))*$`)
+	cgroupLabelled  = regexp.MustCompile(`^\S*?(memory\.[a-z_.]+)(?:\s*[:=]\s*|\s+)(\d.*|max|[a-z_]+ \d+|(?:some|full) avg.*)$`)
+	cgroupStall     = regexp.MustCompile(`avg(?:10|60)=(\d{1,3}\.\d\d)`)
+)
+
+// cgroupFiles reads the memory files of a cgroup. A file with one number is known only by its name, which is
+// the source's own or stands before it in a paste.
+type cgroupFiles struct {
+	facts    *Facts
+	stat     cgroupStat
+	snapshot Snapshot
+	awaited  []string // the files with one number that a command has named
+	other    bool     // the last command asked for the pressure of something else
+	inReport bool     // the kernel's report of a kill has its own parser
+	started  bool
+	found    bool
+}
+
+func openCgroupFiles(facts *Facts) parser { return &cgroupFiles{facts: facts, stat: cgroupStat{}} }
+
+func (p *cgroupFiles) line(l *line) {
+	if !p.started {
+		p.started = true
+		if m := cgroupInSource.FindStringSubmatch(l.at.Source); m != nil {
+			p.awaited = []string{"memory." + m[1]}
+		}
+		p.other = cgroupOtherPressure([]byte(l.at.Source))
+	}
+	text := bytes.TrimRight(sysTrim(l.text), " \t")
+	if len(text) == 0 || len(text) > sysLongest {
+		return
+	}
+	if bytes.HasPrefix(text, []byte("Memory cgroup stats for")) {
+		p.inReport = true
+	} else if p.inReport {
+		p.inReport = text[0] >= 'a' && text[0] <= 'z' && text[len(text)-1] <= '9' && bytes.Count(text, []byte(" ")) == 1
+	}
+	if p.inReport || p.content(text, l) {
+		return
+	}
+	if !bytes.Contains(text, []byte("memory.")) {
+		if l.at.Line < sysOpening && bytes.Contains(text, []byte("pressure")) {
+			p.other = cgroupOtherPressure(text)
+		}
+		return
+	}
+	p.awaited, p.other = nil, false
+	if m := cgroupLabelled.FindSubmatch(text); m != nil {
+		p.await(string(m[1]))
+		p.content(m[2], l)
+		p.awaited = nil
+		return
+	}
+	for _, name := range cgroupFileName.FindAllString(string(text), 16) {
+		for each := range strings.SplitSeq(strings.Trim(name[len("memory."):], "{}"), ",") {
+			p.await("memory." + each)
+		}
+	}
+}
+
+func cgroupOtherPressure(text []byte) bool {
+	for _, name := range []string{"cpu.pressure", "io.pressure", "pressure/cpu", "pressure/io"} {
+		if bytes.Contains(text, []byte(name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// await notes that a file comes next. One of no use holds a place too, if it has one number.
+func (p *cgroupFiles) await(name string) {
+	switch {
+	case cgroupNumbered.MatchString(name):
+		p.awaited = append(p.awaited, name)
+	case strings.Contains(name, "swap.") || strings.HasSuffix(name, "_in_bytes") || name == "memory.min" || name == "memory.low":
+		p.awaited = append(p.awaited, "")
+	}
+}
+
+// content takes a line of one of the files, and reports whether it was one.
+func (p *cgroupFiles) content(text []byte, l *line) bool {
+	if len(p.awaited) > 0 && (string(text) == "max" || len(bytes.Trim(text, "0123456789")) == 0) {
+		if name := p.awaited[0]; name != "" {
+			p.set(name, sysCount(string(text), 1, l.at), l)
+		}
+		p.awaited = p.awaited[1:]
+		return true
+	}
+	key, rest := sysKey(text, ' ')
+	switch {
+	case cgroupStatKey(key):
+		figure := sysCount(string(sysTrim(rest)), 1, l.at)
+		p.set(string(key), figure, l)
+		return figure.Known
+	case !p.other && (string(key) == "some" || string(key) == "full"):
+		var worst Figure
+		for _, m := range cgroupStall.FindAllSubmatch(rest, 2) {
+			percent, _ := strconv.ParseFloat(string(m[1]), 64)
+			worst = Figure{max(worst.Value, int64(percent*100+0.5)), true, l.at}
+		}
+		p.set(string(key), worst, l)
+		return worst.Known
+	}
+	return false
+}
+
+func (p *cgroupFiles) set(key string, figure Figure, l *line) {
+	if !figure.Known {
+		return
+	}
+	if p.stat[key].Known {
+		p.flush()
+	}
+	p.stat[key] = figure
+	p.snapshot = cmp.Or(p.snapshot, Snapshot{l.at, l.time})
+}
+
+func (p *cgroupFiles) flush() {
+	c := p.stat.cgroup()
+	c.Snapshot = p.snapshot
+	// A lone "max 3" or "file 2" could be anything.
+	plausible := len(p.stat) > 1 || c.Current.Known || c.Limit.Known || c.Peak.Known || c.Kills.Known ||
+		c.Kernel.Known || c.Sockets.Known || c.Refaults.Known || p.stat["memory.failcnt"].Known
+	clear(p.stat)
+	p.snapshot = Snapshot{}
+	if !plausible {
+		return
+	}
+	p.found = true
+	n := len(p.facts.Cgroups)
+	if n == 0 || !p.facts.Cgroups[n-1].absorb(c) {
+		p.facts.Cgroups = sysAppend(p.facts.Cgroups, c)
+	}
+	if c.Limit.Known {
+		sysLimit(p.facts, p.facts.Cgroups[len(p.facts.Cgroups)-1].Limit, ContainerLimit)
+	}
+}
+
+func (p *cgroupFiles) end() bool {
+	p.flush()
+	return p.found
+}

@@ -1,0 +1,116 @@
+package evidence
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+func init() { textFormats = append(textFormats, textFormat{"a description in words", openProse}) }
+
+const (
+	proseSize = `(\d+(?:\.\d+)? ?[mg](?:i?b|i)?)\b`
+	proseName = `([\w][\w./-]*\w)`
+)
+
+var (
+	// proseLimits are the ways to state a limit. Those of a unit file or of Docker count in powers of two.
+	proseLimits = []struct {
+		pattern *regexp.Regexp
+		kind    LimitKind
+	}{
+		{regexp.MustCompile(`(?i)(?:\bMemory(?:Max|Limit|High)=|--memory[= ]|\brun .*-m |\bmem_limit: ?|^Memory: .*\b(?:max|limit): )(\d+(?:\.\d+)?[kmg]?)i?b?\b`), ContainerLimit},
+		{regexp.MustCompile(`(?i)\b(?:limits?(?:\.memory)?|limited|capped)(?: (?:is|was|of|to|at|set|now|only|still|for|the|pod|container))*[:=]? \(?` + proseSize), SaidLimit},
+		{regexp.MustCompile(`(?i)\b` + proseSize + `(?: (?:of|memory|hard|cgroup|container|docker|kubernetes))* (?:limit|container|pod|cgroup|task|lambda|dyno)\b`), SaidLimit},
+		{regexp.MustCompile(`(?i)\b(?:container|pod|cgroup|task) (?:has|with|gets|is given|is allowed) (?:only |a )?` + proseSize), SaidLimit},
+		{regexp.MustCompile(`(?i)\b` + proseSize + ` (?:of )?(?:vm|vps|droplet|machine|box|host|instance|raspberry)\b`), HostLimit},
+		{regexp.MustCompile(`(?i)\b(?:vm|vps|droplet|machine|box|host|instance|node|board|pi) (?:has|with) (?:only )?` + proseSize), HostLimit},
+	}
+	proseOtherLimit = regexp.MustCompile(`(?i)(?:gomemlimit|soft|upload|body|size|file|disk|storage|cache|rate|request|message|stack|address space)(?: memory)? ?$`)
+	proseGoNames    = []*regexp.Regexp{
+		regexp.MustCompile(`\b(?:Go|[Gg]olang) (?:\w+ )?(?:service|program|process|binary|server|app|application|daemon|worker|job|API|one|agent|tool)(?: is| here is| called| named|,|:)* \(?` + proseName),
+		regexp.MustCompile(proseName + `(?:,| is|, which is| \()(?: ?(?:the|our|a|my|small|written|in))* ?(?:Go|[Gg]olang)\b`),
+		regexp.MustCompile(proseName + ` is (?:ours|mine|our (?:service|program|app))\b`),
+	}
+	proseKill    = regexp.MustCompile(`(?i)\boom[- ]?kill(?:ed|s)\b|killed by the (?:kernel's )?oom|\bOOMs\b|\bOOM'?e?d\b`)
+	proseDoubt   = regexp.MustCompile(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?`)
+	proseStatus  = regexp.MustCompile(`^(\S+)\s+\d+/\d+\s+OOMKilled\s|(\S+): (?:Failed with result 'oom-kill'|A process of this unit has been killed by the OOM)|Result: oom-kill`)
+	proseSigkill = regexp.MustCompile(`(?i)exit(?:ed|s)?(?: with)?(?: code| status)? \(?137\b|status=9/KILL|signal: killed|^Killed$`)
+	proseMarks   = strings.NewReplacer("`", "", "*", "", `"`, "")
+)
+
+// prose reads what a person, or a supervisor, plainly says: the limit, a kill, and which program is in Go.
+type prose struct {
+	facts *Facts
+	found bool
+}
+
+func openProse(facts *Facts) parser { return &prose{facts: facts} }
+
+func (p *prose) line(l *line) {
+	text := sysTrim(l.text)
+	if len(text) == 0 || len(text) > sysLongest {
+		return
+	}
+	if l.at.Line >= sysOpening {
+		if bytes.Contains(text, []byte("'oom-kill'")) {
+			p.ending(string(text), l)
+		}
+		return
+	}
+	if text[0] == '"' || bytes.HasPrefix(text, []byte("gc ")) || bytes.HasPrefix(text, []byte("#\t")) || bytes.HasPrefix(text, []byte("Reason:")) {
+		return
+	}
+	said := proseMarks.Replace(string(text))
+	lower := strings.ToLower(said)
+	if strings.Contains(lower, "kill") || strings.Contains(lower, "oom") || strings.Contains(lower, "137") {
+		p.ending(said, l)
+	}
+	if strings.Contains(said, " ") || strings.Contains(said, "=") {
+		p.limit(said, l)
+	}
+	if strings.Contains(lower, "go") || strings.Contains(lower, " is ") {
+		for _, pattern := range proseGoNames {
+			for _, m := range pattern.FindAllStringSubmatch(said, 4) {
+				p.facts.GoPrograms, p.found = sysAppend(p.facts.GoPrograms, Name{m[1], l.at}), true
+			}
+		}
+	}
+}
+
+func (p *prose) limit(said string, l *line) {
+	if !strings.ContainsAny(said, "mMgG") || strings.Contains(said, "MEM USAGE") {
+		return
+	}
+	for _, form := range proseLimits {
+		for _, m := range form.pattern.FindAllStringSubmatchIndex(said, 4) {
+			if proseOtherLimit.MatchString(said[:m[0]]) {
+				continue
+			}
+			// People say MB of a limit that was set in MiB.
+			size := sysScaled(strings.ReplaceAll(said[m[2]:m[3]], " ", ""), 1, l.at)
+			if size.Value >= 8*bytesize.MiB && sysLimit(p.facts, size, max(form.kind, SaidLimit)) {
+				p.found = true
+				return
+			}
+		}
+	}
+}
+
+func (p *prose) ending(said string, l *line) {
+	c := Container{Snapshot: Snapshot{l.at, l.time}, Ended: l.at}
+	if m := proseStatus.FindStringSubmatch(said); m != nil {
+		c.Name, c.OOMKilled = m[1]+m[2], true
+	} else if proseKill.MatchString(said) && !proseDoubt.MatchString(said) && !strings.HasPrefix(said, "reason:") {
+		c.OOMKilled, c.Hearsay = true, true
+	} else if proseSigkill.MatchString(said) {
+		c.ExitCode, c.Hearsay = Figure{137, true, l.at}, true
+	} else {
+		return
+	}
+	p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+}
+
+func (p *prose) end() bool { return p.found }

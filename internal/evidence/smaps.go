@@ -1,0 +1,108 @@
+package evidence
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"strconv"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+func init() {
+	textFormats = append(textFormats, textFormat{"/proc/PID/smaps or smaps_rollup", openSmaps})
+}
+
+var smapsHeader = regexp.MustCompile(`^([0-9a-f]{8,16})-[0-9a-f]{8,16} [-r][-w][-x][ps] \S+ \S+ \d+\s*(.*)`)
+
+// smaps adds up the mappings of one process, and reads smaps_rollup as a single mapping.
+type smaps struct {
+	facts         *Facts
+	process       Process
+	address       uint64
+	mapped        bool // the figures belong to one mapping among many
+	goHeap, cHeap bool // what that mapping is
+	shared        bool
+	found         bool
+}
+
+func openSmaps(facts *Facts) parser { return &smaps{facts: facts} }
+
+func (p *smaps) line(l *line) {
+	text := sysTrim(l.text)
+	if len(text) > 30 && (text[8] == '-' || text[10] == '-' || text[11] == '-' || text[12] == '-') {
+		if m := smapsHeader.FindSubmatch(text); m != nil {
+			p.mapping(m[1], m[2])
+			return
+		}
+	}
+	key, rest := procField(text)
+	var field *Figure
+	switch string(key) {
+	case "Size":
+		if !p.mapped {
+			return
+		}
+		field = &p.process.Virtual
+	case "Rss":
+		field = &p.process.Resident
+	case "Anonymous":
+		field = &p.process.Anonymous
+	case "AnonHugePages":
+		field = &p.process.HugePages
+	case "LazyFree":
+		field = &p.process.LazyFree
+	case "Pss_Shmem":
+		field = &p.process.Shared
+	case "Swap":
+		field = &p.process.Swap
+	default:
+		return
+	}
+	if !bytes.HasSuffix(bytes.TrimSpace(rest), []byte("kB")) {
+		return
+	}
+	figure := procFigure(rest, bytesize.KiB, l.at)
+	if field.Known && !p.mapped {
+		p.flush()
+	}
+	*field = sysSum(*field, figure)
+	p.process.Snapshot = cmp.Or(p.process.Snapshot, Snapshot{l.at, l.time})
+	if field == &p.process.Resident {
+		switch {
+		case p.goHeap:
+			p.process.GoHeap = sysSum(p.process.GoHeap, figure)
+		case p.cHeap:
+			p.process.CHeap = sysSum(p.process.CHeap, figure)
+		case p.shared:
+			p.process.Shared = sysSum(p.process.Shared, figure)
+		}
+	}
+}
+
+func (p *smaps) mapping(start, name []byte) {
+	address, _ := strconv.ParseUint(string(start), 16, 64)
+	starts := func(prefix string) bool { return bytes.HasPrefix(name, []byte(prefix)) }
+	if starts("[rollup]") || !p.mapped || address <= p.address {
+		p.flush()
+	}
+	p.address, p.mapped = address, !starts("[rollup]")
+	p.goHeap = len(name) == 0 && address>>32 == 0xc0 || starts("[anon: Go: heap")
+	p.cHeap = starts("[heap]")
+	p.shared = starts("/dev/shm/") || starts("/memfd:") || starts("/SYSV") || starts("/dev/zero")
+}
+
+func (p *smaps) flush() {
+	if process := p.process; process.Resident.Known {
+		if process.Anonymous.Known {
+			process.File = sysLess(process.Resident, sysSum(process.Anonymous, process.Shared))
+		}
+		p.facts.Processes, p.found = sysAppend(p.facts.Processes, process), true
+	}
+	p.process = Process{}
+}
+
+func (p *smaps) end() bool {
+	p.flush()
+	return p.found
+}
