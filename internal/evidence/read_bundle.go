@@ -41,10 +41,23 @@ func (in *input) tar(name string, r io.Reader, depth int) error {
 			return errInputEntries
 		}
 		entry := bundleEntryName(name, header.Name)
-		if header.Typeflag == tar.TypeReg && !inputLitter(entry[len(name):]) {
+		switch {
+		case bundleIsSparse(header):
+			in.content(entry, in.unpacking(archive), depth+1)
+		case header.Typeflag == tar.TypeReg && !inputLitter(entry[len(name):]):
 			in.content(entry, &inputMeter{in: in, r: archive, count: new(int64)}, depth+1)
 		}
 	}
+}
+
+// bundleIsSparse reports whether an entry has holes, which grow as compressed data does.
+func bundleIsSparse(header *tar.Header) bool {
+	for key := range header.PAXRecords {
+		if strings.HasPrefix(key, "GNU.sparse.") {
+			return true
+		}
+	}
+	return header.Typeflag == tar.TypeGNUSparse
 }
 
 // heldZip reads a zip from a stream. Its index is at its end, so all of it must be held.
