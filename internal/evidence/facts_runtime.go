@@ -56,5 +56,6 @@ type Fatal struct {
 
 	RuntimeStack Stack // the system stack, if the runtime failed on it
 	Narrow       bool  // its addresses are of 32 bits
+	Thread       bool  // it was a thread that it could not get, which a limit on processes causes too
 	Errno        int   // of a call that Windows refused, or 0
 }

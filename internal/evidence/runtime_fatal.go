@@ -22,6 +22,7 @@ var (
 		`failed to allocate aligned heap|address space collisions|address space conflict`)
 	fatalBlock   = regexp.MustCompile(`out of memory: cannot allocate (\d+)-byte block(?: \((\d+) in use\))?`)
 	fatalWindows = regexp.MustCompile(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
+	fatalThread  = regexp.MustCompile(`pthread_create failed|failed to create new OS thread`)
 	fatalCall    = regexp.MustCompile(`^([^\s(]\S*)\(([^()]*)\)$`)
 	fatalPlace   = regexp.MustCompile(`^(.+\.(?:go|s|c)):(\d+)(?:.* fp=0x([0-9a-f]+) sp=)?`)
 )
@@ -83,8 +84,13 @@ func (p *fatalParser) announcement(l *line) bool {
 		p.begin(l).Message, p.thrown = string(bytes.TrimSpace(message)), true
 		return true
 	}
-	if !bytes.Contains(l.text, []byte("runtime: ")) {
+	if !bytes.Contains(l.text, []byte("runtime: ")) && !bytes.HasPrefix(l.text, []byte("runtime/cgo: ")) {
 		return false
+	}
+	if m := fatalThread.Find(l.text); m != nil {
+		fatal := p.begin(l)
+		fatal.Message, fatal.Thread, p.thrown = string(m), true, true
+		return true
 	}
 	if m := fatalBlock.FindSubmatch(l.text); m != nil {
 		fatal := p.begin(l)

@@ -1,0 +1,205 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// Healthy is evidence that shows nothing wrong.
+const Healthy Kind = "healthy"
+
+func init() { fallbacks = append(fallbacks, findHealthy) }
+
+// A healthReport gathers what each format says. One doubt is enough to withhold the finding.
+type healthReport struct {
+	limit   int64
+	proofs  []Proof
+	doubt   bool
+	lasting bool // something was watched over time, and held steady
+	outside bool // memory outside Go's heap was seen
+	formats int
+}
+
+func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
+	if healthDenied(facts, causes) {
+		return nil
+	}
+	limit, _ := memoryLimit(facts)
+	h := healthReport{limit: limit.Bytes}
+	for _, check := range []func(*evidence.Facts){h.collections, h.readings, h.heaps, h.goroutines, h.process, h.system} {
+		before := len(h.proofs)
+		if check(facts); len(h.proofs) > before {
+			h.formats++
+		}
+	}
+	if h.doubt || len(h.proofs) == 0 {
+		return nil
+	}
+	f := Finding{Kind: Healthy, Confidence: Medium, Share: 0.5, Summary: "Nothing is wrong in this evidence", Evidence: h.proofs}
+	var gaps []string
+	if h.lasting {
+		f.Summary += ": memory holds steady"
+		gaps = append(gaps, "other times and loads")
+	} else {
+		gaps = append(gaps, "growth over time")
+		f.Next = append(f.Next, Step{"To see whether anything grows, under load", "headroom doctor http://localhost:6060/debug/pprof"})
+	}
+	if !h.outside {
+		gaps = append(gaps, "memory outside Go")
+		f.Next = append(f.Next, Step{"To see the memory outside Go, and the limit", "headroom doctor --pid PID"})
+	}
+	if h.limit == 0 {
+		gaps = append(gaps, "whether it fits a limit (give one with --limit)")
+	}
+	f.Fix = "Change nothing. This evidence does not cover " + strings.Join(gaps, ", nor ") + "."
+	switch virtual := findVirtualSize(facts, causes); {
+	case len(virtual) > 0:
+	case h.lasting && !slices.ContainsFunc(facts.Collections, func(c evidence.Collections) bool { return c.Restarted }),
+		len(causes) == 0 && h.outside && h.limit > 0 && h.formats > 1:
+		f.Confidence = High
+	case len(causes) > 0:
+		f.Confidence, f.Share = Low, 0
+	}
+	return []Finding{f}
+}
+
+// healthDenied reports whether something has gone wrong, explained or not.
+func healthDenied(facts *evidence.Facts, causes []Finding) bool {
+	_, killed := wasKilled(facts)
+	return killed || len(facts.Fatals) > 0 ||
+		slices.ContainsFunc(causes, func(f Finding) bool { return f.Confidence > Low }) ||
+		slices.ContainsFunc(facts.Containers, func(c evidence.Container) bool {
+			return c.Eviction.Text != "" || c.ExitCode.Value == 137 && c.FailedProbe.Text == ""
+		})
+}
+
+func (h *healthReport) note(at evidence.Origin, format string, args ...any) {
+	if len(h.proofs) < 8 {
+		h.proofs = append(h.proofs, Proof{fmt.Sprintf(format, args...), at})
+	}
+}
+
+func (h *healthReport) doubtIf(bad bool) { h.doubt = h.doubt || bad }
+
+func (h *healthReport) tight(size int64) bool { return h.limit > 0 && size > h.limit/100*92 }
+
+func (h *healthReport) collections(facts *evidence.Facts) {
+	for _, run := range facts.Collections {
+		trend, pace := liveTrendOfRun(run), gcLatestPace(run)
+		if len(run.Cycles) < 3 {
+			continue
+		}
+		h.doubtIf(trend.Grows || pace.cpu > 0.15 || pace.duty > 0.5 || h.tight(run.Cycles[len(run.Cycles)-1].End))
+		if trend.Flat {
+			h.note(trend.Proof.At, "%s", trend.Proof.Text)
+			if pace.cycles > 0 {
+				h.note(pace.at, "A collection starts every %s, and they take %.1f%% of the CPU", runtimeSpan(pace.gap), 100*pace.cpu)
+			}
+			// Without a limit, a large heap may be steady and still not fit, and a hurried collector may be churn.
+			h.lasting = h.lasting || trend.Sure && pace.gap > 50*time.Millisecond && (h.limit > 0 || trend.Peak < 256*bytesize.MiB)
+		}
+	}
+}
+
+func (h *healthReport) readings(facts *evidence.Facts) {
+	for _, series := range runtimeSeries(facts) {
+		first, last := series[0], series[len(series)-1]
+		trend := liveTrendOfSeries(series)
+		kept := last.Sys.Value - last.HeapReleased.Value
+		h.doubtIf(trend.Grows || last.GCShare.Value > 150_000 || h.tight(kept) ||
+			first.Goroutines.Known && last.Goroutines.Value > first.Goroutines.Value*3/2+100 ||
+			len(series) == 1 && (last.Goroutines.Value > 5000 || h.limit == 0 && kept > bytesize.GiB))
+		switch live, ok := liveHeapOf(last); {
+		case trend.Flat:
+			h.note(trend.Proof.At, "%s", trend.Proof.Text)
+			h.lasting = h.lasting || last.Cycles.Value > first.Cycles.Value
+		case ok && last.Sys.Known:
+			h.note(live.At, "Go holds %s, for a live heap of about %s", bytesize.Format(kept), bytesize.Format(live.Value))
+		}
+	}
+}
+
+func (h *healthReport) heaps(facts *evidence.Facts) {
+	heaps := slices.DeleteFunc(slices.Clone(facts.Heaps), func(p evidence.HeapProfile) bool { return !p.InUse.Known })
+	if len(heaps) == 0 {
+		return
+	}
+	first, last := heaps[0].InUse, heaps[len(heaps)-1].InUse
+	// A profile is a sample, which is off by a few MiB.
+	steady := last.Value-first.Value <= max(first.Value/10, 4*bytesize.MiB)
+	h.doubtIf(!steady || h.tight(last.Value))
+	switch {
+	case len(heaps) > 1 && first.Value != last.Value || len(heaps) > 1 && heaps[0].Allocated.Value != heaps[len(heaps)-1].Allocated.Value:
+		h.note(last.At, "The heap in use went from %s to %s over %d profiles", bytesize.Format(first.Value), bytesize.Format(last.Value), len(heaps))
+		h.lasting = true
+	case last.Value < max(64*bytesize.MiB, h.limit/3):
+		h.note(last.At, "The heap has %s in use", bytesize.Format(last.Value))
+	}
+}
+
+func (h *healthReport) goroutines(facts *evidence.Facts) {
+	n := len(facts.Goroutines)
+	if n == 0 {
+		return
+	}
+	first, last := facts.Goroutines[0], facts.Goroutines[n-1]
+	h.doubtIf(last.Total > first.Total*3/2+100)
+	if n > 1 {
+		h.note(last.At, "Goroutines went from %d to %d, with no leak or pile-up among them", first.Total, last.Total)
+	} else if last.Total < 20_000 {
+		h.note(last.At, "There are %d goroutines, with no leak or pile-up among them", last.Total)
+	}
+}
+
+func (h *healthReport) process(facts *evidence.Facts) {
+	process, _, ok := goResidence(facts)
+	if !ok {
+		return
+	}
+	_, grows := offHeapGrowth(facts, process)
+	size := process.Resident
+	h.doubtIf(grows && !h.lasting || h.tight(goAnonymous(process).Value))
+	if footprint, _ := goFootprintOf(facts, process); size.Value < max(h.limit/10*7, footprint.kept+offHeapLeast) {
+		h.note(size.At, "%s is resident", bytesize.Format(size.Value))
+		h.outside = true
+	}
+}
+
+func (h *healthReport) system(facts *evidence.Facts) {
+	room := func(use evidence.Figure, limit int64) {
+		if use.Known && limit > 0 && use.Value <= limit/10*8 {
+			h.note(use.At, "%s is in use, of %s", bytesize.Format(use.Value), bytesize.Format(limit))
+			h.outside = true
+		}
+	}
+	for _, c := range facts.Cgroups {
+		use := c.Current
+		if !use.Known {
+			use = c.Anonymous
+			use.Value += c.Cache.Value + c.Tmpfs.Value + c.Kernel.Value
+		}
+		h.doubtIf(c.FullStall.Value >= 100 || h.tight(use.Value-c.InactiveFile.Value) ||
+			c.Anonymous.Value > facts.Cgroups[0].Anonymous.Value*3/2+offHeapLeast && c.Limit.Value == facts.Cgroups[0].Limit.Value)
+		room(use, h.limit)
+	}
+	for _, c := range facts.Containers {
+		h.doubtIf(c.Limit.Value > 0 && c.Use.Value > c.Limit.Value/100*92)
+		room(c.Use, c.Limit.Value)
+		if c.FailedProbe.Text != "" {
+			h.note(c.FailedProbe.At, "A probe failed, for which Kubernetes ends a container; it was not OOM-killed")
+		} else if c.Restarts.Known && c.Restarts.Value == 0 {
+			h.note(c.Restarts.At, "The container has not been restarted")
+		}
+	}
+	for _, host := range facts.Hosts {
+		if host.Available.Known {
+			h.doubtIf(host.Available.Value < host.Total.Value/10)
+			room(evidence.Figure{Value: host.Total.Value - host.Available.Value, Known: true, At: host.Available.At}, host.Total.Value)
+		}
+	}
+}
