@@ -45,6 +45,9 @@ func Diagnose(facts *evidence.Facts) Verdict {
 	if len(found) == 0 {
 		verdict.Next = slices.Clone(undecidedSteps)
 	}
+	if len(verdict.Next) == 0 && (len(found) == 0 || found[0].Confidence == Low) {
+		verdict.Next = collectMissing(facts)
+	}
 	return verdict
 }
 

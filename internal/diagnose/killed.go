@@ -1,39 +1,53 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/headroom/headroom/internal/evidence"
 )
 
 // wasKilled reports whether the kernel ended something for want of memory. Exit status 137 alone does not show that.
 func wasKilled(facts *evidence.Facts) (Proof, bool) {
-	if n := len(facts.Kills); n > 0 {
-		kill := facts.Kills[n-1]
-		text := "The kernel killed a process for want of memory"
-		if kill.Victim.Name != "" {
-			text = fmt.Sprintf("The kernel killed %s for want of memory", kill.Victim.Name)
-		}
-		if n > 1 {
-			text += fmt.Sprintf(", the last of %d kills", n)
-		}
-		if kill.Victim.At.Line > 0 {
-			return Proof{text, kill.Victim.At}, true
-		}
-		return Proof{text, kill.At}, true
+	if proof, ok := killRecorded(facts); ok {
+		return proof, true
 	}
+	// People say "OOM-killed" of any SIGKILL, so a record of some other end outweighs their word.
+	denied := slices.ContainsFunc(facts.Containers, func(c evidence.Container) bool {
+		return !c.Hearsay && (c.ExitCode.Value != 0 || c.Eviction.Text != "")
+	})
+	if i := slices.IndexFunc(facts.Containers, func(c evidence.Container) bool { return c.OOMKilled }); i >= 0 && !denied {
+		return Proof{"It is said to have been OOM-killed", facts.Containers[i].Ended}, true
+	}
+	return Proof{}, false
+}
+
+func killIsHearsay(facts *evidence.Facts) bool {
+	_, recorded := killRecorded(facts)
+	return !recorded
+}
+
+func killRecorded(facts *evidence.Facts) (Proof, bool) {
+	if kill, ok := killInQuestion(facts); ok {
+		text := fmt.Sprintf("The kernel killed %s for want of memory", cmp.Or(kill.Victim.Name, "a process"))
+		if len(facts.Kills) > 1 {
+			text += ", in one of several kills"
+		}
+		return Proof{text, cmp.Or(kill.Victim.At, kill.At)}, true
+	}
+	var killed evidence.Container
 	for _, c := range facts.Containers {
-		if !c.OOMKilled {
-			continue
+		if c.OOMKilled && !c.Hearsay && (!killed.OOMKilled || c.Restarts.Value > killed.Restarts.Value) {
+			killed = c
 		}
-		text := "It was OOM-killed"
-		if c.Name != "" {
-			text = c.Name + " was OOM-killed"
+	}
+	if killed.OOMKilled {
+		text := cmp.Or(killed.Name, "It") + " was OOM-killed"
+		if killed.Restarts.Value > 1 {
+			text += fmt.Sprintf(", and has restarted %d times", killed.Restarts.Value)
 		}
-		if c.Restarts.Value > 1 {
-			text += fmt.Sprintf(", and has restarted %d times", c.Restarts.Value)
-		}
-		return Proof{text, c.Ended}, true
+		return Proof{text, killed.Ended}, true
 	}
 	for _, c := range facts.Cgroups {
 		if c.Kills.Value > 0 {
@@ -41,4 +55,26 @@ func wasKilled(facts *evidence.Facts) (Proof, bool) {
 		}
 	}
 	return Proof{}, false
+}
+
+// killInQuestion picks the report to explain: the last that involves the Go program, and a full one before a bare line.
+func killInQuestion(facts *evidence.Facts) (chosen evidence.Kill, ok bool) {
+	best := 0
+	for _, kill := range facts.Kills {
+		named := func(p evidence.Process) bool { return processIsNamedGo(facts, p.Name) }
+		score := 0
+		if len(facts.GoPrograms) > 0 && (named(kill.Victim) || slices.ContainsFunc(kill.Tasks, named)) {
+			score += 4
+		}
+		if slices.ContainsFunc(kill.Tasks, processMayBeGo) {
+			score += 2
+		}
+		if len(kill.Tasks) > 0 || kill.Cgroup.Anonymous.Known {
+			score++
+		}
+		if score >= best {
+			chosen, best, ok = kill, score, true
+		}
+	}
+	return chosen, ok
 }
