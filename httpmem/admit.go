@@ -17,8 +17,9 @@ const defaultWait = 500 * time.Millisecond
 // Admit lets requests through to next as memory allows. One that does not fit waits briefly, and is then answered
 // with 503 and Retry-After. Service resumes by itself. One that could never fit is answered with 413.
 //
-// A request's cost is its Content-Length, or what requests have allocated lately if that is more; see [Cost].
-// It is reserved until next returns, and headroom.Reserve draws on it through the request's context.
+// A request's cost is its Content-Length, twice until the body has been read, or what requests have allocated lately
+// if that is more; see [Cost]. headroom.Reserve draws on it through the request's context. It is reserved until next
+// returns, so put Admit inside an [http.TimeoutHandler], which returns while the work goes on.
 //
 // Where two wrap one handler, the inner one's cost takes the place of the outer one's.
 //
@@ -48,12 +49,16 @@ func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.next.ServeHTTP(w, r)
 		return
 	}
-	request, err := gate.Process.Admit(r.Context(), a.costOf(r), a.wait)
+	cost := a.costOf(r)
+	request, err := gate.Process.Admit(r.Context(), cost, a.wait)
 	if err != nil {
 		refuse(w, r, err)
 		return
 	}
 	inner := r.WithContext(request.Context(r.Context()))
+	if cost.Body && request != nil {
+		inner.Body = watchedBody{r.Body, request}
+	}
 	defer func() {
 		request.End()
 		// On the original, the server looks for a form's temporary files to remove, and middleware for the route.
@@ -66,7 +71,8 @@ func (a *admission) costOf(r *http.Request) gate.Cost {
 	if a.cost != nil {
 		return gate.Cost{Bytes: a.cost(r)}
 	}
-	return gate.Cost{Bytes: max(r.ContentLength, 0), AtLeast: true}
+	large := r.Body != nil && r.Body != http.NoBody && (r.ContentLength < 0 || r.ContentLength > smallBody)
+	return gate.Cost{Bytes: max(r.ContentLength, 0), AtLeast: true, Body: large}
 }
 
 // refuse tells a client nothing of the server's limit or use.

@@ -80,7 +80,7 @@ func (g *Gate) decide(c claim, how manner) (wait bool, err error) {
 		return false, err
 	}
 	short := ofPromises
-	if !g.lines.ahead(c.line, g.now) {
+	if !g.ahead(c.line) {
 		if short = g.judge(c, false); short == fits {
 			return false, nil
 		}
@@ -113,16 +113,21 @@ func (g *Gate) checkCapacity(c claim) error {
 // onlyInDoubt reports a request that is held back for lack of evidence, and not of memory.
 func (g *Gate) onlyInDoubt(c claim) bool {
 	l := &g.ledger
-	return c.line.ofRequests() && c.request.cost.AtLeast && l.debt.unripe > 0 && l.forRequest(c.request.cost, false) == fits &&
-		l.debt.evident(l.room.Capacity) < l.debt.latest/4
+	if !c.line.ofRequests() || !c.request.cost.AtLeast {
+		return false
+	}
+	if cost := c.request.cost; cost.Body && cost.Bytes == 0 && !l.bodies.seen && l.admitted.bytes > 0 {
+		return true
+	}
+	return l.debt.unripe > 0 && l.forRequest(c.request.cost, false) == fits && l.debt.evident(l.room.Capacity) < l.debt.latest/2
 }
 
 // judge finds what keeps a claim from fitting.
-func (g *Gate) judge(c claim, trust bool) shortage {
-	short := c.shortageIn(&g.ledger, trust)
+func (g *Gate) judge(c claim, standstill bool) shortage {
+	short := c.shortageIn(&g.ledger, standstill)
 	if short == ofHeap && g.ledger.released.pending() > 0 {
 		g.glimpse() // what was released may never have been allocated
-		short = c.shortageIn(&g.ledger, trust)
+		short = c.shortageIn(&g.ledger, standstill)
 	}
 	return short
 }
@@ -151,12 +156,12 @@ func (c claim) beyondRequest() int64 {
 	return max(c.bytes-c.request.undrawn, 0)
 }
 
-func (c claim) shortageIn(l *ledger, trust bool) shortage {
+func (c claim) shortageIn(l *ledger, standstill bool) shortage {
 	if c.line.ofRequests() {
 		return l.forRequest(c.request.cost, true)
 	}
 	if bytes := c.beyondRequest(); bytes > 0 {
-		return l.forReservation(bytes, trust)
+		return l.forReservation(bytes, standstill)
 	}
 	return fits
 }

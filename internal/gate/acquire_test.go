@@ -149,6 +149,16 @@ func TestALoneCallerGetsOnOrGetsAnError(t *testing.T) {
 	})
 }
 
+func TestALastingReservationDoesNotKeepOutWhatCouldOnlyGoAlone(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.fill(400)
+		m.mustTake(m.t.Context(), 20)
+		waiter := m.reserve(m.t.Context(), 520).mustWait()
+		m.pass(Patience)
+		waiter.mustReturn(nil)
+	})
+}
+
 func TestGarbageDoesNotMakeAWaitHopeless(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		m.mustTake(m.t.Context(), 400)

@@ -10,6 +10,9 @@ const (
 	// What a request has not allocated after about this long, it is no longer expected to.
 	forgiveness = 500 * time.Millisecond
 
+	// An older request is a stream. What it holds is as good as static, and what is allocated beside it is not its.
+	staleAfter = 3 * time.Second
+
 	// The need beside the requests follows a cache that grows, but not the chance sizes of those in flight.
 	floorRise = 5 * time.Second
 	floorFall = time.Minute
@@ -24,6 +27,9 @@ type debt struct {
 	settled float64 // how many had at the last collection
 	latest  float64 // the estimate that they were last judged by
 
+	carried  float64 // what those in flight may hold: what was found, and what was allocated as they began
+	lately   float64 // requests that began in the last few seconds
+	found    float64 // the need beyond floor, at the last collection
 	floor    float64 // the need that is not theirs
 	runnable float64 // goroutines that wait for a processor
 
@@ -37,12 +43,14 @@ type debt struct {
 func (d *debt) begin() (allocated int64) {
 	d.estimate.begin(d.observed)
 	d.running++
+	d.lately++
 	d.unpaid++
 	d.active, d.moved = true, d.observed
 	return d.allocated
 }
 
 func (d *debt) end(allocatedAtBegin, capacity int64) {
+	d.carried -= d.carried / d.running
 	d.running--
 	d.unpaid, d.moved = min(d.unpaid, d.running), d.observed
 	d.estimate.end(float64(min(d.allocated-allocatedAtBegin, capacity)), d.running)
@@ -53,10 +61,14 @@ func (d *debt) observe(allocated int64, now time.Duration) {
 	bytes, elapsed := float64(max(allocated-d.allocated, 0)), now-d.observed
 	d.allocated, d.observed = max(allocated, d.allocated), now
 	if d.active {
-		d.active = d.running > 0
+		d.active = d.busy() >= 0.5
+		if d.unripe > 0 {
+			d.carried += bytes
+		}
 		d.unpaid = max(d.unpaid-d.allocate(bytes, d.latest), 0)
 		d.unpaid -= max(d.unpaid-max(d.runnable, d.unripe-d.early), 0) * (1 - lasting(elapsed, forgiveness))
 	}
+	d.lately *= lasting(elapsed, staleAfter)
 	d.age(now, elapsed, d.running, min(d.runnable, d.unpaid))
 }
 
@@ -64,7 +76,7 @@ func (d *debt) measured(m Measurement, collected bool, now time.Duration) {
 	d.observe(m.Go.Allocated, now)
 	d.runnable, d.room = float64(m.Go.Runnable), max(d.room, float64(m.Room.Calm))
 
-	need, expected := float64(m.Room.Need), d.running*d.latest
+	need, expected := float64(m.Room.Need), d.busy()*d.latest
 	d.floor = min(d.floor, need)
 	if !collected {
 		return
@@ -72,14 +84,36 @@ func (d *debt) measured(m Measurement, collected bool, now time.Duration) {
 	beside, memory := max(need-expected, 0), floorRise
 	if beside < d.floor {
 		memory = floorFall
-	} else if d.running == 0 {
-		memory = 1
 	}
 	d.floor, d.kept = beside+(d.floor-beside)*lasting(now-d.kept, memory), now
+	if d.busy() < 0.5 {
+		d.floor = need
+	}
 	// They cannot owe what the collection has found. This keeps the estimate's errors from adding up.
 	d.unpaid = min(d.unpaid, max(expected-(need-d.floor), d.runnable*d.latest, 0)/max(d.latest, 1))
-	d.settled = d.running - d.unpaid
+	d.settled, d.found = d.running-d.unpaid, need-d.floor
+	d.carried = min(d.carried, d.found)
+	if holders := min(d.settled, d.busy()); holders >= 0.5 {
+		d.weigh(d.found / max(holders, 1))
+	}
 }
+
+// busy returns how many requests in flight are not streams.
+func (d *debt) busy() float64 { return min(d.running, d.lately) }
+
+// heavy returns what each of several seems to hold. A mean over many light requests would be slow to show it.
+func (d *debt) heavy() float64 {
+	if d.busy() < 1.5 {
+		return 0
+	}
+	return d.carried / max(d.busy()-d.unpaid, d.busy()/2)
+}
+
+// held returns about how much they hold.
+func (d *debt) held() int64 { return int64(min(d.found, d.busy()*d.latest)) }
+
+// still reports that no request has begun or ended for a long while.
+func (d *debt) still() bool { return d.observed-d.moved >= Patience }
 
 // A forecast is what requests of estimated cost will take, in bytes.
 type forecast struct {
@@ -89,17 +123,12 @@ type forecast struct {
 }
 
 // evident returns what each request has been seen to allocate, at least.
-func (d *debt) evident(capacity int64) float64 { return d.each(capacity, 0, false) }
+func (d *debt) evident(capacity int64) float64 { return max(d.each(capacity, 0, false), d.heavy()) }
 
 func (d *debt) forecast(room policy.Room, declared int64, doubt bool) forecast {
-	each := d.each(room.Capacity, float64(declared)/max(d.running, 1), doubt)
+	each := max(d.each(room.Capacity, float64(declared)/max(d.running, 1), doubt), d.heavy())
 	if doubt {
 		d.latest = each
 	}
-	f := forecast{owed: int64(d.unpaid * each), growth: int64((d.running - d.settled) * each)}
-	// Only a request can put a wrong estimate right, so one must get in once the garbage is out of its way.
-	if f.next = int64(d.evident(room.Capacity)); d.running == 0 || d.observed-d.moved >= Patience {
-		f.next = min(f.next, max(min(room.Most/3, room.Calm), 0))
-	}
-	return f
+	return forecast{owed: int64(d.unpaid * each), growth: int64((d.running - d.settled) * each), next: int64(d.evident(room.Capacity))}
 }

@@ -109,6 +109,49 @@ func TestALoneRequestWaitsForGarbageButNotForItsEstimate(t *testing.T) {
 	})
 }
 
+func TestLightRequestsDoNotVouchForHeavyOnes(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.serve(500, 0, 0)
+		m.burst(10)
+		m.fill(500)
+		m.burst(100)
+		m.wantRunning(15, 18)
+	})
+}
+
+func TestGarbageIsNoCost(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.fill(600)
+		m.burst(1)
+		m.passInTicks(2*time.Second, func() { m.allocate(10); m.drop(10); m.collect() })
+		m.burst(100)
+		m.passInTicks(2*time.Second, func() {})
+		m.wantRunning(101, 101)
+	})
+}
+
+func TestRequestsLeaveRoomForAReservationAndGiveWayToOne(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.serve(100, 20, 0)
+		m.mustTake(m.t.Context(), 400)
+		var calls []*call
+		for c := m.burst(1)[0]; c.answered() && c.err == nil; c = m.burst(1)[0] {
+			calls = append(calls, c)
+			m.fill(20)
+		}
+		if m.live < 440 || m.live > 500 {
+			t.Errorf("requests hold %d MiB beside a promise of 400", m.live)
+		}
+		m.reserve(m.t.Context(), 300)
+		m.pass(seniority)
+		calls[0].end()
+		calls[1].end()
+		m.drop(40)
+		m.release()
+		m.burst(1)[0].mustReturn(ErrNoRoom)
+	})
+}
+
 func TestABusyBackgroundIsNotHeldAgainstBriefRequests(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		m.fill(800)

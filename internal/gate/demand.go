@@ -26,6 +26,7 @@ type refusals struct {
 	starving    bool
 	first, last time.Duration
 
+	largestAdmitted int64
 	overloadedUntil time.Duration
 }
 
@@ -42,7 +43,8 @@ func (g *Gate) noteWant(c claim, short shortage) {
 func (g *Gate) refuse(c claim, short shortage) {
 	g.counts.Refused++
 	g.noteWant(c, short)
-	if r, now := &g.refusals, g.now(); c.line.ofRequests() {
+	// A request far larger than any that was served says nothing of a leak, and must not open the gate for itself.
+	if r, now := &g.refusals, g.now(); c.line.ofRequests() && c.bytes <= max(r.largestAdmitted+r.largestAdmitted/4, negligible) {
 		if !r.starving || now-r.last > starvationLasts {
 			r.starving, r.first = true, now
 		}
@@ -52,7 +54,7 @@ func (g *Gate) refuse(c claim, short shortage) {
 
 func (g *Gate) demand() policy.Demand {
 	l, r := &g.ledger, &g.refusals
-	d := policy.Demand{InFlight: l.holders > g.lines.parked, Held: l.credit, Owed: min(l.reserved, l.promised()-l.credit), Granted: l.granted, Ended: l.ended}
+	d := policy.Demand{InFlight: l.holders > g.lines.parked, Held: l.reserved.credit + l.admitted.credit, Owed: l.reserved.owed(), Granted: l.granted, Ended: l.ended}
 	now, short := g.now(), fits
 	if now < r.until {
 		short, d.Wanted = r.short, r.bytes
@@ -63,7 +65,10 @@ func (g *Gate) demand() policy.Demand {
 		}
 	}
 	d.Waiting, d.Short, d.Unused = short != fits, short >= ofHeap, short == ofUnused
-	slow := l.promised() >= l.room.Need/2 && now-r.first < slowWork
-	d.Starved = r.starving && now-r.last <= starvationLasts && r.last > r.first && !slow
+	enough := policy.StuckAfter
+	if l.promised() >= l.room.Need/2 {
+		enough = slowWork
+	}
+	d.Starved = r.starving && now-r.last <= starvationLasts && r.last-r.first >= enough
 	return d
 }

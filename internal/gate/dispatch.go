@@ -54,11 +54,18 @@ func (g *Gate) dispatch() {
 	// Serving one line may end another's giving way to it.
 	for before := -1; before != g.lines.len(); {
 		before = g.lines.len()
-		for kind := range lineCount {
-			for w := g.lines.first(kind); w != nil && !g.lines.givesWay(kind, now) && g.answer(w, now); {
-				w = g.lines.first(kind)
-			}
+		if g.lines.senior(now) {
+			g.serve(reservations, now)
 		}
+		for kind := range lineCount {
+			g.serve(kind, now)
+		}
+	}
+}
+
+func (g *Gate) serve(kind lineKind, now time.Duration) {
+	for w := g.lines.first(kind); w != nil && !g.givesWay(kind, now) && g.answer(w, now); {
+		w = g.lines.first(kind)
 	}
 }
 
@@ -93,11 +100,12 @@ func (g *Gate) review(w *waiter, stalled time.Duration) (keepWaiting bool, err e
 	case w.line == nested && g.lines.parked == l.holders:
 		// No request can take what it was promised until it is let on, so they can go one at a time.
 		g.glimpse()
-		wanted := l.reserved + w.beyondRequest()
+		wanted := l.reserved.bytes + w.beyondRequest()
 		if w.short = l.inMemory(wanted+w.request.undrawn, wanted); w.short == fits {
 			return false, nil
 		}
-		giveUp = stalled >= deadlockPatience
+		// One of their other goroutines may yet release a reservation.
+		giveUp = stalled >= Patience || stalled >= deadlockPatience && l.reserved.bytes == 0
 	case w.line == nested:
 		giveUp = stalled >= Patience
 	case w.line == reservations:

@@ -12,6 +12,7 @@ const (
 	// A request that is still running becomes evidence after one to two of these.
 	ripening = 200 * time.Millisecond
 
+	leastEnded  = 3       // requests whose end is evidence enough that they are brief
 	leastWindow = 64      // requests that the averages remember
 	mostShare   = 1.0 / 4 // of the capacity
 )
@@ -29,6 +30,10 @@ type estimate struct {
 
 	// The mean of what the whole process allocated during a request. It tells brief requests from a busy background.
 	during, ended float64
+
+	// The most that collections have lately found alive for each request. It tells garbage from a cost.
+	weighed bool
+	alive   float64
 }
 
 func (e *estimate) begin(now time.Duration) {
@@ -51,6 +56,9 @@ func (e *estimate) ripenTo(unripe float64) {
 		e.requests, e.unripe = e.requests+e.unripe-unripe, unripe
 	}
 }
+
+// weigh takes what a collection found alive for each request that had allocated.
+func (e *estimate) weigh(alive float64) { e.weighed, e.alive = true, max(alive, e.alive*7/8) }
 
 // witnesses returns how many requests the bytes are spread over.
 func (e *estimate) witnesses() float64 { return e.requests + e.early }
@@ -88,14 +96,16 @@ func lasting(elapsed, memory time.Duration) float64 {
 // goes by the evidence alone.
 func (e *estimate) each(capacity int64, length float64, doubt bool) float64 {
 	bytes := e.bytes
-	if e.ended >= priorWeight {
+	if e.ended >= leastEnded {
 		bytes = min(bytes, e.during*(e.requests+e.unripe))
 	}
-	// Reading a body whole takes about twice its length.
-	prior, weight := priorShare*e.room+2*length, (priorWeight-e.doubtSpent)*leastWindow/(leastWindow+e.requests)
+	if e.weighed {
+		bytes = min(bytes, 2*e.alive*(e.requests+e.unripe))
+	}
+	prior, weight := priorShare*e.room+length, (priorWeight-e.doubtSpent)*leastWindow/(leastWindow+e.requests)
 	each := bytes / max(e.requests+e.unripe, 1)
 	if doubt {
 		each = max(each, (bytes+prior*weight)/max(e.witnesses()+weight, 1))
 	}
-	return min(each, mostShare*float64(capacity)+2*length)
+	return min(each, mostShare*float64(capacity)+length)
 }

@@ -10,7 +10,7 @@ type lineKind int
 
 const (
 	nested        lineKind = iota // reservations under a request, which holds memory while it waits
-	smallRequests                 // which nothing but each other holds up
+	smallRequests                 // which large ones do not hold up
 	largeRequests
 	reservations // which can wait longest
 	lineCount
@@ -53,25 +53,32 @@ func (l *lines) stalled(w *waiter, now time.Duration) time.Duration {
 	return now - max(w.joined, l.served[w.line])
 }
 
-// ahead reports whether a newcomer to a line has anyone to wait for.
-func (l *lines) ahead(kind lineKind, now func() time.Duration) bool {
-	return l.waiting > 0 && (l.each[kind].Len() > 0 || l.givesWay(kind, now()))
+// senior reports a reservation that has given way for long enough.
+func (l *lines) senior(now time.Duration) bool {
+	first := l.first(reservations)
+	return first != nil && l.stalled(first, now) >= seniority
 }
 
-// givesWay reports whether a line must wait for another.
-func (l *lines) givesWay(kind lineKind, now time.Duration) bool {
-	if kind == nested || kind == smallRequests {
+// ahead reports whether a newcomer to a line has anyone to wait for.
+func (g *Gate) ahead(kind lineKind) bool {
+	return g.lines.waiting > 0 && (g.lines.each[kind].Len() > 0 || g.givesWay(kind, g.now()))
+}
+
+// givesWay reports whether a line must wait for another. Requests do so for a reservation only while their ending
+// could help it, since it may be waiting for something that takes hours.
+func (g *Gate) givesWay(kind lineKind, now time.Duration) bool {
+	lines, l := &g.lines, &g.ledger
+	switch {
+	case kind == nested:
 		return false
-	}
-	if l.each[nested].Len() > 0 {
+	case kind == smallRequests:
+		return lines.senior(now) && l.ofRequests()-l.admitted.bytes > l.room.Capacity/10
+	case lines.each[nested].Len() > 0:
 		return true
+	case kind == largeRequests:
+		return lines.senior(now) && !l.slight(l.ofRequests())
 	}
-	reservation := l.first(reservations)
-	senior := reservation != nil && l.stalled(reservation, now) >= seniority
-	if kind == largeRequests {
-		return senior
-	}
-	return !senior && l.each[largeRequests].Len() > 0
+	return !lines.senior(now) && lines.each[largeRequests].Len() > 0
 }
 
 func (l *lines) add(w *waiter) {

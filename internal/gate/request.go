@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 )
 
@@ -24,9 +25,14 @@ type Request struct {
 	cost      Cost
 	allocated int64 // by the process, when it began
 
-	undrawn int64 // of its promise
-	waiters int
-	ended   bool
+	undrawn   int64 // of its promise
+	isReading bool
+	reading   int64 // promised beside its cost until its body has been read
+	read      atomic.Int64
+	reviewed  int64 // how much had been read at the last review
+	review    *time.Timer
+	waiters   int
+	ended     bool
 }
 
 // requestKey is a context's key for the Request at a gate.
@@ -36,6 +42,7 @@ type requestKey struct{ gate *Gate }
 type Cost struct {
 	Bytes   int64
 	AtLeast bool // it may need more, so the gate goes by what requests have allocated lately too
+	Body    bool // Bytes is the length of a body, or 0 if that is unknown, and [Request.Read] will be called
 }
 
 // Admit waits for room for a request, for at most wait. It fails with [ErrNoRoom], [ErrTooLarge] or the context's
@@ -72,7 +79,7 @@ func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter,
 		g.finish(outer) // one request behind two gates would count twice, and wait for itself
 	}
 	c := claim{line: smallRequests, bytes: request.undrawn, request: request}
-	if c.bytes > negligible {
+	if c.bytes+g.ledger.bodies.forReading(request.cost, g.ledger.room.Capacity) > negligible {
 		c.line = largeRequests
 	}
 	if now < g.refusals.overloadedUntil {
@@ -138,11 +145,12 @@ func (g *Gate) shed(w *waiter) bool {
 func (g *Gate) begin(r *Request) {
 	l := &g.ledger
 	l.promise(&l.admitted, r.undrawn)
+	g.beginReading(r)
 	l.holders++
 	if r.cost.AtLeast {
 		r.allocated = l.debt.begin()
 	}
-	g.refusals.starving = false
+	g.refusals.starving, g.refusals.largestAdmitted = false, max(g.refusals.largestAdmitted, r.cost.Bytes)
 }
 
 // Context returns a context through which reservations draw on r.
@@ -168,6 +176,7 @@ func (g *Gate) finish(r *Request) {
 	if r.ended {
 		return
 	}
+	g.endReading(r)
 	l.giveBack(&l.admitted, r.undrawn, &l.released)
 	l.holders--
 	if r.waiters > 0 {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 	"time"
+
+	"github.com/headroom/headroom/internal/policy"
 )
 
 func TestRequestsThatAreInMemoryCountOnce(t *testing.T) {
@@ -54,6 +56,61 @@ func TestRequestsDoNotStarveAReservation(t *testing.T) {
 			request.End()
 		}
 		large.mustReturn(nil)
+	})
+}
+
+func TestAReservationThatRequestsCannotHelpDoesNotHoldThemUp(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.mustTake(m.t.Context(), 500)
+		m.reserve(m.t.Context(), 500)
+		m.pass(2 * seniority)
+		m.mustAdmit(1)
+	})
+}
+
+func TestAnIdleStreamDoesNotShutANearlyFullServer(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		m.fill(910)
+		m.mustAdmit(0)
+		m.mustAdmit(0)
+	})
+}
+
+func TestABodyCountsTwiceUntilItHasBeenRead(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		requests := m.admitAll(Cost{Bytes: 100 * mib, Body: true})
+		requests[0].Read(100*mib, true)
+		requests[0].Read(0, true)
+		if m.tick(); m.counts.Promised != int64(2*len(requests)-1)*100*mib {
+			t.Errorf("%+v for %d requests", m.counts, len(requests))
+		}
+	})
+}
+
+func TestBodiesOfUnknownLengthGoByTheLastOnes(t *testing.T) {
+	unknown := Cost{AtLeast: true, Body: true}
+	inBubble(t, func(m *machine) {
+		first, _ := m.Admit(m.t.Context(), unknown, 0)
+		first.Read(100*mib, true)
+		first.End()
+		m.tick()
+		if n := len(m.admitAll(unknown)); n != 4 {
+			t.Errorf("%d are let in after one of 100 MiB", n)
+		}
+	})
+	inBubble(t, func(m *machine) {
+		var streams []*call
+		for range 100 {
+			streams = append(streams, m.call(m.t.Context(), func(ctx context.Context) (func(), error) {
+				request, err := m.Admit(ctx, unknown, 500*time.Millisecond)
+				return request.End, err
+			}))
+		}
+		m.wantRunning(5, 6)
+		m.passInTicks(2*time.Second, func() {})
+		for _, stream := range streams {
+			stream.mustReturn(nil)
+		}
 	})
 }
 
@@ -180,16 +237,25 @@ func TestStarvation(t *testing.T) {
 		}
 	}
 	inBubble(t, func(m *machine) {
+		served, _ := m.mustAdmit(300)
+		served.End()
 		m.fill(700)
+		refuseFor(m, policy.StuckAfter)
+		want(m, false, "at first")
 		refuseFor(m, time.Second)
-		want(m, false, "after one refusal")
-		refuseFor(m, 2*time.Second)
 		want(m, true, "beside a leak")
 		m.pass(starvationLasts)
 		want(m, false, "once nobody asks")
-		refuseFor(m, 2*time.Second)
-		m.mustAdmit(0)
-		want(m, false, "while some are served")
+		for range 5 {
+			refuseFor(m, policy.StuckAfter/2)
+			want(m, false, "while some are served")
+			m.mustAdmit(0)
+		}
+	})
+	inBubble(t, func(m *machine) {
+		m.fill(700)
+		refuseFor(m, 2*policy.StuckAfter)
+		want(m, false, "when a client retries what has never fitted")
 	})
 	inBubble(t, func(m *machine) {
 		m.mustAdmit(700)

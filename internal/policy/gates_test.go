@@ -128,7 +128,7 @@ func TestWhatCountsAsStuck(t *testing.T) {
 		"critical, and paced by the gates":               {930, func(g *gated) { work(g, 10*mib) }, false},
 		"critical, and held by work in flight":           {930, func(g *gated) { g.Demand.Held = 500 * mib }, false},
 		"critical, and little is in flight":              {930, func(g *gated) { g.Demand.Held = 50 * mib }, true},
-		"short of critical, and no request is served":    {700, func(g *gated) { g.Demand.Starved = true }, true},
+		"short of critical, and no request is served":    {700, func(g *gated) { g.Demand.Starved = g.Now >= StuckAfter }, true},
 	} {
 		g := newGated(c.live)
 		if g.run(StuckAfter-time.Second, func() { c.each(g) }); g.Decision.Stuck {

@@ -62,7 +62,8 @@ func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
 			shown = max(shown, High) // caches can make the room
 		}
 		m.follow(shown, t.elapsed)
-		m.count(starved || m.level == Critical && !t.gatesCope(*b, strain), t.elapsed)
+		m.stuck = m.stuck || starved
+		m.count(m.level == Critical && !t.gatesCope(*b, strain), t.elapsed)
 		b.pressure, b.stuck, b.critical = m.level, m.stuck, min(m.level, shown) == Critical
 		if m.stuck { // a program that waits for Critical to end would otherwise wait for ever
 			b.pressure = min(m.level, High)

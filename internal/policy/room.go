@@ -31,7 +31,7 @@ type Demand struct {
 	Held     int64 // the part of the need that is taken to be promised, and so to be given back
 	Owed     int64 // what is reserved and not yet seen in use, which garbage must keep clear of
 	InFlight bool  // some was let through and has not ended
-	Starved  bool  // requests are refused, and none begins or ends
+	Starved  bool  // for at least StuckAfter requests have been refused, and none has begun or ended
 
 	Granted, Ended int64 // running counts: of bytes, and of pieces of work
 }
@@ -63,7 +63,7 @@ func (t *tick) measureRoom(all bounds, h heap) Room {
 	if t.flow.goesToTheHeap() && !all[foundBound].unsteady && !all[declaredBound].unsteady {
 		room.Unused += min(h.openGaps, room.Capacity/16)
 	}
-	room.Calm -= min(imminent, h.live)
+	room.Calm, room.Need = room.Calm-min(imminent, h.live), room.Need+min(imminent, h.live)
 	return room
 }
 
