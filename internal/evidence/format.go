@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A line is one line of text without its wrapping: no log prefix, colour, quote mark or line end.
+// A line is one line of text without its wrapping: no log prefix, colour, quote mark, trailing space or line end.
 // Its indentation is kept, though tabs may have become spaces. It is valid only during the call that it is passed to.
 type line struct {
 	text   []byte

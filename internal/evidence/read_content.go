@@ -128,7 +128,8 @@ func (in *input) dispatch(name string, r *bufio.Reader, depth int) error {
 		in.text(name, &utf16Reader{r: r, order: order})
 		return nil
 	}
-	if bytes.IndexByte(start, 0) >= 0 {
+	// A crash may leave a stray zero in a log; a binary file has many.
+	if bytes.Count(start, []byte{0}) > len(start)/32 {
 		return errInputUnknown
 	}
 	in.text(name, r)

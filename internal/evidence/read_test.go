@@ -121,6 +121,7 @@ func TestReadContent(t *testing.T) {
 	}
 	for _, c := range []struct{ name, content, want string }{
 		{"CRLF", "x\r\n=a\r\n=b", "f:2=a | f:3=b"},
+		{"a stray zero", strings.Repeat("x", 40) + "\x00\n=a \t", "f:2=a"},
 		{"CR", "x\r=a\r", "f:2=a"},
 		{"UTF-16LE", "\xff\xfe=\x00\x3d\xd8\x00\xde", "f:1=\U0001f600"},
 		{"UTF-16BE with no mark", "\x00=\x00a\x00\n", "f:1=a"},

@@ -60,6 +60,9 @@ func (u *unwrapper) peel(text []byte) {
 	if u.current.time.IsZero() {
 		u.current.time = u.taken
 	}
+	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '\t') {
+		text = text[:len(text)-1]
+	}
 	text = unwrapCode(text)
 	for more := true; more; {
 		u.current.text, more = text, false
@@ -148,7 +151,6 @@ func unwrapCode(text []byte) []byte {
 	}
 	if mark := inner[0]; mark == '`' || mark == '~' {
 		fence := inner[1] == mark && inner[2] == mark
-		inner = bytes.TrimRight(inner, " ")
 		if fence || mark == '`' && inner[len(inner)-1] == mark {
 			inner = bytes.Trim(inner, string(mark))
 			if fence && bytes.IndexByte(inner, ' ') < 0 {

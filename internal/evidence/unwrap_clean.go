@@ -18,6 +18,7 @@ func unwrapClean(text []byte) []byte {
 		text = unwrapColours(text)
 	}
 	text = unwrapReplace(text, "\u00a0", " ") // from a web page
+	text = unwrapReplace(text, "\x00", " ")
 	for len(text) > 0 && text[len(text)-1] == '\r' {
 		text = text[:len(text)-1]
 	}
