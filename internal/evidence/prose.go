@@ -28,7 +28,7 @@ var (
 		{regexp.MustCompile(`(?i)\b` + proseSize + ` (?:of )?(?:vm|vps|droplet|machine|box|host|instance|raspberry)\b`), HostLimit},
 		{regexp.MustCompile(`(?i)\b(?:vm|vps|droplet|machine|box|host|instance|node|board|pi) (?:has|with) (?:only )?` + proseSize), HostLimit},
 	}
-	proseOtherLimit = regexp.MustCompile(`(?i)(?:gomemlimit|soft|upload|body|size|file|disk|storage|cache|rate|request|message|stack|address space)(?: memory)? ?$`)
+	proseOtherLimit = regexp.MustCompile(`(?i)(?:gomemlimit|cpu|soft|upload|body|size|file|disk|storage|cache|rate|request|message|stack|address space)(?: memory)? ?$`)
 	proseGoNames    = []*regexp.Regexp{
 		regexp.MustCompile(`\b(?:Go|[Gg]olang) (?:\w+ )?(?:service|program|process|binary|server|app|application|daemon|worker|job|API|one|agent|tool)(?: is| here is| called| named|,|:)* \(?` + proseName),
 		regexp.MustCompile(proseName + `(?:,| is|, which is| \()(?: ?(?:the|our|a|my|small|written|in))* ?(?:Go|[Gg]olang)\b`),

@@ -1,0 +1,29 @@
+package evidence
+
+import "testing"
+
+const smapsSample = `01000000-01400000 rw-p 00000000 00:00 0    [heap]
+Size: 4096 kB
+Rss: 1024 kB
+Anonymous: 1024 kB
+c000000000-c000400000 rw-p 00000000 00:00 0
+Size: 4096 kB
+Rss: 2048 kB
+Anonymous: 2048 kB
+AnonHugePages: 2048 kB
+7f0000000000-7f0000400000 r--s 00000000 08:01 12  /data/db
+Size: 4096 kB
+Rss: 4096 kB
+Anonymous: 0 kB
+00400000-7ffffb7e3000 ---p 00000000 00:00 0   [rollup]
+Rss: 8192 kB
+`
+
+func TestSmaps(t *testing.T) {
+	facts, _ := parse(openSmaps, smapsSample)
+	p := facts.Processes[0]
+	sysWant(t, []Figure{p.Virtual, p.Resident, p.CHeap, p.GoHeap, p.HugePages, p.File, facts.Processes[1].Resident},
+		12*sysMiB, 7*sysMiB, sysMiB, 2*sysMiB, 2*sysMiB, 4*sysMiB, 8*sysMiB)
+}
+
+func FuzzSmaps(f *testing.F) { fuzzParser(f, openSmaps, smapsSample) }
