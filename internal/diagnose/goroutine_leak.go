@@ -1,0 +1,133 @@
+package diagnose
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// GoroutineLeak is goroutines that will never end.
+const GoroutineLeak Kind = "goroutine_leak"
+
+func init() { rules = append(rules, findGoroutineLeak) }
+
+func findGoroutineLeak(facts *evidence.Facts) []Finding {
+	dumps := crowdDumps(facts)
+	if len(dumps) == 0 {
+		return leakInCounts(facts)
+	}
+	var found []Finding
+	crowds := crowdsOf(dumps[len(dumps)-1])
+	for _, c := range crowds[:min(len(crowds), 5)] {
+		if f, ok := leakOf(facts, dumps, c); ok {
+			found = append(found, f)
+		}
+	}
+	rank(found)
+	return found[:min(len(found), 1)]
+}
+
+func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Finding, bool) {
+	first, last := dumps[0], dumps[len(dumps)-1]
+	f := Finding{
+		Kind: GoroutineLeak, Location: c.frame, Share: heapShare(int64(c.Count), int64(last.Total)), Evidence: []Proof{c.proof(last.Total)},
+		Summary: fmt.Sprintf("Goroutines leak in %s: %d are %s, and keep all that they refer to", frameName(c.frame), c.Count, c.wait),
+		Fix:     leakFix(c), Explains: []Kind{HeapGrowth, GCHeadroom, GCThrash},
+	}
+	before := c.countIn(first)
+	grows := c.Count >= before+50 && c.Count >= before+before/4
+	if grows {
+		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("Earlier there were %d", before), first.At})
+	}
+	use, share := c.holds(facts)
+	heavy := share >= 0.5 && use.inUse/int64(c.Count) >= 128*bytesize.KiB
+	_, moving := c.ahead(last)
+	old := c.Minutes >= 2 && c.Waited >= c.Count/2
+	sending := strings.HasPrefix(c.State, "chan send") || frameAny(c.Stack, "runtime.chansend")
+	// A pool's workers are all started by one goroutine, and wait for work.
+	pool := !grows && !sending && !c.ManyParents && c.wait == crowdChannel &&
+		(c.Parent == 1 && c.Minutes-c.MinMinutes <= 1 || strings.Contains(strings.ToLower(c.frame.Function), "worker"))
+	steady := len(dumps) > 1 && !grows && first.Total != last.Total
+	parked := c.wait == crowdChannel || c.wait == crowdClient
+	switch {
+	case c.Leaked || strings.Contains(c.State, "nil chan") && c.Count >= 20:
+		f.Confidence = High
+	case c.Count < 50, c.wait == crowdBusy, pool && c.Count < 5000, moving && (!old || c.wait == crowdLock):
+		return f, false
+	case old && (grows || sending || parked && c.Count >= 200 && !c.handler && !steady && !pool):
+		f.Confidence = High
+	case old && c.Count >= 200 && c.Minutes >= 10:
+		f.Confidence = Medium
+	case c.wait == crowdLock, heavy && (!parked || c.handler), before > 2*c.Count:
+		return f, false
+	case grows && !c.handler && parked:
+		f.Confidence = High
+	case grows && (!c.handler || parked):
+		f.Confidence = Medium
+	case c.handler && !sending, steady && c.Count < 5000:
+		return f, false
+	case c.Count >= 1000 && !heavy && !c.handler && (sending && c.ManyParents || c.wait == crowdClient):
+		f.Confidence = High
+	case c.Count >= 1000 && c.wait != crowdNetwork, c.Count >= 300 && parked, c.Count >= 100 && sending:
+		f.Confidence = Medium
+	case c.Count >= 1000:
+		f.Confidence = Low
+	default:
+		return f, false
+	}
+	if c.CreatedBy.Function != "" {
+		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("They are started by %s, at %s:%d", frameName(&c.CreatedBy), c.CreatedBy.File, c.CreatedBy.Line), c.At})
+		if creator := userFrame(evidence.Stack{c.CreatedBy}); creator != nil && userFrame(c.Stack) == nil {
+			f.Location = creator
+		}
+	}
+	if f.Confidence < High {
+		f.Next = []Step{crowdStep}
+	}
+	return f, true
+}
+
+func leakFix(c crowd) string {
+	switch {
+	case c.wait == crowdClient:
+		return "Close every response's Body, on errors and unread bodies too, and share one http.Client instead of making a Transport for each request."
+	case frameAny(c.Stack, "awaitDone"):
+		return "Close every sql.Rows, and commit or roll back every transaction, with defer."
+	case frameAny(c.Stack, "propagateCancel"):
+		return "Call the cancel function of each context, with defer."
+	case c.wait == crowdNetwork:
+		return "Set a deadline or a timeout on the connection, and close it when its owner is done."
+	case c.wait == crowdLock:
+		return "Find the path that returns with the lock held, or the deadlock, and unlock with defer."
+	case strings.HasPrefix(c.State, "chan send"):
+		return "The receiver has gone. Give the channel a buffer for each sender, or select on ctx.Done() beside the send."
+	}
+	return "Give each a way to end: select on ctx.Done() beside the wait, and cancel the context or close the channel when its owner is done."
+}
+
+// leakInCounts has only scrapes to go by, which cannot tell a leak from a load that is still rising.
+func leakInCounts(facts *evidence.Facts) []Finding {
+	counts, peak := crowdCounts(facts)
+	if len(counts) == 0 {
+		return nil
+	}
+	first, last := counts[0].Goroutines, counts[len(counts)-1].Goroutines
+	f := Finding{
+		Kind: GoroutineLeak, Confidence: Medium, Share: 0.8, Next: []Step{crowdStep}, Fix: leakFix(crowd{}),
+		Summary:  fmt.Sprintf("There are %d goroutines, and most likely they leak", last.Value),
+		Evidence: []Proof{{fmt.Sprintf("There are %d goroutines", last.Value), last.At}}, Explains: []Kind{HeapGrowth, GCHeadroom},
+	}
+	switch {
+	case len(counts) == 1 && last.Value >= 10_000:
+	case last.Value == peak.Goroutines.Value && last.Value >= first.Value+500 && last.Value >= first.Value+first.Value/2:
+		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("Earlier there were %d", first.Value), first.At})
+		if len(counts) >= 3 && counts[len(counts)/2].Goroutines.Value > first.Value+first.Value/5 && last.Value >= 5000 {
+			f.Confidence = High
+		}
+	default:
+		return nil
+	}
+	return []Finding{f}
+}

@@ -1,0 +1,131 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// GoroutinePileup is many goroutines at once, each holding memory, behind a lock or with no bound.
+const GoroutinePileup Kind = "goroutine_pileup"
+
+func init() { rules = append(rules, findGoroutinePileup) }
+
+const pileupBound = "Bound the work in flight: wrap the handler in httpmem.Admit, or call headroom.Reserve before allocating " +
+	"and before starting each goroutine. A GOMEMLIMIT will not help: this memory is live."
+
+func findGoroutinePileup(facts *evidence.Facts) []Finding {
+	dumps := crowdDumps(facts)
+	if len(dumps) == 0 {
+		return append(pileupInHeap(facts), pileupInCounts(facts)...)
+	}
+	// A pile-up may have drained by the last dump.
+	dump := slices.MaxFunc(dumps, func(a, b evidence.GoroutineDump) int { return cmp.Compare(a.Total, b.Total) })
+	leaks := findGoroutineLeak(facts)
+	var found []Finding
+	crowds := crowdsOf(dump)
+	for _, c := range crowds[:min(len(crowds), 5)] {
+		f, ok := pileupOf(facts, dump, c)
+		if ok && len(leaks) > 0 && leaks[0].Confidence > Low && frameName(leaks[0].Location) == frameName(c.frame) {
+			f.Confidence = Low
+		}
+		if ok {
+			found = append(found, f)
+		}
+	}
+	rank(found)
+	return found[:min(len(found), 1)]
+}
+
+func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Finding, bool) {
+	f := Finding{
+		Kind: GoroutinePileup, Location: c.frame, Share: heapShare(int64(c.Count), int64(dump.Total)), Evidence: []Proof{c.proof(dump.Total)},
+		Summary:  fmt.Sprintf("Work piles up in %s: %d goroutines are %s there at once", frameName(c.frame), c.Count, c.wait),
+		Fix:      pileupBound,
+		Explains: []Kind{HeapGrowth, LargeAllocation, AllocChurn, GCHeadroom, GCThrash},
+	}
+	use, share := c.holds(facts)
+	each := use.inUse / int64(c.Count)
+	heavy := share >= 0.4 && use.inUse >= 32*bytesize.MiB && each >= 32*bytesize.KiB
+	holder, moving := c.ahead(dump)
+	queued := c.wait == crowdLock || moving && c.wait == crowdChannel
+	bound := cmp.Or(frameFixFor(use.site.Stack).bound, frameFixFor(c.Stack).bound)
+	switch {
+	case c.wait == crowdClient || c.Count < 4:
+		return f, false
+	case heavy && c.Count >= 8 && (queued || c.handler || c.wait != crowdChannel) && use.objects <= 64*int64(c.Count),
+		queued && c.Count >= 100 && (moving || c.wait == crowdLock && c.Minutes < 2):
+		f.Confidence = High
+	case heavy && (c.Count >= 30 || bound != ""), queued && c.Count >= 30, bound != "" && c.Count >= 16,
+		c.Count >= 200 && (c.handler || c.wait == crowdBusy), c.Count >= 500 && c.wait != crowdChannel:
+		f.Confidence, f.Next = Medium, []Step{crowdStep, heapStep("To see what each holds")}
+	default:
+		return f, false
+	}
+	if heavy {
+		f.Share = max(f.Share, share)
+		f.Summary += ", each holding about " + bytesize.Format(each)
+		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("%s allocated %s that is in use, %.0f%% of the heap",
+			frameName(use.frame), bytesize.Format(use.inUse), 100*share), use.site.At})
+	}
+	switch {
+	case queued:
+		f.Fix = "Do slow work outside the lock, and allocate only once it is held. " + pileupBound
+		if moving {
+			f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("The likely holder is %s in %s", crowdWaitOf(holder), frameName(frameAtFault(holder.Stack))), holder.At})
+		}
+	case bound != "":
+		f.Fix = bound + " " + pileupBound
+	}
+	return f, true
+}
+
+// pileupInHeap knows one by buffers that last only as long as a call, such as those of a password hash.
+func pileupInHeap(facts *evidence.Facts) []Finding {
+	series := heapSeries(facts)
+	if len(series) == 0 {
+		return nil
+	}
+	heap := series[len(series)-1]
+	uses := heapUses(heap, heapSiteInUse)
+	if len(uses) == 0 || uses[0].inUse < 96*bytesize.MiB {
+		return nil
+	}
+	use, confidence := uses[0], High
+	if !frameAny(use.site.Stack, "argon2.", "scrypt.Key") {
+		if confidence = Medium; len(series) > 1 || frameFixFor(use.site.Stack).bound == "" || !frameAny(use.site.Stack, "ServeHTTP") ||
+			!heap.Listing && (use.site.InUseObjects < 4 || use.site.InUse/use.site.InUseObjects < 256*bytesize.KiB) {
+			return nil
+		}
+	}
+	return []Finding{{
+		Kind: GoroutinePileup, Confidence: confidence, Share: heapShare(use.inUse, heap.InUse.Value), Location: use.frame,
+		Summary:  fmt.Sprintf("Many calls of %s run at once, and hold %s between them", frameName(use.frame), bytesize.Format(use.inUse)),
+		Evidence: []Proof{{fmt.Sprintf("%s is in use, in buffers that usually last only as long as a call", bytesize.Format(use.inUse)), use.site.At}},
+		Fix:      strings.TrimSpace(frameFixFor(use.site.Stack).bound + " " + pileupBound), Next: []Step{crowdStep},
+		Explains: []Kind{HeapGrowth, AllocChurn},
+	}}
+}
+
+// pileupInCounts finds a count of goroutines that rose and came down again, which a leak never does.
+func pileupInCounts(facts *evidence.Facts) []Finding {
+	counts, peak := crowdCounts(facts)
+	if len(counts) < 2 {
+		return nil
+	}
+	most, last := peak.Goroutines, counts[len(counts)-1].Goroutines
+	if most.Value < 200 || last.Value > most.Value/4 || peak.HeapAlloc.Value+peak.Stacks.Value < 64*bytesize.MiB {
+		return nil
+	}
+	return []Finding{{
+		Kind: GoroutinePileup, Confidence: Medium, Share: 0.8, Fix: pileupBound, Explains: []Kind{GCHeadroom},
+		Summary: fmt.Sprintf("Work piled up to %d goroutines and then drained, so this is no leak", most.Value),
+		Evidence: []Proof{{fmt.Sprintf("%d goroutines ran beside a heap of %s", most.Value, bytesize.Format(peak.HeapAlloc.Value)), most.At},
+			{fmt.Sprintf("Later there were %d", last.Value), last.At}},
+		Next: []Step{{"To see where they wait, take a dump at the peak", crowdStep.Command}},
+	}}
+}

@@ -1,0 +1,132 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// HeapGrowth is a live heap that grows, or is held, beyond what fits.
+const HeapGrowth Kind = "heap_growth"
+
+func init() { rules = append(rules, findHeapGrowth) }
+
+const growthFix = "Find what keeps these objects, usually a map, slice or queue that is only added to. Bound it by size or age, " +
+	"shrink it in headroom.OnPressure, and clone any small part that is kept of a large buffer. A GOMEMLIMIT will not help: this memory is live."
+
+func findHeapGrowth(facts *evidence.Facts) []Finding {
+	f, ok := growthInProfiles(facts)
+	trend, _ := liveTrend(facts)
+	limit, _ := memoryLimit(facts)
+	switch {
+	case trend.Grows:
+		if !ok {
+			f = Finding{Confidence: Medium, Share: 0.7, Next: []Step{heapStep("To find the function whose objects are kept")}}
+			f.Summary = fmt.Sprintf("The live heap keeps growing, from %s to %s", bytesize.Format(trend.From), bytesize.Format(trend.To))
+		}
+		f.Evidence = append(f.Evidence, trend.Proof)
+		if trend.Sure && trend.To >= 32*bytesize.MiB {
+			f.Confidence, f.Explains = High, []Kind{GCHeadroom}
+		}
+	case !ok, trend.Flat && trend.Sure && (limit.Bytes == 0 || trend.To < limit.Bytes/10*8) && f.Confidence < High:
+		return nil
+	}
+	if kill, killed := wasKilled(facts); killed {
+		f.Evidence = append(f.Evidence, kill)
+	}
+	f.Kind, f.Fix = HeapGrowth, growthFix
+	return []Finding{f}
+}
+
+func growthInProfiles(facts *evidence.Facts) (Finding, bool) {
+	for _, diff := range facts.Heaps {
+		if uses := heapUses(diff, heapSiteInUse); diff.Diff && len(uses) > 0 && diff.InUse.Value >= 8*bytesize.MiB {
+			return growthOf(uses[0], 0, uses[0].inUse, diff.InUse.Value), true
+		}
+	}
+	series := heapSeries(facts)
+	if len(series) == 0 {
+		return Finding{}, false
+	}
+	first, last := series[0], series[len(series)-1]
+	// The same total twice is one profile in two forms.
+	if first.InUse.Value != last.InUse.Value {
+		if f, ok := growthBetween(series); ok {
+			return f, true
+		}
+		if limit, ok := memoryLimit(facts); !ok || last.InUse.Value < limit.Bytes/10*8 {
+			return Finding{}, false
+		}
+	}
+	return growthHeld(facts, last)
+}
+
+// growthBetween blames the function that grew most, which need not be the largest.
+func growthBetween(series []evidence.HeapProfile) (Finding, bool) {
+	first, last := series[0], series[len(series)-1]
+	earlier := map[string]int64{}
+	for _, use := range heapUses(first, heapSiteInUse) {
+		earlier[frameName(use.frame)] = use.inUse
+	}
+	var grown heapUse
+	var before int64
+	for _, use := range heapUses(last, heapSiteInUse) {
+		if was := earlier[frameName(use.frame)]; use.inUse-was > grown.inUse-before && use.inUse >= was+was/5 {
+			grown, before = use, was
+		}
+	}
+	rise, total := grown.inUse-before, last.InUse.Value-first.InUse.Value
+	if rise < 8*bytesize.MiB || total < rise/2 {
+		return Finding{}, false
+	}
+	// A cache that has filled grows no more.
+	if n := len(series); n > 2 && grown.inUse-heapHeldBy(series[n-2], grown.frame) < rise/int64(8*(n-1)) {
+		return Finding{}, false
+	}
+	return growthOf(grown, before, rise, total), true
+}
+
+func growthOf(use heapUse, before, rise, total int64) Finding {
+	text := fmt.Sprintf("What it has in use rose by %s, and the whole heap by %s", bytesize.Format(rise), bytesize.Format(total))
+	if before > 0 {
+		text += "; it had " + bytesize.Format(before) + " before"
+	}
+	f := Finding{
+		Confidence: High, Location: use.frame, Share: 0.9 * heapShare(rise, total), Explains: []Kind{GCHeadroom, AllocChurn},
+		Summary:  fmt.Sprintf("What %s allocates is kept, and has grown by %s", frameName(use.frame), bytesize.Format(rise)),
+		Evidence: []Proof{{text, use.site.At}},
+	}
+	// Buffers that appear from nothing may belong to requests in flight, and runtime.malg's belong to goroutines.
+	if rise < 16*bytesize.MiB || userFrame(use.site.Stack) == nil || before == 0 && frameFixFor(use.site.Stack).bound != "" {
+		f.Confidence, f.Next = Medium, []Step{heapStep("To see whether it goes on growing"), crowdStep}
+	}
+	return f
+}
+
+// growthHeld reads one profile, which shows what is held but not whether it grows.
+func growthHeld(facts *evidence.Facts, heap evidence.HeapProfile) (Finding, bool) {
+	uses := heapUses(heap, heapSiteInUse)
+	limit, limited := memoryLimit(facts)
+	full := limited && heap.InUse.Value >= limit.Bytes/4*3
+	_, killed := wasKilled(facts)
+	if len(uses) == 0 || !full && (heap.InUse.Value < 64*bytesize.MiB || limited && !killed && heap.InUse.Value < limit.Bytes/3) {
+		return Finding{}, false
+	}
+	use := uses[0]
+	share := heapShare(use.inUse, heap.InUse.Value)
+	f := Finding{
+		Confidence: Medium, Location: use.frame, Share: 0.6 * share,
+		Summary:  fmt.Sprintf("%s that %s allocated is still held; one profile cannot show whether it grows", bytesize.Format(use.inUse), frameName(use.frame)),
+		Evidence: []Proof{{fmt.Sprintf("It has %.0f%% of a live heap of %s", 100*share, bytesize.Format(heap.InUse.Value)), use.site.At}},
+		Next:     []Step{heapStep("To tell growth from a constant size")},
+	}
+	switch {
+	case full && share >= 0.5 && use.objects >= 2000:
+		f.Confidence = High
+		f.Evidence = append(f.Evidence, Proof{"The limit is " + bytesize.Format(limit.Bytes), limit.At})
+	case !full && (share < 0.3 || frameAny(use.site.Stack, "runtime.doInit")):
+		f.Confidence = Low
+	}
+	return f, true
+}

@@ -1,0 +1,71 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// A heapUse is what one function accounts for in one profile.
+type heapUse struct {
+	frame                     *evidence.Frame
+	site                      evidence.HeapSite // its heaviest
+	inUse, objects, allocated int64
+}
+
+func heapSiteInUse(s evidence.HeapSite) int64     { return s.InUse }
+func heapSiteAllocated(s evidence.HeapSite) int64 { return s.Allocated }
+
+// heapUses sums a profile by the function at fault, the heaviest first. The profiler's own buffers are left out.
+func heapUses(profile evidence.HeapProfile, weight func(evidence.HeapSite) int64) []heapUse {
+	var uses []heapUse
+	index := map[string]int{}
+	for _, site := range profile.Sites {
+		if weight(site) == 0 || !profile.Listing && frameAny(site.Stack, "runtime/pprof.") {
+			continue
+		}
+		frame := frameAtFault(site.Stack)
+		i, seen := index[frameName(frame)]
+		if !seen {
+			i = len(uses)
+			index[frameName(frame)], uses = i, append(uses, heapUse{frame: frame, site: site})
+		}
+		use := &uses[i]
+		if weight(site) > weight(use.site) {
+			use.frame, use.site = frame, site
+		}
+		use.inUse, use.objects, use.allocated = use.inUse+site.InUse, use.objects+site.InUseObjects, use.allocated+site.Allocated
+	}
+	total := func(u heapUse) int64 { return weight(evidence.HeapSite{InUse: u.inUse, Allocated: u.allocated}) }
+	slices.SortStableFunc(uses, func(a, b heapUse) int { return cmp.Compare(total(b), total(a)) })
+	return uses
+}
+
+// heapSeries returns the profiles that say what is in use, in order of time where all tell it.
+func heapSeries(facts *evidence.Facts) []evidence.HeapProfile {
+	series := slices.DeleteFunc(slices.Clone(facts.Heaps), func(h evidence.HeapProfile) bool { return h.Diff || !h.InUse.Known })
+	if !slices.ContainsFunc(series, func(h evidence.HeapProfile) bool { return h.Time.IsZero() }) {
+		slices.SortStableFunc(series, func(a, b evidence.HeapProfile) int { return a.Time.Compare(b.Time) })
+	}
+	return series
+}
+
+// heapHeldBy returns the bytes in use that the function at frame allocated.
+func heapHeldBy(profile evidence.HeapProfile, frame *evidence.Frame) int64 {
+	for _, use := range heapUses(profile, heapSiteInUse) {
+		if frameName(use.frame) == frameName(frame) {
+			return use.inUse
+		}
+	}
+	return 0
+}
+
+func heapShare(part, whole int64) float64 {
+	return max(min(float64(part)/float64(max(whole, 1)), 1), 0)
+}
+
+func heapStep(why string) Step {
+	return Step{why, "curl -o heap1.pb.gz 'http://HOST:PORT/debug/pprof/heap?gc=1'; sleep 300; " +
+		"curl -o heap2.pb.gz 'http://HOST:PORT/debug/pprof/heap?gc=1'; headroom doctor heap1.pb.gz heap2.pb.gz"}
+}

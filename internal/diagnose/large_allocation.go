@@ -1,0 +1,96 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// LargeAllocation is one request for memory that is too big.
+const LargeAllocation Kind = "large_allocation"
+
+func init() { rules = append(rules, findLargeInFatal, findLargeInProfile) }
+
+func largeFix(stack evidence.Stack) string {
+	return cmp.Or(frameFixFor(stack).bound, "Check the size against a maximum before allocating, above all if it comes from input, "+
+		"and work in pieces or stream. No memory setting makes one object smaller.")
+}
+
+func findLargeInFatal(facts *evidence.Facts) []Finding {
+	if len(facts.Fatals) == 0 {
+		return nil
+	}
+	fatal := facts.Fatals[len(facts.Fatals)-1]
+	var limit int64
+	for _, l := range facts.Limits {
+		if l.Kind == evidence.AddressLimit {
+			limit = l.Bytes
+		}
+	}
+	if !addressRequestAtFault(fatal, limit) {
+		return nil
+	}
+	frame, asked := frameAtFault(fatal.Stack), bytesize.Format(fatal.Asked.Value)
+	f := Finding{
+		Kind: LargeAllocation, Confidence: High, Share: 1, Location: frame, Fix: largeFix(fatal.Stack),
+		Summary:  fmt.Sprintf("One allocation of %s, in %s, was more than the system would give", asked, frameName(frame)),
+		Evidence: []Proof{{"The runtime stopped with: " + fatal.Message, fatal.At}, {"It was asked for " + asked + " at once", fatal.Asked.At}},
+	}
+	if fatal.InUse.Known {
+		f.Evidence = append(f.Evidence, Proof{bytesize.Format(fatal.InUse.Value) + " was in use", fatal.InUse.At})
+	}
+	// A slice that is appended to for ever also ends in one large request.
+	if fatal.InUse.Value > fatal.Asked.Value {
+		f.Confidence, f.Next = Medium, []Step{heapStep("To see whether it had been growing for long")}
+	}
+	return []Finding{f}
+}
+
+func findLargeInProfile(facts *evidence.Facts) []Finding {
+	series := heapSeries(facts)
+	if len(series) == 0 {
+		return nil
+	}
+	heap := slices.MaxFunc(series, func(a, b evidence.HeapProfile) int { return cmp.Compare(a.InUse.Value, b.InUse.Value) })
+	limit, limited := memoryLimit(facts)
+	least := int64(64 * bytesize.MiB)
+	if limited {
+		least = min(max(limit.Bytes/5, 16*bytesize.MiB), 512*bytesize.MiB)
+	}
+	var site evidence.HeapSite
+	var size int64
+	for _, s := range heap.Sites {
+		// One that has been freed counts too: the profile is often taken after the spike.
+		objects, bytes := s.InUseObjects, s.InUse
+		if objects == 0 {
+			objects, bytes = s.AllocatedObjects, s.Allocated
+		}
+		if objects > 0 && s.InUseObjects <= 3 && bytes/objects > size {
+			site, size = s, bytes/objects
+		}
+	}
+	if size < least || size < heap.InUse.Value/4 {
+		return nil
+	}
+	frame := frameAtFault(site.Stack)
+	f := Finding{
+		Kind: LargeAllocation, Confidence: Medium, Share: heapShare(size, heap.InUse.Value), Location: frame, Fix: largeFix(site.Stack),
+		Summary:  fmt.Sprintf("%s takes %s in a single allocation", frameName(frame), bytesize.Format(size)),
+		Evidence: []Proof{{fmt.Sprintf("One object has %s, and the whole live heap %s", bytesize.Format(size), bytesize.Format(heap.InUse.Value)), site.At}},
+	}
+	before := heapHeldBy(series[0], frame)
+	whole := frameFixFor(site.Stack).bound != ""
+	switch {
+	case len(series) > 1 && before >= size/10 && !whole, !whole && frameAny(site.Stack, "runtime.main", "main.main", "runtime.doInit") && size < limit.Bytes/4*3:
+		// It is a constant table, or a slice that grows with time.
+		f.Confidence = Low
+	case (whole || frameAny(site.Stack, "ServeHTTP") && site.Allocated == site.InUse) && site.InUse >= heap.InUse.Value/2:
+		f.Confidence, f.Explains = High, []Kind{HeapGrowth, GCHeadroom, AllocChurn}
+	default:
+		f.Explains, f.Next = []Kind{AllocChurn}, []Step{heapStep("To see whether it is kept, or grows")}
+	}
+	return []Finding{f}
+}
