@@ -18,13 +18,18 @@ func oomKill(facts *evidence.Facts, causes []Finding) []Finding {
 	// That the address space is harmless explains no kill.
 	causes = slices.DeleteFunc(slices.Clone(causes), func(f Finding) bool { return f.Kind == "virtual_size" })
 	decided := slices.ContainsFunc(causes, func(f Finding) bool { return f.Confidence > Low })
+	// With the runtime's own figures at hand, a cause may be there that no rule could make sure of.
+	fromGo := len(facts.Collections)+len(facts.Runtime)+len(facts.Heaps)+len(facts.Goroutines)+len(facts.Fatals) > 0
 	proof, killed := wasKilled(facts)
 	if !killed {
 		f, ok := oomKillDenied(facts)
 		if !ok {
 			return nil
 		}
-		if decided {
+		if f.Kind == Healthy && (fromGo || len(causes) > 0) {
+			f.Kind, f.Share = OOMKill, 0 // whether memory is healthy is for that evidence to say
+		}
+		if decided || fromGo && len(causes) > 0 {
 			f.Confidence = Low
 		}
 		return []Finding{f}
@@ -38,8 +43,6 @@ func oomKill(facts *evidence.Facts, causes []Finding) []Finding {
 		Summary: "It was killed for want of memory, but this evidence does not show what held it",
 		Fix:     "Collect the evidence below before changing anything: a leak, a burst and memory outside Go all end like this.",
 	}
-	// With the runtime's own figures at hand, a cause may be there that no rule could make sure of.
-	fromGo := len(facts.Collections)+len(facts.Runtime)+len(facts.Heaps)+len(facts.Goroutines)+len(facts.Fatals) > 0
 	switch {
 	case fromGo && len(causes) > 0:
 		f.Confidence = Low
@@ -71,7 +74,8 @@ func oomKill(facts *evidence.Facts, causes []Finding) []Finding {
 // oomKillOfOurs reports whether the Go program plainly held the memory itself.
 func oomKillOfOurs(facts *evidence.Facts) bool {
 	split := processSplitOf(facts)
-	return split.ours.held > 3*split.rest && (split.named || split.kill != nil && split.kill.InCgroup)
+	rival := slices.ContainsFunc(split.others, func(g processGroup) bool { return processMayBeGo(g.largest) })
+	return split.ours.held > 3*split.rest && (split.named || !rival)
 }
 
 // oomKillDenied explains an end that looks like an OOM kill and is not shown to be one.
@@ -94,7 +98,7 @@ func oomKillDenied(facts *evidence.Facts) (f Finding, ok bool) {
 			return f, true
 		case c.ExitCode.Value == 137 && c.FailedProbe.Text != "":
 			return Finding{
-				Kind: OOMKill, Confidence: Medium, Evidence: []Proof{exit, {"The kubelet says: " + c.FailedProbe.Text, c.FailedProbe.At}},
+				Kind: Healthy, Confidence: Medium, Share: 0.6, Evidence: []Proof{exit, {"The kubelet says: " + c.FailedProbe.Text, c.FailedProbe.At}},
 				Summary: "This was no OOM kill: the kubelet killed the container because a probe failed",
 				Fix:     "Find why the probe went unanswered, or give it longer (timeoutSeconds, failureThreshold). More memory helps only if collection was running back to back.",
 				Next:    []Step{collectTrace, collectGoroutines},

@@ -49,7 +49,9 @@ func pageCache(facts *evidence.Facts) []Finding {
 		f.Fix = "Call File.Sync after every 16 MiB or so that is written, so that the writer waits for the disk. GOMEMLIMIT has no effect on this."
 	case killed:
 		// Clean cache never causes a kill, so this reading is of some other moment.
-		f.Confidence = Low
+		if f.Confidence = min(f.Confidence, Medium); !killIsHearsay(facts) {
+			f.Confidence = Low
+		}
 		f.Evidence = append(f.Evidence, kill)
 		f.Fix = "This cache is harmless and did not cause the kill. Take the reading again shortly before one."
 	case u.onHost && len(facts.Heaps)+len(facts.Collections)+len(facts.Goroutines)+len(facts.Fatals) > 0:

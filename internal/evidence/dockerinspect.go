@@ -3,17 +3,22 @@ package evidence
 import (
 	"bytes"
 	"regexp"
+
+	"github.com/headroom/headroom/internal/bytesize"
 )
 
 func init() { textFormats = append(textFormats, textFormat{"docker inspect", openDockerInspect}) }
 
 var dockerField = regexp.MustCompile(`"(OOMKilled|ExitCode|RestartCount|Memory|Name|Tmpfs|Type)": ?(true|false|\d+|"/[\w.-]+"|"tmpfs"|\{)`)
 
+var dockerNumber = regexp.MustCompile(`\b\d+\b`)
+
 // dockerInspect picks its few fields out of the JSON, which is often cut or filtered and so cannot be decoded.
 type dockerInspect struct {
 	facts     *Facts
 	container Container
 	stated    bool // whether it was OOM-killed
+	asked     bool // the last line was a command whose template asks that
 	limit     Figure
 	killed    bool // the container that limit is of
 	found     bool
@@ -23,6 +28,10 @@ func openDockerInspect(facts *Facts) parser { return &dockerInspect{facts: facts
 
 func (p *dockerInspect) line(l *line) {
 	text := sysTrim(l.text)
+	if p.asked {
+		p.answer(text, l)
+	}
+	p.asked = l.at.Line < sysOpening && bytes.Contains(text, []byte(".State.OOMKilled"))
 	if len(text) < 8 || text[0] != '"' && (text[0] != '{' && text[0] != '[' || !bytes.Contains(text, []byte(`"OOMKilled":`))) {
 		return
 	}
@@ -52,6 +61,23 @@ func (p *dockerInspect) line(l *line) {
 			if value == `"tmpfs"` || m[1] == "Tmpfs" && value == "{" {
 				c.MemoryVolume = Name{"a tmpfs mount", l.at}
 			}
+		}
+	}
+}
+
+// answer reads what a template printed, whose fields are known only by their look.
+func (p *dockerInspect) answer(text []byte, l *line) {
+	killed := bytes.Contains(text, []byte("true"))
+	if !killed && !bytes.Contains(text, []byte("false")) {
+		return
+	}
+	p.flush()
+	p.container, p.stated = Container{Snapshot: Snapshot{l.at, l.time}, OOMKilled: killed, Ended: l.at}, true
+	for _, number := range dockerNumber.FindAll(text, 8) {
+		if figure := sysCount(string(number), 1, l.at); figure.Value == 137 {
+			p.container.ExitCode = figure
+		} else if figure.Value > 0 && figure.Value%bytesize.MiB == 0 && !p.container.Limit.Known {
+			p.container.Limit = figure
 		}
 	}
 }

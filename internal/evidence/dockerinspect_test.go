@@ -19,6 +19,7 @@ func TestDockerInspect(t *testing.T) {
 	if c[0].Name != "api" || !c[0].OOMKilled || c[1].OOMKilled {
 		t.Errorf("the containers are %+v", c)
 	}
+	sysWantLimit(t, openDockerInspect, "$ docker inspect -f '{{.State.OOMKilled}} {{.HostConfig.Memory}}' api\ntrue 67108864", 64*sysMiB, ContainerLimit)
 	sysWantLimit(t, openDockerInspect, dockerSample, 256*sysMiB, ContainerLimit)
 }
 

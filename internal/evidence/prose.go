@@ -16,12 +16,12 @@ const (
 )
 
 var (
-	// proseLimits are the ways to state a limit. Those of a unit file or of Docker count in powers of two.
+	// proseLimits are the ways to state a limit.
 	proseLimits = []struct {
 		pattern *regexp.Regexp
 		kind    LimitKind
 	}{
-		{regexp.MustCompile(`(?i)(?:\bMemory(?:Max|Limit|High)=|--memory[= ]|\brun .*-m |\bmem_limit: ?|^Memory: .*\b(?:max|limit): )(\d+(?:\.\d+)?[kmg]?)i?b?\b`), ContainerLimit},
+		{regexp.MustCompile(`(?i)(?:\bMemory(?:Max|Limit|High)=|--memory[= ]|\brun .*-m |\bmem_limit: ?|^Memory: .*\b(?:max|limit): )(\d+(?:\.\d+)?[kmg]?)i?b?\b`), SaidLimit},
 		{regexp.MustCompile(`(?i)\b(?:limits?(?:\.memory)?|limited|capped)(?: (?:is|was|of|to|at|set|now|only|still|for|the|pod|container))*[:=]? \(?` + proseSize), SaidLimit},
 		{regexp.MustCompile(`(?i)\b` + proseSize + `(?: (?:of|memory|hard|cgroup|container|docker|kubernetes))* (?:limit|container|pod|cgroup|task|lambda|dyno)\b`), SaidLimit},
 		{regexp.MustCompile(`(?i)\b(?:container|pod|cgroup|task) (?:has|with|gets|is given|is allowed) (?:only |a )?` + proseSize), SaidLimit},
@@ -32,10 +32,11 @@ var (
 	proseGoNames    = []*regexp.Regexp{
 		regexp.MustCompile(`\b(?:Go|[Gg]olang) (?:\w+ )?(?:service|program|process|binary|server|app|application|daemon|worker|job|API|one|agent|tool)(?: is| here is| called| named|,|:)* \(?` + proseName),
 		regexp.MustCompile(proseName + `(?:,| is|, which is| \()(?: ?(?:the|our|a|my|small|written|in))* ?(?:Go|[Gg]olang)\b`),
+		regexp.MustCompile(`\b(?:[Oo]ur|[Mm]y) (?:service|server|program|app|daemon|binary)(?: is| called| named|,|:)* \(?` + proseName),
 		regexp.MustCompile(proseName + ` is (?:ours|mine|our (?:service|program|app))\b`),
 	}
 	proseKill    = regexp.MustCompile(`(?i)\boom[- ]?kill(?:ed|s)\b|killed by the (?:kernel's )?oom|\bOOMs\b|\bOOM'?e?d\b`)
-	proseDoubt   = regexp.MustCompile(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?`)
+	proseDoubt   = regexp.MustCompile(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?|\bgrep\b|\{\{`)
 	proseStatus  = regexp.MustCompile(`^(\S+)\s+\d+/\d+\s+OOMKilled\s|(\S+): (?:Failed with result 'oom-kill'|A process of this unit has been killed by the OOM)|Result: oom-kill`)
 	proseSigkill = regexp.MustCompile(`(?i)exit(?:ed|s)?(?: with)?(?: code| status)? \(?137\b|status=9/KILL|signal: killed|^Killed$`)
 	proseMarks   = strings.NewReplacer("`", "", "*", "", `"`, "")
@@ -68,10 +69,10 @@ func (p *prose) line(l *line) {
 	if strings.Contains(lower, "kill") || strings.Contains(lower, "oom") || strings.Contains(lower, "137") {
 		p.ending(said, l)
 	}
-	if strings.Contains(said, " ") || strings.Contains(said, "=") {
+	if proseHasSize(lower) {
 		p.limit(said, l)
 	}
-	if strings.Contains(lower, "go") || strings.Contains(lower, " is ") {
+	if strings.Contains(said, "Go") || strings.Contains(lower, "golang") || strings.Contains(lower, "our") || strings.Contains(lower, "my ") || strings.Contains(lower, "mine") {
 		for _, pattern := range proseGoNames {
 			for _, m := range pattern.FindAllStringSubmatch(said, 4) {
 				p.facts.GoPrograms, p.found = sysAppend(p.facts.GoPrograms, Name{m[1], l.at}), true
@@ -80,8 +81,21 @@ func (p *prose) line(l *line) {
 	}
 }
 
+// proseHasSize spares most lines the patterns, by looking for a digit before an M or a G that starts a unit.
+func proseHasSize(lower string) bool {
+	for i := 1; i < len(lower); i++ {
+		if lower[i] != 'm' && lower[i] != 'g' || strings.HasPrefix(lower[i:], "ms") {
+			continue
+		}
+		if before := strings.TrimSuffix(lower[:i], " "); before != "" && before[len(before)-1] >= '0' && before[len(before)-1] <= '9' {
+			return true
+		}
+	}
+	return strings.Contains(lower, "memory") && strings.Contains(lower, "=")
+}
+
 func (p *prose) limit(said string, l *line) {
-	if !strings.ContainsAny(said, "mMgG") || strings.Contains(said, "MEM USAGE") {
+	if strings.Contains(said, "MEM USAGE") {
 		return
 	}
 	for _, form := range proseLimits {
@@ -91,7 +105,7 @@ func (p *prose) limit(said string, l *line) {
 			}
 			// People say MB of a limit that was set in MiB.
 			size := sysScaled(strings.ReplaceAll(said[m[2]:m[3]], " ", ""), 1, l.at)
-			if size.Value >= 8*bytesize.MiB && sysLimit(p.facts, size, max(form.kind, SaidLimit)) {
+			if size.Value >= 8*bytesize.MiB && sysLimit(p.facts, size, form.kind) {
 				p.found = true
 				return
 			}
