@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
@@ -122,6 +123,8 @@ func growthHeld(facts *evidence.Facts, heap evidence.HeapProfile) (Finding, bool
 		Next:     []Step{heapStep("To tell growth from a constant size")},
 	}
 	switch {
+	case growthIsExplained(facts):
+		f.Confidence = Low
 	case full && share >= 0.5 && use.objects >= 2000:
 		f.Confidence = High
 		f.Evidence = append(f.Evidence, Proof{"The limit is " + bytesize.Format(limit.Bytes), limit.At})
@@ -129,4 +132,10 @@ func growthHeld(facts *evidence.Facts, heap evidence.HeapProfile) (Finding, bool
 		f.Confidence = Low
 	}
 	return f, true
+}
+
+// growthIsExplained reports whether another rule is sure of what holds the heap.
+func growthIsExplained(facts *evidence.Facts) bool {
+	others := slices.Concat(findGoroutineLeak(facts), findGoroutinePileup(facts), findLargeInProfile(facts))
+	return slices.ContainsFunc(others, func(f Finding) bool { return f.Confidence == High })
 }
