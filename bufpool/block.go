@@ -47,7 +47,8 @@ type block struct {
 	// These belong to whoever holds the block.
 	data   []byte // mapped memory keeps the capacity of its extent
 	mapped bool
-	fresh  bool // the memory is not resident yet
+	fresh  bool   // the memory is not resident yet
+	tag    uint16 // of its last loan through ForProxy
 
 	// These belong to the pool's lock.
 	next  *block

@@ -12,6 +12,8 @@ const (
 	SweepInterval     = sweepInterval
 	StallTime         = stallTime
 	KeptUnderPressure = keptUnderPressure
+	LoanSize          = loanSize
+	Tags              = tags
 )
 
 // A Maker returns a pool that is closed with the test, and the governor that it hears from.
@@ -72,6 +74,7 @@ func (g *FakeGovernor) change(f func()) {
 func (g *FakeGovernor) SetLimit(limit int64) {
 	g.change(func() { g.state = headroom.State{Running: true, Limit: limit} })
 }
+func (g *FakeGovernor) SetUse(use int64)         { g.change(func() { g.state.Use.Total = use }) }
 func (g *FakeGovernor) SetRoom(room int64)       { g.change(func() { g.room = room }) }
 func (g *FakeGovernor) Refuse(err error)         { g.change(func() { g.refusal = err }) }
 func (g *FakeGovernor) Publish(s headroom.State) { g.pressure(s) }

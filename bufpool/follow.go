@@ -59,10 +59,25 @@ func orNoTicket(t gate.Ticket, err error) (ticket, error) {
 // An ask waits in the governor's line on a goroutine of its own, so that its waiter can look at each released buffer
 // without losing its place there.
 type ask struct {
-	answered chan struct{} // closed once ticket and err are set
+	cancel   func()
+	answered chan struct{} // closed once the rest is set
 	ticket   ticket
 	err      error
-	cancel   func()
+	admitted bool // it was made under an HTTP request
+}
+
+// askContext notes whether the gate finds a request in a context, since only the gate has the key.
+type askContext struct {
+	context.Context
+	ask *ask
+}
+
+func (c askContext) Value(key any) any {
+	value := c.Context.Value(key)
+	if _, ok := value.(*gate.Request); ok {
+		c.ask.admitted = true
+	}
+	return value
 }
 
 func newAsk(ctx context.Context, g governor, bytes int64) *ask {
@@ -71,7 +86,7 @@ func newAsk(ctx context.Context, g governor, bytes int64) *ask {
 	go func() {
 		defer close(a.answered)
 		defer cancel()
-		a.ticket, a.err = g.acquire(ctx, bytes)
+		a.ticket, a.err = g.acquire(askContext{ctx, a}, bytes)
 	}()
 	return a
 }

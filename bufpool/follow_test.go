@@ -58,6 +58,16 @@ func TestARefusalIsFinalOnlyWithNoBufferOut(t *testing.T) {
 	})
 }
 
+func TestASmallBufferThatIsOutKeepsNoHopelessWaiterWaiting(t *testing.T) {
+	following(t, mib, func(t *testing.T, pool *bufpool.Pool, governor *bufpool.FakeGovernor) {
+		mustGet(t, pool, 32*kib)
+		governor.SetUse(12 * mib)
+		waiter := start(t, pool, 6*mib)
+		governor.Refuse(headroom.ErrNoRoom)
+		waiter.expect(t, headroom.ErrNoRoom)
+	})
+}
+
 func TestAFollowingPoolKeepsToHalfOfTheLimitWhileItsLineMoves(t *testing.T) {
 	following(t, 100*mib, func(t *testing.T, pool *bufpool.Pool, _ *bufpool.FakeGovernor) {
 		mustGet(t, pool, 12*mib).Release() // alone, it may be larger

@@ -12,7 +12,8 @@ import (
 // ends. For an n of 0 it returns the zero Buffer.
 //
 // What could never fit fails at once, with an error that matches [headroom.ErrTooLarge]. A pool that follows the
-// governor fails with [headroom.ErrNoRoom] when, as in [headroom.Reserve], there is nothing left to wait for.
+// governor fails with [headroom.ErrNoRoom] where [headroom.Reserve] would, except that outside httpmem.Admit it waits
+// on if the release of its own buffers would make room.
 func (p *Pool) Get(ctx context.Context, n int) (Buffer, error) {
 	return p.get(ctx, n, true)
 }
@@ -74,6 +75,7 @@ type request struct {
 	many   []Buffer  // for GetAll
 	total  int64     // as the budget counts it
 	ticket ticket    // the governor's leave to grow by what is missing, or nil
+	exact  bool      // its sizes are not rounded
 }
 
 // buffers returns what is asked for. Each has its n from the start, and a block once it is served.
@@ -146,7 +148,7 @@ func (p *Pool) measure(r *request) error {
 		case int64(buf.n) > most:
 			return tooLarge(int64(buf.n), most)
 		case buf.n > 0:
-			r.total += int64(p.blockSize(buf.n))
+			r.total += int64(p.blockSize(r, buf.n))
 		}
 	}
 	if r.total > most || r.total < 0 {
@@ -156,8 +158,8 @@ func (p *Pool) measure(r *request) error {
 }
 
 // blockSize is roundUp, except that rounding alone never makes one buffer too large.
-func (p *Pool) blockSize(n int) int {
-	if size := roundUp(n); p.budget == 0 || int64(size) <= p.budget {
+func (p *Pool) blockSize(r *request, n int) int {
+	if size := roundUp(n); !r.exact && (p.budget == 0 || int64(size) <= p.budget) {
 		return size
 	}
 	return n

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/bufpool"
 )
 
 func TestForProxyKnowsItsOwnSlices(t *testing.T) {
 	bufpool.EachMemory(t, func(t *testing.T, newPool bufpool.Maker) {
 		pool, _ := newPool(t, bufpool.Options{Budget: mib})
-		slices, size := pool.ForProxy(), rounded(36*kib)
+		slices, size := pool.ForProxy(), int64(bufpool.LoanSize)
 		old := slices.Get()
 		slices.Put(old[10:20])
 		checkUse(t, pool, 0, size)
@@ -30,6 +31,30 @@ func TestForProxyKnowsItsOwnSlices(t *testing.T) {
 		}
 		pool.ForProxy().Put(owned[:0])
 		checkUse(t, pool, 0, size)
+	})
+}
+
+func TestNoSecondPutIsLateEnoughToFreeAnothersSlice(t *testing.T) {
+	inBubbles(t, func(t *testing.T, newPool bufpool.Maker) {
+		pool, governor := newPool(t, bufpool.Options{Budget: mib})
+		slices := pool.ForProxy()
+		var stale [][]byte
+		for i := range 3 * bufpool.Tags {
+			if i == 2*bufpool.Tags { // the memory goes, and its header serves other memory
+				governor.Publish(headroom.State{Pressure: headroom.High})
+			}
+			owned := slices.Get()
+			for _, old := range stale {
+				slices.Put(old)
+			}
+			checkUse(t, pool, bufpool.LoanSize, 0)
+			if slices.Put(owned); i%(bufpool.Tags-1) == 0 {
+				stale = append(stale, owned)
+			}
+		}
+		if n := testing.AllocsPerRun(100, func() { slices.Put(slices.Get()) }); n != 0 {
+			t.Errorf("%v allocations", n)
+		}
 	})
 }
 

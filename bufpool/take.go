@@ -97,18 +97,18 @@ func (p *Pool) ceiling(r *request) int64 {
 }
 
 // need returns the size of the block that a buffer of a request still needs, or 0.
-func (p *Pool) need(buf Buffer) int {
+func (p *Pool) need(r *request, buf Buffer) int {
 	if buf.n == 0 || buf.block != nil {
 		return 0
 	}
-	return p.blockSize(buf.n)
+	return p.blockSize(r, buf.n)
 }
 
 // reuse serves what it can from idle memory, and returns how many bytes are still missing.
 func (p *Pool) reuse(r *request) (missing int64) {
 	buffers := r.buffers()
 	for i := range buffers {
-		if size := p.need(buffers[i]); size > 0 {
+		if size := p.need(r, buffers[i]); size > 0 {
 			if buffers[i].block = p.idleBlock(size); buffers[i].block == nil {
 				missing += int64(size)
 			}
@@ -143,7 +143,7 @@ func (p *Pool) grow(r *request) (err error) {
 	buffers := r.buffers()
 	for i := range buffers {
 		buf := &buffers[i]
-		size := p.need(*buf)
+		size := p.need(r, *buf)
 		if size == 0 {
 			continue
 		}

@@ -100,13 +100,21 @@ func (p *Pool) sleep(ctx context.Context, w *waiter, r *request) error {
 		p.mu.Lock()
 		ask := w.ask
 		w.ask, r.ticket = nil, ask.ticket
-		// The governor knows nothing of the buffers that are out, whose release may yet make room.
-		out := p.size - p.loose.bytes - p.shelf.bytes
-		if ask.err != nil && (out == 0 || !errors.Is(ask.err, headroom.ErrNoRoom)) {
+		// Requests that each hold a buffer and wait for another get on only if one of them fails.
+		if ask.err != nil && (ask.admitted || !errors.Is(ask.err, headroom.ErrNoRoom) || !p.releasesCouldServe(r)) {
 			return ask.err
 		}
 	}
 	return ctx.Err()
+}
+
+// releasesCouldServe reports whether a request that the governor has refused would fit once the pool's buffers are
+// back. The governor takes those for memory that stays.
+func (p *Pool) releasesCouldServe(r *request) bool {
+	s := p.governor.current()
+	stays := s.Use.Total - s.Work.Promised - p.size
+	margin := s.Limit / 16 // over the governor's default, since an error is better than a wait with no end
+	return r.total <= p.size || p.size > 0 && stays+r.total <= s.Limit-margin
 }
 
 func (p *Pool) leave(w *waiter) {
