@@ -12,7 +12,7 @@ import "net/http"
 // Under this size JSON seldom shrinks by as much as gzip's framing adds.
 const defaultMinSize = 150
 
-// An Option changes what [Handler] does.
+// An Option changes what [Handler] does. A nil one changes nothing.
 type Option func(*handler)
 
 // MinSize leaves bodies of fewer than n bytes uncompressed. The default is 150. A response with no Content-Length
@@ -32,7 +32,9 @@ func MinSize(n int) Option {
 func Handler(next http.Handler, opts ...Option) http.Handler {
 	h := &handler{next: next, minSize: defaultMinSize}
 	for _, opt := range opts {
-		opt(h)
+		if opt != nil {
+			opt(h)
+		}
 	}
 	return h
 }

@@ -198,6 +198,7 @@ func TestMinSize(t *testing.T) {
 		{nil, 149, ""}, {nil, 150, "gzip"},
 		{[]Option{MinSize(1000)}, 999, ""}, {[]Option{MinSize(1000)}, 1000, "gzip"},
 		{[]Option{MinSize(-1)}, 1, "gzip"}, {[]Option{MinSize(0)}, 0, ""},
+		{[]Option{nil, MinSize(1000), nil}, 999, ""},
 	} {
 		for _, header := range [][]string{nil, {"Content-Length", strconv.Itoa(c.size)}} {
 			rec := httptest.NewRecorder()

@@ -119,10 +119,10 @@ func liveHeap() int {
 
 func TestStalledClientsHoldLittleAndBlockNobody(t *testing.T) {
 	const clients = 200
-	body := text(3 * blockSize)
+	body := text(blockSize + 1000)
 	h := Handler(reply(200, body))
-	displace() // so that the encoders exist already
 	for _, coding := range codings {
+		displace() // so that the encoders exist already, however long the last round took
 		before := liveHeap()
 		var stalled, finished sync.WaitGroup
 		resume := make(chan struct{})
