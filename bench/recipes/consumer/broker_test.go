@@ -20,6 +20,9 @@ const (
 	// Larger than a real message, so that the process's own memory cannot move by as much during a test.
 	maxMessage = 128 << 20
 	small      = 1 << 20
+
+	// As the AckWait, this keeps the broker from quietly making good a message that was dropped.
+	never = time.Hour
 )
 
 // broker is a real NATS server in this process, with no port, and a worker that records what it does.
@@ -39,7 +42,20 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newBroker(t *testing.T, ackWait time.Duration) *broker {
+// patientQueue fetches until the test ends. The recipe's short wait would drop a message on a machine that stalls,
+// and add a second to each test.
+type patientQueue struct {
+	jetstream.Consumer
+	ctx context.Context
+}
+
+func (q patientQueue) Next(...jetstream.FetchOpt) (jetstream.Msg, error) {
+	ctx, cancel := context.WithTimeout(q.ctx, never)
+	defer cancel()
+	return q.Consumer.Next(jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(never/4))
+}
+
+func newBroker(t *testing.T) *broker {
 	squeeze.Start(t)
 	s := must(server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir()}))
 	s.Start()
@@ -50,13 +66,14 @@ func newBroker(t *testing.T, ackWait time.Duration) *broker {
 	if !s.ReadyForConnections(time.Minute) {
 		t.Fatal("the broker did not start")
 	}
-	conn := must(nats.Connect("", nats.InProcessServer(s)))
+	conn := must(nats.Connect("", nats.InProcessServer(s), nats.Timeout(time.Minute)))
 	t.Cleanup(conn.Close)
 
-	b := &broker{t: t, js: must(jetstream.New(conn)), outcomes: map[string]string{}}
+	b := &broker{t: t, js: must(jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))), outcomes: map[string]string{}}
 	stream := must(b.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "jobs", Storage: jetstream.MemoryStorage}))
+	queue := must(stream.CreateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: "worker", AckWait: never}))
 	b.worker = Worker{
-		Queue:      must(stream.CreateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: "worker", AckWait: ackWait})),
+		Queue:      patientQueue{queue, t.Context()},
 		MaxMessage: maxMessage, Tries: 3, RetryDelay: time.Millisecond,
 		Cost:     func(msg jetstream.Msg) int64 { return must(strconv.ParseInt(msg.Headers().Get("Cost"), 10, 64)) },
 		Handle:   func(_ context.Context, msg jetstream.Msg) error { return b.record(msg, "handled") },

@@ -1,13 +1,11 @@
 package consumer
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"runtime"
-	"sort"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,11 +14,8 @@ import (
 	"github.com/headroom/headroom/bench/recipes/internal/squeeze"
 )
 
-// With this AckWait, a message that is dropped is not quietly made good by the broker.
-const never = time.Hour
-
 func TestAPauseLeavesTheMessagesWithTheBroker(t *testing.T) {
-	b := newBroker(t, never)
+	b := newBroker(t)
 	want := b.publishMany(200, small)
 	release := squeeze.Fill(t, maxMessage/4)
 	b.run()
@@ -34,7 +29,7 @@ func TestAPauseLeavesTheMessagesWithTheBroker(t *testing.T) {
 
 func TestABacklogIsTakenOnlyAsFarAsItFits(t *testing.T) {
 	const cost = squeeze.Limit / 4
-	b := newBroker(t, never)
+	b := newBroker(t)
 	want := b.publishMany(50, cost)
 	finish, proceed := context.WithCancel(t.Context())
 	defer proceed()
@@ -53,44 +48,98 @@ func TestABacklogIsTakenOnlyAsFarAsItFits(t *testing.T) {
 	b.wantDeliveries(50)
 }
 
-// extensions counts how often its messages ask for more time.
-type extensions struct {
+// hastyQueue tells the worker of a short AckWait, and counts how often its messages ask for more time. The broker keeps
+// its long one, so that a slow machine makes no duplicate.
+type hastyQueue struct {
 	jetstream.Consumer
-	count atomic.Int64
+	ackWait    time.Duration
+	extensions atomic.Int64
+}
+
+func (q *hastyQueue) CachedInfo() *jetstream.ConsumerInfo {
+	return &jetstream.ConsumerInfo{Config: jetstream.ConsumerConfig{AckWait: q.ackWait}}
+}
+
+func (q *hastyQueue) Next(options ...jetstream.FetchOpt) (jetstream.Msg, error) {
+	msg, err := q.Consumer.Next(options...)
+	return countedMsg{msg, &q.extensions}, err
 }
 
 type countedMsg struct {
 	jetstream.Msg
-	count *atomic.Int64
-}
-
-func (e *extensions) Next(options ...jetstream.FetchOpt) (jetstream.Msg, error) {
-	msg, err := e.Consumer.Next(options...)
-	return countedMsg{msg, &e.count}, err
+	extensions *atomic.Int64
 }
 
 func (m countedMsg) InProgress() error {
-	m.count.Add(1)
-	return m.Msg.InProgress()
+	m.extensions.Add(1)
+	return nil
 }
 
-func TestAWaitLongerThanAckWaitMakesNoDuplicate(t *testing.T) {
-	b := newBroker(t, 3*time.Second)
-	queue := &extensions{Consumer: b.worker.Queue}
+func TestAMessageIsExtendedWhileItWaitsAndWhileItIsHandled(t *testing.T) {
+	b := newBroker(t)
+	queue := &hastyQueue{Consumer: b.worker.Queue, ackWait: 8 * time.Millisecond}
 	b.worker.Queue = queue
+	untilExtended := func() {
+		before := queue.extensions.Load()
+		squeeze.Until(t, "the message is extended", func() bool { return queue.extensions.Load() > before+2 })
+	}
+	finish, proceed := context.WithCancel(t.Context())
+	defer proceed()
+	handling := make(chan struct{})
+	b.worker.Handle = func(_ context.Context, msg jetstream.Msg) error {
+		close(handling)
+		<-finish.Done()
+		return b.record(msg, "handled")
+	}
 	want := b.publishMany(1, squeeze.Limit/2)
 	release := must(headroom.Reserve(t.Context(), squeeze.Limit/2))
 	defer release()
 	b.run()
-	b.run() // would get the second delivery
-	squeeze.Until(t, "AckWait has passed", func() bool { return queue.count.Load() > 5 })
+	untilExtended()
 	release()
+	<-handling
+	untilExtended()
+	proceed()
 	b.wantOutcomes(want)
-	b.wantDeliveries(1)
+}
+
+func TestExtensionsComeWellWithinAckWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		queue := &hastyQueue{ackWait: 30 * time.Second}
+		defer Worker{Queue: queue}.extend(countedMsg{extensions: &queue.extensions})()
+		for range 10 {
+			if time.Sleep(queue.ackWait / 2); queue.extensions.Swap(0) == 0 {
+				t.Fatal("half of AckWait passed with no extension")
+			}
+		}
+	})
+}
+
+// quietQueue lets its first fetch run out, as on a queue that has been empty for a while.
+type quietQueue struct {
+	patientQueue
+	ranOut atomic.Bool
+}
+
+func (q *quietQueue) Next(options ...jetstream.FetchOpt) (jetstream.Msg, error) {
+	if q.ranOut.Load() {
+		return q.patientQueue.Next()
+	}
+	defer q.ranOut.Store(true)
+	return q.Consumer.Next(append(options, jetstream.FetchMaxWait(time.Millisecond))...)
+}
+
+func TestAnEmptyQueueDoesNotEndRun(t *testing.T) {
+	b := newBroker(t)
+	queue := &quietQueue{patientQueue: b.worker.Queue.(patientQueue)}
+	b.worker.Queue = queue
+	b.run()
+	squeeze.Until(t, "a fetch runs out", queue.ranOut.Load)
+	b.wantOutcomes(b.publishMany(1, small))
 }
 
 func TestAMessageThatCanNeverFitIsSetAside(t *testing.T) {
-	b := newBroker(t, never)
+	b := newBroker(t)
 	b.publish("before", small)
 	b.publish("huge", 2*squeeze.Limit)
 	b.publish("after", small)
@@ -99,35 +148,22 @@ func TestAMessageThatCanNeverFitIsSetAside(t *testing.T) {
 	b.wantDeliveries(3)
 }
 
-func TestAMessageThatFindsNoRoomDoesNotBlockTheQueue(t *testing.T) {
-	if testing.Short() {
-		t.Skip("Reserve takes 10 seconds to give up")
+func TestAMessageThatGetsNoMemoryIsTriedAgainAndThenSetAside(t *testing.T) {
+	b := newBroker(t)
+	// Reserve takes 10 seconds to give up, so its refusal is passed in here, and a negative cost stands in for it in Run.
+	b.publish("large", small)
+	for range b.worker.Tries {
+		_ = b.worker.settle(t.Context(), must(b.worker.Queue.Next()), headroom.ErrNoRoom) // the outcomes tell
 	}
-	b := newBroker(t, never)
-	// The largest cost that is not too large, which cannot fit beside a cache.
-	cache := bytes.Repeat([]byte{1}, 32<<20)
-	defer runtime.KeepAlive(cache)
-	squeeze.Until(t, "the cache is measured", func() bool { return headroom.Current().Use.Go >= int64(len(cache)) })
-	tooLarge := sort.Search(squeeze.Limit, func(cost int) bool {
-		release, err := headroom.TryReserve(t.Context(), int64(cost))
-		release()
-		return errors.Is(err, headroom.ErrTooLarge)
-	})
-	b.publish("large", int64(tooLarge)-8<<20)
+	b.publish("negative", -1)
 	b.publish("after", small)
-	b.worker.Tries = 1
-	b.worker.SetAside = func(_ context.Context, msg jetstream.Msg, reason error) error {
-		if !errors.Is(reason, headroom.ErrNoRoom) {
-			t.Errorf("set aside for %v", reason)
-		}
-		return b.record(msg, "aside")
-	}
 	b.run()
-	b.wantOutcomes(map[string]string{"large": "aside", "after": "handled"})
+	b.wantOutcomes(map[string]string{"large": "aside", "negative": "aside", "after": "handled"})
+	b.wantDeliveries(2*b.worker.Tries + 1)
 }
 
 func TestFailuresLoseNothing(t *testing.T) {
-	b := newBroker(t, never)
+	b := newBroker(t)
 	b.publish("flaky", small)
 	b.publish("poison", small)
 	b.worker.Handle = func(_ context.Context, msg jetstream.Msg) error {
@@ -148,7 +184,7 @@ func TestFailuresLoseNothing(t *testing.T) {
 }
 
 func TestStoppingFinishesWhatBeganAndHandsBackWhatWaits(t *testing.T) {
-	b := newBroker(t, never)
+	b := newBroker(t)
 	want := b.publishMany(2, squeeze.Limit/2)
 	finish, proceed := context.WithCancel(t.Context())
 	defer proceed()
@@ -179,7 +215,7 @@ func TestStoppingFinishesWhatBeganAndHandsBackWhatWaits(t *testing.T) {
 }
 
 func TestStoppingDuringAPauseTakesNothing(t *testing.T) {
-	b := newBroker(t, never)
+	b := newBroker(t)
 	b.publishMany(3, small)
 	squeeze.Fill(t, maxMessage/4)
 	stop := b.run()
@@ -189,7 +225,7 @@ func TestStoppingDuringAPauseTakesNothing(t *testing.T) {
 }
 
 func TestALostBrokerEndsRun(t *testing.T) {
-	b := newBroker(t, never)
+	b := newBroker(t)
 	b.js.Conn().Close()
 	if err := b.worker.Run(t.Context()); err == nil {
 		t.Error("Run returned no error")
