@@ -89,15 +89,12 @@ func (g *governor) step() {
 	mark, demand := gate.Process.Begin()
 	defer func() {
 		if cause := recover(); cause != nil {
-			g.reporter.failedTick(fmt.Errorf("a bug in headroom: %v", cause))
-		}
-		if time.Since(g.measured) > blindAfter {
-			gate.Process.Update(mark, gate.Measurement{Rest: retryWait})
+			g.fail(mark, fmt.Errorf("a bug in headroom: %v", cause))
 		}
 	}()
 	reading, err := g.sampler.Read()
 	if err != nil {
-		g.reporter.failedTick(err)
+		g.fail(mark, err)
 		board.publish(g.state)
 		return
 	}
@@ -118,6 +115,13 @@ func (g *governor) step() {
 		os.Exit(ExitStuck)
 	}
 	g.pace = pace{ticked: g.measured, wait: decision.Wait, rest: decision.Rest, haste: decision.Haste}
+}
+
+func (g *governor) fail(mark gate.Mark, err error) {
+	g.reporter.failedTick(err)
+	if time.Since(g.measured) > blindAfter {
+		gate.Process.Update(mark, gate.Measurement{Rest: retryWait})
+	}
 }
 
 func (g *governor) decide(sample policy.Sample) (decision policy.Decision) {

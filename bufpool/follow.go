@@ -66,27 +66,13 @@ type ask struct {
 	admitted bool // it was made under an HTTP request
 }
 
-// askContext notes whether the gate finds a request in a context, since only the gate has the key.
-type askContext struct {
-	context.Context
-	ask *ask
-}
-
-func (c askContext) Value(key any) any {
-	value := c.Context.Value(key)
-	if _, ok := value.(*gate.Request); ok {
-		c.ask.admitted = true
-	}
-	return value
-}
-
 func newAsk(ctx context.Context, g governor, bytes int64) *ask {
 	ctx, cancel := context.WithCancel(ctx)
-	a := &ask{answered: make(chan struct{}), cancel: cancel}
+	a := &ask{answered: make(chan struct{}), cancel: cancel, admitted: gate.Process.UnderRequest(ctx)}
 	go func() {
 		defer close(a.answered)
 		defer cancel()
-		a.ticket, a.err = g.acquire(askContext{ctx, a}, bytes)
+		a.ticket, a.err = g.acquire(ctx, bytes)
 	}()
 	return a
 }

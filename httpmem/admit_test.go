@@ -84,11 +84,14 @@ func TestAdmitQueuesUntilThereIsRoomOrTheClientGoes(t *testing.T) {
 	} {
 		t.Run(http.StatusText(want), func(t *testing.T) {
 			govern(t, headroom.Options{})
-			release, status := occupy(t), make(chan int)
+			release, status := occupy(t), make(chan int, 1)
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			go func() { status <- ask(ctx, httpmem.Admit(noContent, httpmem.Queue(time.Hour)), "/", overHalf).Code }()
 			for headroom.Current().Work.Waiting == 0 {
+				if len(status) > 0 {
+					t.Fatalf("%d without a wait, in %+v", <-status, headroom.Current())
+				}
 				time.Sleep(time.Millisecond)
 			}
 			if end(release, cancel); <-status != want {

@@ -86,7 +86,21 @@ func (g *Gate) answer(w *waiter, now time.Duration) bool {
 	if w.err == nil || w.line == nested { // a refused request gives back what the next may need
 		g.lines.served[w.line] = now
 	}
+	if w.line == nested {
+		g.lines.cyclesWhenServed = g.ledger.cycles
+	}
 	close(w.done)
+	return true
+}
+
+// deadlocked gives the first of many deadlocks time, and the others only the collections that might end them.
+func (g *Gate) deadlocked(stalled time.Duration) bool {
+	lines, now := &g.lines, g.now()
+	again := now < lines.deadlockedUntil && g.ledger.cycles-lines.cyclesWhenServed >= 2
+	if stalled < deadlockPatience && !again {
+		return false
+	}
+	lines.deadlockedUntil = now + deadlockPatience
 	return true
 }
 
@@ -105,7 +119,7 @@ func (g *Gate) review(w *waiter, stalled time.Duration) (keepWaiting bool, err e
 			return false, nil
 		}
 		// One of their other goroutines may yet release a reservation.
-		giveUp = stalled >= Patience || stalled >= deadlockPatience && l.reserved.bytes == 0
+		giveUp = stalled >= Patience || l.reserved.bytes == 0 && g.deadlocked(stalled)
 	case w.line == nested:
 		giveUp = stalled >= Patience
 	case w.line == reservations:

@@ -36,7 +36,10 @@ type lines struct {
 	each    [lineCount]list.List
 	served  [lineCount]time.Duration // when each last had a waiter granted
 	waiting int
-	parked  int // requests in flight that have a nested waiter
+
+	cyclesWhenServed int64         // the runtime's count of collections, when the nested line last moved
+	deadlockedUntil  time.Duration // a deadlock was broken shortly before this, so another is likely
+	parked           int           // requests in flight that have a nested waiter
 }
 
 func (l *lines) len() int { return l.waiting }

@@ -38,6 +38,9 @@ type Request struct {
 // requestKey is a context's key for the Request at a gate.
 type requestKey struct{ gate *Gate }
 
+// UnderRequest reports whether ctx belongs to an admitted request.
+func (g *Gate) UnderRequest(ctx context.Context) bool { return ctx.Value(requestKey{g}) != nil }
+
 // A Cost is what a request is said to need.
 type Cost struct {
 	Bytes   int64

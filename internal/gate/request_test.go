@@ -201,6 +201,25 @@ func TestRequestsThatHoldWhatTheOthersWantGetAnError(t *testing.T) {
 	}
 }
 
+func TestFurtherDeadlocksAreBrokenAfterACollection(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		requests := m.admitAll(Cost{Bytes: 200 * mib})
+		m.fill(800)
+		var calls []*call
+		for _, request := range requests {
+			calls = append(calls, m.reserve(request.Context(m.t.Context()), 700))
+		}
+		m.pass(deadlockPatience)
+		calls[0].mustReturn(ErrNoRoom)
+		m.drop(200)
+		requests[0].End()
+		m.release()
+		calls[1].mustWait()
+		m.release()
+		calls[1].mustReturn(ErrNoRoom)
+	})
+}
+
 func TestAnInnerGateTakesTheOuterOnesPlace(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		outer, ctx := m.mustAdmit(600)
