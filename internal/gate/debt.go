@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"math"
 	"time"
 
 	"github.com/headroom/headroom/internal/policy"
@@ -120,6 +121,7 @@ type forecast struct {
 	owed   int64 // yet to be allocated by those in flight
 	growth int64 // what they will hold beyond what they did at the last collection
 	next   int64 // by one more
+	spread int64 // by how much chance may put owed and next above that
 }
 
 // evident returns what each request has been seen to allocate, at least.
@@ -130,5 +132,11 @@ func (d *debt) forecast(room policy.Room, declared int64, doubt bool) forecast {
 	if doubt {
 		d.latest = each
 	}
-	return forecast{owed: int64(d.unpaid * each), growth: int64((d.running - d.settled) * each), next: int64(d.evident(room.Capacity))}
+	next := d.evident(room.Capacity)
+	// Sizes vary, and so does a mean of few.
+	chance := math.Sqrt(max(d.unpaid, 1)) + 2*d.unpaid/math.Sqrt(d.witnesses()+1)
+	return forecast{
+		owed: int64(d.unpaid * each), growth: int64((d.running - d.settled) * each),
+		next: int64(next), spread: int64(next * chance),
+	}
 }

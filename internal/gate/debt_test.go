@@ -87,7 +87,7 @@ func TestRequestsThatHaveNotHadAProcessorAreNoEvidence(t *testing.T) {
 }
 
 func TestWhatRequestsAllocatedIsHeldAgainstTheNext(t *testing.T) {
-	for size, fit := range map[int64]int{10: 90, 200: 3} {
+	for size, fit := range map[int64]int{10: 89, 200: 3} {
 		inBubble(t, func(m *machine) {
 			m.serve(500, size, 0)
 			m.burst(200)

@@ -48,7 +48,7 @@ func (l *ledger) forRequest(cost Cost, doubt bool) shortage {
 	alone := l.slight(max(l.ofRequests(), f.owed))
 	likely, most := cost.Bytes, cost.Bytes
 	if cost.AtLeast {
-		most = max(most+l.bodies.forReading(cost, l.room.Capacity), 2*f.next)
+		most = max(most+l.bodies.forReading(cost, l.room.Capacity), f.next+f.spread)
 		likely = max(likely, f.next)
 	}
 	// Only a request can put a wrong guess right, so one must get in once the garbage is out of its way.
