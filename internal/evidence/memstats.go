@@ -18,6 +18,7 @@ type memStatsParser struct {
 	facts    *Facts
 	all      []RuntimeStats
 	current  RuntimeStats
+	alloc    Figure // the same as HeapAlloc, which a log line may leave out
 	lastLine int
 	pauses   []float64 // the ends of collections
 	inPauses bool
@@ -28,6 +29,8 @@ func openMemStats(facts *Facts) parser { return &memStatsParser{facts: facts} }
 func (p *memStatsParser) field(name []byte) *Figure {
 	r := &p.current
 	switch string(name) {
+	case "Alloc":
+		return &p.alloc
 	case "Sys":
 		return &r.Sys
 	case "HeapAlloc":
@@ -146,6 +149,9 @@ func memStatsNumber(text []byte) (float64, bool) {
 
 func (p *memStatsParser) flush() {
 	r := p.current
+	if !r.HeapAlloc.Known {
+		r.HeapAlloc = p.alloc
+	}
 	if n := len(p.pauses); n >= 10 {
 		slices.Sort(p.pauses)
 		recent := p.pauses[max(n-32, 0):]
@@ -155,7 +161,7 @@ func (p *memStatsParser) flush() {
 	if r.Sys.Value >= 1<<20 && (r.HeapAlloc.Known || r.TotalAlloc.Known) || r.HeapAlloc.Value >= 1<<16 && r.HeapInuse.Known {
 		p.all = readingsAppend(p.all, r)
 	}
-	p.current, p.pauses = RuntimeStats{}, p.pauses[:0]
+	p.current, p.alloc, p.pauses = RuntimeStats{}, Figure{}, p.pauses[:0]
 }
 
 func (p *memStatsParser) end() bool {
