@@ -41,7 +41,7 @@ evidence there is: logs, pastes, profiles, bundles, a net/http/pprof URL or a pr
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
 	cmd.Flags().StringVar(&flags.limit, "limit", "", "the memory limit's `SIZE`, where the evidence lacks it")
 	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, and its cgroup (Linux)")
-	cmd.Flags().DurationVar(&flags.options.Interval, "interval", evidence.DefaultInterval, "the time between the two samples of a URL")
+	cmd.Flags().DurationVar(&flags.options.Interval, "interval", evidence.DefaultInterval, "the time between the two samples of a URL or a process")
 	return cmd
 }
 

@@ -27,7 +27,7 @@ func findAddressSpace(facts *evidence.Facts) []Finding {
 			limit = l
 		}
 	}
-	if addressRequestAtFault(fatal, limit.Bytes) || fatal.Thread && limit.Bytes == 0 {
+	if fatal.Absurd || addressRequestAtFault(fatal, limit.Bytes) || fatal.Thread && limit.Bytes == 0 {
 		return nil
 	}
 	f := Finding{Kind: AddressSpace, Confidence: High, Share: 0.7, Evidence: []Proof{{"The runtime stopped with: " + fatal.Message, fatal.At}}}
@@ -66,6 +66,9 @@ func findAddressSpace(facts *evidence.Facts) []Finding {
 		f.Summary = "The system refused the runtime a modest mapping, as ulimit -v and strict overcommit do, and a container's limit does not"
 		f.Fix, f.Next = lift+" If there is none, set vm.overcommit_memory=0.", []Step{check}
 	}
+	if fatal.Asked.Value >= 128*bytesize.MiB {
+		f.Confidence = Medium // the request is a suspect too
+	}
 	// A heap that grows without end would meet any limit.
 	if trend, ok := liveTrend(facts); ok && trend.Grows && trend.Sure {
 		f.Confidence, f.Evidence = Medium, append(f.Evidence, trend.Proof)
@@ -76,6 +79,9 @@ func findAddressSpace(facts *evidence.Facts) []Finding {
 // addressRequestAtFault reports whether the one request is too large, whatever refused it.
 func addressRequestAtFault(fatal evidence.Fatal, limit int64) bool {
 	asked := fatal.Asked.Value
+	if asked >= 128*bytesize.MiB && frameAny(fatal.Stack, "io.ReadAll", "os.ReadFile", "bytes.(*Buffer).ReadFrom") {
+		return true // it was reading something whole, and would have asked for more
+	}
 	if fatal.Narrow || limit > 0 {
 		return asked >= bytesize.GiB || asked >= 256*bytesize.MiB && asked > fatal.InUse.Value && (fatal.Narrow || asked > limit/2)
 	}

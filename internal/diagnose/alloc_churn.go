@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
@@ -43,7 +44,12 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 	if kept.Known {
 		f.Evidence = append(f.Evidence, Proof{"Only " + bytesize.Format(kept.Value) + " is in use", kept.At})
 	}
-	if share >= 0.6 && total >= bytesize.GiB && total/50 >= kept.Value && (kept.Known || fix != "") {
+	// Churn costs CPU, and by itself kills nothing.
+	_, killed := wasKilled(facts)
+	if churnIsSlower(facts, bytesize.MiB) && fix == "" {
+		return nil // the total is large only because the program is old
+	}
+	if !killed && !churnIsSlower(facts, 10*bytesize.MiB) && share >= 0.6 && total >= bytesize.GiB && total/50 >= kept.Value && (kept.Known || fix != "") {
 		f.Confidence = High
 	} else {
 		f.Next = []Step{churnStep}
@@ -54,32 +60,72 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 var churnStep = Step{"To see what is allocated under load, and how fast",
 	"curl -o allocs.pb.gz 'http://HOST:PORT/debug/pprof/allocs?seconds=30' && headroom doctor allocs.pb.gz"}
 
-// churnInCollections finds collections that come often although each frees a good part of the heap.
-func churnInCollections(facts *evidence.Facts) []Finding {
+// A churnPace is how often the collector runs, and what each run frees.
+type churnPace struct {
+	perSecond, freed float64
+	live             int64
+	at               evidence.Origin
+}
+
+func (p churnPace) rate() float64 { return p.perSecond * p.freed }
+
+// churnPaces has one for each run in gctrace, and for each process that was scraped.
+func churnPaces(facts *evidence.Facts) (paces []churnPace) {
 	for _, run := range facts.Collections {
 		cycles := run.Cycles[max(len(run.Cycles)-100, 0):]
-		if len(cycles) < 20 {
+		// The first few come quickly in any program.
+		if len(cycles) < 8 || cycles[len(cycles)-1].Number < 20 || cycles[len(cycles)-1].Since <= cycles[0].Since {
 			continue
 		}
 		first, last := cycles[0], cycles[len(cycles)-1]
-		var freed, live float64
+		var freed float64
 		for _, c := range cycles {
 			if !c.Forced {
 				freed += float64(c.End - c.Live)
 			}
-			live += float64(c.Live)
 		}
-		pace := float64(last.Number-first.Number) / (last.Since - first.Since).Seconds()
-		rate := pace * freed / float64(len(cycles))
-		if trend, _ := liveTrend(facts); trend.Grows || last.Since <= first.Since || pace < 10 || freed < live/2 || rate < 50*bytesize.MiB {
+		perSecond := float64(last.Number-first.Number) / (last.Since - first.Since).Seconds()
+		paces = append(paces, churnPace{perSecond, freed / float64(len(cycles)), last.Live, last.At})
+	}
+	for _, series := range runtimeSeries(facts) {
+		each, counted := gcAllocatedPerCycle(series)
+		live, known := liveHeapOf(series[len(series)-1])
+		if gap := gcGapOf(series); counted && known && gap > 0 {
+			paces = append(paces, churnPace{1 / gap.Seconds(), float64(each), live.Value, series[len(series)-1].Cycles.At})
+		}
+	}
+	return paces
+}
+
+// churnIsSlower reports whether the rate of allocation is known, and under so many bytes a second.
+func churnIsSlower(facts *evidence.Facts, rate float64) bool {
+	paces := churnPaces(facts)
+	return len(paces) > 0 && !slices.ContainsFunc(paces, func(p churnPace) bool { return p.rate() >= rate })
+}
+
+// churnInCollections finds collections that come often although each frees a good part of the heap.
+func churnInCollections(facts *evidence.Facts) []Finding {
+	if trend, _ := liveTrend(facts); trend.Grows {
+		return nil
+	}
+	_, killed := wasKilled(facts)
+	for _, p := range churnPaces(facts) {
+		busy := p.perSecond >= 10 && p.rate() >= 100*bytesize.MiB || p.perSecond >= 2 && p.rate() >= 400*bytesize.MiB
+		if !busy || p.freed < float64(p.live)/2 {
 			continue
 		}
-		return []Finding{{
-			Kind: AllocChurn, Confidence: Medium, Share: 0.5, Next: []Step{churnStep},
-			Summary:  fmt.Sprintf("The program allocates about %s a second and keeps almost none of it", bytesize.Format(int64(rate))),
-			Evidence: []Proof{{fmt.Sprintf("It collects %.0f times a second, with %s live", pace, bytesize.Format(last.Live)), last.At}},
+		f := Finding{
+			Kind: AllocChurn, Confidence: Medium, Share: 0.3, Next: []Step{churnStep},
+			Summary:  fmt.Sprintf("The program allocates about %s a second and keeps almost none of it", bytesize.Format(int64(min(p.rate(), bytesize.Max)))),
+			Evidence: []Proof{{fmt.Sprintf("It collects %.0f times a second, with %s live", p.perSecond, bytesize.Format(p.live)), p.at}},
 			Fix:      "Allocate less, with bufpool or a sync.Pool. Meanwhile raise GOGC, or import headroom/auto, which spends spare memory to collect less often.",
-		}}
+		}
+		// With other evidence beside it, the question is likely about something else.
+		alone := !killed && len(facts.Heaps)+len(facts.Goroutines)+len(facts.Cgroups)+len(facts.Processes) == 0
+		if alone && p.perSecond >= 40 && p.rate() >= 300*bytesize.MiB {
+			f.Confidence = High
+		}
+		return []Finding{f}
 	}
 	return nil
 }

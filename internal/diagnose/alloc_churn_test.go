@@ -11,3 +11,18 @@ func TestAllocChurn(t *testing.T) {
 		{"the server itself", profileHeader + profileSite(9, 2, 9000, "net/http.readRequest"), ""},
 	})
 }
+
+func TestAllocChurnInPastes(t *testing.T) {
+	leading := profileHeader + profileSite(9, 8, 9000, "main.render")
+	pasteCheck(t, []pasteCase{
+		{"gctrace", pasteTrace(0, pasteSpell{200, 0.01, 6, 6}), "alloc_churn high"},
+		{"a large heap", pasteTrace(0, pasteSpell{60, 0.2, 150, 150}), "alloc_churn medium"},
+		{"scrapes", pasteScrapes(pasteScrape{10, 900, 5400, 6, 20, 0}, pasteScrape{70, 6900, 41400, 6, 20, 0}), "alloc_churn high"},
+		{"one scrape", pasteScrapes(pasteScrape{70, 6900, 41400, 6, 20, 0}), "alloc_churn high"},
+		{"an old program's scrapes", pasteScrapes(pasteScrape{900000, 90000, 540000, 6, 20, 0}, pasteScrape{900600, 90060, 540360, 6, 20, 0}), "healthy high"},
+		{"an old program's profile", leading + pasteTrace(0, pasteSpell{40, 30, 8, 8}), "healthy high"},
+		{"it explains no kill", usageKilledPod + leading, "alloc_churn medium main.render"},
+		{"a listing", "Type: alloc_space\nShowing nodes accounting for 9GB, 90% of 10GB total\n flat flat% sum% cum cum%\n" +
+			" 9GB 90.00% 90.00% 9GB 90.00% regexp.compile\n 0 0% 90.00% 9GB 90.00% main.match\n", "alloc_churn high main.match"},
+	})
+}

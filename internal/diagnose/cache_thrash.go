@@ -31,13 +31,16 @@ func cacheThrash(facts *evidence.Facts) []Finding {
 	const page = 4 * bytesize.KiB
 	size := cmp.Or(u.limit, u.use)
 	turns := float64(pages) * page / float64(size)
+	if !u.Refaults.Known && u.Mapped.Value > u.Cache.Value/2 {
+		turns *= 16 // a fault in a mapped file reads the pages around it too
+	}
 	stalled, calm := u.SomeStall.Value >= 500, u.SomeStall.Known && u.SomeStall.Value < 50
 	// A stream of files that are each read once is reclaimed without coming back.
 	streaming := u.Refaults.Known && u.Reclaimed.Value > 3*u.Refaults.Value
 
 	var confidence Confidence
 	switch {
-	case stalled && turns >= 0.25, before.Known && turns >= 1 && !streaming:
+	case stalled && turns >= 0.25, before.Known && turns >= 1 && !streaming && (u.Refaults.Known || pages >= size/page):
 		confidence = High
 	case streaming || calm && !before.Known:
 		return nil

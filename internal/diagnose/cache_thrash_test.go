@@ -12,3 +12,14 @@ func TestCacheThrash(t *testing.T) {
 		{"room to spare", usageStat("anon", 20, "file", 30) + "workingset_refault_file 900000\n", usageMiss},
 	})
 }
+
+func TestCacheThrashWithoutRefaults(t *testing.T) {
+	stat := func(mapped int) string {
+		return usageStat("total_rss", 20, "total_cache", 230, "total_mapped_file", mapped)
+	}
+	pasteCheck(t, []pasteCase{
+		{"mapped files", stat(225) + "total_pgmajfault 40000\n", "cache_thrash medium"},
+		{"mapped once", stat(225) + "total_pgmajfault 1500\n", "page_cache high"},
+		{"files that are written", stat(4) + "total_pgmajfault 40000\n", "page_cache high"},
+	})
+}

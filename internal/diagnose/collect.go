@@ -36,6 +36,6 @@ func collectMissing(facts *evidence.Facts) (steps []Step) {
 	add(!itemised, collectCgroup)
 	add(!killed && len(facts.Processes) == 0, collectProcess)
 	add(!limited, collectLimit)
-	add(len(steps) == 0, Step{"To record the moments before the next failure, in a program that imports headroom/auto", "HEADROOM_DIR=/var/tmp/headroom ./PROGRAM; headroom doctor /var/tmp/headroom"})
+	add(len(steps) == 0, Step{"To see all of it at one moment, while memory is high", "headroom doctor --pid PID http://localhost:6060/debug/pprof"})
 	return steps
 }

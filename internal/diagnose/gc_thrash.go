@@ -136,8 +136,22 @@ func gcAllocatedPerCycle(series []evidence.RuntimeStats) (bytes int64, ok bool) 
 	return allocated / max(cycles, 1), cycles >= 25
 }
 
-func gcThrashInReadings(facts *evidence.Facts, series []evidence.RuntimeStats) (Finding, bool) {
+// gcGapOf returns the mean time between the latest collections, or 0 if the readings do not tell.
+func gcGapOf(series []evidence.RuntimeStats) time.Duration {
 	first, r := series[0], series[len(series)-1]
+	switch n := r.Cycles.Value - first.Cycles.Value; {
+	case n > 0 && !first.LastGC.IsZero():
+		return r.LastGC.Sub(first.LastGC) / time.Duration(n)
+	case n > 0 && !first.Time.IsZero() && r.Time.After(first.Time):
+		return r.Time.Sub(first.Time) / time.Duration(n)
+	case r.RecentGap == 0 && r.Cycles.Value >= 25:
+		return r.Uptime / time.Duration(r.Cycles.Value)
+	}
+	return r.RecentGap
+}
+
+func gcThrashInReadings(facts *evidence.Facts, series []evidence.RuntimeStats) (Finding, bool) {
+	r := series[len(series)-1]
 	goal := r.NextGC.Value
 	if goal == 0 {
 		return Finding{}, false
@@ -166,12 +180,7 @@ func gcThrashInReadings(facts *evidence.Facts, series []evidence.RuntimeStats) (
 	if r.GCShare.Value >= 120_000 {
 		busy = append(busy, Proof{fmt.Sprintf("Collection has taken %d%% of the CPU since the start", r.GCShare.Value/10_000), r.GCShare.At})
 	}
-	gap := r.RecentGap
-	if n := r.Cycles.Value - first.Cycles.Value; n > 0 && !first.LastGC.IsZero() {
-		gap = r.LastGC.Sub(first.LastGC) / time.Duration(n)
-	} else if gap == 0 && r.Cycles.Value >= 25 {
-		gap = r.Uptime / time.Duration(r.Cycles.Value)
-	}
+	gap := gcGapOf(series)
 	// Marking takes about 1 ms for each MiB that holds pointers.
 	if gap > 0 && gap < max(time.Duration(live/bytesize.MiB)*5*time.Millisecond, 50*time.Millisecond) {
 		busy = append(busy, Proof{"A collection starts every " + runtimeSpan(gap), r.Cycles.At})

@@ -62,6 +62,11 @@ func goFootprintOf(facts *evidence.Facts, process evidence.Process) (goFootprint
 	return goFootprint{size, size, false, Proof{"Go's heap has " + bytesize.Format(heap.Value) + " in use", heap.At}}, heap.Known
 }
 
+// goHasFigures reports whether any of the evidence comes from the Go runtime.
+func goHasFigures(facts *evidence.Facts) bool {
+	return len(facts.Collections)+len(facts.Runtime)+len(facts.Heaps)+len(facts.Goroutines)+len(facts.Fatals) > 0
+}
+
 // goLargestReading returns the latest reading of the process that is largest.
 func goLargestReading(facts *evidence.Facts) (largest evidence.RuntimeStats, ok bool) {
 	for _, series := range runtimeSeries(facts) {
@@ -114,6 +119,29 @@ func goResidence(facts *evidence.Facts) (process evidence.Process, sure, ok bool
 		process.Resident = process.Anonymous
 	}
 	return process, sure, ok
+}
+
+// residentGrowth compares the first and last readings of the Go program that are in one format.
+func residentGrowth(facts *evidence.Facts) (Proof, bool) {
+	name, _ := goProcessName(facts, facts.Processes)
+	var first, last evidence.Process
+	for _, p := range facts.Processes {
+		if !p.Resident.Known || p.Name != name {
+			continue
+		}
+		if !first.Resident.Known {
+			first = p
+		}
+		if p.PID == first.PID && p.Anonymous.Known == first.Anonymous.Known && (p.Table != first.Table || p.Table == evidence.Origin{}) {
+			last = p
+		}
+	}
+	from, to := goAnonymous(first), goAnonymous(last)
+	text := fmt.Sprintf("Its memory rose from %s to %s", bytesize.Format(from.Value), bytesize.Format(to.Value))
+	if over := last.Time.Sub(first.Time); over > 0 && !first.Time.IsZero() {
+		text += " in " + runtimeSpan(over)
+	}
+	return Proof{text, to.At}, to.Value-from.Value >= max(2*bytesize.MiB, from.Value/20)
 }
 
 // goProcessName returns the name that the evidence gives the Go program, or else that of the largest process.

@@ -64,7 +64,7 @@ func crowdsOf(dump evidence.GoroutineDump) []crowd {
 	var crowds []crowd
 	index := map[string]int{}
 	for _, g := range dump.Groups {
-		c := crowd{g, frameAtFault(g.Stack), crowdWaitOf(g), frameAny(g.Stack, "ServeHTTP", "(*conn).serve", "grpc.(*Server).handleStream", "fasthttp.(*Server)")}
+		c := crowd{g, frameAtFault(g.Stack), crowdWaitOf(g), frameServes(g.Stack)}
 		if c.wait == crowdIdle || c.frame == nil {
 			continue
 		}
@@ -108,6 +108,32 @@ func (c crowd) ahead(dump evidence.GoroutineDump) (evidence.GoroutineGroup, bool
 		}
 	}
 	return evidence.GoroutineGroup{}, false
+}
+
+// listens reports whether they wait for a peer's next message, as a server's own connections do.
+func (c crowd) listens() bool {
+	return c.wait == crowdNetwork && frameFixFor(c.Stack).bound == "" && (!c.handler || frameAny(c.Stack, "websocket")) &&
+		!frameAny(c.Stack, "net/http.(*Transport)", "net/http.(*Client)", "net/http.(*body", "database/sql.", "Dial", "Write")
+}
+
+// attends reports whether each has a reader on an open connection beside it, as the writer of a WebSocket does.
+func (c crowd) attends(dump evidence.GoroutineDump) bool {
+	if c.wait != crowdChannel || c.sends() {
+		return false
+	}
+	return slices.ContainsFunc(crowdsOf(dump), func(other crowd) bool {
+		return other.listens() && 20*max(other.Count-c.Count, c.Count-other.Count) <= c.Count
+	})
+}
+
+func (c crowd) sends() bool {
+	return strings.HasPrefix(c.State, "chan send") || frameAny(c.Stack, "runtime.chansend")
+}
+
+// apart reports whether the heap is known, and is little of their doing. They then explain nothing of it.
+func (c crowd) apart(facts *evidence.Facts) bool {
+	_, share := c.holds(facts)
+	return len(heapSeries(facts)) > 0 && share < 0.2
 }
 
 // holds returns the largest use of the heap that the crowd's functions, or the one that started it, allocated.

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -12,6 +13,8 @@ import (
 const GoroutineLeak Kind = "goroutine_leak"
 
 func init() { rules = append(rules, findGoroutineLeak) }
+
+var leakPoolName = regexp.MustCompile(`(?i:worker)|Pool|\bpool`)
 
 func findGoroutineLeak(facts *evidence.Facts) []Finding {
 	dumps := crowdDumps(facts)
@@ -34,7 +37,7 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 	f := Finding{
 		Kind: GoroutineLeak, Location: c.frame, Share: heapShare(int64(c.Count), int64(last.Total)), Evidence: []Proof{c.proof(last.Total)},
 		Summary: fmt.Sprintf("Goroutines leak in %s: %d are %s, and keep all that they refer to", frameName(c.frame), c.Count, c.wait),
-		Fix:     leakFix(c), Explains: []Kind{HeapGrowth, GCHeadroom, GCThrash},
+		Fix:     leakFix(c), Explains: []Kind{HeapGrowth, GCHeadroom, GCThrash, AllocChurn},
 	}
 	before := c.countIn(first)
 	grows := c.Count >= before+50 && c.Count >= before+before/4
@@ -45,18 +48,25 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 	heavy := share >= 0.5 && use.inUse/int64(c.Count) >= 128*bytesize.KiB
 	_, moving := c.ahead(last)
 	old := c.Minutes >= 2 && c.Waited >= c.Count/2
-	sending := strings.HasPrefix(c.State, "chan send") || frameAny(c.Stack, "runtime.chansend")
+	sending := c.sends()
 	// A pool's workers are all started by one goroutine, and wait for work.
 	pool := !grows && !sending && !c.ManyParents && c.wait == crowdChannel &&
-		(c.Parent == 1 && c.Minutes-c.MinMinutes <= 1 || strings.Contains(strings.ToLower(c.frame.Function), "worker"))
+		(c.Parent == 1 && c.Minutes-c.MinMinutes <= 1 && (c.Count <= 1024 || c.CreatedBy.Function == "main.main") ||
+			leakPoolName.MatchString(frameName(c.frame)+" "+frameName(&c.CreatedBy)))
 	steady := len(dumps) > 1 && !grows && first.Total != last.Total
 	parked := c.wait == crowdChannel || c.wait == crowdClient
+	_, killed := wasKilled(facts)
+	connected := !killed && (c.listens() || c.attends(last))
 	switch {
 	case c.Leaked || strings.Contains(c.State, "nil chan") && c.Count >= 20:
 		f.Confidence = High
 	case c.Count < 50, c.wait == crowdBusy, pool && c.Count < 5000, moving && (!old || c.wait == crowdLock):
 		return f, false
-	case old && (grows || sending || parked && c.Count >= 200 && !c.handler && !steady && !pool):
+	case connected && (grows || c.Minutes >= 60 && old && c.Count >= 1000 && !steady):
+		f.Confidence = Medium // more clients, or quiet ones, look the same
+	case connected:
+		return f, false
+	case old && (grows || sending || parked && c.Count >= 200 && !c.handler && !steady && !pool && !c.attends(last)):
 		f.Confidence = High
 	case old && c.Count >= 200 && c.Minutes >= 10:
 		f.Confidence = Medium
@@ -66,7 +76,7 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 		f.Confidence = High
 	case grows && (!c.handler || parked):
 		f.Confidence = Medium
-	case c.handler && !sending, steady && c.Count < 5000:
+	case c.handler, steady && c.Count < 5000 && !sending && !c.ManyParents:
 		return f, false
 	case c.Count >= 1000 && !heavy && !c.handler && (sending && c.ManyParents || c.wait == crowdClient):
 		f.Confidence = High
@@ -85,6 +95,9 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 	}
 	if f.Confidence < High {
 		f.Next = []Step{crowdStep}
+		if !grows && c.apart(facts) {
+			f.Explains = []Kind{AllocChurn}
+		}
 	}
 	return f, true
 }
@@ -111,7 +124,7 @@ func leakFix(c crowd) string {
 func leakInCounts(facts *evidence.Facts) []Finding {
 	counts, peak := crowdCounts(facts)
 	if len(counts) == 0 {
-		return nil
+		return leakInStacks(facts)
 	}
 	first, last := counts[0].Goroutines, counts[len(counts)-1].Goroutines
 	f := Finding{
@@ -121,13 +134,45 @@ func leakInCounts(facts *evidence.Facts) []Finding {
 	}
 	switch {
 	case len(counts) == 1 && last.Value >= 10_000:
-	case last.Value == peak.Goroutines.Value && last.Value >= first.Value+500 && last.Value >= first.Value+first.Value/2:
+	case last.Value >= peak.Goroutines.Value/100*95 && (last.Value >= first.Value+500 && last.Value >= first.Value+first.Value/2 ||
+		last.Value >= first.Value+200 && last.Value >= 5*first.Value):
 		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("Earlier there were %d", first.Value), first.At})
-		if len(counts) >= 3 && counts[len(counts)/2].Goroutines.Value > first.Value+first.Value/5 && last.Value >= 5000 {
+		middle := counts[len(counts)/2].Goroutines.Value
+		// A count that levels off may be a load that has arrived.
+		if len(counts) >= 3 && middle > first.Value+first.Value/5 && last.Value > middle+middle/10 && last.Value >= 2000 {
 			f.Confidence = High
 		}
 	default:
 		return nil
 	}
 	return []Finding{f}
+}
+
+// leakInStacks is for gctrace and MemStats, which do not count goroutines but do measure their stacks.
+func leakInStacks(facts *evidence.Facts) []Finding {
+	var found []Finding
+	// A goroutine's own structures are in the heap, so that grows too. Far more than the stacks is another cause.
+	check := func(from, to, heapRise, least int64, at evidence.Origin) {
+		if to-from >= least && to >= from+from/2 && heapRise <= 16*(to-from) {
+			found = []Finding{{
+				Kind: GoroutineLeak, Confidence: Medium, Share: 0.8, Next: []Step{crowdStep}, Fix: leakFix(crowd{}),
+				Summary:  "Goroutines' stacks keep growing, and most likely goroutines leak",
+				Evidence: []Proof{{fmt.Sprintf("Stacks rose from %s to %s", bytesize.Format(from), bytesize.Format(to)), at}},
+				Explains: []Kind{HeapGrowth, GCHeadroom},
+			}}
+		}
+	}
+	for _, run := range facts.Collections {
+		if n := len(run.Cycles); n >= 3 {
+			// gctrace has only the part of each stack that is in use. The middle passes over a start-up.
+			middle, last := run.Cycles[(n-1)/2], run.Cycles[n-1]
+			check(middle.Stacks, last.Stacks, last.Live-middle.Live, 2*bytesize.MiB, last.At)
+		}
+	}
+	for _, series := range runtimeSeries(facts) {
+		if first, last := series[0], series[len(series)-1]; first.Stacks.Known {
+			check(first.Stacks.Value, last.Stacks.Value, last.HeapAlloc.Value-first.HeapAlloc.Value, 4*bytesize.MiB, last.Stacks.At)
+		}
+	}
+	return found
 }

@@ -51,6 +51,7 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 	use, share := c.holds(facts)
 	each := use.inUse / int64(c.Count)
 	heavy := share >= 0.4 && use.inUse >= 32*bytesize.MiB && each >= 32*bytesize.KiB
+	_, killed := wasKilled(facts)
 	holder, moving := c.ahead(dump)
 	queued := c.wait == crowdLock || moving && c.wait == crowdChannel
 	bound := cmp.Or(frameFixFor(use.site.Stack).bound, frameFixFor(c.Stack).bound)
@@ -60,9 +61,14 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 	case heavy && c.Count >= 8 && (queued || c.handler || c.wait != crowdChannel) && use.objects <= 64*int64(c.Count),
 		queued && c.Count >= 100 && (moving || c.wait == crowdLock && c.Minutes < 2):
 		f.Confidence = High
+	case !heavy && !killed && (c.listens() || c.attends(dump)):
+		return f, false
 	case heavy && (c.Count >= 30 || bound != ""), queued && c.Count >= 30, bound != "" && c.Count >= 16,
-		c.Count >= 200 && (c.handler || c.wait == crowdBusy), c.Count >= 500 && c.wait != crowdChannel:
+		c.Count >= 100 && c.handler && c.sends(), c.Count >= 200 && (c.handler || c.wait == crowdBusy), c.Count >= 500 && c.wait != crowdChannel:
 		f.Confidence, f.Next = Medium, []Step{crowdStep, heapStep("To see what each holds")}
+		if c.apart(facts) {
+			f.Explains = []Kind{AllocChurn}
+		}
 	default:
 		return f, false
 	}
@@ -118,11 +124,13 @@ func pileupInCounts(facts *evidence.Facts) []Finding {
 		return nil
 	}
 	most, last := peak.Goroutines, counts[len(counts)-1].Goroutines
-	if most.Value < 200 || last.Value > most.Value/4 || peak.HeapAlloc.Value+peak.Stacks.Value < 64*bytesize.MiB {
+	held := func(r evidence.RuntimeStats) int64 { return r.HeapAlloc.Value + r.Stacks.Value }
+	least := held(slices.MinFunc(counts, func(a, b evidence.RuntimeStats) int { return cmp.Compare(held(a), held(b)) }))
+	if most.Value < 50 || last.Value > most.Value/4 || held(peak) < max(64*bytesize.MiB, 2*least) {
 		return nil
 	}
 	return []Finding{{
-		Kind: GoroutinePileup, Confidence: Medium, Share: 0.8, Fix: pileupBound, Explains: []Kind{GCHeadroom},
+		Kind: GoroutinePileup, Confidence: Medium, Share: 0.8, Fix: pileupBound, Explains: []Kind{GCHeadroom, HeapGrowth, AllocChurn},
 		Summary: fmt.Sprintf("Work piled up to %d goroutines and then drained, so this is no leak", most.Value),
 		Evidence: []Proof{{fmt.Sprintf("%d goroutines ran beside a heap of %s", most.Value, bytesize.Format(peak.HeapAlloc.Value)), most.At},
 			{fmt.Sprintf("Later there were %d", last.Value), last.At}},

@@ -13,3 +13,17 @@ func TestGoroutinePileup(t *testing.T) {
 		{"others hold the memory", profileCrowd(40, "runnable", "main.other") + held, ""},
 	})
 }
+
+func TestGoroutinePileupInPastes(t *testing.T) {
+	const server = "net/http.(*Server).Serve"
+	pasteCheck(t, []pasteCase{
+		{"scrapes that rise and fall", pasteScrapes(pasteScrape{60, 9, 99, 8, 12, 0}, pasteScrape{70, 16, 500, 200, 150, 0}, pasteScrape{300, 20, 600, 8, 12, 0}), "goroutine_pileup medium"},
+		{"handlers at a full queue", pasteDump(pasteGroup{150, "chan send", "ingest.Accept" + pasteServed, server}), "goroutine_pileup medium ingest.Accept"},
+		{"a slow backend", pasteDump(pasteGroup{700, "select", "net/http.(*persistConn).roundTrip net/http.(*Client).Do shop.price" + pasteServed, server}), "goroutine_pileup medium shop.price"},
+		{"a database's pool", pasteDump(pasteGroup{400, "select", "database/sql.(*DB).conn shop.list" + pasteServed, server},
+			pasteGroup{400, "IO wait", pasteReading + "net/http.(*connReader).backgroundRead", "net/http.(*connReader).startBackgroundRead"}), "goroutine_pileup high shop.list"},
+		{"uploads", pasteDump(pasteGroup{40, "IO wait", pasteReading + "io.ReadAll store.save" + pasteServed, server}) +
+			profileHeader + profileSite(40, 400, 900, "io.ReadAll", "store.save"), "goroutine_pileup high store.save"},
+		{"quiet clients", pasteDump(pasteGroup{800, "IO wait", pasteReading + "main.talk", "main.listen"}), "healthy medium"},
+	})
+}

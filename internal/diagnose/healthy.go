@@ -29,6 +29,9 @@ func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
 	if healthDenied(facts, causes) {
 		return nil
 	}
+	if probe, ok := oomKillDenied(facts); ok && probe.Kind == Healthy && !goHasFigures(facts) && len(causes) == 0 {
+		return nil // that finding says it, and why the container ended
+	}
 	limit, _ := memoryLimit(facts)
 	h := healthReport{limit: limit.Bytes}
 	for _, check := range []func(*evidence.Facts){h.collections, h.readings, h.heaps, h.goroutines, h.process, h.system} {
@@ -57,10 +60,11 @@ func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
 		gaps = append(gaps, "whether it fits a limit (give one with --limit)")
 	}
 	f.Fix = "Change nothing. This evidence does not cover " + strings.Join(gaps, ", nor ") + "."
+	// Some seconds of the kernel's figures alone would miss a slow leak.
 	switch virtual := findVirtualSize(facts, causes); {
 	case len(virtual) > 0:
 	case h.lasting && !slices.ContainsFunc(facts.Collections, func(c evidence.Collections) bool { return c.Restarted }),
-		len(causes) == 0 && h.outside && h.limit > 0 && h.formats > 1:
+		len(causes) == 0 && h.outside && h.limit > 0 && h.formats > 1 && (goHasFigures(facts) || !processWasSampled(facts)):
 		f.Confidence = High
 	case len(causes) > 0:
 		f.Confidence, f.Share = Low, 0
@@ -89,12 +93,16 @@ func (h *healthReport) doubtIf(bad bool) { h.doubt = h.doubt || bad }
 func (h *healthReport) tight(size int64) bool { return h.limit > 0 && size > h.limit/100*92 }
 
 func (h *healthReport) collections(facts *evidence.Facts) {
+	longest, _ := liveTrend(facts)
 	for _, run := range facts.Collections {
 		trend, pace := liveTrendOfRun(run), gcLatestPace(run)
 		if len(run.Cycles) < 3 {
 			continue
 		}
-		h.doubtIf(trend.Grows || pace.cpu > 0.15 || pace.duty > 0.5 || h.tight(run.Cycles[len(run.Cycles)-1].End))
+		// After a restart the heap climbs back to where it stood.
+		refills := longest.Flat && trend.To <= longest.Peak+longest.Peak/10
+		h.doubtIf(trend.Grows && !refills || !pace.forced && (pace.cpu > 0.15 || pace.duty > 0.5) ||
+			h.tight(run.Cycles[len(run.Cycles)-1].End))
 		if trend.Flat {
 			h.note(trend.Proof.At, "%s", trend.Proof.Text)
 			if pace.cycles > 0 {
@@ -117,7 +125,8 @@ func (h *healthReport) readings(facts *evidence.Facts) {
 		switch live, ok := liveHeapOf(last); {
 		case trend.Flat:
 			h.note(trend.Proof.At, "%s", trend.Proof.Text)
-			h.lasting = h.lasting || last.Cycles.Value > first.Cycles.Value
+			gap := gcGapOf(series)
+			h.lasting = h.lasting || last.Cycles.Value > first.Cycles.Value && (gap == 0 || gap > 50*time.Millisecond)
 		case ok && last.Sys.Known:
 			h.note(live.At, "Go holds %s, for a live heap of about %s", bytesize.Format(kept), bytesize.Format(live.Value))
 		}
@@ -134,20 +143,26 @@ func (h *healthReport) heaps(facts *evidence.Facts) {
 	steady := last.Value-first.Value <= max(first.Value/10, 4*bytesize.MiB)
 	h.doubtIf(!steady || h.tight(last.Value))
 	switch {
-	case len(heaps) > 1 && first.Value != last.Value || len(heaps) > 1 && heaps[0].Allocated.Value != heaps[len(heaps)-1].Allocated.Value:
+	case heapsDiffer(heaps[0], heaps[len(heaps)-1]):
 		h.note(last.At, "The heap in use went from %s to %s over %d profiles", bytesize.Format(first.Value), bytesize.Format(last.Value), len(heaps))
 		h.lasting = true
 	case last.Value < max(64*bytesize.MiB, h.limit/3):
 		h.note(last.At, "The heap has %s in use", bytesize.Format(last.Value))
+	default:
+		if uses := heapUses(heaps[len(heaps)-1], heapSiteInUse); len(uses) > 0 && frameAtStartUp(uses[0].site.Stack) {
+			h.note(last.At, "The heap has %s in use, of which %s seems to be loaded at the start, by %s",
+				bytesize.Format(last.Value), bytesize.Format(uses[0].inUse), frameName(uses[0].frame))
+		}
 	}
 }
 
 func (h *healthReport) goroutines(facts *evidence.Facts) {
-	n := len(facts.Goroutines)
+	dumps := crowdDumps(facts)
+	n := len(dumps)
 	if n == 0 {
 		return
 	}
-	first, last := facts.Goroutines[0], facts.Goroutines[n-1]
+	first, last := dumps[0], dumps[n-1]
 	h.doubtIf(last.Total > first.Total*3/2+100)
 	if n > 1 {
 		h.note(last.At, "Goroutines went from %d to %d, with no leak or pile-up among them", first.Total, last.Total)
@@ -162,8 +177,11 @@ func (h *healthReport) process(facts *evidence.Facts) {
 		return
 	}
 	_, grows := offHeapGrowth(facts, process)
+	split := processSplitOf(facts)
+	h.doubtIf(h.tight((split.ours.held + split.rest) / 10 * 11))
+	_, creeps := residentGrowth(facts)
 	size := process.Resident
-	h.doubtIf(grows && !h.lasting || h.tight(goAnonymous(process).Value))
+	h.doubtIf((grows || creeps) && !h.lasting || h.tight(goAnonymous(process).Value))
 	if footprint, _ := goFootprintOf(facts, process); size.Value < max(h.limit/10*7, footprint.kept+offHeapLeast) {
 		h.note(size.At, "%s is resident", bytesize.Format(size.Value))
 		h.outside = true

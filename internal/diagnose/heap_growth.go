@@ -11,7 +11,7 @@ import (
 // HeapGrowth is a live heap that grows, or is held, beyond what fits.
 const HeapGrowth Kind = "heap_growth"
 
-func init() { rules = append(rules, findHeapGrowth) }
+func init() { rules = append(rules, findHeapGrowth, findResidentGrowth) }
 
 const growthFix = "Find what keeps these objects, usually a map, slice or queue that is only added to. Bound it by size or age, " +
 	"shrink it in headroom.OnPressure, and clone any small part that is kept of a large buffer. A GOMEMLIMIT will not help: this memory is live."
@@ -30,6 +30,12 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 		if trend.Sure && trend.To >= 32*bytesize.MiB {
 			f.Confidence, f.Explains = High, []Kind{GCHeadroom}
 		}
+	case !ok && trend.Points > 0 && limit.Bytes > 0 && trend.To > limit.Bytes/100*85:
+		f = Finding{
+			Confidence: Medium, Share: 0.5, Next: []Step{heapStep("To find the function whose objects are kept")},
+			Summary:  fmt.Sprintf("The live heap of %s is more than fits in %s", bytesize.Format(trend.To), bytesize.Format(limit.Bytes)),
+			Evidence: []Proof{trend.Proof, {"The limit is " + bytesize.Format(limit.Bytes), limit.At}},
+		}
 	case !ok, trend.Flat && trend.Sure && (limit.Bytes == 0 || trend.To < limit.Bytes/10*8) && f.Confidence < High:
 		return nil
 	}
@@ -38,6 +44,19 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 	}
 	f.Kind, f.Fix = HeapGrowth, growthFix
 	return []Finding{f}
+}
+
+// findResidentGrowth has none of Go's own figures, and so only guesses that what grows is the heap.
+func findResidentGrowth(facts *evidence.Facts) []Finding {
+	proof, grows := residentGrowth(facts)
+	if !grows || len(facts.Heaps)+len(facts.Collections)+len(facts.Runtime) > 0 {
+		return nil
+	}
+	return []Finding{{
+		Kind: HeapGrowth, Confidence: Low, Share: 1, Evidence: []Proof{proof}, Next: []Step{collectProfiles, collectTrace},
+		Summary: "The process is growing; this evidence cannot tell a leak in the heap from garbage, a start-up or memory outside Go",
+		Fix:     "Collect the evidence below before changing anything.",
+	}}
 }
 
 func growthInProfiles(facts *evidence.Facts) (Finding, bool) {
@@ -51,8 +70,7 @@ func growthInProfiles(facts *evidence.Facts) (Finding, bool) {
 		return Finding{}, false
 	}
 	first, last := series[0], series[len(series)-1]
-	// The same total twice is one profile in two forms.
-	if first.InUse.Value != last.InUse.Value {
+	if heapsDiffer(first, last) {
 		if f, ok := growthBetween(series); ok {
 			return f, true
 		}
@@ -111,7 +129,15 @@ func growthHeld(facts *evidence.Facts, heap evidence.HeapProfile) (Finding, bool
 	limit, limited := memoryLimit(facts)
 	full := limited && heap.InUse.Value >= limit.Bytes/4*3
 	_, killed := wasKilled(facts)
-	if len(uses) == 0 || !full && (heap.InUse.Value < 64*bytesize.MiB || limited && !killed && heap.InUse.Value < limit.Bytes/3) {
+	if !full && (limited || !killed) {
+		// What was loaded at the start is no sign of growth, and hides what may be.
+		uses = slices.DeleteFunc(uses, func(u heapUse) bool { return frameAtStartUp(u.site.Stack) })
+	}
+	var held int64
+	for _, use := range uses {
+		held += use.inUse
+	}
+	if len(uses) == 0 || !full && (held < 64*bytesize.MiB || limited && !killed && heap.InUse.Value < limit.Bytes/3) {
 		return Finding{}, false
 	}
 	use := uses[0]
@@ -128,7 +154,7 @@ func growthHeld(facts *evidence.Facts, heap evidence.HeapProfile) (Finding, bool
 	case full && share >= 0.5 && use.objects >= 2000:
 		f.Confidence = High
 		f.Evidence = append(f.Evidence, Proof{"The limit is " + bytesize.Format(limit.Bytes), limit.At})
-	case !full && (share < 0.3 || frameAny(use.site.Stack, "runtime.doInit")):
+	case !full && (share < 0.3 || !killed && !frameServes(use.site.Stack)):
 		f.Confidence = Low
 	}
 	return f, true

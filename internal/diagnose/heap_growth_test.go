@@ -10,9 +10,37 @@ func TestHeapGrowth(t *testing.T) {
 	}
 	profileCheck(t, HeapGrowth, []profileCase{
 		{"beside a larger constant", at(10) + at(90), "high main.cache"},
-		{"one profile", at(10), "medium main.table"},
+		{"one profile", at(10), ""},
 		{"steady", at(90) + at(91), ""},
 		{"a cache that filled", at(10) + at(90) + at(91), ""},
 		{"a small heap", profileHeader + profileSite(900, 20, 20, "main.cache"), ""},
+	})
+}
+
+func TestHeapGrowthInPastes(t *testing.T) {
+	table := profileSite(9000, 300, 300, "main.parse", "main.loadIndex", "main.main", "runtime.main")
+	cache := func(size, allocated int64) string {
+		return profileSite(9000, size, allocated, "main.remember", "net/http.HandlerFunc.ServeHTTP")
+	}
+	const logged = "2026/03/04 05:06:07 Alloc = 40 MiB\tTotalAlloc = 900 MiB\tSys = 110 MiB\tNumGC = 20\n" +
+		"2026/03/04 05:06:17 Alloc = 58 MiB\tTotalAlloc = 918 MiB\tSys = 110 MiB\tNumGC = 20\n" +
+		"2026/03/04 05:06:27 Alloc = 77 MiB\tTotalAlloc = 937 MiB\tSys = 110 MiB\tNumGC = 20\n"
+	pasteCheck(t, []pasteCase{
+		{"gctrace", pasteTrace(0, pasteSpell{40, 5, 10, 400}), "heap_growth high"},
+		{"a slow leak", pasteTrace(0, pasteSpell{400, 30, 100, 220}), "heap_growth high"},
+		{"in steps", pasteTrace(0, pasteSpell{6, 5, 50, 50}, pasteSpell{6, 5, 100, 100}, pasteSpell{6, 5, 150, 150}, pasteSpell{6, 5, 200, 200}), "heap_growth high"},
+		{"to a kill and a restart", usageKilledPod + pasteTrace(0, pasteSpell{30, 5, 10, 140}) + pasteTrace(0, pasteSpell{3, 1, 4, 10}), "heap_growth high"},
+		{"steady and too large", usageKilledPod + pasteTrace(0, pasteSpell{12, 20, 232, 232}), "heap_growth medium"},
+		{"three scrapes", pasteScrapes(pasteScrape{60, 9, 99, 20, 12, 0}, pasteScrape{600, 20, 900, 120, 12, 0}, pasteScrape{1200, 26, 1800, 230, 13, 0}), "heap_growth high"},
+		{"two scrapes, steeply", pasteScrapes(pasteScrape{60, 9, 99, 20, 12, 0}, pasteScrape{1200, 26, 1800, 230, 13, 0}), "heap_growth high"},
+		{"two scrapes, gently", pasteScrapes(pasteScrape{60, 9, 300, 80, 12, 0}, pasteScrape{1200, 26, 1800, 130, 13, 0}), "heap_growth medium"},
+		{"garbage between collections", logged, "healthy medium"},
+		{"a slow load that ends", pasteTrace(0, pasteSpell{10, 3, 4, 140}, pasteSpell{5, 1, 140, 140}), "healthy medium"},
+		{"one profile of a table", profileHeader + table, "healthy medium"},
+		{"a table that fills the limit", "The limit is 320Mi.\n" + profileHeader + table, "heap_growth high main.parse"},
+		{"one profile of what requests left", profileHeader + table + cache(200, 200), "heap_growth medium main.remember"},
+		{"the same size twice", profileHeader + cache(200, 200) + profileHeader + cache(200, 260), "healthy high"},
+		{"beside idle goroutines", profileHeader + cache(20, 20) + profileHeader + cache(200, 200) + pasteProfile(pasteGroup{400, "", "main.consume", ""}), "heap_growth high main.remember"},
+		{"only the process is seen", pasteStatus(40) + pasteStatus(49), "heap_growth low"},
 	})
 }

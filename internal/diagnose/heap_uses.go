@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/headroom/headroom/internal/evidence"
 )
@@ -49,6 +50,12 @@ func heapSeries(facts *evidence.Facts) []evidence.HeapProfile {
 		slices.SortStableFunc(series, func(a, b evidence.HeapProfile) int { return a.Time.Compare(b.Time) })
 	}
 	return series
+}
+
+// heapsDiffer tells two profiles of a constant heap from one profile in two forms.
+func heapsDiffer(a, b evidence.HeapProfile) bool {
+	return a.InUse.Value != b.InUse.Value || a.Allocated.Known && b.Allocated.Known && a.Allocated.Value != b.Allocated.Value ||
+		!a.Time.IsZero() && !b.Time.IsZero() && b.Time.Sub(a.Time).Abs() > time.Minute
 }
 
 // heapHeldBy returns the bytes in use that the function at frame allocated.

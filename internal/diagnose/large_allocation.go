@@ -24,6 +24,9 @@ func findLargeInFatal(facts *evidence.Facts) []Finding {
 		return nil
 	}
 	fatal := facts.Fatals[len(facts.Fatals)-1]
+	if fatal.Absurd {
+		return []Finding{largeAbsurd(fatal)}
+	}
 	var limit int64
 	for _, l := range facts.Limits {
 		if l.Kind == evidence.AddressLimit {
@@ -43,10 +46,24 @@ func findLargeInFatal(facts *evidence.Facts) []Finding {
 		f.Evidence = append(f.Evidence, Proof{bytesize.Format(fatal.InUse.Value) + " was in use", fatal.InUse.At})
 	}
 	// A slice that is appended to for ever also ends in one large request.
-	if fatal.InUse.Value > fatal.Asked.Value {
+	if fatal.InUse.Value > fatal.Asked.Value && !frameAny(fatal.Stack, "io.ReadAll") {
 		f.Confidence, f.Next = Medium, []Step{heapStep("To see whether it had been growing for long")}
 	}
 	return []Finding{f}
+}
+
+func largeAbsurd(fatal evidence.Fatal) Finding {
+	frame := frameAtFault(fatal.Stack)
+	f := Finding{
+		Kind: LargeAllocation, Confidence: Medium, Share: 1, Location: frame, Fix: largeFix(fatal.Stack),
+		Summary:  frameName(frame) + " asked for a length that is negative, or more than any machine has",
+		Evidence: []Proof{{"The runtime stopped it with: " + fatal.Message, fatal.At}},
+	}
+	if fatal.Message == "stack overflow" {
+		f.Summary = "One goroutine's stack outgrew its maximum, in " + frameName(frame)
+		f.Fix = "End the recursion, or bound its depth if that comes from input."
+	}
+	return f
 }
 
 func findLargeInProfile(facts *evidence.Facts) []Finding {
@@ -83,7 +100,12 @@ func findLargeInProfile(facts *evidence.Facts) []Finding {
 	}
 	before := heapHeldBy(series[0], frame)
 	whole := frameFixFor(site.Stack).bound != ""
+	_, killed := wasKilled(facts)
+	harmless := !killed && len(facts.Fatals) == 0 && (!limited || size < limit.Bytes/2)
+	constant := heapsDiffer(series[0], series[len(series)-1]) && min(before, heapHeldBy(series[len(series)-1], frame)) >= size/10*9
 	switch {
+	case harmless && (constant || !whole && frameAtStartUp(site.Stack)):
+		return nil
 	case len(series) > 1 && before >= size/10 && !whole, !whole && frameAny(site.Stack, "runtime.main", "main.main", "runtime.doInit") && size < limit.Bytes/4*3:
 		// It is a constant table, or a slice that grows with time.
 		f.Confidence = Low

@@ -11,3 +11,26 @@ func TestLargeAllocation(t *testing.T) {
 		{"a small one", profileHeader + profileSite(1, 8, 8, "io.ReadAll", "main.put"), ""},
 	})
 }
+
+func TestLargeAllocationInPastes(t *testing.T) {
+	const stack = "\n\ngoroutine 7 [running]:\nmain.decode(0x1)\n\ta.go:9 +0x1\n"
+	unsure := func(size string) string {
+		return "fatal error: runtime: out of memory\n\ngoroutine 7 [running]:\nruntime.(*mcache).allocLarge(0x0?, " + size + ", 0x1)\n" +
+			"\tmcache.go:9 +0x1\nruntime.mallocgc(0x1000000000?, 0x4a0?, 0x1?)\n\tmalloc.go:9 +0x1\nmain.decode(0x1)\n\ta.go:9 +0x1\n"
+	}
+	model := func(allocated int64) string {
+		return profileHeader + profileSite(1, 200, 200, "os.ReadFile", "main.main") + profileSite(9, 2, allocated, "main.serve")
+	}
+	pasteCheck(t, []pasteCase{
+		{"a body under ulimit", "ulimit -v 2500000\n" + pasteFatal(400, 900, "io.ReadAll main.put"), "large_allocation high main.put"},
+		{"the size only as an argument", "fatal error: runtime: out of memory\n\ngoroutine 7 [running]:\nruntime.mallocgc(0x1000000000, 0x4a0, 0x1)\n" +
+			"\tmalloc.go:9 +0x1\nmain.decode(0x1)\n\ta.go:9 +0x1\n", "large_allocation high main.decode"},
+		{"two unsure arguments that agree", unsure("0x1000000000?"), "large_allocation high main.decode"},
+		{"and two that do not", unsure("0x2000000000?"), "address_space medium"},
+		{"a length out of range", "panic: runtime error: makeslice: len out of range" + stack, "large_allocation medium main.decode"},
+		{"a stack overflow", "fatal error: stack overflow" + stack, "large_allocation medium main.decode"},
+		{"some other panic", "panic: assignment to entry in nil map" + stack, "nothing"},
+		{"a table made at the start", profileHeader + profileSite(1, 200, 200, "main.newFilter", "main.main"), "healthy medium"},
+		{"a file that is read once", model(10) + model(90), "healthy high"},
+	})
+}

@@ -62,6 +62,10 @@ func liveTrendOfRun(run evidence.Collections) liveHeapTrend {
 		points[i] = livePoint{c.Live, c.Since, c.At}
 	}
 	t := liveTrendOf(points, "collections")
+	if !t.Flat && liveLevelsOff(run.Cycles) {
+		t.Grows, t.Flat, t.Sure = false, true, false
+		t.Proof.Text += ", and stood still for the last of them"
+	}
 	t.Sure = t.Sure && (t.Points >= 5 && t.Over >= 10*time.Second || t.Points >= 15)
 	return t
 }
@@ -73,7 +77,43 @@ func liveTrendOfSeries(series []evidence.RuntimeStats) liveHeapTrend {
 			points = append(points, livePoint{live.Value, r.Uptime, live.At})
 		}
 	}
-	return liveTrendOf(points, "readings")
+	t := liveTrendOf(points, "readings")
+	if !t.Grows {
+		return t
+	}
+	first, last := series[0], series[len(series)-1]
+	cycles := last.Cycles.Value - first.Cycles.Value
+	switch {
+	case last.Cycles.Known && cycles == 0, !last.NextGC.Known && !last.Live.Known && t.To < t.From/2*5:
+		// Garbage alone doubles HeapAlloc between two collections.
+		t.Grows, t.Sure = false, false
+	case t.Points == 2:
+		// As with two profiles, a steep rise will do, unless work in flight may explain it.
+		t.Sure = cycles >= 2 && t.To >= 3*t.From && t.To-t.From >= 64*bytesize.MiB &&
+			last.Goroutines.Known && last.Goroutines.Value <= first.Goroutines.Value+first.Goroutines.Value/10+4
+	}
+	return t
+}
+
+// liveLevelsOff reports whether a heap that rose at nearly every collection then stood still while the program
+// went on allocating, as after loading data. A slow or stepwise leak stands still on the way up too.
+func liveLevelsOff(cycles []evidence.Cycle) bool {
+	if len(cycles) < 5 {
+		return false
+	}
+	last := cycles[len(cycles)-1].Live
+	slack := max(last/50, bytesize.MiB)
+	start := len(cycles) - 1
+	for start > 0 && !cycles[start].Forced && max(cycles[start-1].Live-last, last-cycles[start-1].Live) <= slack {
+		start--
+	}
+	stalls := 0
+	for i := 1; i <= start; i++ {
+		if cycles[i].Live > last/4 && cycles[i].Live-cycles[i-1].Live <= slack {
+			stalls++
+		}
+	}
+	return len(cycles)-start >= 4 && stalls <= 1
 }
 
 func liveTrendOf(points []livePoint, noun string) liveHeapTrend {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
@@ -67,7 +68,16 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 	}
 	// Without a split by kind, the pages of a large binary count too.
 	large := process.Anonymous.Known || outside >= 2*offHeapLeast || grows
+	// Only gctrace runs up to a kill. Any other figure of Go's is from before it, when the heap may have been smaller.
+	stale := len(facts.Collections) == 0 && slices.ContainsFunc(facts.Kills, func(k evidence.Kill) bool {
+		return k.Victim.Resident.Known && k.Victim.Resident == process.Resident
+	})
 	switch {
+	case stale:
+		f.Share /= 2
+		if !footprint.sure && share < 0.5 || !own {
+			f.Confidence = Low
+		}
 	case own && large && (footprint.sure && share >= 0.35 || grows && share >= 0.6):
 		f.Confidence, f.Explains = High, []Kind{GCHeadroom}
 	case !footprint.sure && share < 0.5, !own && len(facts.Processes)+len(facts.Kills) > 0:

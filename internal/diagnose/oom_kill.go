@@ -19,7 +19,7 @@ func oomKill(facts *evidence.Facts, causes []Finding) []Finding {
 	causes = slices.DeleteFunc(slices.Clone(causes), func(f Finding) bool { return f.Kind == "virtual_size" })
 	decided := slices.ContainsFunc(causes, func(f Finding) bool { return f.Confidence > Low })
 	// With the runtime's own figures at hand, a cause may be there that no rule could make sure of.
-	fromGo := len(facts.Collections)+len(facts.Runtime)+len(facts.Heaps)+len(facts.Goroutines)+len(facts.Fatals) > 0
+	fromGo := goHasFigures(facts)
 	proof, killed := wasKilled(facts)
 	if !killed {
 		f, ok := oomKillDenied(facts)

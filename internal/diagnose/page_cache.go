@@ -41,6 +41,7 @@ func pageCache(facts *evidence.Facts) []Finding {
 		f.Evidence = append(f.Evidence, Proof{"Nothing in the cgroup has been OOM-killed", u.Kills.At})
 	}
 	kill, killed := wasKilled(facts)
+	_, grows := residentGrowth(facts)
 	unwritten := u.Dirty.Value + u.Writeback.Value
 	switch {
 	case unwritten > u.Cache.Value/2 && (killed || u.fullness() > 0.9):
@@ -54,6 +55,8 @@ func pageCache(facts *evidence.Facts) []Finding {
 		}
 		f.Evidence = append(f.Evidence, kill)
 		f.Fix = "This cache is harmless and did not cause the kill. Take the reading again shortly before one."
+	case grows && processWasSampled(facts):
+		f.Confidence = Low // the cache is harmless, but there may be a leak beside it
 	case u.onHost && len(facts.Heaps)+len(facts.Collections)+len(facts.Goroutines)+len(facts.Fatals) > 0:
 		f.Confidence = Low // every machine has cache, and the question is evidently about the program
 	}

@@ -42,6 +42,11 @@ func processMayBeGo(p evidence.Process) bool {
 	return !processIsForeign(p.Name) && (!p.Virtual.Known || p.Virtual.Value-p.Resident.Value >= 550*bytesize.MiB)
 }
 
+// processWasSampled reports whether the doctor was pointed at a running process, and so chose the figures itself.
+func processWasSampled(facts *evidence.Facts) bool {
+	return slices.ContainsFunc(facts.Processes, func(p evidence.Process) bool { return p.Sampled })
+}
+
 // processLastTable returns the rows of the last table from top or ps.
 func processLastTable(facts *evidence.Facts) (rows []evidence.Process) {
 	for _, p := range facts.Processes {
@@ -75,6 +80,21 @@ type processSplit struct {
 	kill   *evidence.Kill
 }
 
+// processLikeliest guesses at the Go program, or returns -1. It is the largest that may be, unless another was killed,
+// which is what a person asks about, or the largest has several processes that another could have started.
+func processLikeliest(groups []processGroup, kill *evidence.Kill) int {
+	largest := slices.IndexFunc(groups, func(g processGroup) bool { return processMayBeGo(g.largest) })
+	for i, g := range groups {
+		if i <= largest || g.count > 1 || !processMayBeGo(g.largest) {
+			continue
+		}
+		if kill != nil && kill.Victim.Name == g.largest.Name || groups[largest].count > 2 && g.largest.PID < groups[largest].largest.PID {
+			return i
+		}
+	}
+	return largest
+}
+
 func processSplitOf(facts *evidence.Facts) (split processSplit) {
 	rows := processLastTable(facts)
 	if kill, ok := killInQuestion(facts); ok && len(kill.Tasks) > 0 {
@@ -99,7 +119,7 @@ func processSplitOf(facts *evidence.Facts) (split processSplit) {
 
 	ours := slices.IndexFunc(groups, func(g processGroup) bool { return processIsNamedGo(facts, g.largest.Name) })
 	if split.named = ours >= 0; !split.named {
-		ours = slices.IndexFunc(groups, func(g processGroup) bool { return processMayBeGo(g.largest) })
+		ours = processLikeliest(groups, split.kill)
 	}
 	if ours < 0 { // a 32-bit program reserves little
 		ours = slices.IndexFunc(groups, func(g processGroup) bool { return !processIsForeign(g.largest.Name) })

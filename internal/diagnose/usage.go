@@ -56,6 +56,9 @@ func usageChosen(facts *evidence.Facts) (usage, bool) {
 	}
 	// Inside a container, meminfo and free describe the machine and not the container.
 	if limit, _ := memoryLimit(facts); len(facts.Hosts) > 0 && limit.Kind != evidence.ContainerLimit {
+		if h := facts.Hosts[len(facts.Hosts)-1]; processWasSampled(facts) && h.Available.Value > h.Total.Value/5 {
+			return usage{}, false // the question is about one process, on a machine with room
+		}
 		host := facts.Hosts[len(facts.Hosts)-1]
 		for _, h := range facts.Hosts {
 			if h.Anonymous.Known {

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,6 +75,25 @@ func frameIsLibrary(frame evidence.Frame) bool {
 	}
 	return frameIsStandard(frame) || strings.Contains(frame.File, "@v") || strings.Contains("/"+frame.File, "/vendor/") ||
 		slices.ContainsFunc(frameLibraries, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
+}
+
+// The names of functions that run once. A constructor runs for each item too, so it counts only if main calls it.
+var (
+	frameLoads  = regexp.MustCompile(`\.(?i:must)?(?:[Ll]oad|[Pp]reload|[Ii]nit|[Ss]et[Uu]p|[Ww]arm)(?:[A-Z]\w*|up)?$`)
+	frameBuilds = regexp.MustCompile(`\.(?i:must)?(?:[Bb]uild|[Oo]pen|[Nn]ew)(?:[A-Z]\w*)?$`)
+)
+
+// frameAtStartUp reports whether a stack is a package's initialiser, or main's goroutine in something named as a loader is.
+func frameAtStartUp(stack evidence.Stack) bool {
+	main := slices.IndexFunc(stack, func(f evidence.Frame) bool { return f.Function == "main.main" })
+	loads := func(f evidence.Frame) bool { return !frameIsLibrary(f) && frameLoads.MatchString(f.Function) }
+	return frameAny(stack, "runtime.doInit") ||
+		main > 0 && (slices.ContainsFunc(stack[:main], loads) || frameBuilds.MatchString(stack[main-1].Function))
+}
+
+// frameServes reports whether a stack is that of a request.
+func frameServes(stack evidence.Stack) bool {
+	return frameAny(stack, "ServeHTTP", "(*conn).serve", "grpc.(*Server).handleStream", "fasthttp.(*Server)")
 }
 
 // frameName is a function's name without its package's path.

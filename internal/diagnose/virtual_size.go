@@ -24,11 +24,18 @@ func findVirtualSize(facts *evidence.Facts, causes []Finding) []Finding {
 			process = evidence.Process{Resident: r.Resident, Virtual: r.Virtual}
 		}
 	}
+	for _, p := range facts.Processes {
+		if !process.Virtual.Known && !p.Resident.Known && processMayBeGo(p) {
+			process.Virtual = p.Virtual // BusyBox's top shows nothing else
+		}
+	}
 	virtual, resident := process.Virtual, process.Resident
 	if !resident.Known || virtual.Value < 500*bytesize.MiB || virtual.Value < 5*resident.Value {
 		return nil
 	}
-	if _, grows := offHeapGrowth(facts, process); grows {
+	_, leaps := offHeapGrowth(facts, process)
+	asked := virtualAsked(facts, virtual.Value)
+	if _, grows := residentGrowth(facts); leaps || !asked && (grows || processWasSampled(facts)) {
 		return nil
 	}
 	if limit, ok := memoryLimit(facts); ok && resident.Value > limit.Bytes/10*7 {
@@ -45,15 +52,25 @@ func findVirtualSize(facts *evidence.Facts, causes []Finding) []Finding {
 		Fix: "Change nothing. Go reserves addresses that it never touches, and no container's limit counts them. " +
 			"Watch RES, VmRSS or process_resident_memory_bytes instead, and set no ulimit -v.",
 	}
-	// Beside the runtime's own figures, the virtual size is the likely worry only if it stands out.
-	inside := len(facts.Collections)+len(facts.Heaps)+len(facts.Goroutines) > 0 ||
+	// Unasked, the virtual size is the likely worry only if it stands out, or if there is little else in the evidence.
+	more := len(facts.Collections)+len(facts.Heaps)+len(facts.Goroutines)+len(facts.Cgroups) > 0 ||
 		slices.ContainsFunc(facts.Runtime, func(r evidence.RuntimeStats) bool { return r.NextGC.Known })
 	switch vast := virtual.Value >= 8*bytesize.GiB && virtual.Value >= 20*resident.Value; {
-	case vast:
-	case inside && process.Table == (evidence.Origin{}):
+	case asked, vast && !more:
+	case more && !vast:
 		return nil
-	case inside, len(facts.Cgroups) > 0, virtual.Value < 10*resident.Value, len(causes) > 0:
+	default:
 		f.Confidence = Medium
 	}
 	return []Finding{f}
+}
+
+// virtualAsked reports whether the person speaks of the virtual size, by its name or by its figure.
+func virtualAsked(facts *evidence.Facts, size int64) bool {
+	if limit, ok := memoryLimit(facts); ok && limit.Bytes > size/10*8 && limit.Bytes < size/10*12 {
+		size = 0 // the figure may be the limit's
+	}
+	return slices.ContainsFunc(facts.Questions, func(q evidence.Question) bool {
+		return q.Virtual || q.Size > size/10*8 && q.Size < size/10*12
+	})
 }

@@ -25,6 +25,16 @@ type Facts struct {
 	Kills      []Kill
 	Containers []Container
 	GoPrograms []Name // processes that the evidence shows, or says, to be written in Go
+
+	// What a person asks about.
+	Questions []Question
+}
+
+// A Question is a sentence that speaks of the virtual size, or gives a size that may be it.
+type Question struct {
+	At      Origin
+	Virtual bool
+	Size    int64
 }
 
 // A Source is one file or stream.

@@ -2,7 +2,7 @@ package evidence
 
 import "time"
 
-// Collections are those of one run of a program, from gctrace or an execution trace.
+// Collections are those of one run of a program, from gctrace.
 type Collections struct {
 	Snapshot
 	Cycles []Cycle // in order; thinned out if there are very many, but never at the end
@@ -57,5 +57,6 @@ type Fatal struct {
 	RuntimeStack Stack // the system stack, if the runtime failed on it
 	Narrow       bool  // its addresses are of 32 bits
 	Thread       bool  // it was a thread that it could not get, which a limit on processes causes too
+	Absurd       bool  // the runtime never asked the system: the length or the stack was past its own maximum
 	Errno        int   // of a call that Windows refused, or 0
 }

@@ -13,6 +13,7 @@ type Process struct {
 	Threads                              Figure
 	GoHeap, CHeap                        Figure // resident in Go's arenas and in [heap], from smaps
 	Table                                Origin // the header of its table, or zero
+	Sampled                              bool   // read from the running process, and not picked out by a person
 }
 
 // A Cgroup is one reading of a cgroup's memory.

@@ -39,6 +39,9 @@ var (
 	proseDoubt   = regexp.MustCompile(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?|\bgrep\b|\{\{`)
 	proseStatus  = regexp.MustCompile(`^(\S+)\s+\d+/\d+\s+OOMKilled\s|(\S+): (?:Failed with result 'oom-kill'|A process of this unit has been killed by the OOM)|Result: oom-kill`)
 	proseSigkill = regexp.MustCompile(`(?i)exit(?:ed|s)?(?: with)?(?: code| status)? \(?137\b|status=9/KILL|signal: killed|^Killed$`)
+	proseVirtual = regexp.MustCompile(`\b(?:virt|vsz|vsize|vmsize|virtual (?:mem|size|address))|process_virtual_memory`)
+	proseGiB     = regexp.MustCompile(`\b(\d+(?:\.\d+)?) ?(?:g(?:i?b|i)?|gigs?|gigabytes?)\b`)
+	proseWords   = regexp.MustCompile(`\b(?:is|are|has|why|what|says?|shows?|takes?|uses?|using|reports?|seems?|looks?)\b`)
 	proseMarks   = strings.NewReplacer("`", "", "*", "", `"`, "")
 )
 
@@ -72,12 +75,27 @@ func (p *prose) line(l *line) {
 	if proseHasSize(lower) {
 		p.limit(said, l)
 	}
+	p.question(lower, l)
 	if strings.Contains(said, "Go") || strings.Contains(lower, "golang") || strings.Contains(lower, "our") || strings.Contains(lower, "my ") || strings.Contains(lower, "mine") {
 		for _, pattern := range proseGoNames {
 			for _, m := range pattern.FindAllStringSubmatch(said, 4) {
 				p.facts.GoPrograms, p.found = sysAppend(p.facts.GoPrograms, Name{m[1], l.at}), true
 			}
 		}
+	}
+}
+
+// question needs a verb, which tells a sentence from a table's header or a command.
+func (p *prose) question(lower string, l *line) {
+	if strings.HasPrefix(lower, "# help") || !strings.Contains(lower, "virt") && !strings.Contains(lower, "vs") &&
+		!strings.Contains(lower, "vmsize") && !proseHasSize(lower) || !proseWords.MatchString(lower) {
+		return
+	}
+	if proseVirtual.MatchString(lower) {
+		p.facts.Questions, p.found = sysAppend(p.facts.Questions, Question{At: l.at, Virtual: true}), true
+	}
+	for _, m := range proseGiB.FindAllStringSubmatch(lower, 4) {
+		p.facts.Questions = sysAppend(p.facts.Questions, Question{At: l.at, Size: sysScaled(m[1], bytesize.GiB, l.at).Value})
 	}
 }
 

@@ -30,7 +30,7 @@ type Options struct {
 	PID   int       // a running process to read too, or 0
 	Stdin io.Reader // what "-" stands for; os.Stdin if nil
 
-	Interval time.Duration     // between the two samples of a URL; DefaultInterval if 0
+	Interval time.Duration     // between the two samples of a URL or a process; DefaultInterval if 0
 	Timeout  time.Duration     // for each request; DefaultTimeout if 0
 	Progress func(note string) // is told of a wait before it begins
 
@@ -44,12 +44,15 @@ func Read(ctx context.Context, args []string, opts Options) (*Facts, error) {
 	if opts.Limit > 0 {
 		in.facts.Limits = []Limit{{Bytes: opts.Limit, Kind: GivenLimit, At: Origin{Source: "--limit"}}}
 	}
+	// The process is sampled on either side of the rest, so that it and a URL share one wait.
+	resample := func() {}
+	if opts.PID != 0 {
+		resample = in.process(opts.PID)
+	}
 	for _, arg := range orderSeries(args) {
 		in.argument(arg)
 	}
-	if opts.PID != 0 {
-		in.process(opts.PID)
-	}
+	resample()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -177,6 +180,19 @@ func (in *input) file(name string) {
 	}
 	defer f.Close()
 	in.stream(filepath.ToSlash(name), f)
+}
+
+// wait announces a second sample of name, and reports whether the time passed before the context ended.
+func (in *input) wait(name string, d time.Duration) bool {
+	if d > 0 && in.opts.Progress != nil {
+		in.opts.Progress(fmt.Sprintf("Sampling %s again in %v, to see what grows", name, d))
+	}
+	select {
+	case <-in.ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }
 
 func (in *input) skip(name string, err error) {

@@ -23,9 +23,9 @@ var pidGroupFiles = []string{
 	"memory.stat",
 }
 
-// process reads what Linux tells of a running process.
-func (in *input) process(pid int) {
-	root := cmp.Or(in.opts.root, "/")
+// process reads what Linux tells of a running process. The result waits out the interval, and reads its memory again.
+func (in *input) process(pid int) (resample func()) {
+	root, name := cmp.Or(in.opts.root, "/"), "--pid "+strconv.Itoa(pid)
 	dir := filepath.Join(root, "proc", strconv.Itoa(pid))
 	if _, err := os.Stat(dir); err != nil {
 		if runtime.GOOS != "linux" {
@@ -33,19 +33,40 @@ func (in *input) process(pid int) {
 		} else if errors.Is(err, os.ErrNotExist) {
 			err = errors.New("there is no such process")
 		}
-		in.skip("--pid "+strconv.Itoa(pid), err)
-		return
+		in.skip(name, err)
+		return func() {}
 	}
-	in.taken = time.Now()
-	for _, name := range []string{"status", "smaps_rollup", "limits"} {
-		in.kernelFile(filepath.Join(dir, name))
-	}
+	in.kernelFile(filepath.Join(dir, "limits"))
 	in.pidVariables(filepath.Join(dir, "environ"))
 	if _, err := buildinfo.ReadFile(filepath.Join(dir, "exe")); err == nil {
 		if name, err := os.ReadFile(filepath.Join(dir, "comm")); err == nil {
 			at := Origin{Source: filepath.Join(dir, "exe")}
 			in.facts.GoPrograms = append(in.facts.GoPrograms, Name{Text: strings.TrimSpace(string(name)), At: at})
 		}
+	}
+	in.pidSample(root, dir)
+	due := time.Now().Add(cmp.Or(in.opts.Interval, DefaultInterval))
+	return func() {
+		if !in.wait("process "+strconv.Itoa(pid), time.Until(due).Round(100*time.Millisecond)) {
+			return
+		}
+		if _, err := os.Stat(dir); err != nil {
+			in.skip(name+"#2", errors.New("the process ended before its second sample"))
+			return
+		}
+		in.pidSample(root, dir)
+	}
+}
+
+// pidSample reads the memory of the process in dir, and of the group or machine that bounds it.
+func (in *input) pidSample(root, dir string) {
+	in.taken = time.Now()
+	defer func() { in.taken = time.Time{} }()
+	before := len(in.facts.Processes)
+	in.kernelFile(filepath.Join(dir, "status"))
+	in.kernelFile(filepath.Join(dir, "smaps_rollup"))
+	for i := before; i < len(in.facts.Processes); i++ {
+		in.facts.Processes[i].Sampled = true
 	}
 
 	// A group with no limit holds a whole session or machine, whose use says nothing of this process.

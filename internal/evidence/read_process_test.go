@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestReadPID(t *testing.T) {
@@ -29,12 +30,12 @@ func TestReadPID(t *testing.T) {
 		}, 1 << 30},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			facts, err := Read(t.Context(), nil, Options{PID: 7, root: inputTree(t, append(c.files, process...)...)})
+			facts, err := Read(t.Context(), nil, Options{PID: 7, Interval: time.Nanosecond, root: inputTree(t, append(c.files, process...)...)})
 			inputCheck(t, err)
 			if !slices.ContainsFunc(facts.Limits, func(l Limit) bool { return l.Bytes == c.limit }) {
 				t.Errorf("the limits are %+v, want %d", facts.Limits, c.limit)
 			}
-			if len(facts.Processes) != 1 || len(facts.Settings) != 1 || facts.Settings[0].Value != "64MiB" {
+			if len(facts.Processes) != 2 || !facts.Processes[1].Sampled || len(facts.Settings) != 1 || facts.Settings[0].Value != "64MiB" {
 				t.Errorf("the processes are %+v and the settings %+v", facts.Processes, facts.Settings)
 			}
 			if strings.Contains(fmt.Sprint(*facts), "secret") {

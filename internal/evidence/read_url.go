@@ -64,17 +64,8 @@ func (in *input) live(address string) {
 		in.skip(p.name(base.Path), err)
 		return
 	}
-	if len(pages) == 0 {
+	if len(pages) == 0 || !in.wait(p.name(""), cmp.Or(in.opts.Interval, DefaultInterval)) {
 		return
-	}
-	interval := cmp.Or(in.opts.Interval, DefaultInterval)
-	if in.opts.Progress != nil {
-		in.opts.Progress(fmt.Sprintf("Sampling %s again in %v, to see what grows", p.name(""), interval))
-	}
-	select {
-	case <-in.ctx.Done():
-		return
-	case <-time.After(interval):
 	}
 	for _, page := range pages {
 		if err := p.sample(page, 2); err != nil {

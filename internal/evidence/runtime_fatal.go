@@ -23,6 +23,7 @@ var (
 	fatalBlock   = regexp.MustCompile(`out of memory: cannot allocate (\d+)-byte block(?: \((\d+) in use\))?`)
 	fatalWindows = regexp.MustCompile(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
 	fatalThread  = regexp.MustCompile(`pthread_create failed|failed to create new OS thread`)
+	fatalAbsurd  = regexp.MustCompile(`(?:make|grow)slice: (?:len|cap) out of range|bytes\.Buffer: too large`)
 	fatalCall    = regexp.MustCompile(`^([^\s(]\S*)\(([^()]*)\)$`)
 	fatalPlace   = regexp.MustCompile(`^(.+\.(?:go|s|c)):(\d+)(?:.* fp=0x([0-9a-f]+) sp=)?`)
 )
@@ -42,8 +43,9 @@ type fatalParser struct {
 	writer string
 	stack  *Stack
 	stray  int
-	wide   bool // a frame pointer needs more than 32 bits
-	exact  bool // Asked is the program's own request
+	wide   bool  // a frame pointer needs more than 32 bits
+	exact  bool  // Asked is the program's own request
+	unsure int64 // the last size that had a question mark
 }
 
 func openFatal(facts *Facts) parser { return &fatalParser{facts: facts} }
@@ -76,6 +78,18 @@ func (p *fatalParser) announcement(l *line) bool {
 		return false
 	}
 	_, message, thrown := bytes.Cut(l.text, []byte("fatal error: "))
+	if thrown && string(message) == "stack overflow" {
+		fatal := p.begin(l)
+		fatal.Message, fatal.Absurd, p.thrown = string(message), true, true
+		return true
+	}
+	if (bytes.HasSuffix(l.text, []byte("out of range")) || bytes.HasSuffix(l.text, []byte("too large"))) && bytes.Contains(l.text, []byte("panic")) {
+		if m := fatalAbsurd.Find(l.text); m != nil {
+			fatal := p.begin(l)
+			fatal.Message, fatal.Absurd, p.thrown = string(m), true, true
+			return true
+		}
+	}
 	if thrown {
 		// Compilers and PHP have fatal errors too, with other words in them.
 		if len(message) > 70 || !fatalWording.Match(message) || bytes.Contains(message, []byte("allocated")) {
@@ -125,11 +139,10 @@ func (p *fatalParser) frame(fatal *Fatal, text string, at Origin) bool {
 	if m := fatalCall.FindStringSubmatch(text); m != nil {
 		*p.stack = append(stack, Frame{Function: m[1]})
 		p.open = len(stack) < fatalMaxFrames
-		// An argument with a question mark is whatever the register last held.
 		i, sized := fatalSizeArgument[m[1]]
 		if args := strings.Split(m[2], ", "); sized && i < len(args) && !p.exact {
 			own := !strings.HasPrefix(m[1], "runtime.sys")
-			if size := fatalFigure(args[i], at); size.Value > 0 && (own || !fatal.Asked.Known) {
+			if size := p.size(args[i], at); size.Value > 0 && (own || !fatal.Asked.Known) {
 				fatal.Asked, p.exact = size, own
 			}
 		}
@@ -150,6 +163,21 @@ func (p *fatalParser) frame(fatal *Fatal, text string, at Origin) bool {
 		fatal.Narrow = true
 	}
 	return true
+}
+
+// size reads an argument. One with a question mark is whatever the register last held, so it counts only if two calls agree.
+func (p *fatalParser) size(argument string, at Origin) Figure {
+	text, unsure := strings.CutSuffix(argument, "?")
+	size := fatalFigure(text, at)
+	if !unsure {
+		return size
+	}
+	const lowestHeapAddress = 0xc0 << 32
+	before := p.unsure
+	if p.unsure = size.Value; size.Value != before || size.Value < 1<<26 || size.Value >= lowestHeapAddress {
+		return Figure{}
+	}
+	return size
 }
 
 func fatalFigure(text string, at Origin) Figure {
