@@ -71,7 +71,7 @@ func (a *admission) costOf(r *http.Request) gate.Cost {
 	if a.cost != nil {
 		return gate.Cost{Bytes: a.cost(r)}
 	}
-	large := r.Body != nil && r.Body != http.NoBody && (r.ContentLength < 0 || r.ContentLength > smallBody)
+	large := r.Body != nil && r.Body != http.NoBody && (r.ContentLength < 0 || r.ContentLength > gate.Negligible)
 	return gate.Cost{Bytes: max(r.ContentLength, 0), AtLeast: true, Body: large}
 }
 

@@ -6,9 +6,6 @@ import (
 	"github.com/headroom/headroom/internal/gate"
 )
 
-// smallBody is the length up to which a body's second copy is not worth following.
-const smallBody = 64 << 10
-
 // A watchedBody tells the gate how far a request's body has been read.
 type watchedBody struct {
 	io.ReadCloser

@@ -50,7 +50,7 @@ func (g *Gate) beginReading(r *Request) {
 	l := &g.ledger
 	r.isReading, r.reading = r.cost.Body, l.bodies.forReading(r.cost, l.room.Capacity)
 	l.promise(&l.admitted, r.reading)
-	if r.cost.Bytes == 0 && r.reading > negligible {
+	if r.cost.Bytes == 0 && r.reading > Negligible {
 		r.review = time.AfterFunc(streamReview, r.reviewPace)
 	}
 }

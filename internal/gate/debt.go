@@ -3,8 +3,6 @@ package gate
 import (
 	"math"
 	"time"
-
-	"github.com/headroom/headroom/internal/policy"
 )
 
 const (
@@ -127,12 +125,12 @@ type forecast struct {
 // evident returns what each request has been seen to allocate, at least.
 func (d *debt) evident(capacity int64) float64 { return max(d.each(capacity, 0, false), d.heavy()) }
 
-func (d *debt) forecast(room policy.Room, declared int64, doubt bool) forecast {
-	each := max(d.each(room.Capacity, float64(declared)/max(d.running, 1), doubt), d.heavy())
+func (d *debt) forecast(capacity, declared int64, doubt bool) forecast {
+	each := max(d.each(capacity, float64(declared)/max(d.running, 1), doubt), d.heavy())
 	if doubt {
 		d.latest = each
 	}
-	next := d.evident(room.Capacity)
+	next := d.evident(capacity)
 	// Sizes vary, and so does a mean of few.
 	chance := math.Sqrt(max(d.unpaid, 1)) + 2*d.unpaid/math.Sqrt(d.witnesses()+1)
 	return forecast{

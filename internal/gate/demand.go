@@ -44,7 +44,7 @@ func (g *Gate) refuse(c claim, short shortage) {
 	g.counts.Refused++
 	g.noteWant(c, short)
 	// A request far larger than any that was served says nothing of a leak, and must not open the gate for itself.
-	if r, now := &g.refusals, g.now(); c.line.ofRequests() && c.bytes <= max(r.largestAdmitted+r.largestAdmitted/4, negligible) {
+	if r, now := &g.refusals, g.now(); c.line.ofRequests() && c.bytes <= max(r.largestAdmitted+r.largestAdmitted/4, Negligible) {
 		if !r.starving || now-r.last > starvationLasts {
 			r.starving, r.first = true, now
 		}

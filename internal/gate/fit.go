@@ -10,8 +10,8 @@ const (
 	ofUnused            // a collection may, if its memory goes back to the system
 )
 
-// negligible is the size under which work need not wait for other work.
-const negligible = 64 << 10
+// Negligible is the size under which work need not wait for other work.
+const Negligible = 64 << 10
 
 // forReservation judges a reservation. After a standstill, what the last collection found of the others counts once.
 func (l *ledger) forReservation(bytes int64, standstill bool) shortage {
@@ -44,7 +44,7 @@ func (l *ledger) forRequest(cost Cost, doubt bool) shortage {
 	if !l.room.Bounded {
 		return fits
 	}
-	f := l.debt.forecast(l.room, l.admitted.bytes, doubt)
+	f := l.debt.forecast(l.room.Capacity, l.admitted.bytes, doubt)
 	alone := l.slight(max(l.ofRequests(), f.owed))
 	likely, most := cost.Bytes, cost.Bytes
 	if cost.AtLeast {
@@ -59,7 +59,7 @@ func (l *ledger) forRequest(cost Cost, doubt bool) shortage {
 		return short
 	}
 	calm := l.room.Calm
-	if cost.Bytes <= negligible {
+	if cost.Bytes <= Negligible {
 		calm += l.room.Capacity / 100 // large work leaves room for small
 	}
 	if l.room.Critical || !alone && l.reserved.owed()+l.requestsGrowth(f)+likely > calm {

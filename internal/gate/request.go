@@ -82,7 +82,7 @@ func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter,
 		g.finish(outer) // one request behind two gates would count twice, and wait for itself
 	}
 	c := claim{line: smallRequests, bytes: request.undrawn, request: request}
-	if c.bytes+g.ledger.bodies.forReading(request.cost, g.ledger.room.Capacity) > negligible {
+	if c.bytes+g.ledger.bodies.forReading(request.cost, g.ledger.room.Capacity) > Negligible {
 		c.line = largeRequests
 	}
 	if now < g.refusals.overloadedUntil {
