@@ -26,6 +26,9 @@ type Facts struct {
 	Containers []Container
 	GoPrograms []Name // processes that the evidence shows, or says, to be written in Go
 
+	// The recorder's. Of several runs, only the telling one is kept.
+	Timelines []Timeline
+
 	// What a person asks about.
 	Questions []Question
 }
