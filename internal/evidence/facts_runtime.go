@@ -2,7 +2,7 @@ package evidence
 
 import "time"
 
-// Collections are those of one run of a program, from gctrace.
+// Collections are those of one run of a program, from gctrace or an execution trace.
 type Collections struct {
 	Snapshot
 	Cycles []Cycle // in order; thinned out if there are very many, but never at the end
@@ -10,6 +10,15 @@ type Collections struct {
 	Writer string  // the unit, pod or process that the log names, or ""
 
 	Restarted bool // the same writer went on to count from the start again
+
+	Traced   bool      // from an execution trace, so that cycles and time count from its start and not the program's
+	Triggers []Trigger // only a trace has them
+}
+
+// A Trigger is a stack whose allocation set off collections. The more it allocates, the more it sets off.
+type Trigger struct {
+	Stack Stack
+	Count int
 }
 
 // A Cycle is one collection. The sizes of gctrace are rounded down to a MiB.
