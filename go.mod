@@ -8,8 +8,17 @@ require (
 	github.com/klauspost/compress v1.18.0
 	github.com/rogpeppe/go-internal v1.14.1
 	github.com/spf13/cobra v1.9.1
+	github.com/tsenart/vegeta/v12 v12.8.4
+	golang.org/x/net v0.46.0
 	golang.org/x/sys v0.37.0
 	pgregory.net/rapid v1.2.0
+)
+
+require (
+	github.com/influxdata/tdigest v0.0.1 // indirect
+	github.com/josharian/intern v1.0.0 // indirect
+	github.com/mailru/easyjson v0.7.7 // indirect
+	golang.org/x/text v0.30.0 // indirect
 )
 
 require (
