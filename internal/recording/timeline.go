@@ -29,7 +29,7 @@ type Header struct {
 	Outside bool   // another process did the recording
 }
 
-// A Record is a Sample, Collection, Event, Process, Site or End.
+// A Record is a pointer to a Sample, Collection, Event, Process, Site or End.
 type Record interface {
 	// fields returns the record's tag, and hands each field to c in the format's order.
 	fields(c *codec) (tag string)

@@ -1,0 +1,188 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// TimelineFile is the name of the timeline in a run's folder.
+const TimelineFile = "timeline.txt"
+
+// MaxTimeline is the most bytes that are read of a timeline. A writer keeps it under 1 MiB.
+const MaxTimeline = 16 << 20
+
+// A NewerError means that a recording is of a later format than this release knows.
+type NewerError struct{ Version int }
+
+func (e *NewerError) Error() string {
+	return fmt.Sprintf("the recording is of format %d, and this headroom reads up to %d; use a newer headroom", e.Version, Version)
+}
+
+var errEmpty = errors.New("the recording holds no whole line")
+
+var byteOrderMark = []byte("\ufeff")
+
+// Matches reports whether a file that begins with start is a timeline, even one whose first line is damaged.
+func Matches(start []byte) bool {
+	if bytes.HasPrefix(bytes.TrimPrefix(start, byteOrderMark), []byte(headerTag+" ")) {
+		return true
+	}
+	var d decoder
+	for line := range bytes.Lines(start) {
+		if r, _ := d.decode(line); r != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Read reads a timeline. What is damaged is left out and named in Timeline.Damage, so it fails only where nothing can
+// be saved, or with a [NewerError].
+func Read(r io.Reader) (*Timeline, error) {
+	var (
+		t       Timeline
+		d       decoder
+		losses  losses
+		whole   int
+		limited = &io.LimitedReader{R: r, N: MaxTimeline}
+		lines   = bufio.NewReaderSize(limited, maxLine)
+	)
+	for number := 1; ; number++ {
+		line, err := lines.ReadSlice('\n')
+		if number == 1 {
+			line = bytes.TrimPrefix(line, byteOrderMark)
+			if version := versionOf(line); version > Version {
+				return nil, &NewerError{version}
+			}
+		}
+		switch record, bad := d.decode(line); {
+		case record != nil:
+			whole++
+			t.add(record)
+		case bad == nil || len(bytes.TrimSpace(line)) == 0:
+		case err == io.EOF: // a kill in the middle of a write, or a copy that was cut short
+			t.Damage = append(t.Damage, "its last line is cut off, after "+Clock(t.Lasted()))
+		default:
+			losses.note(t.Lasted())
+		}
+		if err != nil && err != bufio.ErrBufferFull {
+			if err != io.EOF {
+				t.Damage = append(t.Damage, "the rest could not be read: "+err.Error())
+			}
+			break
+		}
+	}
+	if whole == 0 {
+		return nil, errEmpty
+	}
+	if limited.N == 0 {
+		t.Damage = append(t.Damage, fmt.Sprintf("all past %d MiB is left out", MaxTimeline>>20))
+	}
+	if t.Started.IsZero() {
+		t.Damage = append(t.Damage, "its first line is missing, with the program's name and start")
+	}
+	if losses.count > 0 {
+		t.Damage = append(t.Damage, losses.String())
+	}
+	t.sort()
+	return &t, nil
+}
+
+// ReadRun reads the timeline in a run's folder, and finds out whether its writer is alive.
+func ReadRun(dir string) (*Timeline, error) {
+	running := IsRunning(dir) // first, or a run that ends meanwhile would seem to lack its last word
+	f, err := os.Open(filepath.Join(dir, TimelineFile))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	t, err := Read(f)
+	if err == nil {
+		t.Running = running && t.End == nil
+	}
+	return t, err
+}
+
+func versionOf(line []byte) int {
+	rest, ok := bytes.CutPrefix(line, []byte(headerTag+" "))
+	if !ok {
+		return 0
+	}
+	word, _, _ := bytes.Cut(bytes.TrimSpace(rest), []byte{' '})
+	version, _ := strconv.ParseInt(string(word), 10, 32) // anything else is damage, which the checksum shows
+	return int(version)
+}
+
+// losses are the lines that failed their checksum.
+type losses struct {
+	count       int
+	first, last time.Duration // the times of the samples before them
+}
+
+func (l *losses) note(after time.Duration) {
+	if l.count++; l.count == 1 {
+		l.first = after
+	}
+	l.last = after
+}
+
+func (l losses) String() string {
+	if l.count == 1 {
+		return "a damaged line is left out, after " + Clock(l.first)
+	}
+	return fmt.Sprintf("%d damaged lines are left out, the first after %s and the last after %s", l.count, Clock(l.first), Clock(l.last))
+}
+
+func (t *Timeline) add(r Record) {
+	switch r := r.(type) {
+	case *Header:
+		t.Header = *r
+	case *Sample:
+		t.Samples = append(t.Samples, *r)
+	case *Collection:
+		t.Collections = append(t.Collections, *r)
+	case *Event:
+		t.Events = append(t.Events, *r)
+	case *Process:
+		t.Processes = append(t.Processes, *r)
+	case *Site:
+		t.Sites = append(t.Sites, *r)
+	case *End:
+		t.End = new(*r)
+	}
+}
+
+// sort is needed because several goroutines write, each a little after it measured.
+func (t *Timeline) sort() {
+	byTime(t.Samples, func(s *Sample) time.Duration { return s.Time })
+	byTime(t.Collections, func(c *Collection) time.Duration { return c.Time })
+	byTime(t.Events, func(e *Event) time.Duration { return e.Time })
+	byTime(t.Processes, func(p *Process) time.Duration { return p.Time })
+	byTime(t.Sites, func(s *Site) time.Duration { return s.Time })
+}
+
+func byTime[T any](list []T, when func(*T) time.Duration) {
+	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(when(&a), when(&b)) })
+}
+
+// Clock writes a time in a run to about three figures, as [time.ParseDuration] reads it.
+func Clock(d time.Duration) string {
+	switch {
+	case d < 10*time.Second:
+		d = d.Round(10 * time.Millisecond)
+	case d < time.Minute:
+		d = d.Round(100 * time.Millisecond)
+	default:
+		d = d.Round(time.Second)
+	}
+	return d.String()
+}

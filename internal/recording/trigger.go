@@ -1,0 +1,97 @@
+package recording
+
+import "time"
+
+const (
+	// calmFor is how long a program must have been steady for a baseline, and latestBaseline is when one is taken anyway.
+	calmFor        = 3 * time.Second
+	latestBaseline = time.Minute
+
+	// forgetAfter is how long a high is remembered, so that yesterday's peak does not hide today's climb.
+	forgetAfter = 2 * time.Minute
+
+	// Profiles come in runs of at most mostAtOnce, and then one each profileEvery.
+	mostAtOnce   = 24
+	profileEvery = 20 * time.Second
+
+	leastStep = 8 << 20
+)
+
+// A Reason is why profiles are due.
+type Reason string
+
+// The reasons.
+const (
+	NoReason Reason = ""
+	Baseline Reason = "a calm baseline"
+	NewHigh  Reason = "a new high"
+	Pressed  Reason = "rising pressure"
+)
+
+// A Trigger says when a sample merits profiles: once at a calm baseline, at each new high, and as pressure rises.
+// It has no clock but the samples'. The zero Trigger is ready to use.
+type Trigger struct {
+	footprint, live, goroutines mark
+	pressure                    int64
+	calmSince                   time.Duration
+	hasBaseline                 bool
+	paidUntil                   time.Duration
+}
+
+// A mark is a figure's last high.
+type mark struct {
+	high, lately int64
+	since        time.Duration
+}
+
+// passed reports whether value is a step above the mark.
+func (m *mark) passed(now time.Duration, value, step int64) bool {
+	if m.lately = max(m.lately, value); now-m.since > forgetAfter {
+		m.high, m.lately, m.since = min(m.high, m.lately), value, now
+	}
+	return value >= m.high+step
+}
+
+// Next takes the next sample. The caller is taken to act on any reason that it returns.
+func (t *Trigger) Next(s Sample) Reason {
+	// Memory that Go has handed out is about to count, even if nothing has touched it yet.
+	footprint := s.Use() + max(s.Heap+s.Stacks-s.Go-s.Unsplit, 0)
+	step := func(high int64) int64 {
+		step := max(high/2, leastStep)
+		if s.Limit > 0 {
+			step = min(step, max(s.Limit/10, leastStep/4))
+		}
+		return step
+	}
+	fuller := t.footprint.passed(s.Time, footprint, step(t.footprint.high))
+	heavier := t.live.passed(s.Time, s.Live, step(t.live.high))
+	busier := t.goroutines.passed(s.Time, s.Goroutines, max(t.goroutines.high, 200))
+
+	reason := NoReason
+	switch {
+	case s.Pressure > t.pressure:
+		reason = Pressed
+	case fuller || heavier || busier:
+		reason = NewHigh
+	}
+	if t.pressure = s.Pressure; reason != NoReason || s.Short() {
+		t.calmSince = s.Time
+	}
+	if !t.hasBaseline && reason == NoReason && !s.Short() && (s.Time-t.calmSince >= calmFor || s.Time >= latestBaseline) {
+		reason, t.hasBaseline = Baseline, true
+	}
+	if reason == NoReason || reason != Baseline && !t.afford(s.Time) {
+		return NoReason
+	}
+	t.footprint.high, t.live.high = max(t.footprint.high, footprint), max(t.live.high, s.Live)
+	t.goroutines.high = max(t.goroutines.high, s.Goroutines)
+	return reason
+}
+
+func (t *Trigger) afford(now time.Duration) bool {
+	if t.paidUntil-now >= mostAtOnce*profileEvery {
+		return false
+	}
+	t.paidUntil = max(t.paidUntil, now) + profileEvery
+	return true
+}
