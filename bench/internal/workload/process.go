@@ -18,6 +18,9 @@ type Job struct {
 	Peer     peer.Peer
 	// Scale multiplies the work and the memory that it holds.
 	Scale float64
+	// Passes, if above one, has the import replace every object so many times in
+	// all, as a server lives on after its first load.
+	Passes int `json:",omitempty"`
 	// ShrinksTo is the limit to wait for after ShrinkLine. Zero is no change.
 	ShrinksTo int64
 	// DiskDir and TmpfsDir are empty directories to write in, on a disk and in

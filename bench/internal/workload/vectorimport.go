@@ -75,7 +75,8 @@ func runVectorImport(p *process) error {
 	text := strings.Repeat("lorem ipsum ", textBytes/12)
 	batches := p.scaled(importObjects / importBatch)
 	err := workers.Run(func(w int) error {
-		for batch := w; batch < batches; batch += workers.Count {
+		for sent := w; sent < batches*max(p.Passes, 1); sent += workers.Count {
+			batch := sent % batches
 			body := make([]byte, 0, importBatch*(len(encoded[0])+2*textBytes))
 			for id, separator := batch*importBatch, '['; id < (batch+1)*importBatch; id, separator = id+1, ',' {
 				body = fmt.Appendf(body, `%c{"id":%d,"text":"%s","vector":%s}`, separator, id, text, encoded[id%len(encoded)])

@@ -1,0 +1,41 @@
+package main
+
+import "fmt"
+
+const mib = 1 << 20
+
+// A form is a published case before or after its fix.
+type form struct {
+	name, form string
+	known      string // the kind that the doctor should put first
+	function   string // and the function, if the cause has one
+	trial      trial
+	// retrial, if set, is the same work in a larger container, which is what one tries after a kill. Only its gctrace is kept.
+	retrial *trial
+	// alone lists parts of the evidence, as patterns, that the published account found the cause with.
+	alone [][]string
+}
+
+func forms() []form {
+	vectors := func(peer string, limit int64) trial {
+		job := fmt.Sprintf(`{"Workload":"import","Peer":%q,"Scale":2,"Passes":3}`, peer)
+		return trial{program: program{pkg: "bench/subject"}, args: []string{job}, limit: limit}
+	}
+	inFlight := func(workload, peer string) trial {
+		job := fmt.Sprintf(`{"Workload":%q,"Peer":%q,"Scale":2,"Seed":1,"Socket":"$DIR/http"}`, workload, peer)
+		return trial{program: program{pkg: "bench/inflight/subject"}, args: []string{job}, limit: 6144 * mib}
+	}
+	flags := func(peer string) trial {
+		t := inFlight("flags", peer)
+		t.load = loadFlags
+		return t
+	}
+	return []form{
+		{name: "import", form: "before", known: "gc_headroom", trial: vectors("default", 308*mib), retrial: new(vectors("default", 1024*mib))},
+		{name: "import", form: "after", known: "healthy", trial: vectors("headroom", 308*mib)},
+		{name: "backup", form: "before", known: "alloc_churn", function: "garbage.get", trial: inFlight("backup", "make"), alone: [][]string{{"heap-*"}}},
+		{name: "backup", form: "after", known: "healthy", trial: inFlight("backup", "bufpool")},
+		{name: "flags", form: "before", known: "alloc_churn", function: "gzipResponse.Write", trial: flags("new-writer"), alone: [][]string{{"heap-*"}, {"trace-*"}}},
+		{name: "flags", form: "after", known: "healthy", trial: flags("httpcompress")},
+	}
+}
