@@ -1,0 +1,180 @@
+package tune
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+// A Report is the result of a search.
+type Report struct {
+	Runs []Run // in the order in which they ran
+	Rows []Row // the baseline, and then each setting from the largest down
+
+	Recommendation *Recommendation // nil if there is a Problem
+	Problem        *Problem
+
+	Measure Measure
+	Allowed float64 // the slowdown that was allowed
+	Noise   float64 // the standard deviation of identical runs, as a share; 0 if none was repeated
+	Knee    int64   // the smallest container that ran within the slowdown allowed, or 0
+	Floor   int64   // the smallest in which a run finished, or 0
+	Notes   []string
+}
+
+// A Measure is the figure by which runs are compared.
+type Measure string
+
+// The measures.
+const (
+	ByTime    Measure = "time"
+	ByCPU     Measure = "cpu"
+	ByLatency Measure = "p99"
+)
+
+// A Row sums up the runs of one setting. Sizes are in bytes, and times in seconds.
+type Row struct {
+	Setting
+	Baseline bool
+	Outcome  Outcome // Finished, or else that of the first run that was not
+	Runs     int
+	Failures int
+	Slow     bool // it finished, but not within the slowdown allowed
+
+	// The figures are of the runs that finished, if any did.
+	Peak, Elapsed, CPU, Cost, Cycles, GCShare Spread
+	PeakIsBound, Traced                       bool
+	Requests, Errors                          int64
+	Slowdown                                  *Interval // by the clock; nil for the baseline, or if no run finished
+}
+
+// An Interval is a measured value, and the range that holds the true one about 95 times in 100.
+type Interval struct{ Value, Low, High float64 }
+
+func (g guess) interval() Interval { return Interval{g.value, max(g.low(), -0.99), g.high()} }
+
+// A Recommendation is the setting to deploy.
+type Recommendation struct {
+	Setting
+	Confirmations int      // fresh runs, all of which finished
+	Slowdown      Interval // from the clock and the collector's work together
+	Measured      Interval // from the clock alone
+	CPURatio      float64  // against the baseline
+	WithinNoise   bool     // the clock alone cannot tell whether the slowdown is within what is allowed
+
+	Peak            int64 // the highest of its runs
+	AllocPerRequest int64 // of a server; 0 if unknown
+	DefaultLimit    int64 // the container that Go's defaults need, by the same margin
+}
+
+func (s *search) recommend(setting Setting, positions []int) {
+	if len(positions) == 0 { // Nothing smaller held, and no confirmation was asked for.
+		setting.Knobs, positions = Knobs{Governed: s.governed}, s.pick(isBaseline)
+	}
+	runs, slowdown := s.at(positions), s.estimate(positions)
+	cpu := func(r Run) float64 { return float64(max(r.CPU, 1)) }
+	s.recommended = &Recommendation{
+		Setting:      setting,
+		Slowdown:     slowdown.likely.interval(),
+		Measured:     slowdown.measured.interval(),
+		CPURatio:     median(values(runs, cpu)) / median(values(s.baselines(), cpu)),
+		WithinNoise:  slowdown.measured.high() > s.allowed(),
+		Peak:         int64(spreadOf(runs, peak).Max),
+		DefaultLimit: max(s.need(Knobs{}), smallestContainer),
+	}
+	if s.Confirm > 0 {
+		s.recommended.Confirmations = len(runs)
+	}
+	if runs[0].Service != nil {
+		s.recommended.AllocPerRequest = int64(median(values(runs, func(r Run) float64 { return float64(r.Service.AllocPerRequest) })))
+	}
+}
+
+func peak(r Run) float64 { return float64(r.Peak) }
+
+func (s *search) report(problem *Problem) *Report {
+	report := &Report{Runs: s.runs, Recommendation: s.recommended, Problem: problem,
+		Measure: ByTime, Allowed: s.allowed(), Floor: floor(s.runs)}
+	if s.ByCPU {
+		report.Measure = ByCPU
+	} else if slices.ContainsFunc(s.runs, Run.hasLatency) {
+		report.Measure = ByLatency
+	}
+	for i, r := range s.runs {
+		same := s.pick(func(other Run) bool { return other.Setting == r.Setting && other.Phase != WarmUp })
+		if len(same) == 0 || same[0] != i {
+			continue
+		}
+		row := s.row(same)
+		report.Rows = append(report.Rows, row)
+		if row.Runs-row.Failures > 1 {
+			report.Noise = s.noise()
+		}
+		if row.Outcome == Finished && !row.Slow && row.Limit > 0 && (report.Knee == 0 || row.Limit < report.Knee) {
+			report.Knee = row.Limit
+		}
+	}
+	size := func(limit int64) int64 { return cmp.Or(limit, math.MaxInt64) }
+	slices.SortStableFunc(report.Rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(size(b.Soft), size(a.Soft)), cmp.Compare(size(b.Limit), size(a.Limit)))
+	})
+	report.Notes = append(s.notes, s.remarks()...)
+	return report
+}
+
+func (s *search) row(positions []int) Row {
+	runs := s.at(positions)
+	row := Row{Setting: runs[0].Setting, Baseline: runs[0].Phase == Baseline, Outcome: Finished, Runs: len(runs)}
+	for _, r := range slices.Backward(runs) {
+		if r.Outcome != Finished {
+			row.Outcome, row.Failures = r.Outcome, row.Failures+1
+		}
+		if r.Service != nil {
+			row.Requests, row.Errors = row.Requests+r.Service.Requests, row.Errors+r.Service.Errors
+		}
+	}
+	if complete := slices.DeleteFunc(positions, func(i int) bool { return !s.runs[i].complete() }); len(complete) > 0 {
+		runs = s.at(complete)
+		if !row.Baseline {
+			slowdown := s.estimate(complete)
+			row.Slowdown = new(slowdown.measured.interval())
+			row.Slow = slowdown.likely.value > s.allowed() && (s.recommended == nil || row.Knobs != s.recommended.Knobs)
+		}
+	}
+	row.Peak, row.Cost, row.GCShare = spreadOf(runs, peak), spreadOf(runs, s.cost), spreadOf(runs, Run.GCShare)
+	row.Elapsed = spreadOf(runs, func(r Run) float64 { return r.Elapsed.Seconds() })
+	row.CPU = spreadOf(runs, func(r Run) float64 { return r.CPU.Seconds() })
+	row.Cycles = spreadOf(runs, func(r Run) float64 { return float64(r.GC.Cycles) })
+	row.PeakIsBound = slices.ContainsFunc(runs, func(r Run) bool { return r.PeakIsBound })
+	row.Traced = runs[0].GC.Traced
+	return row
+}
+
+// remarks returns what a reader should know before trusting the recommendation.
+func (s *search) remarks() (notes []string) {
+	rec := s.recommended
+	if rec == nil {
+		return nil
+	}
+	add := func(when bool, format string, args ...any) {
+		if when {
+			notes = append(notes, fmt.Sprintf(format, args...))
+		}
+	}
+	base := s.baselines()[0]
+	add(rec.WithinNoise && base.GC.Cycles > 0, "The noise is larger than the difference: identical runs vary by %.0f%%, so the clock alone "+
+		"cannot tell if the slowdown is within %.0f%%. The choice also rests on the collector's work, which is steady. "+
+		"A quieter machine or a larger --confirm would settle it.", 100*s.noise(), 100*s.allowed())
+	add(rec.WithinNoise && base.GC.Cycles == 0, "The noise is larger than the difference: identical runs vary by %.0f%%. "+
+		"A quieter machine or a larger --confirm would settle it.", 100*s.noise())
+	add(!s.ByCPU && rec.CPURatio > 1.15+s.allowed(), "It takes %.1f times the baseline's CPU, on cores that were idle here. "+
+		"Under a CPU limit, tune with --by cpu.", rec.CPURatio)
+	add(rec.Governed, "The program runs headroom's governor, which chooses GOMEMLIMIT and GOGC itself: set neither.")
+	add(base.Elapsed < shortRun, "The runs are so short that starting the process is much of their time.")
+	add(!s.FilesAreReclaimed && base.PeakFiles > max(rec.Limit/4, 2*smallestContainer),
+		"%s of the peak is mapped files, which are given room here. If they are read only once, less will do.", bytesize.Format(base.PeakFiles))
+	return notes
+}

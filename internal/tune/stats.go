@@ -1,0 +1,62 @@
+package tune
+
+import (
+	"math"
+	"slices"
+)
+
+// A Spread is the median of some runs' figures, and their range. With five runs, the range holds the true median 94
+// times in 100.
+type Spread struct{ Median, Min, Max float64 }
+
+func spreadOf(runs []Run, of func(Run) float64) Spread {
+	all := values(runs, of)
+	return Spread{median(all), slices.Min(all), slices.Max(all)}
+}
+
+func values(runs []Run, of func(Run) float64) []float64 {
+	all := make([]float64, len(runs))
+	for i, r := range runs {
+		all[i] = of(r)
+	}
+	return all
+}
+
+func median(all []float64) float64 {
+	if len(all) == 0 {
+		return 0
+	}
+	all = slices.Sorted(slices.Values(all))
+	return (all[len(all)/2] + all[(len(all)-1)/2]) / 2
+}
+
+func mean(all []float64) (sum float64) {
+	for _, v := range all {
+		sum += v
+	}
+	return sum / float64(len(all))
+}
+
+// deviation returns the standard deviation of a sample of two or more.
+func deviation(all []float64) float64 {
+	centre, sum := mean(all), 0.0
+	for _, v := range all {
+		sum += square(v - centre)
+	}
+	return math.Sqrt(sum / float64(len(all)-1))
+}
+
+func square(v float64) float64 { return v * v }
+
+// A guess is a value with its standard error.
+type guess struct{ value, err float64 }
+
+// low and high bound about 95% of the chances.
+func (g guess) low() float64  { return g.value - 2*g.err }
+func (g guess) high() float64 { return g.value + 2*g.err }
+
+// and combines two independent guesses at one value, each by its precision.
+func (g guess) and(h guess) guess {
+	a, b := 1/square(g.err), 1/square(h.err)
+	return guess{(a*g.value + b*h.value) / (a + b), math.Sqrt(1 / (a + b))}
+}
