@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding"
+	"fmt"
+	"hash"
+	"io"
+	"slices"
+	"time"
+)
+
+// fastRate, in bytes a second, earns an upload the large buffers.
+const fastRate = 4 << 20
+
+// A batch is the content of one transaction.
+type batch struct {
+	data      []byte
+	start     int64
+	hashState []byte // after data
+	sha256    string // of the blob up to the end of data
+}
+
+func (b batch) end() int64 { return b.start + int64(len(b.data)) }
+
+// A receiver reads the rest of a blob.
+type receiver struct {
+	store  *Store
+	source io.Reader
+	offset int64
+	limit  int64 // the most that the blob may hold
+	hash   hash.Hash
+}
+
+func (s *Store) newReceiver(source io.Reader, offset, limit int64, hashState []byte) (*receiver, error) {
+	r := &receiver{store: s, source: source, offset: offset, limit: limit, hash: sha256.New()}
+	if offset > 0 {
+		if err := r.hash.(encoding.BinaryUnmarshaler).UnmarshalBinary(hashState); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+	}
+	return r, nil
+}
+
+// run hands each batch to save, in order, and reads and hashes the next one meanwhile. What arrived before an error of
+// the source is saved too.
+func (r *receiver) run(ctx context.Context, save func(batch) error) error {
+	saved := make(chan error, 1)
+	saved <- nil
+	for fast := false; ; {
+		buf := r.store.borrow(ctx, fast)
+		began := time.Now()
+		b, readErr := r.next(ctx, buf.bytes)
+		fast = time.Since(began).Seconds()*fastRate < float64(len(b.data))
+		if err := <-saved; err != nil {
+			buf.release()
+			return err
+		}
+		go func() {
+			var err error
+			if len(b.data) > 0 {
+				err = save(b)
+			}
+			buf.release()
+			saved <- err
+		}()
+		if readErr != nil {
+			if err := <-saved; err != nil || readErr == io.EOF {
+				return err
+			}
+			return readErr
+		}
+	}
+}
+
+// next fills buf. Unlike io.ReadFull it keeps io.EOF, the end of the file, apart from io.ErrUnexpectedEOF, a cut.
+func (r *receiver) next(ctx context.Context, buf []byte) (batch, error) {
+	room := r.limit - r.offset
+	if room < int64(len(buf)) {
+		buf = buf[:room+1] // one byte more shows an excess
+	}
+	var n int
+	var err error
+	for n < len(buf) && err == nil {
+		var more int
+		more, err = r.source.Read(buf[n:])
+		if n += more; err == nil {
+			err = context.Cause(ctx)
+		}
+	}
+	// A batch that reaches the limit is saved only once nothing is known to follow it.
+	for err == nil && int64(n) == room {
+		var extra int
+		extra, err = r.source.Read(make([]byte, 1))
+		n += extra
+	}
+	if int64(n) > room {
+		return batch{}, ErrTooLarge
+	}
+	if err != nil && err != io.EOF {
+		err = fmt.Errorf("the upload was cut off after %d bytes: %w", r.offset+int64(n), err)
+	}
+	r.hash.Write(buf[:n])
+	state, _ := r.hash.(encoding.BinaryMarshaler).MarshalBinary() // SHA-256's never fails
+	b := batch{data: buf[:n], start: r.offset, hashState: state, sha256: fmt.Sprintf("%x", r.hash.Sum(nil))}
+	r.offset = b.end()
+	return b, err
+}
+
+func (s *Store) createBlob(t tx, state string) (blob int64, err error) {
+	err = t.row("INSERT INTO blobs (state, size, touched) VALUES (?, 0, ?) RETURNING id", state, s.now()).Scan(&blob)
+	return blob, err
+}
+
+// extendBlob adds a batch to a blob that must end where the batch starts.
+func (s *Store) extendBlob(t tx, blob int64, b batch) error {
+	var size int64
+	if err := t.row("SELECT size FROM blobs WHERE id = ? AND state IN ('staged', 'resumable')", blob).Scan(&size); err != nil {
+		return notFound(err)
+	}
+	if size != b.start {
+		return ErrOffset
+	}
+	if s.writer.insertChunk == nil {
+		stmt, err := t.PrepareContext(context.Background(), "INSERT INTO chunks (blob, start, data) VALUES (?, ?, ?)")
+		if err != nil {
+			return err
+		}
+		s.writer.insertChunk = stmt
+	}
+	for chunk := range slices.Chunk(b.data, chunkSize) {
+		if _, err := s.writer.insertChunk.Exec(blob, size, chunk); err != nil {
+			return err
+		}
+		size += int64(len(chunk))
+	}
+	return t.exec("UPDATE blobs SET size = ?, touched = ? WHERE id = ?", size, s.now(), blob)
+}

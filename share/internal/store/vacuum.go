@@ -1,0 +1,49 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+)
+
+// pagesPerStep keeps a step of the vacuum, which writes each page that it moves and that page's parent, within idleLog.
+const pagesPerStep = 24
+
+// vacuum gives free pages back, moving the last pages of the file into the gaps.
+func (s *Store) vacuum(ctx context.Context) error {
+	for before := int64(math.MaxInt64); ; {
+		var free int64
+		err := s.step(ctx, func(t tx) error {
+			if err := t.exec(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", pagesPerStep)); err != nil {
+				return err
+			}
+			return t.row("PRAGMA freelist_count").Scan(&free)
+		})
+		if err != nil || free == 0 || free >= before {
+			return err
+		}
+		before = free
+	}
+}
+
+// settle shrinks the files on the disk: the database is cut only when the log is copied, and the log only when it restarts.
+// A log that a reader holds is left for the next round.
+func (w *writer) settle(freed bool) error {
+	err := w.locked(func() error {
+		var pages int64
+		if err := w.tx.row("PRAGMA page_count").Scan(&pages); err != nil {
+			return err
+		}
+		info, err := os.Stat(w.path)
+		if err != nil || !freed && info.Size() <= pages*w.log.pageSize {
+			return err
+		}
+		return w.restartLog(idleLog)
+	})
+	if errors.Is(err, errWait) || isBusy(err) {
+		return nil
+	}
+	return err
+}
