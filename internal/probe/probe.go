@@ -1,0 +1,48 @@
+// Package probe samples a running program from outside, in the terms of a recording.
+//
+// A [Process] reads what Linux tells of a PID and its cgroup. A [Server] reads what a Go program tells of itself over
+// HTTP. [Merge] joins the two. Neither is safe for concurrent use, except as it says.
+package probe
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// A Reading is one look at a program. Its times are 0, for the caller to fill in, and so is all that is not known.
+type Reading struct {
+	Sample    recording.Sample
+	Processes []recording.Process // the largest beside it, largest first; only a Process gives them
+	Started   int64               // when the program started, in Unix milliseconds; only some Servers tell
+}
+
+// ErrGone means that the process has ended.
+var ErrGone = errors.New("the process has ended")
+
+// ParsePID reports whether a command's argument is meant for a PID, and not for a URL. The error is for a number that
+// no process can have.
+func ParsePID(arg string) (pid int, isPID bool, err error) {
+	arg = strings.TrimSpace(arg)
+	n, err := strconv.ParseInt(arg, 10, 32)
+	switch {
+	case errors.Is(err, strconv.ErrSyntax):
+		return 0, false, nil
+	case err != nil || n <= 0:
+		return 0, true, fmt.Errorf("no process has the PID %.20s; ps lists them", arg)
+	}
+	return int(n), true, nil
+}
+
+// Merge adds the runtime's figures, from a Server, to the kernel's, from a Process.
+func Merge(kernel, runtime recording.Sample) recording.Sample {
+	s := runtime
+	s.Time, s.Limit, s.Kills, s.Refaulted = kernel.Time, kernel.Limit, kernel.Kills, kernel.Refaulted
+	s.Go, s.Native, s.Unsplit, s.Others = kernel.Go, kernel.Native, kernel.Unsplit, kernel.Others
+	s.Tmpfs, s.Kernel, s.Cache, s.Swap = kernel.Tmpfs, kernel.Kernel, kernel.Cache, kernel.Swap
+	s.Resident, s.WorkingSet = kernel.Resident, kernel.WorkingSet
+	return s
+}

@@ -1,0 +1,74 @@
+package probe
+
+import (
+	"os"
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+// A ration holds a dear reading to a share of the time, and lets what was saved be spent at once, as a burst needs.
+type ration struct {
+	ratio  time.Duration // of waiting to working
+	saving time.Duration // the most waiting that can be saved up
+	next   time.Time
+}
+
+func (r *ration) allows() bool { return !time.Now().Before(r.next) }
+
+func (r *ration) spend(began time.Time) {
+	if oldest := began.Add(-r.saving); r.next.Before(oldest) {
+		r.next = oldest
+	}
+	r.next = r.next.Add(r.ratio * time.Since(began))
+}
+
+// A split tells Go's part of a process's anonymous memory from that of cgo and mmap. Only smaps can, for which the kernel
+// walks the page tables, so it is read when the memory has moved, and between readings a change goes as the last did.
+type split struct {
+	walks             ration
+	walked            time.Time
+	isGo              bool
+	anonymous, native int64   // at the last walk
+	nativeShare       float64 // of the last change
+}
+
+func newSplit() split { return split{walks: ration{ratio: 100, saving: 10 * time.Second}} }
+
+// update returns the native part of anonymous, if the process is known to be Go.
+func (s *split) update(smaps string, anonymous int64) (native int64, isGo bool) {
+	moved := max(anonymous-s.anonymous, s.anonymous-anonymous) > max(anonymous/64, bytesize.MiB)
+	stale := time.Since(s.walked) > 10*time.Second || !s.isGo && time.Since(s.walked) > time.Second
+	if (moved || stale) && s.walks.allows() {
+		s.walked = time.Now()
+		s.walk(smaps)
+		s.walks.spend(s.walked)
+	}
+	native = s.native + int64(s.nativeShare*float64(anonymous-s.anonymous))
+	return min(max(native, 0), anonymous), s.isGo
+}
+
+func (s *split) walk(smaps string) {
+	a, err := arenasOf(smaps)
+	if err != nil || !a.found {
+		// A process that dies during the walk shows a part of its mappings, so what is known stays.
+		if !s.isGo {
+			s.anonymous = a.others
+		}
+		return
+	}
+	anonymous, native := a.resident+a.others, a.native()
+	if change := anonymous - s.anonymous; s.isGo && max(change, -change) > bytesize.MiB {
+		s.nativeShare = min(max(float64(native-s.native)/float64(change), 0), 1)
+	}
+	s.isGo, s.anonymous, s.native = true, anonymous, native
+}
+
+func arenasOf(smaps string) (arenas, error) {
+	file, err := os.Open(smaps)
+	if err != nil {
+		return arenas{}, err
+	}
+	defer file.Close()
+	return readArenas(file)
+}
