@@ -12,6 +12,7 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/diagnose"
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/htmlpage"
 	"github.com/headroom/headroom/internal/report"
 )
 
@@ -19,6 +20,7 @@ var errNoEvidence = usageErrorf("give a file, a folder, a URL, - for standard in
 
 type doctorFlags struct {
 	asJSON  bool
+	html    string
 	limit   string
 	options evidence.Options
 }
@@ -35,10 +37,12 @@ evidence there is: logs, pastes, profiles, bundles, a net/http/pprof URL or a pr
 		Example: `  headroom doctor app.log heap.pb.gz
   kubectl logs --previous api-0 | headroom doctor --limit 512MiB -
   headroom doctor http://localhost:6060/debug/pprof
-  headroom doctor --pid 4242 --json`,
+  headroom doctor --pid 4242 --json
+  headroom doctor --html report.html /var/lib/headroom`,
 		RunE: flags.run,
 	}
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&flags.html, "html", "", "also write a self-contained page, with a timeline and flame graphs, to `FILE`")
 	cmd.Flags().StringVar(&flags.limit, "limit", "", "the memory limit's `SIZE`, where the evidence lacks it")
 	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, and its cgroup (Linux)")
 	cmd.Flags().DurationVar(&flags.options.Interval, "interval", evidence.DefaultInterval, "the time between the two samples of a URL or a process")
@@ -46,7 +50,7 @@ evidence there is: logs, pastes, profiles, bundles, a net/http/pprof URL or a pr
 }
 
 func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
-	options, err := f.check(cmd)
+	options, err := f.check(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -69,17 +73,57 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 	if err := diagnosis.WriteProblems(cmd.ErrOrStderr()); err != nil {
 		return err
 	}
-	switch out := cmd.OutOrStdout(); {
-	case !facts.Usable():
+	if !facts.Usable() {
 		return errors.New("found no evidence to use\n" + doctorReads())
-	case f.asJSON:
-		return diagnosis.WriteJSON(out)
-	default:
-		return diagnosis.WriteText(out, report.StyleFor(out, os.Getenv))
 	}
+	diagnosis.Code = report.ReadCode(diagnosis.Findings, ".")
+	switch out := cmd.OutOrStdout(); {
+	case f.html == "-":
+	case f.asJSON:
+		err = diagnosis.WriteJSON(out)
+	default:
+		err = diagnosis.WriteText(out, report.StyleFor(out, os.Getenv))
+	}
+	if f.html == "" {
+		return err
+	}
+	return errors.Join(err, f.writePage(cmd, diagnosis, facts))
 }
 
-func (f *doctorFlags) check(cmd *cobra.Command) (evidence.Options, error) {
+func (f *doctorFlags) writePage(cmd *cobra.Command, diagnosis report.Diagnosis, facts *evidence.Facts) error {
+	page, err := diagnosis.Page(facts)
+	if err != nil {
+		return err
+	}
+	if f.html == "-" {
+		return page.Write(cmd.OutOrStdout())
+	}
+	if err := page.Save(f.html); err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "headroom: wrote", report.Safe(f.html))
+	return nil
+}
+
+// checkPage runs before the evidence is read, which may take long and, from a pipe, cannot be done again.
+func (f *doctorFlags) checkPage(args []string) error {
+	if f.html == "-" {
+		if f.asJSON {
+			return errors.New("the page and --json cannot share standard output; give a file's name")
+		}
+		return nil
+	}
+	if page, err := os.Stat(f.html); err == nil {
+		for _, arg := range args {
+			if given, err := os.Stat(arg); err == nil && os.SameFile(page, given) && !page.IsDir() {
+				return fmt.Errorf("%q is a piece of the evidence: give a new name for the page, such as report.html", f.html)
+			}
+		}
+	}
+	return htmlpage.Check(f.html)
+}
+
+func (f *doctorFlags) check(cmd *cobra.Command, args []string) (evidence.Options, error) {
 	options := f.options
 	options.Stdin = cmd.InOrStdin()
 	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), report.Safe(note)) }
@@ -94,6 +138,11 @@ func (f *doctorFlags) check(cmd *cobra.Command) (evidence.Options, error) {
 	}
 	if cmd.Flags().Changed("pid") && options.PID <= 0 {
 		return options, usageErrorf("--pid: %d is not a process ID", options.PID)
+	}
+	if cmd.Flags().Changed("html") {
+		if err := f.checkPage(args); err != nil {
+			return options, usageErrorf("--html: %w", err)
+		}
 	}
 	if options.Interval <= 0 {
 		return options, usageErrorf("--interval: it must be above zero")

@@ -54,6 +54,8 @@ type page struct {
 	label string // for the margin of the next row
 }
 
+func (p *page) width() int { return max(cmp.Or(p.style.Width, defaultWidth), narrowest) }
+
 // gap separates one block from the last.
 func (p *page) gap() {
 	if p.Len() > 0 {
@@ -74,7 +76,7 @@ func (p *page) row(spans ...span) {
 
 // flow writes spans from a column on, and indents the lines that it has to add.
 func (p *page) flow(column, indent int, spans []span) {
-	width := max(cmp.Or(p.style.Width, defaultWidth), narrowest)
+	width := p.width()
 	started := false
 	for _, s := range spans {
 		words := strings.Fields(Safe(s.text))

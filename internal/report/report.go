@@ -1,4 +1,4 @@
-// Package report renders a verdict for a terminal or as JSON. It knows no rule,
+// Package report renders a verdict for a terminal, as JSON or as a page. It knows no rule,
 // and is the one place where text from the evidence is made safe to print.
 package report
 
@@ -14,15 +14,13 @@ import (
 type Diagnosis struct {
 	diagnose.Verdict
 	Sources []evidence.Source
+	Code    map[evidence.Frame]string // the text of lines at fault, from ReadCode; may be nil
 }
 
 // Safe returns text as one line of bounded length, with nothing in it that a terminal would act on:
 // no control character, no change of direction and no invalid UTF-8.
 func Safe(text string) string {
 	const longest = 4000
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "..."
-	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
@@ -31,7 +29,7 @@ func Safe(text string) string {
 			return '?'
 		}
 		return r
-	}, text)
+	}, shorten(text, longest))
 }
 
 // safeLines is Safe for a fix, which may have several lines.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,15 +17,17 @@ import (
 // mostSources bounds each list of sources in text. JSON has them all.
 const mostSources = 12
 
+const undecided = "This evidence does not decide: it shows neither a cause nor health"
+
 // WriteText writes the diagnosis for a person.
 func (d Diagnosis) WriteText(w io.Writer, style Style) error {
 	p := &page{style: style}
 	if len(d.Findings) == 0 {
-		p.heading(span{text: "This evidence does not decide: it shows neither a cause nor health", colour: bold})
+		p.heading(span{text: undecided, colour: bold})
 	}
 	folder := sharedFolder(d.Sources)
 	for i, finding := range d.Findings {
-		p.finding(finding, i > 0, folder)
+		p.finding(finding, i > 0, folder, d.codeOf(finding))
 	}
 	p.account(d.Account)
 	p.steps(d.Next)
@@ -57,7 +60,7 @@ func (d Diagnosis) WriteProblems(w io.Writer) error {
 	return err
 }
 
-func (p *page) finding(f diagnose.Finding, later bool, folder string) {
+func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
 	summary := strings.TrimSuffix(f.Summary, ".")
 	if later {
 		summary = "Also: " + summary
@@ -84,13 +87,30 @@ func (p *page) finding(f diagnose.Finding, later bool, folder string) {
 			p.row(span{text: place(at.File, at.Line) + ",", colour: bold, whole: true},
 				span{text: "in " + shortFunction(at.Function), whole: true})
 		}
+		if code != "" {
+			p.row(span{text: fmt.Sprintf("%d | ", at.Line), colour: faint, whole: true}, span{text: code})
+		}
 	}
 	p.label = "Fix"
 	for _, line := range safeLines(f.Fix) {
-		if line != "" {
-			p.row(span{text: line, whole: line[0] == ' '}) // an indented line is code
+		if strings.HasPrefix(line, " ") { // an indented line is code
+			p.row(span{text: line, whole: true})
+			continue
+		}
+		for sentence := range strings.Lines(sentenceEnd.ReplaceAllString(line, "$1\n$2")) {
+			p.row(span{text: sentence})
 		}
 	}
+}
+
+// sentenceEnd finds where to give each remedy a row of its own.
+var sentenceEnd = regexp.MustCompile(`([\w)]{2}\.) ([A-Z])`)
+
+func (d Diagnosis) codeOf(f diagnose.Finding) string {
+	if f.Location == nil {
+		return ""
+	}
+	return d.Code[*f.Location]
 }
 
 func place(file string, line int) string {
@@ -124,25 +144,26 @@ func (p *page) account(account diagnose.Account) {
 	if len(account.Parts) == 0 {
 		return
 	}
-	var total float64
 	nameWidth := 0
 	for _, part := range account.Parts {
-		total += float64(max(part.Bytes, 0))
 		nameWidth = max(nameWidth, utf8.RuneCountInString(Safe(part.Name)))
 	}
 	p.gap()
 	p.label = "Memory"
-	if account.Limit > 0 {
-		total = float64(account.Limit)
+	const noLimit = " (the evidence has no limit; give one with --limit)"
+	switch first := account.Parts[0]; {
+	case account.Limit > 0:
 		p.row(span{text: "Of the limit of " + bytesize.Format(account.Limit) + ":"})
-	} else {
-		p.row(span{text: "Of what is in use (the evidence has no limit; give one with --limit):"})
+	case len(account.Parts) == 1:
+		p.row(span{text: first.Name + ": " + bytesize.Format(first.Bytes) + noLimit})
+		return
+	default:
+		p.row(span{text: "Of what is in use" + noLimit + ":"})
 	}
-	const barWidth = 20
-	for _, part := range account.Parts {
-		share := float64(max(part.Bytes, 0)) / max(total, 1)
-		figures := fmt.Sprintf("%-*s %10s %4.0f%%", nameWidth, Safe(part.Name), bytesize.Format(part.Bytes), share*100)
-		p.row(span{text: figures, whole: true}, span{text: strings.Repeat("#", int(min(share, 1)*barWidth+0.5)), colour: faint})
+	barWidth := float64(min(max(p.width()-labelWidth-nameWidth-len("   1023 MiB  100% "), 0), 20))
+	for _, part := range sharesOf(account) {
+		figures := fmt.Sprintf("%-*s %10s %4.0f%%", nameWidth, Safe(part.Name), bytesize.Format(part.Bytes), part.Percent)
+		p.row(span{text: figures, whole: true}, span{text: strings.Repeat("#", int(min(part.Percent/100, 1)*barWidth+0.5)), colour: faint})
 	}
 }
 

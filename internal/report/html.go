@@ -1,0 +1,103 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"strings"
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/diagnose"
+	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/htmlpage"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+var (
+	//go:embed assets/report.html
+	layoutText string
+	//go:embed assets/report.css
+	pageStyle string
+	//go:embed assets/timeline_axis.js
+	axisScript string
+	//go:embed assets/timeline_draw.js
+	drawScript string
+	//go:embed assets/timeline.js
+	timelineScript string
+	//go:embed assets/flame.js
+	flameScript string
+)
+
+// mostListed bounds the sources on a page.
+const mostListed = 100
+
+// A view is what the layout is given.
+type view struct {
+	Diagnosis
+	Run      string // what was recorded, or ""
+	Chart    *chart
+	Flames   []flame
+	Parts    []share
+	Unlisted int // sources
+}
+
+// A share is a part of the account, with its percentage of the whole.
+type share struct {
+	diagnose.Part
+	Percent float64
+}
+
+// Page returns the diagnosis of facts as a page, with a timeline and flame graphs where the facts allow them.
+// Its size is bounded, whatever theirs.
+func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
+	v := view{Diagnosis: d, Run: runOf(facts), Chart: chartOf(facts, d.Account.Limit), Flames: flamesOf(facts), Parts: sharesOf(d.Account)}
+	v.Unlisted = max(len(d.Sources)-mostListed, 0)
+	v.Sources = d.Sources[:len(d.Sources)-v.Unlisted]
+	folder := sharedFolder(d.Sources)
+	layout, err := template.New("report").Funcs(template.FuncMap{
+		"safe": Safe, "lines": safeLines, "size": bytesize.Format, "colour": partColour, "place": place, "short": shortFunction,
+		"join": strings.Join, "code": d.codeOf, "undecided": func() string { return undecided },
+		"indented": func(line string) bool { return strings.HasPrefix(line, " ") },
+		"local":    func(source string) string { return strings.TrimPrefix(source, folder) },
+	}).Parse(layoutText)
+	if err != nil {
+		return htmlpage.Page{}, err
+	}
+	title, fault := "undecided", ""
+	if len(d.Findings) > 0 {
+		title = string(d.Findings[0].Kind)
+		if at := d.Findings[0].Location; at != nil {
+			fault = Safe(shorten(at.Function, longestName))
+		}
+	}
+	body, err := htmlpage.Render(layout, v)
+	return htmlpage.Page{
+		Title: Safe(title) + " · headroom doctor", Body: body, Style: pageStyle,
+		Script: axisScript + drawScript + timelineScript + flameScript,
+		Data:   map[string]any{"chart": v.Chart, "flames": v.Flames, "fault": fault},
+	}, err
+}
+
+func runOf(facts *evidence.Facts) string {
+	if len(facts.Timelines) == 0 {
+		return ""
+	}
+	t := facts.Timelines[len(facts.Timelines)-1]
+	if t.Started.IsZero() {
+		return t.Program
+	}
+	return strings.TrimPrefix(t.Program+" · started "+t.Started.UTC().Format(time.DateTime)+" UTC · ran "+recording.Clock(t.Lasted()), " · ")
+}
+
+// sharesOf measures against the limit or, where there is none, the sum.
+func sharesOf(account diagnose.Account) []share {
+	whole := float64(account.Limit)
+	if whole <= 0 {
+		for _, part := range account.Parts {
+			whole += float64(max(part.Bytes, 0))
+		}
+	}
+	return each(account.Parts, func(part diagnose.Part) share {
+		return share{part, 100 * float64(max(part.Bytes, 0)) / max(whole, 1)}
+	})
+}

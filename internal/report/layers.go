@@ -1,0 +1,70 @@
+package report
+
+import (
+	"cmp"
+
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// A Layer is one kind of memory in a sample.
+type Layer struct {
+	Name   string
+	Colour string // one of those in htmlpage's stylesheet
+	About  string
+	Bytes  int64
+}
+
+// Layers divides what a sample has in use into parts that do not overlap, in the same order for every sample.
+// Where nothing was measured from the kernel, they are the runtime's own account. Page cache is not among them.
+func Layers(s recording.Sample) [9]Layer {
+	inGo, unsplit := max(s.Go, 0), max(s.Unsplit, 0)
+	if inGo == 0 && unsplit == 0 {
+		inGo = max(cmp.Or(s.Mapped, max(s.Heap, s.Live)+s.Stacks), 0)
+	}
+	// The runtime counts pages that it has not touched, so its figures may exceed what is resident.
+	take := func(size int64) int64 {
+		size = min(max(size, 0), inGo)
+		inGo -= size
+		return size
+	}
+	live := s.Live
+	if s.Heap > 0 {
+		live = min(live, s.Heap)
+	}
+	stacks := take(s.Stacks)
+	live = take(live)
+	newer := take(s.Heap - live)
+	return [...]Layer{
+		{"live heap", "blue", "objects that the last collection found in use", live},
+		{"stacks", "teal", "of goroutines", stacks},
+		{"new or garbage", "sky", "objects that no collection has found in use yet", newer},
+		{"runtime", "grey", "free heap that Go keeps, and its bookkeeping", inGo},
+		{"outside Go", "amber", "cgo and mmap, which no heap profile shows", max(s.Native, 0)},
+		{"the program", "blue", "Go's memory and the rest, not told apart", unsplit},
+		{"other processes", "violet", "under the same limit", max(s.Others, 0)},
+		{"tmpfs", "olive", "files that live in memory", max(s.Tmpfs, 0)},
+		{"kernel", "rose", "socket buffers, page tables and the like", max(s.Kernel, 0)},
+	}
+}
+
+// Use returns the sum of a sample's Layers.
+func Use(s recording.Sample) (sum int64) {
+	for _, layer := range Layers(s) {
+		sum += layer.Bytes
+	}
+	return sum
+}
+
+// partColours are those of the parts of an account, to match the layers. Any other is grey.
+var partColours = map[string]string{
+	"heap, live and garbage": "blue", "processes": "blue", "garbage": "sky", "cache": "rule", "unknown": "rule",
+}
+
+func partColour(name string) string {
+	for _, layer := range Layers(recording.Sample{}) {
+		if layer.Name == name {
+			return layer.Colour
+		}
+	}
+	return cmp.Or(partColours[name], "grey")
+}
