@@ -1,0 +1,72 @@
+// Command headroom-share is a file-sharing server that keeps its files in one SQLite database, and moves gigabytes in a
+// few dozen MiB of memory. It answers PicoShare's routes and reads its variables.
+//
+// The exit status is 0 for done, 1 for failed and 2 for a wrong call.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	_ "github.com/headroom/headroom/auto"
+)
+
+func main() {
+	os.Exit(execute(os.Args[1:]))
+}
+
+// A usageError is a wrong call: a bad flag, argument or variable.
+type usageError struct{ error }
+
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func execute(args []string) (status int) {
+	root := newServeCommand("headroom-share")
+	root.Short = "Share files from one SQLite database, in little memory"
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.AddCommand(newServeCommand("serve"))
+	root.SetArgs(withLongDB(args))
+	// Cobra's own errors have no type, but all come before this hook runs.
+	accepted := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
+
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "headroom-share:", err)
+	if _, wrong := errors.AsType[usageError](err); accepted && !wrong {
+		return 1
+	}
+	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	return 2
+}
+
+// withLongDB accepts PicoShare's -db, with one dash.
+func withLongDB(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if arg == "-db" || strings.HasPrefix(arg, "-db=") {
+			args[i] = "-" + arg
+		}
+	}
+	return args
+}
+
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok || info.Main.Version == "" {
+		return "(unknown)"
+	}
+	return info.Main.Version
+}

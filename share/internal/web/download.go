@@ -1,0 +1,168 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/headroom/headroom/share/internal/store"
+	"github.com/headroom/headroom/share/internal/web/ration"
+)
+
+const (
+	maxRanges         = 16
+	maxUserAgentBytes = 500
+)
+
+// serveLink answers /-ID and /!ID, each with any /name after it.
+func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) error {
+	id, _, _ := strings.Cut(r.URL.Path[len("/-"):], "/")
+	file, err := s.store.OpenFile(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	content := &guardedFile{file: file}
+	defer content.close()
+	entry := file.Entry
+
+	if r.Method == http.MethodPost && entry.PassphraseHash != "" {
+		return s.unlock(w, r, entry)
+	}
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		w.Header().Set("Allow", "GET, HEAD")
+		return refusal{status: http.StatusMethodNotAllowed, text: "A file's link takes GET and HEAD."}
+	}
+	owner, err := s.authorizeDownload(r, entry)
+	if err != nil {
+		return s.askToUnlock(w, r, entry, err)
+	}
+	key := ration.Key{File: entry.ID, Client: s.clientKey(r)}
+	if owner {
+		key.Client += " owner"
+	} else if entry.MaxDownloads > 0 && entry.Downloads >= entry.MaxDownloads && !s.downloads.Unfinished(key, s.config.Now()) {
+		return store.ErrDownloadLimit
+	}
+
+	out := &fileWriter{ResponseWriter: w, header: fileHeader(entry)}
+	if r.Method == http.MethodGet {
+		out.begin = func(start, length int64) (*ration.Response, error) {
+			return s.downloads.Begin(key, s.config.Now(), entry.Size, start, length, func() error { return s.countDownload(r, entry, owner) })
+		}
+	}
+	defer out.end()
+	if strings.Count(r.Header.Get("Range"), ",") >= maxRanges {
+		r.Header.Del("Range") // each would cost a read of a whole block
+	}
+	http.ServeContent(out, r, "", entry.Uploaded, content)
+	if err := content.close(); err != nil && out.refused == nil {
+		// The length is sent, so the client sees that the body is short.
+		s.explain(fmt.Errorf("reading the file %s: %w", entry.ID, err))
+	}
+	return out.refused
+}
+
+// countDownload fails only for a file with a limit: a history that cannot be written must not stop the others.
+func (s *Server) countDownload(r *http.Request, entry store.Entry, owner bool) error {
+	agent := r.UserAgent()
+	d := store.Download{ClientIP: s.clientIP(r), UserAgent: strings.ToValidUTF8(agent[:min(len(agent), maxUserAgentBytes)], "")}
+	count := s.store.ClaimDownload
+	if owner {
+		count = s.store.RecordDownload
+	}
+	err := count(r.Context(), entry.ID, d)
+	if err == nil || !owner && entry.MaxDownloads > 0 || errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDownloadLimit) {
+		return err
+	}
+	s.explain(fmt.Errorf("adding to the history of %s: %w", entry.ID, err))
+	return nil
+}
+
+// A fileWriter learns from http.ServeContent which bytes a response will carry, if any, and only then counts it.
+// It keeps the file's headers apart until that has succeeded.
+type fileWriter struct {
+	http.ResponseWriter
+	header   http.Header
+	begin    func(start, length int64) (*ration.Response, error) // nil for HEAD
+	response *ration.Response
+	refused  error
+}
+
+var errResumedElsewhere = errors.New("the download goes on over another connection")
+
+func (w *fileWriter) Header() http.Header { return w.header }
+
+func (w *fileWriter) WriteHeader(status int) {
+	if w.begin != nil && (status == http.StatusOK || status == http.StatusPartialContent) {
+		first, _, _ := strings.Cut(strings.TrimPrefix(w.header.Get("Content-Range"), "bytes "), "-")
+		start, _ := strconv.ParseInt(first, 10, 64) // 0 for the whole file, or for several ranges
+		length, _ := strconv.ParseInt(w.header.Get("Content-Length"), 10, 64)
+		if w.response, w.refused = w.begin(start, length); w.refused != nil {
+			return
+		}
+	}
+	maps.Copy(w.ResponseWriter.Header(), w.header)
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *fileWriter) Write(p []byte) (int, error) {
+	if w.refused != nil {
+		return 0, w.refused
+	}
+	n, err := w.ResponseWriter.Write(p)
+	if w.response != nil && !w.response.Sent(n) {
+		err = errResumedElsewhere
+	}
+	return n, err
+}
+
+func (w *fileWriter) end() {
+	if w.response != nil {
+		w.response.End()
+	}
+}
+
+// A guardedFile can be closed while it is read: for several ranges, http.ServeContent reads on a goroutine that it
+// does not wait for. It also keeps the error, which ServeContent drops.
+type guardedFile struct {
+	mu   sync.Mutex
+	file *store.File // nil once closed
+	err  error
+}
+
+func (g *guardedFile) Read(p []byte) (int, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.file == nil {
+		return 0, io.ErrClosedPipe
+	}
+	n, err := g.file.Read(p)
+	if err != nil && err != io.EOF {
+		g.err = err
+	}
+	return n, err
+}
+
+func (g *guardedFile) Seek(offset int64, whence int) (int64, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.file == nil {
+		return 0, io.ErrClosedPipe
+	}
+	return g.file.Seek(offset, whence)
+}
+
+// close returns the error that a read met.
+func (g *guardedFile) close() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.file != nil {
+		g.file.Close()
+		g.file = nil
+	}
+	return g.err
+}

@@ -1,0 +1,60 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"reflect"
+)
+
+const maxJSONBytes = 16 << 10
+
+// readJSON ignores the Content-Type, since scripts send JSON with curl -d.
+func readJSON(r *http.Request, into any) error {
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxJSONBytes+1))
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return err
+	case err != nil:
+		return badInput("The body was cut off. Send it again.")
+	case len(body) > maxJSONBytes:
+		return badInput("The body is over %d KiB. Send only the fields that this route takes.", maxJSONBytes>>10)
+	}
+	err = json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return badInput("The JSON has a %.40s for %q. Send %s.", wrong.Value, wrong.Field, jsonKind(wrong.Type.Kind()))
+	}
+	if err != nil {
+		return badInput("The body is not JSON (%v). Send one object, in UTF-8.", err)
+	}
+	return nil
+}
+
+func jsonKind(kind reflect.Kind) string {
+	switch kind {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Struct:
+		return "an object"
+	}
+	return "a whole number"
+}
+
+func writeJSON(w http.ResponseWriter, value any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Write(append(body, '\n'))
+	return nil
+}
+
+func writeID(w http.ResponseWriter, id string) error {
+	return writeJSON(w, map[string]string{"id": id})
+}

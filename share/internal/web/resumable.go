@@ -1,0 +1,74 @@
+package web
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+
+	tusd "github.com/tus/tusd/v2/pkg/handler"
+	"golang.org/x/exp/slog"
+)
+
+const (
+	resumablePath = "/api/uploads/"
+	entryIDHeader = "Entry-Id"
+)
+
+func isResumablePath(path string) bool {
+	return strings.HasPrefix(path, "/api/") && strings.Contains(path, "/uploads")
+}
+
+// An uploader is who sent a tus request. The data store decides by it, whichever method tusd takes the request for.
+type uploader struct {
+	notOwner    error  // nil for the owner
+	guestLinkID string // from the address that creates a guest's upload
+	header      http.Header
+}
+
+type uploaderKey struct{}
+
+func uploaderOf(ctx context.Context) uploader { return ctx.Value(uploaderKey{}).(uploader) }
+
+func (s *Server) routeResumable(mux *http.ServeMux) error {
+	composer := tusd.NewStoreComposer()
+	composer.UseCore(tusStore{s})
+	composer.UseTerminater(tusStore{s})
+	composer.UseLocker(&uploadLocks{held: map[string]*uploadLock{}})
+	protocol, err := tusd.NewHandler(tusd.Config{
+		StoreComposer:           composer,
+		BasePath:                resumablePath,
+		DisableDownload:         true,
+		Cors:                    &tusd.CorsConfig{Disable: true},
+		RespectForwardedHeaders: true,
+		NetworkTimeout:          s.config.Idle,
+		// Its lines would hold the uploads' secret addresses. The data store logs what fails.
+		Logger: slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{Level: slog.LevelError + 1})),
+	})
+	if err != nil {
+		return err
+	}
+	handler := s.handle(func(w http.ResponseWriter, r *http.Request) error {
+		if err := refuseInQuery(r.URL.Query()); err != nil {
+			return err
+		}
+		who := uploader{notOwner: s.authenticate(r), guestLinkID: r.PathValue("link"), header: w.Header()}
+		if who.notOwner != nil && who.guestLinkID == "" && r.PathValue("upload") == "" && r.Method != http.MethodOptions {
+			return who.notOwner
+		}
+		inner := r.Clone(context.WithValue(r.Context(), uploaderKey{}, who))
+		inner.URL.Path = r.PathValue("upload")
+		// tusd writes the Location from these, which must agree with our other links.
+		inner.Header.Del("Forwarded")
+		inner.Header.Del("X-Forwarded-Host")
+		inner.Header.Set("X-Forwarded-Proto", s.scheme(r))
+		protocol.ServeHTTP(w, inner)
+		return nil
+	})
+	for _, pattern := range []string{
+		"/api/uploads", resumablePath + "{$}", resumablePath + "{upload}", "/api/guest/{link}/uploads", "/api/guest/{link}/uploads/{$}",
+	} {
+		mux.Handle(pattern, handler)
+	}
+	return nil
+}
