@@ -22,6 +22,12 @@ func Run(ctx context.Context, cmd Command) (Result, error) {
 		return Result{}, err
 	}
 	defer child.watcher.notices.Wait()
+	if cmd.OnStart != nil {
+		cmd.OnStart(child.pid)
+	}
+	if cmd.EndLeftovers {
+		defer child.endLeftovers()
+	}
 
 	cancelled := ctx.Done()
 	for !child.ended {

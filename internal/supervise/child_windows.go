@@ -32,6 +32,9 @@ func Run(ctx context.Context, cmd Command) (Result, error) {
 		}
 		return Result{}, &StartError{cmd.Args[0], err}
 	}
+	if cmd.OnStart != nil {
+		cmd.OnStart(child.Process.Pid)
+	}
 	// A handle of our own keeps the child's counters readable after it has ended.
 	handle, handleErr := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(child.Process.Pid))
 	if handleErr == nil {

@@ -31,6 +31,12 @@ type Command struct {
 
 	// OnWatchdogKill is called, on a goroutine of its own, for each process that the watchdog ends.
 	OnWatchdogKill func(victim Process, treeUse int64)
+
+	// OnStart is given the child's PID, which on Unix is also that of its process group. It must not block. Only [Run] calls it.
+	OnStart func(pid int)
+
+	// EndLeftovers has [Run] kill the processes that outlive the child: its group, and on Linux any other that was seen.
+	EndLeftovers bool
 }
 
 func (c Command) environ() []string {

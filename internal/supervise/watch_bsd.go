@@ -16,6 +16,8 @@ func newWatcher(Command, bool) *watcher { return &watcher{} }
 func (*watcher) start(int)    {}
 func (*watcher) lookAtChild() {}
 
+func (*watcher) killMembers() bool { return false }
+
 func (*watcher) finish(result *Result, maxRSS int64) {
 	result.Peak, result.Largest.Peak = maxRSS, maxRSS
 }
