@@ -11,7 +11,7 @@ import (
 func TestTheLibraryNeedsOnlyTheStandardLibrary(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "-f",
 		"{{if not .Standard}}{{.ImportPath}}|{{len .CgoFiles}}|{{range .GoFiles}}{{$.Dir}}/{{.}}|{{end}}\n{{end}}",
-		".", "./auto", "./cgroup", "./bufpool", "./httpmem")
+		".", "./auto", "./cgroup", "./bufpool", "./httpmem", "./recorder")
 	list.Env = append(list.Environ(), "GOOS=linux")
 	out, err := list.Output()
 	if err != nil || len(out) == 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gate"
+	"github.com/headroom/headroom/internal/hostlog"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/policy"
 )
@@ -32,7 +33,7 @@ type governor struct {
 
 	request   *request
 	config    config.Config
-	log       *logger
+	log       *hostlog.Logger
 	sampler   *measure.Sampler
 	collector *collector
 	reporter  reporter
@@ -111,7 +112,7 @@ func (g *governor) step() {
 	g.publish(state)
 	g.reporter.tick(g.state, reading, decision, &g.memoryLimit, &g.gcPercent)
 	if decision.Stuck && g.config.ExitWhenStuck && !g.state.Observing {
-		g.log.flush()
+		g.log.Flush()
 		os.Exit(ExitStuck)
 	}
 	g.pace = pace{ticked: g.measured, wait: decision.Wait, rest: decision.Rest, haste: decision.Haste}

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/mailbox"
 )
 
 // OnPressure calls f with the present state, and again whenever the pressure changes. It may be called before
@@ -20,9 +23,9 @@ func OnPressure(f func(State)) (cancel func()) {
 		return func() {}
 	}
 	s := &subscriber{f: f, told: -1}
-	s.mailbox = mailbox[State]{capacity: 1, deliver: s.call}
+	s.Mailbox = mailbox.Mailbox[State]{Capacity: 1, Deliver: s.call}
 	board.subscribe(s)
-	s.flush()
+	s.Flush()
 	return func() {
 		s.cancelled.Store(true)
 		board.unsubscribe(s)
@@ -30,7 +33,7 @@ func OnPressure(f func(State)) (cancel func()) {
 }
 
 type subscriber struct {
-	mailbox[State]
+	mailbox.Mailbox[State]
 	f         func(State)
 	told      Pressure
 	cancelled atomic.Bool
@@ -43,7 +46,7 @@ func (s *subscriber) call(state State) {
 	s.told = state.Pressure
 	defer func() {
 		if cause := recover(); cause != nil {
-			board.log().warn("an OnPressure callback panicked", slog.Any("panic", cause))
+			board.log().Warn("an OnPressure callback panicked", slog.Any("panic", cause))
 		}
 	}()
 	s.f(state)
@@ -56,7 +59,7 @@ type noticeBoard struct {
 	mu          sync.RWMutex
 	state       State
 	subscribers []*subscriber
-	logger      atomic.Pointer[logger] // the latest governor's
+	logger      atomic.Pointer[hostlog.Logger] // the latest governor's
 }
 
 func (b *noticeBoard) current() State {
@@ -70,7 +73,7 @@ func (b *noticeBoard) publish(state State) {
 	defer b.mu.Unlock()
 	if state.Pressure != b.state.Pressure {
 		for _, s := range b.subscribers {
-			s.post(state)
+			s.Post(state)
 		}
 	}
 	b.state = state
@@ -80,7 +83,7 @@ func (b *noticeBoard) subscribe(s *subscriber) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.subscribers = append(b.subscribers, s)
-	s.post(b.state)
+	s.Post(b.state)
 }
 
 func (b *noticeBoard) unsubscribe(s *subscriber) {
@@ -94,15 +97,15 @@ func (b *noticeBoard) flush() {
 	b.mu.RLock()
 	var busy []<-chan struct{}
 	for _, s := range b.subscribers {
-		busy = append(busy, s.busy())
+		busy = append(busy, s.Busy())
 	}
 	b.mu.RUnlock()
-	waitBriefly(busy...)
+	mailbox.WaitBriefly(busy...)
 }
 
-func (b *noticeBoard) log() *logger {
+func (b *noticeBoard) log() *hostlog.Logger {
 	if l := b.logger.Load(); l != nil {
 		return l
 	}
-	return defaultLogger()
+	return hostlog.Default()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gate"
+	"github.com/headroom/headroom/internal/hostlog"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/policy"
 )
@@ -18,7 +19,7 @@ const repeatAfter = time.Minute
 
 // A reporter picks out of the ticks what a person should know of. It allocates only when it has something to say.
 type reporter struct {
-	log    *logger
+	log    *hostlog.Logger
 	config config.Config
 	hidden string
 
@@ -57,18 +58,18 @@ func (t *throttle) allow(now time.Duration) bool {
 
 func (r *reporter) badSettings(problems []error) {
 	for _, err := range problems {
-		r.log.warn("ignoring a setting", slog.String("error", err.Error()))
+		r.log.Warn("ignoring a setting", slog.String("error", err.Error()))
 	}
 }
 
 func (r *reporter) badFile(err error) {
-	r.log.warn("going on without a file that cannot be read; if that hides the limit, set HEADROOM_LIMIT",
+	r.log.Warn("going on without a file that cannot be read; if that hides the limit, set HEADROOM_LIMIT",
 		slog.String("error", err.Error()))
 }
 
 func (r *reporter) failedTick(err error) {
 	if r.readFailure.first() {
-		r.log.warn("cannot measure memory; the last settings stay until it works again", slog.String("error", err.Error()))
+		r.log.Warn("cannot measure memory; the last settings stay until it works again", slog.String("error", err.Error()))
 	}
 }
 
@@ -79,7 +80,7 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 		r.started, r.lastFound, r.wanted = true, reading.Memory.Limit, state.Wanted
 	}
 	if found := reading.Memory; found.Limit != r.lastFound && (found.Source != cgroup.Host || r.resized.allow(now)) {
-		r.log.info("the limit changed", size("from", r.lastFound), size("to", found.Limit), slog.String("file", found.File))
+		r.log.Info("the limit changed", size("from", r.lastFound), size("to", found.Limit), slog.String("file", found.File))
 		r.lastFound = found.Limit
 	}
 	r.usersSettings(state, d, memoryLimit, gcPercent)
@@ -87,15 +88,15 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 	r.givingWay(state, memoryLimit.isUsers(), now)
 	r.workHeldBack(state, now)
 	if d.CacheThrashing && r.cacheThrash.first() {
-		r.log.warn("files in use are dropped from the cache and read back; more memory would make the program faster",
+		r.log.Warn("files in use are dropped from the cache and read back; more memory would make the program faster",
 			size("limit", reading.Memory.Limit), size("cache", reading.Memory.Use.Cache))
 	}
 	if state.Observing && state.Wanted != r.wanted && r.observed.allow(now) {
 		r.wanted = state.Wanted
-		r.log.info("would set", append(settingsAttrs(state.Wanted), useAttrs(state)...)...)
+		r.log.Info("would set", append(settingsAttrs(state.Wanted), useAttrs(state)...)...)
 	}
 	if r.config.Log == config.LogDebug && (state.Wanted != r.last.Wanted || d.Action != policy.Nothing) {
-		r.log.debug("decided", append(append(settingsAttrs(state.Wanted), useAttrs(state)...),
+		r.log.Debug("decided", append(append(settingsAttrs(state.Wanted), useAttrs(state)...),
 			slog.Bool("collect", d.Action != policy.Nothing))...)
 	}
 	r.last = state
@@ -104,7 +105,7 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 // start writes the one line: the limit, where it came from, and what the governor will do.
 func (r *reporter) start(state State, d policy.Decision, found cgroup.Memory, memoryLimit, gcPercent *setting) {
 	if state.Limit == 0 {
-		r.log.warn("no memory limit found, so nothing is governed; set HEADROOM_LIMIT")
+		r.log.Warn("no memory limit found, so nothing is governed; set HEADROOM_LIMIT")
 		return
 	}
 	from := found.File
@@ -126,26 +127,26 @@ func (r *reporter) start(state State, d policy.Decision, found cgroup.Memory, me
 		attrs = append(attrs, slog.String("note", "host RAM is a guess: "+r.hidden+"; if there is one, set HEADROOM_LIMIT"))
 	}
 	if state.Observing {
-		r.log.info("observing memory; these settings are not applied", attrs...)
+		r.log.Info("observing memory; these settings are not applied", attrs...)
 	} else {
-		r.log.info("governing memory", attrs...)
+		r.log.Info("governing memory", attrs...)
 	}
 }
 
 func (r *reporter) usersSettings(state State, d policy.Decision, memoryLimit, gcPercent *setting) {
 	const kept = "other code has changed a setting, which stays as set"
 	if memoryLimit.isUsers() && r.usersLimit.first() {
-		r.log.info(kept, slog.String(memoryLimit.name, formatMemoryLimit(state.Settings.MemoryLimit)))
+		r.log.Info(kept, slog.String(memoryLimit.name, formatMemoryLimit(state.Settings.MemoryLimit)))
 	}
 	if gcPercent.isUsers() && r.usersPercent.first() {
-		r.log.info(kept, slog.String(gcPercent.name, formatGCPercent(state.Settings.GCPercent)))
+		r.log.Info(kept, slog.String(gcPercent.name, formatGCPercent(state.Settings.GCPercent)))
 	}
 	outside := state.Use.Total - state.Use.Go
 	if state.Source == string(cgroup.Host) {
 		outside = state.Use.Native
 	}
 	if state.Limit > 0 && memoryLimit.isUsers() && memoryLimit.value > state.Limit-outside-d.Reserve/2 && r.noMargin.first() {
-		r.log.warn("your GOMEMLIMIT leaves no margin under the limit; lower it, or remove it so that headroom can steer",
+		r.log.Warn("your GOMEMLIMIT leaves no margin under the limit; lower it, or remove it so that headroom can steer",
 			slog.String(memoryLimit.name, formatMemoryLimit(memoryLimit.value)), size("limit", state.Limit), size("outside_go", outside))
 	}
 }
@@ -154,13 +155,13 @@ func (r *reporter) usersSettings(state State, d policy.Decision, memoryLimit, gc
 func (r *reporter) pressureChange(state State, d policy.Decision, now time.Duration) {
 	switch {
 	case state.Pressure > r.pressure && r.rose[state.Pressure].allow(now):
-		write := r.log.info
+		write := r.log.Info
 		if state.Pressure == Critical {
-			write = r.log.warn
+			write = r.log.Warn
 		}
 		write("memory pressure is "+state.Pressure.String(), append(useAttrs(state), slog.Bool("thrashing", d.Thrashing))...)
 	case state.Pressure == Normal && r.pressure != Normal:
-		r.log.info("memory pressure is normal again", useAttrs(state)...)
+		r.log.Info("memory pressure is normal again", useAttrs(state)...)
 	default:
 		return
 	}
@@ -169,7 +170,7 @@ func (r *reporter) pressureChange(state State, d policy.Decision, now time.Durat
 
 func (r *reporter) givingWay(state State, usersLimit bool, now time.Duration) {
 	if state.Unenforced && !r.last.Unenforced && r.unenforced.allow(now) {
-		r.log.warn("use is above the limit and nothing enforces it; the collector has its usual room until the program fits again",
+		r.log.Warn("use is above the limit and nothing enforces it; the collector has its usual room until the program fits again",
 			useAttrs(state)...)
 	}
 	if state.Stuck && !r.last.Stuck {
@@ -182,7 +183,7 @@ func (r *reporter) givingWay(state State, usersLimit bool, now time.Duration) {
 		case usersLimit:
 			answer = "letting work through, but GOMEMLIMIT is yours and stays"
 		}
-		r.log.warn("memory has been critically short for "+policy.StuckAfter.String()+"; "+answer, useAttrs(state)...)
+		r.log.Warn("memory has been critically short for "+policy.StuckAfter.String()+"; "+answer, useAttrs(state)...)
 	}
 }
 
@@ -194,13 +195,13 @@ func (r *reporter) workHeldBack(state State, now time.Duration) {
 		attrs := append([]slog.Attr{slog.Int64("refused", refused), slog.Int64("delayed", delayed), size("promised", work.Promised)},
 			useAttrs(state)...)
 		if state.Observing {
-			r.log.info("would hold work back for lack of memory", attrs...)
+			r.log.Info("would hold work back for lack of memory", attrs...)
 		} else {
-			r.log.warn("refusing work for lack of memory", attrs...)
+			r.log.Warn("refusing work for lack of memory", attrs...)
 		}
 	}
 	if work.Waiting > 0 && gate.Process.Standstill() >= policy.StuckAfter && r.standstill.allow(now) {
-		r.log.warn("Reserve has waited "+policy.StuckAfter.String()+" for a release; unless the work is that slow, look for a "+
+		r.log.Warn("Reserve has waited "+policy.StuckAfter.String()+" for a release; unless the work is that slow, look for a "+
 			"release that is never called, or a caller that waits while it holds a reservation",
 			slog.Int("waiting", work.Waiting), size("promised", work.Promised), size("limit", state.Limit))
 	}

@@ -47,6 +47,6 @@ func init() { gate.Ungoverned = warnUngoverned }
 
 func warnUngoverned(what string) {
 	if c, _ := config.FromEnv(os.Getenv); c.Mode != config.Off { // Start is what reports bad values
-		board.log().warn(what + ` protects nothing, since no governor runs; import _ "github.com/headroom/headroom/auto"`)
+		board.log().Warn(what + ` protects nothing, since no governor runs; import _ "github.com/headroom/headroom/auto"`)
 	}
 }

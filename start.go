@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gate"
+	"github.com/headroom/headroom/internal/hostlog"
 )
 
 // Start starts the governor. The first settings are in force when it returns.
@@ -30,7 +31,7 @@ type system struct {
 type request struct {
 	config   config.Config
 	system   system
-	log      *logger
+	log      *hostlog.Logger
 	problems []error // with the environment; told once
 }
 
@@ -48,15 +49,15 @@ func start(opts Options, sys system) (stop func(), err error) {
 	}
 	r := &request{system: sys}
 	r.config, r.problems = fromCode.WithEnv(sys.getenv)
-	r.log = newLogger(opts.Logger, r.config.Log)
+	r.log = hostlog.New(opts.Logger, r.config.Log)
 
 	changeRequests(func(all []*request) []*request { return append(all, r) })
-	r.log.flush()
+	r.log.Flush()
 	return func() {
 		changeRequests(func(all []*request) []*request {
 			return slices.DeleteFunc(all, func(other *request) bool { return other == r })
 		})
-		r.log.flush()
+		r.log.Flush()
 		board.flush()
 	}, nil
 }

@@ -95,7 +95,7 @@ func Current() State { return board.current() }
 // describe returns the part of the state that one reading and the decision on it give.
 func describe(r measure.Reading, d policy.Decision) State {
 	state := State{
-		Running: true, Limit: d.Limit, Source: string(r.Memory.Source), Use: useByKind(r, d.OwnUse),
+		Running: true, Limit: d.Limit, Source: string(r.Memory.Source), Use: Use(r.UseByKind(d.OwnUse)),
 		LiveHeap: r.Sample.Go.Live, Pressure: Pressure(d.Pressure), CollectorShare: d.CollectorShare,
 		Wanted: Settings(d.Settings), Unenforced: d.Unenforced, Stuck: d.Stuck,
 	}
@@ -103,17 +103,4 @@ func describe(r measure.Reading, d policy.Decision) State {
 		state.Source = config.UserSource
 	}
 	return state
-}
-
-func useByKind(r measure.Reading, ownOnly bool) Use {
-	use := Use{Total: r.Sample.Own, Tmpfs: r.Own.Shared, Swap: r.Own.Swap}
-	if all := r.Memory.Use; !ownOnly {
-		use = Use{Total: all.Total, Tmpfs: all.Tmpfs, Kernel: all.Kernel, Cache: r.Sample.Cache, Swap: all.Swap}
-	}
-	// The group's figures and the process's differ a little, and the parts must still add up.
-	anonymous := use.Total - use.Tmpfs - use.Kernel
-	use.Go = min(r.Sample.GoResident, anonymous)
-	use.Native = min(r.Own.Anonymous, anonymous) - use.Go
-	use.Others = anonymous - use.Go - use.Native
-	return use
 }

@@ -51,6 +51,7 @@ func (h host) read() (Memory, error) {
 			Tmpfs:       info[memShared].Value,
 			Dirty:       info[memDirty].Value + info[memWriteback].Value,
 			KernelCache: info[memSlab].Value,
+			Inactive:    info[memInactiveFile].Value,
 			Swap:        max(info[memSwapTotal].Value-info[memSwapFree].Value, 0),
 		}
 		if !info[memAnonymous].Found {

@@ -97,6 +97,7 @@ func (l *level) use() (usage, error) {
 		Anonymous:   stat[statAnonymous].Value,
 		Tmpfs:       stat[statShared].Value,
 		Dirty:       stat[statDirty].Value + stat[statWriteback].Value,
+		Inactive:    stat[statInactiveFile].Value,
 		Refaulted:   pagesToBytes(max(stat[statRefault].Value, stat[statOldRefault].Value)),
 		KernelCache: stat[statSlabOrSwap].Value,
 		Swap:        reads.number(l.swap),

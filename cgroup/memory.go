@@ -43,6 +43,9 @@ type Use struct {
 	KernelCache int64 // slab that can be freed; on cgroup v1, which does not tell, all kernel memory
 	Swap        int64 // swapped out
 
+	// Inactive is the part of Cache and Dirty that the kernel would drop first. Kubernetes' working set is all but this and Swap.
+	Inactive int64
+
 	// Refaulted is a running count of the cache that was dropped and then read back.
 	Refaulted int64
 }

@@ -26,15 +26,16 @@ func TestUseByKind(t *testing.T) {
 		want   Use
 	}{
 		"v2": {v2, Use{Total: 240 * mib, Anonymous: 200 * mib, Tmpfs: 32 * mib, Kernel: 8 * mib, Dirty: 8 * mib,
-			Cache: 130 * mib, KernelCache: 22 * mib}},
+			Cache: 130 * mib, KernelCache: 22 * mib, Inactive: 100 * mib}},
 		"v1 after a directory walk": {v1.with(layout{
 			"sys/fs/cgroup/memory/memory.usage_in_bytes":      "131072000",
 			"sys/fs/cgroup/memory/memory.kmem.usage_in_bytes": "99614720",
 			"sys/fs/cgroup/memory/memory.stat": "total_rss 10485760\ntotal_shmem 10485760\ntotal_inactive_file 10485760\n" +
 				"total_dirty 1048576\ntotal_swap 2097152\ntotal_workingset_refault_file 3\n",
 		}).open(t), Use{Total: 20 * mib, Anonymous: 10 * mib, Tmpfs: 10 * mib, Dirty: mib, Cache: 9 * mib,
-			KernelCache: 95 * mib, Swap: 2 * mib, Refaulted: 3 * int64(os.Getpagesize())}},
-		"host": {host.open(t), Use{Total: 2048 * mib, Anonymous: 1536 * mib, Tmpfs: 256 * mib, Kernel: 256 * mib, Cache: 5120 * mib}},
+			KernelCache: 95 * mib, Swap: 2 * mib, Inactive: 10 * mib, Refaulted: 3 * int64(os.Getpagesize())}},
+		"host": {host.open(t), Use{Total: 2048 * mib, Anonymous: 1536 * mib, Tmpfs: 256 * mib, Kernel: 256 * mib, Cache: 5120 * mib,
+			Inactive: 3072 * mib}},
 	} {
 		if got := mustRead(t, c.reader).Use; got != c.want {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got, c.want)

@@ -18,6 +18,10 @@ const (
 	TargetVariable    = "HEADROOM_TARGET"
 	WhenStuckVariable = "HEADROOM_WHEN_STUCK"
 	LogVariable       = "HEADROOM_LOG"
+
+	DirVariable       = "HEADROOM_DIR"
+	DirBudgetVariable = "HEADROOM_DIR_BUDGET"
+	KeepVariable      = "HEADROOM_KEEP"
 )
 
 // A Mode is a value of HEADROOM.

@@ -21,6 +21,27 @@ type Reading struct {
 	Sample policy.Sample
 	Memory cgroup.Memory
 	Own    procmem.Status
+
+	Goal, Stacks, Goroutines int64
+}
+
+// Use is what counts against a limit, by kind. Package headroom says what each is.
+type Use struct {
+	Total, Go, Native, Others, Tmpfs, Kernel, Cache, Swap int64
+}
+
+// UseByKind splits the use under the kernel's limit, or only this process's.
+func (r *Reading) UseByKind(ownOnly bool) Use {
+	use := Use{Total: r.Sample.Own, Tmpfs: r.Own.Shared, Swap: r.Own.Swap}
+	if all := r.Memory.Use; !ownOnly {
+		use = Use{Total: all.Total, Tmpfs: all.Tmpfs, Kernel: all.Kernel, Cache: r.Sample.Cache, Swap: all.Swap}
+	}
+	// The group's figures and the process's differ a little, and the parts must still add up.
+	anonymous := use.Total - use.Tmpfs - use.Kernel
+	use.Go = min(r.Sample.GoResident, anonymous)
+	use.Native = min(r.Own.Anonymous, anonymous) - use.Go
+	use.Others = anonymous - use.Go - use.Native
+	return use
 }
 
 // A Sampler measures this process. It is not safe for concurrent use.
@@ -47,6 +68,12 @@ func Open(root string) (*Sampler, error) {
 
 // Hidden says why a limit may exist that cannot be seen, as cgroup.Reader.Hidden does.
 func (s *Sampler) Hidden() string { return s.limits.Hidden() }
+
+// Kills counts the kernel's kills in this process's cgroup, as cgroup.Reader.Kills does.
+func (s *Sampler) Kills() (int64, error) { return s.limits.Kills() }
+
+// Group returns the directory of this process's cgroup, as cgroup.Reader.Group does.
+func (s *Sampler) Group() string { return s.limits.Group() }
 
 // Close closes the Sampler's files.
 func (s *Sampler) Close() {
@@ -92,6 +119,7 @@ func (s *Sampler) readOnce() (r Reading, drift int64, err error) {
 		return r, 0, err
 	}
 	r.Sample.Go = s.runtime.read()
+	r.Goal, r.Stacks, r.Goroutines = s.runtime.count(metricGoal), s.runtime.count(metricStacks), s.runtime.count(metricGoroutines)
 	if r.Memory, err = s.limits.Read(); err != nil {
 		return r, 0, err
 	}

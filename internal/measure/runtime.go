@@ -26,6 +26,8 @@ const (
 	metricGCPercent
 	metricProcessors
 	metricRunnable
+	metricGoal
+	metricGoroutines
 	metricCount
 )
 
@@ -48,6 +50,8 @@ var metricNames = [metricCount]string{
 	metricGCPercent:    "/gc/gogc:percent",
 	metricProcessors:   "/sched/gomaxprocs:threads",
 	metricRunnable:     "/sched/goroutines/runnable:goroutines",
+	metricGoal:         "/gc/heap/goal:bytes",
+	metricGoroutines:   "/sched/goroutines:goroutines",
 }
 
 // A runtimeReader reads runtime/metrics, which unlike runtime.ReadMemStats does not stop the world.

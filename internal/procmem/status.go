@@ -8,6 +8,7 @@ type Status struct {
 	Anonymous int64 // resident, and not backed by a file
 	Shared    int64 // resident shared memory and mapped tmpfs files
 	Swap      int64
+	Resident  int64 // the RSS: the first two, and mapped files
 }
 
 // ReadStatus reads an open /proc/PID/status. A nil file gives zeros.
@@ -20,7 +21,7 @@ func ReadStatus(file *kernelfile.File) (Status, error) {
 		return Status{}, err
 	}
 	if !fields[0].Found { // gVisor, and Linux before 4.5, do not split the resident size
-		return Status{Anonymous: fields[3].Value, Swap: fields[2].Value}, nil
+		return Status{Anonymous: fields[3].Value, Swap: fields[2].Value, Resident: fields[3].Value}, nil
 	}
-	return Status{Anonymous: fields[0].Value, Shared: fields[1].Value, Swap: fields[2].Value}, nil
+	return Status{Anonymous: fields[0].Value, Shared: fields[1].Value, Swap: fields[2].Value, Resident: fields[3].Value}, nil
 }

@@ -33,6 +33,9 @@ func (s Sample) Need() int64 {
 	return s.Use() - max(s.Go-s.Live-s.Stacks, 0)
 }
 
+// Untouched returns what Go has handed out that is not resident yet. It may count at any moment.
+func (s Sample) Untouched() int64 { return max(s.Heap+s.Stacks-s.Go-s.Unsplit-s.Swap, 0) }
+
 // Short reports whether memory was short.
 func (s Sample) Short() bool {
 	return s.Pressure > 0 || s.Limit > 0 && s.Need() >= s.Limit/20*17
@@ -53,8 +56,7 @@ func (t *Timeline) Died() bool {
 	if last.Short() {
 		return true
 	}
-	// Memory that has been handed out but not yet touched is about to count.
-	coming := max(last.Heap+last.Stacks-last.Go-last.Unsplit, 0)
+	coming := last.Untouched()
 	for _, s := range slices.Backward(t.Samples) {
 		gap := last.Time - s.Time
 		if gap > 2*unseen {

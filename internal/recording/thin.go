@@ -102,5 +102,7 @@ func (h *History) Add(s Sample) {
 	}
 }
 
-// Samples returns a copy of those that it has kept.
-func (h *History) Samples() []Sample { return slices.Clone(h.samples) }
+// Before returns a copy of those that it has kept from before a time.
+func (h *History) Before(at time.Duration) []Sample {
+	return slices.DeleteFunc(slices.Clone(h.samples), func(s Sample) bool { return s.Time >= at })
+}

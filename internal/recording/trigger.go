@@ -31,11 +31,11 @@ const (
 // A Trigger says when a sample merits profiles: once at a calm baseline, at each new high, and as pressure rises.
 // It has no clock but the samples'. The zero Trigger is ready to use.
 type Trigger struct {
-	footprint, live, goroutines mark
-	pressure                    int64
-	calmSince                   time.Duration
-	hasBaseline                 bool
-	paidUntil                   time.Duration
+	total, own, live, goroutines mark
+	pressure                     int64
+	calmSince                    time.Duration
+	hasBaseline                  bool
+	paidUntil                    time.Duration
 }
 
 // A mark is a figure's last high.
@@ -54,8 +54,7 @@ func (m *mark) passed(now time.Duration, value, step int64) bool {
 
 // Next takes the next sample. The caller is taken to act on any reason that it returns.
 func (t *Trigger) Next(s Sample) Reason {
-	// Memory that Go has handed out is about to count, even if nothing has touched it yet.
-	footprint := s.Use() + max(s.Heap+s.Stacks-s.Go-s.Unsplit, 0)
+	total, own := s.Use()+s.Untouched(), s.Go+s.Native+s.Unsplit+s.Untouched()
 	step := func(high int64) int64 {
 		step := max(high/2, leastStep)
 		if s.Limit > 0 {
@@ -63,7 +62,8 @@ func (t *Trigger) Next(s Sample) Reason {
 		}
 		return step
 	}
-	fuller := t.footprint.passed(s.Time, footprint, step(t.footprint.high))
+	fuller := t.total.passed(s.Time, total, step(t.total.high))
+	larger := t.own.passed(s.Time, own, step(t.own.high)) // on a shared machine, the total hides it
 	heavier := t.live.passed(s.Time, s.Live, step(t.live.high))
 	busier := t.goroutines.passed(s.Time, s.Goroutines, max(t.goroutines.high, 200))
 
@@ -71,7 +71,7 @@ func (t *Trigger) Next(s Sample) Reason {
 	switch {
 	case s.Pressure > t.pressure:
 		reason = Pressed
-	case fuller || heavier || busier:
+	case fuller || larger || heavier || busier:
 		reason = NewHigh
 	}
 	if t.pressure = s.Pressure; reason != NoReason || s.Short() {
@@ -83,8 +83,8 @@ func (t *Trigger) Next(s Sample) Reason {
 	if reason == NoReason || reason != Baseline && !t.afford(s.Time) {
 		return NoReason
 	}
-	t.footprint.high, t.live.high = max(t.footprint.high, footprint), max(t.live.high, s.Live)
-	t.goroutines.high = max(t.goroutines.high, s.Goroutines)
+	t.total.high, t.own.high = max(t.total.high, total), max(t.own.high, own)
+	t.live.high, t.goroutines.high = max(t.live.high, s.Live), max(t.goroutines.high, s.Goroutines)
 	return reason
 }
 

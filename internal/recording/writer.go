@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
 )
 
 // The bounds of a folder's budget, in bytes.
@@ -14,6 +16,18 @@ const (
 	DefaultBudget = 32 << 20
 	MinBudget     = 1 << 20
 )
+
+// ParseBudget reads a budget as a person types it. It returns 0 with an error.
+func ParseBudget(text string) (int64, error) {
+	budget, err := bytesize.Parse(text)
+	if err != nil {
+		return 0, err
+	}
+	if budget < MinBudget {
+		return 0, fmt.Errorf("%s is too little for a recording; give %s or more, with its unit", bytesize.Format(budget), bytesize.Format(MinBudget))
+	}
+	return budget, nil
+}
 
 // ErrNoRoom means that something was not written, because it would not fit the folder's budget.
 var ErrNoRoom = errors.New("it would not fit the folder's budget")

@@ -1,4 +1,5 @@
-package headroom
+// Package mailbox calls the host's code without ever waiting long for it.
+package mailbox
 
 import (
 	"slices"
@@ -9,21 +10,22 @@ import (
 // patience bounds every wait for the host's code, which may block for ever or be the very caller that is waiting.
 const patience = 100 * time.Millisecond
 
-// A mailbox hands values to the host's code in order, without ever waiting for it. When it is full, the oldest value
+// A Mailbox hands values to the host's code in order, without ever waiting for it. When it is full, the oldest value
 // is dropped. It has a goroutine only while it has values.
-type mailbox[T any] struct {
-	capacity int
-	deliver  func(T)
+type Mailbox[T any] struct {
+	Capacity int
+	Deliver  func(T)
 
 	mu      sync.Mutex
 	queue   []T
 	drained chan struct{} // closed when the goroutine ends; nil while there is none
 }
 
-func (m *mailbox[T]) post(value T) {
+// Post queues value, and returns at once.
+func (m *Mailbox[T]) Post(value T) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(m.queue) == m.capacity {
+	if len(m.queue) == m.Capacity {
 		m.queue = slices.Delete(m.queue, 0, 1)
 	}
 	m.queue = append(m.queue, value)
@@ -33,7 +35,7 @@ func (m *mailbox[T]) post(value T) {
 	}
 }
 
-func (m *mailbox[T]) drain() {
+func (m *Mailbox[T]) drain() {
 	finished := false
 	defer func() {
 		if !finished { // the host's code panicked or called runtime.Goexit, which must not end later deliveries
@@ -42,12 +44,12 @@ func (m *mailbox[T]) drain() {
 		}
 	}()
 	for value, ok := m.next(); ok; value, ok = m.next() {
-		m.deliver(value)
+		m.Deliver(value)
 	}
 	finished = true
 }
 
-func (m *mailbox[T]) next() (value T, ok bool) {
+func (m *Mailbox[T]) next() (value T, ok bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.queue) == 0 {
@@ -60,17 +62,18 @@ func (m *mailbox[T]) next() (value T, ok bool) {
 	return value, true
 }
 
-// busy returns a channel that is closed when the mailbox is empty, or nil if it is so now.
-func (m *mailbox[T]) busy() <-chan struct{} {
+// Busy returns a channel that is closed when the mailbox is empty, or nil if it is so now.
+func (m *Mailbox[T]) Busy() <-chan struct{} {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.drained
 }
 
-// flush waits a little for the values to be delivered.
-func (m *mailbox[T]) flush() { waitBriefly(m.busy()) }
+// Flush waits a little for the values to be delivered.
+func (m *Mailbox[T]) Flush() { WaitBriefly(m.Busy()) }
 
-func waitBriefly(all ...<-chan struct{}) {
+// WaitBriefly waits a little for all of the channels that are not nil.
+func WaitBriefly(all ...<-chan struct{}) {
 	deadline := time.NewTimer(patience)
 	defer deadline.Stop()
 	for _, done := range all {

@@ -1,0 +1,94 @@
+// Package selfsample takes a recording's samples of this process, with or without a governor.
+package selfsample
+
+import (
+	"cmp"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/measure"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// A Meter measures this process. It is safe for concurrent use.
+type Meter struct {
+	started time.Time
+
+	mu      sync.Mutex
+	sampler *measure.Sampler
+	others  int64 // at the last sample
+
+	killsBefore, kills int64
+	killsRead          time.Duration
+}
+
+// Open returns a Meter whose samples count their time from started. What it cannot open, its samples lack.
+func Open(started time.Time) *Meter {
+	sampler, _ := measure.Open("") // the governor is what warns of the kernel's files
+	m := &Meter{started: started, sampler: sampler}
+	m.killsBefore, _ = sampler.Kills() // 0 where they are not counted
+	return m
+}
+
+// Close closes the Meter's files.
+func (m *Meter) Close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.sampler.Close()
+}
+
+// Group returns the directory of this process's cgroup, or "".
+func (m *Meter) Group() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.sampler.Group()
+}
+
+// Read measures now, and adds what the governor last decided. It does not stop the world.
+func (m *Meter) Read() (recording.Sample, headroom.State, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	state := headroom.Current()
+	r, err := m.sampler.Read()
+	if err != nil {
+		return recording.Sample{}, state, err
+	}
+	limit, ownOnly := r.Memory.Limit, state.Source == config.UserSource
+	if ownOnly {
+		limit = state.Limit
+	}
+	use, runtime := r.UseByKind(ownOnly), r.Sample.Go
+	s := recording.Sample{
+		Time: time.Since(m.started), Limit: limit,
+		Go: use.Go, Native: use.Native, Others: use.Others, Tmpfs: use.Tmpfs, Kernel: use.Kernel,
+		Cache: use.Cache, Swap: use.Swap, Resident: cmp.Or(r.Own.Resident, r.Sample.Own),
+		WorkingSet: max(r.Sample.Use+r.Sample.Cache-r.Memory.Use.Inactive, 0),
+
+		Heap: runtime.Objects, Live: runtime.Live, Goal: r.Goal, Stacks: r.Stacks, Mapped: runtime.Mapped, Goroutines: r.Goroutines,
+		Allocated: runtime.Allocated, Cycles: runtime.Cycles, Refaulted: r.Sample.Refaulted,
+		CollectorCPU: runtime.CollectorCPU, ProgramCPU: runtime.ProgramCPU,
+
+		Pressure: int64(state.Pressure), GCPercent: int64(runtime.Settings.GCPercent),
+		Promised: state.Work.Promised, Waiting: int64(state.Work.Waiting), Refused: state.Work.Refused,
+	}
+	if runtime.Settings.MemoryLimit != math.MaxInt64 {
+		s.MemoryLimit = runtime.Settings.MemoryLimit
+	}
+	s.Kills = m.countKills(s)
+	return s, state, nil
+}
+
+// countKills opens a file, so it does so seldom, but at once when another process may just have been killed.
+func (m *Meter) countKills(s recording.Sample) int64 {
+	if s.Others < m.others-s.Limit/16 || s.Time-m.killsRead > 2*time.Second {
+		if kills, err := m.sampler.Kills(); err == nil {
+			m.kills = max(kills-m.killsBefore, m.kills)
+		}
+		m.killsRead = s.Time
+	}
+	m.others = s.Others
+	return m.kills
+}

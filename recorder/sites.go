@@ -1,0 +1,139 @@
+package recorder
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/headroom/headroom/internal/recording"
+)
+
+const (
+	// namedStacks is how many of the largest stacks are turned into names.
+	namedStacks = 100
+	// fewGoroutines are not worth stopping the world for a second time.
+	fewGoroutines = 20
+)
+
+// A stack is as much of one as the runtime's records hold.
+type stack = [32]uintptr
+
+// sites finds the lines that hold the most, in words, for the log and the timeline.
+type sites struct {
+	mu         sync.Mutex
+	baselines  map[string]map[string]int64 // by kind, and then by the site's calls
+	goroutines siteList                    // the latest
+}
+
+// A siteList is the largest entries of one profile.
+type siteList struct {
+	kind            string
+	at              time.Duration
+	total           int64
+	cost            int64 // of writing the whole profile, in bytes of memory
+	amounts, before map[string]int64
+}
+
+func (s *sites) ofHeap(at time.Duration) siteList {
+	byStack := map[stack]int64{}
+	for _, r := range allRecords(func(into []runtime.MemProfileRecord) (int, bool) { return runtime.MemProfile(into, false) }) {
+		byStack[r.Stack0] += unsampled(r.InUseObjects(), r.InUseBytes())
+	}
+	list := s.name(recording.HeapFile, at, byStack)
+	everSampled, _ := runtime.MemProfile(nil, true)
+	list.cost = int64(everSampled) * 512
+	return list
+}
+
+// unsampled estimates the bytes that sampled ones stand for. An object of size s is sampled with probability 1-e^(-s/rate).
+func unsampled(objects, bytes int64) int64 {
+	rate := float64(runtime.MemProfileRate)
+	if objects <= 0 || bytes <= 0 || rate <= 1 {
+		return max(bytes, 0)
+	}
+	return int64(float64(bytes) / -math.Expm1(-float64(bytes)/float64(objects)/rate))
+}
+
+func (s *sites) ofGoroutines(at time.Duration) siteList {
+	byStack := map[stack]int64{}
+	if runtime.NumGoroutine() > fewGoroutines {
+		for _, r := range allRecords(runtime.GoroutineProfile) {
+			byStack[r.Stack0]++
+		}
+	}
+	return s.name(recording.GoroutineFile, at, byStack)
+}
+
+// allRecords calls one of the runtime's functions that fill a slice, or say how long it must be.
+func allRecords[T any](fill func([]T) (n int, ok bool)) []T {
+	n, _ := fill(nil)
+	for range 3 {
+		records := make([]T, n+n/4+32)
+		var ok bool
+		if n, ok = fill(records); ok {
+			return records[:n]
+		}
+	}
+	return nil
+}
+
+func (s *sites) name(kind string, at time.Duration, byStack map[stack]int64) siteList {
+	list := siteList{kind: kind, at: at, amounts: map[string]int64{}}
+	stacks := slices.SortedFunc(maps.Keys(byStack), func(a, b stack) int { return cmp.Compare(byStack[b], byStack[a]) })
+	for i, pcs := range stacks {
+		if list.total += byStack[pcs]; i < namedStacks {
+			list.amounts[recording.JoinCalls(tellingCalls(pcs, kind))] += byStack[pcs]
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if list.before = s.baselines[kind]; kind == recording.GoroutineFile {
+		s.goroutines = list
+	}
+	return list
+}
+
+// latestGoroutines stands in for a new look at them, where there is no memory for one.
+func (s *sites) latestGoroutines(at time.Duration) []recording.Site {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	list := s.goroutines
+	list.at = at
+	return list.largest()
+}
+
+func (s *sites) setBaseline(list siteList) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.baselines == nil {
+		s.baselines = map[string]map[string]int64{}
+	}
+	s.baselines[list.kind] = list.amounts
+}
+
+// largest returns the few that hold the most, and the one that has grown the most.
+func (l siteList) largest() []recording.Site {
+	var all []recording.Site
+	for calls, amount := range l.amounts {
+		all = append(all, recording.Site{Time: l.at, Kind: l.kind, Amount: amount, Before: l.before[calls], Stack: calls})
+	}
+	slices.SortFunc(all, func(a, b recording.Site) int {
+		return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(a.Stack, b.Stack))
+	})
+	few := 3
+	if l.kind == recording.GoroutineFile {
+		few = 2
+	}
+	if len(all) <= few {
+		return all
+	}
+	grown := slices.MaxFunc(all, func(a, b recording.Site) int { return cmp.Compare(a.Amount-a.Before, b.Amount-b.Before) })
+	if all = all[:few]; !slices.Contains(all, grown) {
+		all = append(all, grown)
+	}
+	return all
+}

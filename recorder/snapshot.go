@@ -1,0 +1,80 @@
+package recorder
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// A snapshot is not repeated within firstQuiet. That doubles with each, so that a program which lives at its limit
+// does not fill its log, and begins again once it has passed with room to spare.
+const (
+	firstQuiet   = 15 * time.Second
+	longestQuiet = 15 * time.Minute
+)
+
+// snapshots logs where the memory is as it runs out.
+type snapshots struct {
+	*run
+
+	mu      sync.Mutex
+	history recording.History
+	next    time.Duration
+	quiet   time.Duration
+}
+
+// note is shown every sample. Without a governor nothing reports pressure, so it looks for itself too.
+func (n *snapshots) note(s recording.Sample) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.history.Add(s)
+	if s.Time > n.next+n.quiet {
+		n.quiet = 0
+	}
+	critical := s.Pressure == 2 || s.MemoryLimit == 0 && s.Limit > 0 && s.Use() >= s.Limit/10*9 && s.Use() <= s.Limit
+	if critical && n.due(s.Time) {
+		go n.contain(n.write)
+	}
+}
+
+// take is for the moment when pressure turns critical.
+func (n *snapshots) take() {
+	n.mu.Lock()
+	due := n.due(time.Since(n.head.Started))
+	n.mu.Unlock()
+	if due {
+		n.contain(n.write)
+	}
+}
+
+func (n *snapshots) due(now time.Duration) bool {
+	if now < n.next {
+		return false
+	}
+	n.quiet = min(max(2*n.quiet, firstQuiet), longestQuiet)
+	n.next = now + n.quiet
+	return true
+}
+
+func (n *snapshots) write() {
+	s, _, err := n.meter.Read()
+	if err != nil {
+		return
+	}
+	t := recording.Timeline{Header: n.head, Running: true, Processes: otherProcesses(n.meter.Group(), s)}
+	n.mu.Lock()
+	t.Samples = append(n.history.Before(s.Time), s)
+	n.mu.Unlock()
+	t.Sites = n.sites.ofHeap(s.Time).largest()
+	if hasRoom(s, goroutineCost/2*s.Goroutines) && s.Goroutines <= mostGoroutines {
+		t.Sites = append(t.Sites, n.sites.ofGoroutines(s.Time).largest()...)
+	} else {
+		t.Sites = append(t.Sites, n.sites.latestGoroutines(s.Time)...)
+	}
+	for _, line := range t.Summary() {
+		n.log.Warn(strings.TrimPrefix(line, hostlog.Prefix))
+	}
+}

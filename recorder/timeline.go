@@ -1,0 +1,83 @@
+package recorder
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// A timeline samples the process and appends to the recording.
+type timeline struct {
+	*run
+	trigger recording.Trigger
+	pace    recording.Pace
+
+	last    recording.Sample
+	state   headroom.State
+	records []recording.Record
+}
+
+func (t *timeline) loop() {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-t.quit:
+			t.tick()
+			return
+		case <-timer.C:
+		case <-t.woken:
+			if early := t.last.Time + recording.LeastWait - time.Since(t.head.Started); early > 0 {
+				timer.Reset(early)
+				continue
+			}
+		}
+		timer.Reset(t.tick())
+	}
+}
+
+// tick returns the wait until the next.
+func (t *timeline) tick() time.Duration {
+	s, state, err := t.meter.Read()
+	if err != nil {
+		t.disk.add(&recording.Event{Time: time.Since(t.head.Started), Kind: "gap", Text: err.Error()})
+		return time.Second
+	}
+	wait, pressing := t.pace.Next(s)
+	// First, since the disk may be slow.
+	if reason := t.trigger.Next(s); reason != recording.NoReason {
+		t.profiler.ask(demand{s, reason, pressing})
+	}
+	t.snapshots.note(s)
+
+	t.records = t.collections.drain(t.records[:0], s)
+	t.noteChanges(s, state)
+	t.last, t.state = s, state
+	t.disk.add(append(t.records, &t.last)...)
+	return wait
+}
+
+// noteChanges leaves out the collector's settings, which change all the time and are in every sample.
+func (t *timeline) noteChanges(s recording.Sample, state headroom.State) {
+	note := func(kind, text string) {
+		t.records = append(t.records, &recording.Event{Time: s.Time, Kind: kind, Text: text})
+	}
+	if state.Pressure != t.state.Pressure {
+		note("pressure", "pressure is "+state.Pressure.String())
+	}
+	if s.Limit != t.last.Limit && t.last.Limit > 0 {
+		note("limit", "the limit is now "+bytesize.Format(s.Limit))
+	}
+	if state.Stuck && !t.state.Stuck {
+		note("stuck", "refusing work has not helped, so the governor gives way")
+	}
+	if state.Unenforced && !t.state.Unenforced {
+		note("unenforced", "use has stayed above the limit, so the governor no longer chases it")
+	}
+	if n := s.Kills - t.last.Kills; n > 0 {
+		note("kill", fmt.Sprintf("the kernel killed %d of the cgroup's processes for lack of memory", n))
+	}
+}
