@@ -3,12 +3,11 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	_ "embed" // for the schema
 	"errors"
 	"fmt"
-	"os"
 
+	"github.com/headroom/headroom/share/internal/sqlitefile"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -32,23 +31,16 @@ var migrations = []func(tx) error{
 
 // identify refuses a database that is not ours to write.
 func identify(ctx context.Context, path string) error {
-	// Without a log there is only the file to read, and an immutable one gets no log or index made beside it.
-	query := "mode=ro&immutable=1"
-	if _, err := os.Stat(path + "-wal"); err == nil {
-		query = "mode=ro&_pragma=busy_timeout(5000)"
-	}
-	db, err := sql.Open("sqlite", URI(path, query))
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-
 	var id, version, tables int
 	var picoShare bool
-	err = db.QueryRowContext(ctx, `SELECT application_id, user_version,
-		(SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '_litestream_*'),
-		EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'entries_data')
-		FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &tables, &picoShare)
+	db, err := sqlitefile.Open(ctx, path)
+	if err == nil {
+		defer db.Close()
+		err = db.QueryRowContext(ctx, `SELECT application_id, user_version,
+			(SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '_litestream_*'),
+			EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'entries_data')
+			FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &tables, &picoShare)
+	}
 	switch {
 	case hasCode(err, sqlite3.SQLITE_NOTADB):
 		return errors.New("it is not a SQLite database: give --db another file")

@@ -5,9 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"net/url"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"modernc.org/sqlite"
@@ -16,15 +13,6 @@ import (
 
 // readConnections bounds the memory of reads: each connection has a cache of its own.
 const readConnections = 4
-
-// URI names the file at an absolute path to SQLite, whatever characters it holds.
-func URI(path, query string) string {
-	path = filepath.ToSlash(path)
-	if !strings.HasPrefix(path, "/") {
-		path = "/" + path // a drive letter
-	}
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: query}).String()
-}
 
 // A querier is the pool of readers, or the writer inside a transaction.
 type querier interface {

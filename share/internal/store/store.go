@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bufpool"
+	"github.com/headroom/headroom/share/internal/sqlitefile"
 )
 
 // DefaultMaxWAL is the default of [Options.MaxWAL].
@@ -102,7 +103,7 @@ func (s *Store) open(ctx context.Context, path string) (err error) {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	if s.readers, err = sql.Open("sqlite", URI(s.path, "_pragma=busy_timeout(5000)&_pragma=cache_size(-512)&_pragma=query_only(1)")); err != nil {
+	if s.readers, err = sql.Open("sqlite", sqlitefile.URI(s.path, "_pragma=busy_timeout(5000)&_pragma=cache_size(-512)&_pragma=query_only(1)")); err != nil {
 		return err
 	}
 	s.readers.SetMaxOpenConns(readConnections)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/headroom/headroom/share/internal/sqlitefile"
 )
 
 // A kind of write says what it must wait for, and what it promises.
@@ -64,7 +66,7 @@ type writer struct {
 
 func openWriter(ctx context.Context, path string, opts Options) (*writer, error) {
 	// No busy timeout: retry waits instead, without the mutex and with an eye on the context.
-	db, err := sql.Open("sqlite", URI(path, ""))
+	db, err := sql.Open("sqlite", sqlitefile.URI(path, ""))
 	if err != nil {
 		return nil, err
 	}
