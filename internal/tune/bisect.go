@@ -19,10 +19,10 @@ const (
 // findSmallest searches GOMEMLIMIT and not the container: the time follows from the first alone, and the container
 // from the peak. Memory outside Go and several processes then need no second dimension.
 func (s *search) findSmallest() error {
-	low, high := s.bounds()
+	low, binding, high := s.bounds()
 	s.best = Setting{max(s.need(Knobs{}), smallestContainer), s.knobs(high, s.GOGC[0])}
-	s.outside = max(s.best.Limit-s.best.container(), 0)
-	if err := s.bisect(low, high, s.GOGC[0]); err != nil {
+	s.outside = max(s.best.Limit-Knobs{Soft: binding}.container(), 0)
+	if err := s.bisect(low, between(low, binding), high, s.GOGC[0]); err != nil {
 		return err
 	}
 	for _, gogc := range s.gogcs()[1:] {
@@ -36,31 +36,31 @@ func (s *search) findSmallest() error {
 	return s.findFloor(low)
 }
 
-// bounds returns a GOMEMLIMIT that is surely too small, and one that hardly binds.
-func (s *search) bounds() (low, high int64) {
+// bounds returns three values of GOMEMLIMIT: one that is surely too small, one under which it probably begins to bind,
+// and one that fits the baseline. The last two differ where much memory is outside Go's heap.
+func (s *search) bounds() (low, binding, high int64) {
 	base := s.baselines()
 	high = softFor(max(s.need(Knobs{}), smallestContainer))
 	if base[0].GC.Cycles == 0 {
-		return max(high/8, smallestSoft), high
+		return max(high/8, smallestSoft), high, high
 	}
 	live := median(values(base, func(r Run) float64 { return float64(r.GC.MaxLive) }))
 	heap := slices.Max(values(base, func(r Run) float64 { return float64(max(r.GC.MaxHeap, 2*r.GC.MaxLive)) }))
-	// Stacks are live too, but are not in the heap's figures. Marked has them.
-	if high > roundUp(1.5*heap+2*smallestSoft) && median(values(base, marked)) < float64(base[0].GC.Cycles)*heap {
-		high = roundUp(1.5*heap + 2*smallestSoft)
-	}
 	// What a cycle marks includes garbage, and may be mapped but never touched.
-	return max(min(roundDown(0.7*live), high/2), smallestSoft), high
+	return max(min(roundDown(0.7*live), high/2), smallestSoft), min(roundUp(1.2*heap+smallestSoft), high), high
 }
 
-func (s *search) bisect(low, high int64, gogc int) error {
-	for float64(high-low) > max(resolution*float64(s.best.Limit), bytesize.MiB) {
+func between(low, high int64) int64 {
+	return max(roundDown(math.Sqrt(float64(low)*float64(high))), low+bytesize.MiB)
+}
+
+func (s *search) bisect(low, middle, high int64, gogc int) error {
+	for ; float64(high-low) > max(resolution*float64(s.best.Limit), bytesize.MiB); middle = between(low, high) {
 		if !s.affordsAStep() {
 			return nil
 		}
 		steps := math.Log2(float64(high-low) / (resolution * float64(s.best.Limit)))
 		s.runsAhead = int(1.5*steps) + len(s.gogcs()) + s.confirmationRuns() + floorRuns
-		middle := max(roundDown(math.Sqrt(float64(low)*float64(high))), low+bytesize.MiB)
 		found, fast, err := s.try(s.knobs(middle, gogc))
 		if err != nil {
 			return err
@@ -96,7 +96,7 @@ func (s *search) challenge(low int64, gogc int) error {
 			low = max(low, r.Soft)
 		}
 	}
-	return s.bisect(low, soft, gogc)
+	return s.bisect(low, between(low, soft), soft, gogc)
 }
 
 func (s *search) affordsAStep() bool {
@@ -115,7 +115,7 @@ func outgrown(r Run) bool { return r.Soft > 0 && float64(r.GC.MaxLive) > 0.9*flo
 
 // try reports whether the program is fast enough with these knobs, and the container that it then needs.
 func (s *search) try(knobs Knobs) (found Setting, fast bool, err error) {
-	found = Setting{max(knobs.container()+s.outside, smallestContainer), knobs}
+	found = Setting{max(min(knobs.container()+s.outside, s.best.Limit), knobs.container(), smallestContainer), knobs}
 	firstKill := !slices.ContainsFunc(s.runs, func(r Run) bool { return r.Outcome == Killed })
 	r, err := s.run(Searching, found)
 	if err == nil && r.Outcome == Killed && (firstKill || !outgrown(r)) {
@@ -162,7 +162,7 @@ func (s *search) findFloor(lowestSoft int64) error {
 		if float64(high) < 1.12*float64(low) {
 			break
 		}
-		limit := roundUp(math.Sqrt(float64(low) * float64(high)))
+		limit := between(low, high)
 		if _, err := s.run(Floor, Setting{limit, s.knobs(softFor(limit-s.outside), s.best.GOGC)}); err != nil {
 			return err
 		}

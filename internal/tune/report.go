@@ -173,7 +173,9 @@ func (s *search) remarks() (notes []string) {
 	add(!s.ByCPU && rec.CPURatio > 1.15+s.allowed(), "It takes %.1f times the baseline's CPU, on cores that were idle here. "+
 		"Under a CPU limit, tune with --by cpu.", rec.CPURatio)
 	add(rec.Governed, "The program runs headroom's governor, which chooses GOMEMLIMIT and GOGC itself: set neither.")
-	add(base.Elapsed < shortRun, "The runs are so short that starting the process is much of their time.")
+	add(base.Service != nil && base.GC.Growing, "The live heap was still growing when the load ended, so a longer one will need more. "+
+		"Tune with a --duration in which it levels off.")
+	add(base.Service == nil && base.Elapsed < shortRun, "The runs are so short that starting the process is much of their time.")
 	add(!s.FilesAreReclaimed && base.PeakFiles > max(rec.Limit/4, 2*smallestContainer),
 		"%s of the peak is mapped files, which are given room here. If they are read only once, less will do.", bytesize.Format(base.PeakFiles))
 	return notes

@@ -64,10 +64,10 @@ type Collector struct {
 	Cycles int
 	CPU    time.Duration
 
-	Marked    int64 // the live heap, summed over the cycles: a measure of their work that no noise touches
-	Allocated int64 // up to the last cycle
-	MaxLive   int64
-	MaxHeap   int64
+	Marked  int64 // the live heap, summed over the cycles: a measure of their work that no noise touches
+	MaxLive int64
+	MaxHeap int64
+	Growing bool // the live heap was still rising in the last half of the run
 	// MaxFreeGoal is the largest heap goal that was well above the live heap. No goal above GOMEMLIMIT is.
 	MaxFreeGoal int64
 }

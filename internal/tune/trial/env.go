@@ -1,0 +1,71 @@
+package trial
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/tune"
+)
+
+// tuned are the variables that a run's setting decides.
+var tuned = []string{"GOMEMLIMIT", "GOGC", config.LimitVariable, config.ReserveVariable, config.TargetVariable, config.MarkerVariable}
+
+// Overridden returns the names in env that no run inherits.
+func Overridden(env []string) (names []string) {
+	for _, name := range tuned {
+		if lookup(env, name) != "" && name != config.MarkerVariable {
+			names = append(names, name)
+		}
+	}
+	if modeOf(env) == config.Force {
+		names = append(names, config.ModeVariable)
+	}
+	return names
+}
+
+func (p *Program) environ(knobs tune.Knobs) []string {
+	env := without(p.Env, append(Overridden(p.Env), config.MarkerVariable)...)
+	env = append(env, knobs.Pairs()...)
+	if knobs == (tune.Knobs{}) {
+		// A governor would take the ceiling for memory to spend, and the baseline is Go's defaults.
+		env = append(env, config.TargetVariable+"=0")
+	}
+	if p.NoTrace {
+		return env
+	}
+	// The trace of initialisation shows a Go program that never collects, and a governor that logs nothing.
+	debug := strings.TrimPrefix(lookup(env, "GODEBUG")+",gctrace=1,inittrace=1", ",")
+	return append(without(env, "GODEBUG"), "GODEBUG="+debug)
+}
+
+func governorIsOn(env []string) bool {
+	mode := modeOf(env)
+	return mode != config.Off && mode != config.Observe
+}
+
+func modeOf(env []string) config.Mode {
+	c, _ := config.FromEnv(func(name string) string { return lookup(env, name) }) // A bad value is the program's to report.
+	return c.Mode
+}
+
+func lookup(env []string, name string) string {
+	for _, entry := range env {
+		if defines(entry, name) {
+			return entry[len(name)+1:]
+		}
+	}
+	return ""
+}
+
+func without(env []string, names ...string) []string {
+	return slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return defines(entry, name) })
+	})
+}
+
+func defines(entry, name string) bool {
+	key, _, ok := strings.Cut(entry, "=")
+	return ok && (key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name))
+}
