@@ -28,6 +28,12 @@ func account(facts *evidence.Facts) Account {
 			a.Parts = append(a.Parts, Part{name, size})
 		}
 	}
+	if parts, recorded := accountOfRecording(facts); recorded {
+		for _, part := range parts {
+			add(part.Name, part.Bytes)
+		}
+		return a
+	}
 	u, itemised := usageOf(facts)
 	split := processSplitOf(facts)
 	process, _ := usageOfProgram(facts)

@@ -54,7 +54,7 @@ func killRecorded(facts *evidence.Facts) (Proof, bool) {
 			return Proof{fmt.Sprintf("The cgroup's count of OOM kills is %d", c.Kills.Value), c.Kills.At}, true
 		}
 	}
-	return Proof{}, false
+	return killInRecording(facts)
 }
 
 // killInQuestion picks the report to explain: the last that involves the Go program, and a full one before a bare line.

@@ -56,6 +56,7 @@ func Read(ctx context.Context, args []string, opts Options) (*Facts, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	in.facts.settleRecordings()
 	return in.facts, nil
 }
 
@@ -63,6 +64,7 @@ func Read(ctx context.Context, args []string, opts Options) (*Facts, error) {
 func ReadText(name, text string) *Facts {
 	in := &input{ctx: context.Background(), facts: new(Facts)}
 	in.stream(name, strings.NewReader(text))
+	in.facts.settleRecordings()
 	return in.facts
 }
 
@@ -136,7 +138,7 @@ func (in *input) folder(dir string) error {
 		return errInputEntries
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return orderNatural(a.Name(), b.Name()) })
-	for _, entry := range entries {
+	for _, entry := range in.recordingEntries(dir, entries) {
 		if err := in.ctx.Err(); err != nil {
 			return err
 		}

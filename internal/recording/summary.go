@@ -66,7 +66,7 @@ func (t *Timeline) Summary() []string {
 	lines := []string{fmt.Sprintf("%s; %s in use %s after the start at %s",
 		fate, bytesize.Format(at.Use()), Clock(at.Time), t.Started.UTC().Format(time.RFC3339))}
 	if fate != calmWords {
-		for _, s := range spread(t.Samples[:focus+1], summaryMoments) {
+		for _, s := range Spread(t.Samples[:focus+1], summaryMoments) {
 			lines = append(lines, momentLine(s))
 		}
 		lines = append(lines, t.culpritLines(at)...)
@@ -85,8 +85,8 @@ func plain(r rune) rune {
 	return r
 }
 
-// spread picks up to n samples at even times, the last among them.
-func spread(samples []Sample, n int) []Sample {
+// Spread picks up to n samples at even times, the last among them.
+func Spread(samples []Sample, n int) []Sample {
 	var picked []Sample
 	last := samples[len(samples)-1]
 	for i, s := range samples[:len(samples)-1] {
@@ -113,12 +113,12 @@ func momentLine(s Sample) string {
 // culpritLines names the largest sites and processes as they were last seen by the time of at.
 func (t *Timeline) culpritLines(at Sample) (lines []string) {
 	until := at.Time + 2*time.Second // a profile follows the sample that asked for it
-	for _, site := range t.latestSites(HeapFile, until) {
+	for _, site := range t.LatestSites(HeapFile, until) {
 		if site.Amount >= at.Live/50 {
 			lines = append(lines, fmt.Sprintf("heap %s (baseline %s) in %s;", bytesize.Format(site.Amount), bytesize.Format(site.Before), site.Stack))
 		}
 	}
-	for _, site := range t.latestSites(GoroutineFile, until) {
+	for _, site := range t.LatestSites(GoroutineFile, until) {
 		if site.Amount >= 10 {
 			lines = append(lines, fmt.Sprintf("goroutines %d (baseline %d) in %s;", site.Amount, site.Before, site.Stack))
 		}
@@ -131,7 +131,8 @@ func (t *Timeline) culpritLines(at Sample) (lines []string) {
 	return lines
 }
 
-func (t *Timeline) latestSites(kind string, until time.Duration) []Site {
+// LatestSites returns those of the last profile of a kind up to until.
+func (t *Timeline) LatestSites(kind string, until time.Duration) []Site {
 	sites := slices.DeleteFunc(slices.Clone(t.Sites), func(s Site) bool { return s.Kind != kind || s.Time > until })
 	if len(sites) == 0 {
 		return nil

@@ -1,0 +1,57 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// recordedMoment returns the run, and its telling sample.
+func recordedMoment(facts *evidence.Facts) (t evidence.Timeline, s recording.Sample, ok bool) {
+	if len(facts.Timelines) == 0 {
+		return t, s, false
+	}
+	t = facts.Timelines[0]
+	return t, t.Samples[t.Focus()], true
+}
+
+// killInRecording says how a recorded run ended, if for lack of memory.
+func killInRecording(facts *evidence.Facts) (Proof, bool) {
+	t, s, ok := recordedMoment(facts)
+	if !ok {
+		return Proof{}, false
+	}
+	use := bytesize.Format(s.Use())
+	if s.Limit > 0 {
+		use += " of " + bytesize.Format(s.Limit)
+	}
+	switch {
+	case t.End != nil && t.End.OOMKilled:
+		return Proof{fmt.Sprintf("It was killed for want of memory after %s, last seen with %s in use", runtimeSpan(t.Lasted()), use), t.At}, true
+	case t.Died():
+		return Proof{fmt.Sprintf("The recording breaks off after %s, with %s in use, as it does at an OOM kill", runtimeSpan(t.Lasted()), use), t.At}, true
+	case t.Kills() > 0:
+		return Proof{fmt.Sprintf("The kernel killed a process of its cgroup after %s, when %s was in use", runtimeSpan(s.Time), use), t.At}, true
+	}
+	return Proof{}, false
+}
+
+// accountOfRecording needs no guess: one sample has every part.
+func accountOfRecording(facts *evidence.Facts) (parts []Part, ok bool) {
+	_, s, ok := recordedMoment(facts)
+	inGo := s.Go
+	take := func(size int64) int64 {
+		size = min(max(size, 0), inGo)
+		inGo -= size
+		return size
+	}
+	if s.Live > 0 || s.Heap > 0 {
+		parts = []Part{{"stacks", take(s.Stacks)}, {"live heap", take(s.Live)}, {"garbage or new", take(s.Heap - s.Live)}}
+		parts[0], parts[1], parts[2] = parts[1], parts[2], parts[0]
+		parts = append(parts, Part{"free heap and runtime", take(inGo)})
+	}
+	return append(parts, Part{"Go", inGo}, Part{"the program", s.Unsplit}, Part{"outside Go", s.Native}, Part{"cache", s.Cache},
+		Part{"tmpfs", s.Tmpfs}, Part{"kernel", s.Kernel}, Part{"other processes", s.Others}), ok
+}

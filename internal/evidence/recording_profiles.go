@@ -1,0 +1,104 @@
+package evidence
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// chooseProfiles keeps, of a run's profiles, those that tell of the moment at: the baseline, the one nearest to it, and
+// one on the way. Where the files are missing, the largest sites in the timeline stand in for them.
+func (f *Facts) chooseProfiles(t Timeline, at recording.Sample) {
+	until := at.Time + 2*time.Second // a profile follows the sample that asked for it
+	var hasHeap, hasGoroutines bool
+	f.Heaps, hasHeap = chooseOfRun(t, until, f.Heaps, func(h HeapProfile) (Origin, int64) { return h.At, h.InUse.Value })
+	f.Goroutines, hasGoroutines = chooseOfRun(t, until, f.Goroutines, func(d GoroutineDump) (Origin, int64) { return d.At, int64(d.Total) })
+	if sites := t.LatestSites(recording.HeapFile, until); !hasHeap && len(sites) > 0 {
+		f.Heaps = append(f.Heaps, t.heapOf(sites, true), t.heapOf(sites, false))
+	}
+	if sites := t.LatestSites(recording.GoroutineFile, until); !hasGoroutines && len(sites) > 0 {
+		f.Goroutines = append(f.Goroutines, t.goroutinesOf(sites, true), t.goroutinesOf(sites, false))
+	}
+}
+
+// chooseOfRun leaves alone the profiles that are not the run's own.
+func chooseOfRun[P any](t Timeline, until time.Duration, all []P, describe func(P) (Origin, int64)) (chosen []P, found bool) {
+	type taken struct {
+		recording.File
+		profile P
+		size    int64
+	}
+	var own []taken
+	for _, p := range all {
+		origin, size := describe(p)
+		if file, ok := recording.ParseFile(path.Base(origin.Source)); !ok || path.Dir(origin.Source) != path.Dir(t.At.Source) {
+			chosen = append(chosen, p)
+		} else if file.Time <= until {
+			own = append(own, taken{file, p, size})
+		}
+	}
+	if len(own) == 0 {
+		return chosen, false
+	}
+	slices.SortFunc(own, func(a, b taken) int { return cmp.Compare(a.Time, b.Time) })
+	own = own[max(slices.IndexFunc(own, func(p taken) bool { return p.Baseline }), 0):]
+	// Of the last ones, the largest: by the time of a profile the peak may have passed.
+	first, last := own[0], own[len(own)-1]
+	for _, p := range own[1:] {
+		if p.Time >= until-4*time.Second && p.size > last.size {
+			last = p
+		}
+	}
+	if first.Time == last.Time {
+		return append(chosen, last.profile), true
+	}
+	chosen = append(chosen, first.profile)
+	if i := slices.IndexFunc(own, func(p taken) bool { return p.size >= first.size+(last.size-first.size)/3 }); i > 0 && own[i].Time < last.Time &&
+		own[i].size <= last.size-(last.size-first.size)/5 {
+		chosen = append(chosen, own[i].profile)
+	}
+	return append(chosen, last.profile), true
+}
+
+// amountOf returns what a site has now, or had at the baseline. With no baseline, that is the program's start.
+func (t Timeline) amountOf(site recording.Site, before bool) (int64, Snapshot) {
+	if before {
+		return site.Before, Snapshot{t.At, t.Started.Add(1)}
+	}
+	return site.Amount, Snapshot{t.At, t.Started.Add(site.Time + 2)}
+}
+
+func (t Timeline) heapOf(sites []recording.Site, before bool) HeapProfile {
+	heap := HeapProfile{InUse: t.figure(0)}
+	for _, site := range sites {
+		var amount int64
+		amount, heap.Snapshot = t.amountOf(site, before)
+		heap.Sites = append(heap.Sites, HeapSite{At: t.At, Stack: recordingStack(site), InUse: amount})
+		heap.InUse.Value += amount
+	}
+	return heap
+}
+
+func (t Timeline) goroutinesOf(sites []recording.Site, before bool) GoroutineDump {
+	dump := GoroutineDump{Total: 2} // main's and ours
+	for _, site := range sites {
+		var amount int64
+		amount, dump.Snapshot = t.amountOf(site, before)
+		if count := int(min(amount, 1<<24)); count > 0 {
+			dump.Groups = append(dump.Groups, GoroutineGroup{At: t.At, Count: count, Stack: recordingStack(site)})
+			dump.Total += count
+		}
+	}
+	return dump
+}
+
+func recordingStack(site recording.Site) Stack {
+	var stack Stack
+	for _, call := range site.Calls() {
+		stack = append(stack, Frame{Function: call.Function, File: call.File, Line: call.Line})
+	}
+	return stack
+}

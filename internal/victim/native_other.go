@@ -1,0 +1,5 @@
+//go:build !linux
+
+package main
+
+func outsideGo(int) []byte { panic("memory outside Go is mapped only on Linux") }
