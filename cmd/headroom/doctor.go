@@ -127,14 +127,9 @@ func (f *doctorFlags) check(cmd *cobra.Command, args []string) (evidence.Options
 	options := f.options
 	options.Stdin = cmd.InOrStdin()
 	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), report.Safe(note)) }
-	if cmd.Flags().Changed("limit") {
-		var err error
-		if options.Limit, err = bytesize.Parse(f.limit); err != nil {
-			return options, usageErrorf("--limit: %w", err)
-		}
-		if options.Limit < bytesize.MiB {
-			return options, usageErrorf("--limit: %s is too little for any Go program; give a unit, as in 512MiB", bytesize.Format(options.Limit))
-		}
+	var err error
+	if options.Limit, err = givenLimit(cmd, f.limit); err != nil {
+		return options, err
 	}
 	if cmd.Flags().Changed("pid") && options.PID <= 0 {
 		return options, usageErrorf("--pid: %d is not a process ID", options.PID)
@@ -148,6 +143,21 @@ func (f *doctorFlags) check(cmd *cobra.Command, args []string) (evidence.Options
 		return options, usageErrorf("--interval: it must be above zero")
 	}
 	return options, nil
+}
+
+// givenLimit reads the text of --limit, and returns 0 if the flag is not set.
+func givenLimit(cmd *cobra.Command, text string) (int64, error) {
+	if !cmd.Flags().Changed("limit") {
+		return 0, nil
+	}
+	limit, err := bytesize.Parse(text)
+	if err != nil {
+		return 0, usageErrorf("--limit: %w", err)
+	}
+	if limit < bytesize.MiB {
+		return 0, usageErrorf("--limit: %s is too little for any Go program; give a unit, as in 512MiB", bytesize.Format(limit))
+	}
+	return limit, nil
 }
 
 // redirected reports whether stdin is a pipe or a file, rather than a terminal.

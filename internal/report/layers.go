@@ -21,6 +21,10 @@ func Layers(s recording.Sample) [9]Layer {
 	if inGo == 0 && unsplit == 0 {
 		inGo = max(cmp.Or(s.Mapped, max(s.Heap, s.Live)+s.Stacks), 0)
 	}
+	native := max(s.Native, 0)
+	if inGo > 0 {
+		native, unsplit = native+unsplit, 0
+	}
 	// The runtime counts pages that it has not touched, so its figures may exceed what is resident.
 	take := func(size int64) int64 {
 		size = min(max(size, 0), inGo)
@@ -39,7 +43,7 @@ func Layers(s recording.Sample) [9]Layer {
 		{"stacks", "teal", "of goroutines", stacks},
 		{"new or garbage", "sky", "objects that no collection has found in use yet", newer},
 		{"runtime", "grey", "free heap that Go keeps, and its bookkeeping", inGo},
-		{"outside Go", "amber", "cgo and mmap, which no heap profile shows", max(s.Native, 0)},
+		{"outside Go", "amber", "cgo and mmap, which no heap profile shows", native},
 		{"the program", "blue", "Go's memory and the rest, not told apart", unsplit},
 		{"other processes", "violet", "under the same limit", max(s.Others, 0)},
 		{"tmpfs", "olive", "files that live in memory", max(s.Tmpfs, 0)},

@@ -1,0 +1,51 @@
+package httpmem_test
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/httpmem"
+)
+
+// debugFields are a contract: add to them, and change none.
+var debugFields = strings.Fields(`allocated_bytes cache_bytes collections collector_cpu_nanoseconds format go_bytes gogc
+	gomemlimit_bytes goroutines governor heap_bytes heap_goal_bytes kernel_bytes limit_bytes live_heap_bytes mapped_bytes
+	native_bytes oom_kills other_processes_bytes pressure program_cpu_nanoseconds promised_bytes refaulted_bytes refused
+	resident_bytes stack_bytes started swap_bytes tmpfs_bytes use_bytes waiting working_set_bytes`)
+
+func askDebug(t *testing.T) (fields map[string]any) {
+	response := httptest.NewRecorder()
+	httpmem.Debug().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/", nil))
+	if err := json.Unmarshal(response.Body.Bytes(), &fields); err != nil {
+		t.Fatalf("%v in %s", err, response.Body)
+	}
+	return fields
+}
+
+func TestDebugTellsFiguresWithOrWithoutAGovernor(t *testing.T) {
+	fields := askDebug(t)
+	if names := slices.Sorted(maps.Keys(fields)); !slices.Equal(names, debugFields) {
+		t.Errorf("the fields are %v", names)
+	}
+	if fields["governor"] != "off" || fields["heap_bytes"] == 0.0 || fields["goroutines"] == 0.0 {
+		t.Errorf("with no governor: %v", fields)
+	}
+	govern(t, headroom.Options{})
+	if fields = askDebug(t); fields["governor"] != "on" || fields["limit_bytes"] != float64(headroom.Current().Limit) {
+		t.Errorf("with a governor: %v", fields)
+	}
+}
+
+func TestDebugOnlyReads(t *testing.T) {
+	response := httptest.NewRecorder()
+	httpmem.Debug().ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/", nil))
+	if response.Code != http.StatusMethodNotAllowed || response.Header().Get("Allow") != "GET, HEAD" {
+		t.Errorf("got %d, %v", response.Code, response.Header())
+	}
+}
