@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 		newDoctorCommand(),
 		newLimitsCommand(),
 		newRunCommand(),
+		newTuneCommand(),
 		newWatchCommand(),
 	)
 	return root
