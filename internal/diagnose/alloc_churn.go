@@ -27,7 +27,15 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 		kept = series[len(series)-1].InUse
 	}
 	uses := heapUses(heap, heapSiteAllocated)
-	if len(uses) == 0 || total < 512*bytesize.MiB || total/20 < kept.Value {
+	if len(uses) == 0 {
+		return append(churnOfObjects(facts), churnInCollections(facts)...)
+	}
+	if total/20 < kept.Value && uses[0].frame != nil {
+		if f, ok := churnOfBuffers(facts, heap, uses[0]); ok {
+			return []Finding{f}
+		}
+	}
+	if total < 512*bytesize.MiB || total/20 < kept.Value {
 		return churnInCollections(facts)
 	}
 	use := uses[0]
@@ -39,7 +47,7 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 		Kind: AllocChurn, Confidence: Medium, Location: use.frame, Share: 0.5 * share,
 		Summary:  fmt.Sprintf("%s has allocated %s of short-lived memory, which costs collections but is no leak", frameName(use.frame), bytesize.Format(use.allocated)),
 		Evidence: []Proof{{fmt.Sprintf("That is %.0f%% of the %s allocated", 100*share, bytesize.Format(total)), use.site.At}},
-		Fix:      cmp.Or(fix, "Reuse the memory: take buffers from bufpool or a sync.Pool, size slices once, and move allocations out of loops."),
+		Fix:      cmp.Or(fix, churnFix),
 	}
 	if kept.Known {
 		f.Evidence = append(f.Evidence, Proof{"Only " + bytesize.Format(kept.Value) + " is in use", kept.At})
@@ -49,7 +57,9 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 	if churnIsSlower(facts, bytesize.MiB) && fix == "" {
 		return nil // the total is large only because the program is old
 	}
-	if !killed && !churnIsSlower(facts, 10*bytesize.MiB) && share >= 0.6 && total >= bytesize.GiB && total/50 >= kept.Value && (kept.Known || fix != "") {
+	// With nothing said of what is kept, the total must be more than a heap is likely to hold.
+	plain := fix != "" || total >= bytesize.GiB && kept.Known || total >= 16*bytesize.GiB
+	if !killed && !churnIsSlower(facts, 10*bytesize.MiB) && share >= 0.6 && plain {
 		f.Confidence = High
 	} else {
 		f.Next = []Step{churnStep}
@@ -74,7 +84,7 @@ func churnPaces(facts *evidence.Facts) (paces []churnPace) {
 	for _, run := range facts.Collections {
 		cycles := run.Cycles[max(len(run.Cycles)-100, 0):]
 		// The first few come quickly in any program.
-		if len(cycles) < 8 || cycles[len(cycles)-1].Number < 20 || cycles[len(cycles)-1].Since <= cycles[0].Since {
+		if len(cycles) < 8 || cycles[len(cycles)-1].Number < 20 && !run.Traced || cycles[len(cycles)-1].Since <= cycles[0].Since {
 			continue
 		}
 		first, last := cycles[0], cycles[len(cycles)-1]
@@ -121,10 +131,12 @@ func churnInCollections(facts *evidence.Facts) []Finding {
 			Fix:      "Allocate less, with bufpool or a sync.Pool. Meanwhile raise GOGC, or import headroom/auto, which spends spare memory to collect less often.",
 		}
 		// With other evidence beside it, the question is likely about something else.
-		alone := !killed && len(facts.Heaps)+len(facts.Goroutines)+len(facts.Cgroups)+len(facts.Processes) == 0
-		if alone && p.perSecond >= 40 && p.rate() >= 300*bytesize.MiB {
+		dumped := slices.ContainsFunc(facts.Goroutines, func(d evidence.GoroutineDump) bool { return !d.Traced })
+		alone := !killed && !dumped && len(facts.Heaps)+len(facts.Cgroups)+len(facts.Processes) == 0
+		if alone && p.perSecond >= 10 && p.rate() >= 200*bytesize.MiB {
 			f.Confidence = High
 		}
+		churnBlame(facts, &f)
 		return []Finding{f}
 	}
 	return nil

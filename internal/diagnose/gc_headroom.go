@@ -68,6 +68,8 @@ func findGCHeadroom(facts *evidence.Facts) []Finding {
 	case trend.Grows && trend.Sure:
 		f.Confidence, f.Share = Low, 0.2
 		f.Fix += " The live heap is still growing, so this only buys time."
+	case aim.guessed && need >= 1.03 && heapsHoldSteady(heapSeries(facts)):
+		f.Confidence = High
 	case aim.guessed:
 		f.Share, f.Next = 0.3, []Step{gcTraceStep}
 	case trend.Flat && need >= 0.97 && (killed || aim.restarted || need >= 1.03):
@@ -108,7 +110,7 @@ func gcAims(facts *evidence.Facts) (aims []gcAim) {
 	if percent, ok := goGCPercent(facts); ok && percent.Value > 0 {
 		growth = 1 + float64(min(percent.Value, 10_000))/100
 	}
-	for _, run := range facts.Collections {
+	for _, run := range collectionsOf(facts) {
 		if len(run.Cycles) > 0 {
 			aims = append(aims, gcAimOfRun(run, growth))
 		}

@@ -37,6 +37,8 @@ func crowdWaitOf(g evidence.GoroutineGroup) crowdWait {
 		inner = g.Stack[:slices.Index(g.Stack, *own)]
 	}
 	switch {
+	case crowdIsHeldBack(inner):
+		return crowdIdle
 	case own == nil && frameAny(inner, "persistConn).readLoop", "http2Client.keepalive", "ClientConn).readLoop"):
 		return crowdClient
 	case own == nil && (frameAny(inner, "persistConn).writeLoop", "backgroundRead", "(*conn).serve", "erverConn).", "grpc/internal/transport.") &&
@@ -57,6 +59,12 @@ func crowdWaitOf(g evidence.GoroutineGroup) crowdWait {
 		return crowdChannel
 	}
 	return crowdBusy
+}
+
+// crowdIsHeldBack reports whether a goroutine waits in headroom for memory, which is the cure for a pile-up.
+func crowdIsHeldBack(stack evidence.Stack) bool {
+	i := slices.IndexFunc(stack, func(f evidence.Frame) bool { return !strings.HasPrefix(f.Function, "runtime.") })
+	return i >= 0 && frameIsHeadroom(stack[i])
 }
 
 // crowdsOf returns those of a dump that are not idle, the largest first.
@@ -83,6 +91,9 @@ func crowdsOf(dump evidence.GoroutineDump) []crowd {
 // crowdDumps returns the dumps in order of time, without lone tracebacks.
 func crowdDumps(facts *evidence.Facts) []evidence.GoroutineDump {
 	dumps := slices.DeleteFunc(slices.Clone(facts.Goroutines), func(d evidence.GoroutineDump) bool { return d.Total < 2 })
+	if taken := slices.DeleteFunc(slices.Clone(dumps), func(d evidence.GoroutineDump) bool { return d.Traced }); len(taken) > 0 {
+		dumps = taken // a trace's may be of another time, and count in another way
+	}
 	if !slices.ContainsFunc(dumps, func(d evidence.GoroutineDump) bool { return d.Time.IsZero() }) {
 		slices.SortStableFunc(dumps, func(a, b evidence.GoroutineDump) int { return a.Time.Compare(b.Time) })
 	}
@@ -124,6 +135,21 @@ func (c crowd) attends(dump evidence.GoroutineDump) bool {
 	return slices.ContainsFunc(crowdsOf(dump), func(other crowd) bool {
 		return other.listens() && 20*max(other.Count-c.Count, c.Count-other.Count) <= c.Count
 	})
+}
+
+// abandoned reports whether they are closures whose function has returned, so that nobody is left to hear from them.
+func (c crowd) abandoned(dump evidence.GoroutineDump) bool {
+	starter, _, closure := strings.Cut(c.frame.Function, ".func")
+	return closure && c.CreatedBy.Function == starter && c.Count >= 10*crowdCountIn(dump, starter)
+}
+
+func crowdCountIn(dump evidence.GoroutineDump, function string) (count int) {
+	for _, g := range dump.Groups {
+		if slices.ContainsFunc(g.Stack, func(f evidence.Frame) bool { return f.Function == function }) {
+			count += g.Count
+		}
+	}
+	return count
 }
 
 func (c crowd) sends() bool {

@@ -1,8 +1,10 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -19,7 +21,8 @@ var leakPoolName = regexp.MustCompile(`(?i:worker)|Pool|\bpool`)
 func findGoroutineLeak(facts *evidence.Facts) []Finding {
 	dumps := crowdDumps(facts)
 	if len(dumps) == 0 {
-		return leakInCounts(facts)
+		found := append(leakInCounts(facts), leakInHeap(facts)...)
+		return found[:min(len(found), 1)]
 	}
 	var found []Finding
 	crowds := crowdsOf(dumps[len(dumps)-1])
@@ -72,13 +75,16 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 		f.Confidence = Medium
 	case c.wait == crowdLock, heavy && (!parked || c.handler), before > 2*c.Count:
 		return f, false
-	case grows && !c.handler && parked:
+	case grows && !c.handler && (parked || c.wait == crowdSleep && !heavy && c.Count >= 1000 && f.Share >= 0.9):
 		f.Confidence = High
 	case grows && (!c.handler || parked):
 		f.Confidence = Medium
 	case c.handler, steady && c.Count < 5000 && !sending && !c.ManyParents:
 		return f, false
-	case c.Count >= 1000 && !heavy && !c.handler && (sending && c.ManyParents || c.wait == crowdClient):
+	case c.Count >= 1000 && !heavy && !c.handler && (sending && c.ManyParents || c.wait == crowdClient),
+		!heavy && c.ManyParents && c.Count >= 200 && sending && c.abandoned(last),
+		// So many, and so little else, that nothing is left for them to wait for. A pool's size is a round number.
+		!heavy && parked && c.Count >= 1000 && f.Share >= 0.9 && !pool && !c.apart(facts) && (c.ManyParents || c.Parent == 0 && c.Count%50 != 0 && c.Count%64 != 0):
 		f.Confidence = High
 	case c.Count >= 1000 && c.wait != crowdNetwork, c.Count >= 300 && parked, c.Count >= 100 && sending:
 		f.Confidence = Medium
@@ -138,6 +144,11 @@ func leakInCounts(facts *evidence.Facts) []Finding {
 		last.Value >= first.Value+200 && last.Value >= 5*first.Value):
 		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("Earlier there were %d", first.Value), first.At})
 		middle := counts[len(counts)/2].Goroutines.Value
+		// One that rises while the connections do not is no load.
+		if files := counts[len(counts)-1].OpenFiles; files.Known && last.Value-first.Value >= max(1000, 20*files.Value) {
+			f.Confidence = High
+			f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("Only %d files and connections are open", files.Value), files.At})
+		}
 		// A count that levels off may be a load that has arrived.
 		if len(counts) >= 3 && middle > first.Value+first.Value/5 && last.Value > middle+middle/10 && last.Value >= 2000 {
 			f.Confidence = High
@@ -146,6 +157,14 @@ func leakInCounts(facts *evidence.Facts) []Finding {
 		return nil
 	}
 	return []Finding{f}
+}
+
+// leakStacksCreep reports whether stacks, which gctrace rounds down to a MiB, never fell and rose in both halves of a run.
+func leakStacksCreep(cycles []evidence.Cycle) bool {
+	first, last := cycles[0], cycles[len(cycles)-1]
+	half := slices.IndexFunc(cycles, func(c evidence.Cycle) bool { return c.Since >= (first.Since+last.Since)/2 })
+	return half > 0 && cycles[half].Stacks > first.Stacks && cycles[half-1].Stacks < last.Stacks &&
+		slices.IsSortedFunc(cycles, func(a, b evidence.Cycle) int { return cmp.Compare(a.Stacks, b.Stacks) })
 }
 
 // leakInStacks is for gctrace and MemStats, which do not count goroutines but do measure their stacks.
@@ -167,6 +186,9 @@ func leakInStacks(facts *evidence.Facts) []Finding {
 			// gctrace has only the part of each stack that is in use. The middle passes over a start-up.
 			middle, last := run.Cycles[(n-1)/2], run.Cycles[n-1]
 			check(middle.Stacks, last.Stacks, last.Live-middle.Live, 2*bytesize.MiB, last.At)
+			if first := run.Cycles[0]; leakStacksCreep(run.Cycles) {
+				check(first.Stacks, last.Stacks, (last.Live-first.Live)/2, 2*bytesize.MiB, last.At)
+			}
 		}
 	}
 	for _, series := range runtimeSeries(facts) {

@@ -40,7 +40,7 @@ func TestGoroutineLeakInPastes(t *testing.T) {
 		{"sockets that pile up", sockets(200, "") + sockets(900, ", 14 minutes"), "goroutine_leak medium chat.(*Peer).receive"},
 		{"a pool in a profile", pasteProfile(pasteGroup{512, "", "jobs.(*Pool).run", ""}), "healthy medium"},
 		{"started in a loop of main's", pasteDump(pasteGroup{3000, "select", "main.watch.func1", "main.watch"}), "goroutine_leak medium main.watch.func1"},
-		{"senders that stay", senders(900) + senders(901), "goroutine_leak medium quote.Ask.func1"},
+		{"senders that stay", senders(900) + senders(901), "goroutine_leak high quote.Ask.func1"},
 		{"tickers", pasteProfile(pasteGroup{90, "", "feed.Follow.func1", ""}) + pasteProfile(pasteGroup{2000, "", "feed.Follow.func1", ""}), "goroutine_leak high feed.Follow.func1"},
 	})
 }

@@ -13,7 +13,7 @@ import (
 // GoroutinePileup is many goroutines at once, each holding memory, behind a lock or with no bound.
 const GoroutinePileup Kind = "goroutine_pileup"
 
-func init() { rules = append(rules, findGoroutinePileup) }
+func init() { rules = append(rules, findGoroutinePileup, findThreadPileup) }
 
 const pileupBound = "Bound the work in flight: wrap the handler in httpmem.Admit, or call headroom.Reserve before allocating " +
 	"and before starting each goroutine. A GOMEMLIMIT will not help: this memory is live."
@@ -64,7 +64,8 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 	case !heavy && !killed && (c.listens() || c.attends(dump)):
 		return f, false
 	case heavy && (c.Count >= 30 || bound != ""), queued && c.Count >= 30, bound != "" && c.Count >= 16,
-		c.Count >= 100 && c.handler && c.sends(), c.Count >= 200 && (c.handler || c.wait == crowdBusy), c.Count >= 500 && c.wait != crowdChannel:
+		c.Count >= 100 && c.handler && c.sends(), c.Count >= 200 && (c.handler || c.wait == crowdBusy), c.Count >= 500 && c.wait != crowdChannel,
+		killed && c.Count >= 30 && f.Share >= 0.6 && c.wait != crowdChannel && !c.apart(facts):
 		f.Confidence, f.Next = Medium, []Step{crowdStep, heapStep("To see what each holds")}
 		if c.apart(facts) {
 			f.Explains = []Kind{AllocChurn}
@@ -88,6 +89,31 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 		f.Fix = bound + " " + pileupBound
 	}
 	return f, true
+}
+
+// findThreadPileup explains a thread that could not be had. With ulimit -v, its stack is the likelier lack.
+func findThreadPileup(facts *evidence.Facts) []Finding {
+	n := len(facts.Fatals)
+	if n == 0 || !facts.Fatals[n-1].Thread || len(findAddressSpace(facts)) > 0 {
+		return nil
+	}
+	fatal := facts.Fatals[n-1]
+	f := Finding{
+		Kind: GoroutinePileup, Confidence: Low, Share: 0.5, Evidence: []Proof{{"The runtime stopped with: " + fatal.Message, fatal.At}},
+		Summary: "It ran out of threads, not of memory: each goroutine that blocks in a system call or in C takes one",
+		Fix:     "Bound how many such calls run at once, or raise the limit on processes (pids.max, ulimit -u, TasksMax). GOMEMLIMIT will not help.",
+		Next:    []Step{{"To see which limit it met", "ulimit -u -v; cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max"}},
+	}
+	if dumps := crowdDumps(facts); len(dumps) > 0 {
+		dump := dumps[len(dumps)-1]
+		for _, c := range crowdsOf(dump) {
+			if c.State == "syscall" && c.Count >= 16 {
+				f.Confidence, f.Location, f.Evidence = High, c.frame, append(f.Evidence, c.proof(dump.Total))
+				break
+			}
+		}
+	}
+	return []Finding{f}
 }
 
 // pileupInHeap knows one by buffers that last only as long as a call, such as those of a password hash.

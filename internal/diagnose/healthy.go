@@ -32,6 +32,12 @@ func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
 	if probe, ok := oomKillDenied(facts); ok && probe.Kind == Healthy && !goHasFigures(facts) && len(causes) == 0 {
 		return nil // that finding says it, and why the container ended
 	}
+	if proof, finished := jobFinished(facts); finished {
+		return []Finding{{
+			Kind: Healthy, Confidence: Medium, Share: 0.5, Summary: "Nothing is wrong in this evidence: the job finished", Evidence: []Proof{proof},
+			Fix: "Change nothing. Its memory grows with its input, so a larger one may not fit.",
+		}}
+	}
 	limit, _ := memoryLimit(facts)
 	h := healthReport{limit: limit.Bytes}
 	for _, check := range []func(*evidence.Facts){h.collections, h.readings, h.heaps, h.goroutines, h.process, h.system} {
@@ -94,7 +100,7 @@ func (h *healthReport) tight(size int64) bool { return h.limit > 0 && size > h.l
 
 func (h *healthReport) collections(facts *evidence.Facts) {
 	longest, _ := liveTrend(facts)
-	for _, run := range facts.Collections {
+	for _, run := range collectionsOf(facts) {
 		trend, pace := liveTrendOfRun(run), gcLatestPace(run)
 		if len(run.Cycles) < 3 {
 			continue
@@ -109,7 +115,7 @@ func (h *healthReport) collections(facts *evidence.Facts) {
 				h.note(pace.at, "A collection starts every %s, and they take %.1f%% of the CPU", runtimeSpan(pace.gap), 100*pace.cpu)
 			}
 			// Without a limit, a large heap may be steady and still not fit, and a hurried collector may be churn.
-			h.lasting = h.lasting || trend.Sure && pace.gap > 50*time.Millisecond && (h.limit > 0 || trend.Peak < 256*bytesize.MiB)
+			h.lasting = h.lasting || (trend.Sure || trend.Settled && h.limit > 0) && pace.gap > 50*time.Millisecond && (h.limit > 0 || trend.Peak < 256*bytesize.MiB)
 		}
 	}
 }
@@ -134,13 +140,13 @@ func (h *healthReport) readings(facts *evidence.Facts) {
 }
 
 func (h *healthReport) heaps(facts *evidence.Facts) {
-	heaps := slices.DeleteFunc(slices.Clone(facts.Heaps), func(p evidence.HeapProfile) bool { return !p.InUse.Known })
+	heaps := heapSeries(facts)
 	if len(heaps) == 0 {
 		return
 	}
 	first, last := heaps[0].InUse, heaps[len(heaps)-1].InUse
-	// A profile is a sample, which is off by a few MiB.
-	steady := last.Value-first.Value <= max(first.Value/10, 4*bytesize.MiB)
+	trend, _ := liveTrend(facts)
+	steady := !heapsDiffer(heaps[0], heaps[len(heaps)-1]) || heapsHoldSteady(heaps) || growthHasEnded(facts, trend, h.limit)
 	h.doubtIf(!steady || h.tight(last.Value))
 	switch {
 	case heapsDiffer(heaps[0], heaps[len(heaps)-1]):
@@ -149,7 +155,7 @@ func (h *healthReport) heaps(facts *evidence.Facts) {
 	case last.Value < max(64*bytesize.MiB, h.limit/3):
 		h.note(last.At, "The heap has %s in use", bytesize.Format(last.Value))
 	default:
-		if uses := heapUses(heaps[len(heaps)-1], heapSiteInUse); len(uses) > 0 && frameAtStartUp(uses[0].site.Stack) {
+		if uses := heapUses(heaps[len(heaps)-1], heapSiteInUse); len(uses) > 0 && loadedAtStart(facts, uses[0].site.Stack) {
 			h.note(last.At, "The heap has %s in use, of which %s seems to be loaded at the start, by %s",
 				bytesize.Format(last.Value), bytesize.Format(uses[0].inUse), frameName(uses[0].frame))
 		}

@@ -20,6 +20,9 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 	f, ok := growthInProfiles(facts)
 	trend, _ := liveTrend(facts)
 	limit, _ := memoryLimit(facts)
+	if _, finished := jobFinished(facts); finished || ok && growthHasEnded(facts, trend, limit.Bytes) {
+		return nil
+	}
 	switch {
 	case trend.Grows:
 		if !ok {
@@ -28,8 +31,9 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 		}
 		f.Evidence = append(f.Evidence, trend.Proof)
 		if trend.Sure && trend.To >= 32*bytesize.MiB {
-			f.Confidence, f.Explains = High, []Kind{GCHeadroom}
+			f.Confidence, f.Explains = High, []Kind{GCHeadroom, GCThrash}
 		}
+		growthOrLoad(facts, trend, &f)
 	case !ok && trend.Points > 0 && limit.Bytes > 0 && trend.To > limit.Bytes/100*85:
 		f = Finding{
 			Confidence: Medium, Share: 0.5, Next: []Step{heapStep("To find the function whose objects are kept")},
@@ -44,6 +48,23 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 	}
 	f.Kind, f.Fix = HeapGrowth, growthFix
 	return []Finding{f}
+}
+
+// growthHasEnded reports whether the profiles were taken on the way up to a level that holds, and fits.
+func growthHasEnded(facts *evidence.Facts, trend liveHeapTrend, limit int64) bool {
+	series := heapSeries(facts)
+	return trend.Settled && len(series) > 0 && series[len(series)-1].InUse.Value <= trend.To+trend.To/5 && (limit == 0 || trend.To < limit/10*8)
+}
+
+// growthOrLoad allows that a young process which met its limit may have been loading data that would have fitted.
+func growthOrLoad(facts *evidence.Facts, trend liveHeapTrend, f *Finding) {
+	limit, _ := memoryLimit(facts)
+	_, killed := wasKilled(facts)
+	early := killed && trend.To < limit.Bytes/10*7
+	if trend.Young && f.Location == nil && (early || len(findGCThrash(facts)) > 0) {
+		f.Confidence = Medium
+		f.Next = append(f.Next, Step{"To see whether it levels off, run it once with more memory", gcTraceStep.Command})
+	}
 }
 
 // findResidentGrowth has none of Go's own figures, and so only guesses that what grows is the heap.
@@ -100,7 +121,7 @@ func growthBetween(series []evidence.HeapProfile) (Finding, bool) {
 		return Finding{}, false
 	}
 	// A cache that has filled grows no more.
-	if n := len(series); n > 2 && grown.inUse-heapHeldBy(series[n-2], grown.frame) < rise/int64(8*(n-1)) {
+	if n := len(series); n > 2 && grown.inUse-heapHeldBy(series[n-2], grown.frame) < rise/int64(4*(n-1)) {
 		return Finding{}, false
 	}
 	return growthOf(grown, before, rise, total), true
@@ -131,7 +152,7 @@ func growthHeld(facts *evidence.Facts, heap evidence.HeapProfile) (Finding, bool
 	_, killed := wasKilled(facts)
 	if !full && (limited || !killed) {
 		// What was loaded at the start is no sign of growth, and hides what may be.
-		uses = slices.DeleteFunc(uses, func(u heapUse) bool { return frameAtStartUp(u.site.Stack) })
+		uses = slices.DeleteFunc(uses, func(u heapUse) bool { return loadedAtStart(facts, u.site.Stack) })
 	}
 	var held int64
 	for _, use := range uses {

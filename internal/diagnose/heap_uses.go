@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
 )
 
@@ -56,6 +57,16 @@ func heapSeries(facts *evidence.Facts) []evidence.HeapProfile {
 func heapsDiffer(a, b evidence.HeapProfile) bool {
 	return a.InUse.Value != b.InUse.Value || a.Allocated.Known && b.Allocated.Known && a.Allocated.Value != b.Allocated.Value ||
 		!a.Time.IsZero() && !b.Time.IsZero() && b.Time.Sub(a.Time).Abs() > time.Minute
+}
+
+// heapsHoldSteady reports whether the last two of several profiles are alike. A profile is off by a few MiB.
+func heapsHoldSteady(series []evidence.HeapProfile) bool {
+	n := len(series)
+	if n < 2 || !heapsDiffer(series[n-2], series[n-1]) {
+		return false
+	}
+	first, before, last := series[0].InUse.Value, series[n-2].InUse.Value, series[n-1].InUse.Value
+	return last-first <= max(first/10, 4*bytesize.MiB) || n > 2 && last-before < (last-first)/int64(4*(n-1))
 }
 
 // heapHeldBy returns the bytes in use that the function at frame allocated.

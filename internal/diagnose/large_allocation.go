@@ -33,7 +33,7 @@ func findLargeInFatal(facts *evidence.Facts) []Finding {
 			limit = l.Bytes
 		}
 	}
-	if !addressRequestAtFault(fatal, limit) {
+	if fatal.Thread || !addressRequestAtFault(fatal, limit) {
 		return nil
 	}
 	frame, asked := frameAtFault(fatal.Stack), bytesize.Format(fatal.Asked.Value)
@@ -66,9 +66,34 @@ func largeAbsurd(fatal evidence.Fatal) Finding {
 	return f
 }
 
+// largeInListing has no count of objects. It goes by a call that reads something whole, or by a person who blames one input.
+func largeInListing(facts *evidence.Facts, heap evidence.HeapProfile, least int64) []Finding {
+	uses := heapUses(heap, heapSiteInUse)
+	if len(uses) == 0 || uses[0].inUse < least || uses[0].inUse < heap.InUse.Value/10*6 {
+		return nil
+	}
+	use := uses[0]
+	whole := frameAny(use.site.Stack, "io.ReadAll", "os.ReadFile", "bytes.growSlice", "bytes.makeSlice")
+	said := slices.IndexFunc(facts.Questions, func(q evidence.Question) bool { return q.OneInput })
+	if !whole || said < 0 && (frameServes(use.site.Stack) || len(facts.Goroutines) > 0) {
+		return nil
+	}
+	f := Finding{
+		Kind: LargeAllocation, Confidence: Medium, Share: heapShare(use.inUse, heap.InUse.Value), Location: use.frame, Fix: largeFix(use.site.Stack),
+		Summary:  fmt.Sprintf("%s holds %s that it read or built whole, most likely as one object", frameName(use.frame), bytesize.Format(use.inUse)),
+		Evidence: []Proof{{"The whole live heap is " + bytesize.Format(heap.InUse.Value), use.site.At}},
+		Next:     []Step{{"To count the objects, give the profile itself", "headroom doctor heap.pb.gz"}},
+	}
+	if said >= 0 {
+		f.Explains = []Kind{GoroutinePileup, HeapGrowth, GCHeadroom}
+		f.Evidence = append(f.Evidence, Proof{"It is said to come of one input", facts.Questions[said].At})
+	}
+	return []Finding{f}
+}
+
 func findLargeInProfile(facts *evidence.Facts) []Finding {
 	series := heapSeries(facts)
-	if len(series) == 0 {
+	if _, finished := jobFinished(facts); len(series) == 0 || finished {
 		return nil
 	}
 	heap := slices.MaxFunc(series, func(a, b evidence.HeapProfile) int { return cmp.Compare(a.InUse.Value, b.InUse.Value) })
@@ -89,6 +114,9 @@ func findLargeInProfile(facts *evidence.Facts) []Finding {
 			site, size = s, bytes/objects
 		}
 	}
+	if heap.Listing && len(series) == 1 {
+		return largeInListing(facts, heap, least)
+	}
 	if size < least || size < heap.InUse.Value/4 {
 		return nil
 	}
@@ -104,7 +132,7 @@ func findLargeInProfile(facts *evidence.Facts) []Finding {
 	harmless := !killed && len(facts.Fatals) == 0 && (!limited || size < limit.Bytes/2)
 	constant := heapsDiffer(series[0], series[len(series)-1]) && min(before, heapHeldBy(series[len(series)-1], frame)) >= size/10*9
 	switch {
-	case harmless && (constant || !whole && frameAtStartUp(site.Stack)):
+	case harmless && (constant || !whole && loadedAtStart(facts, site.Stack)):
 		return nil
 	case len(series) > 1 && before >= size/10 && !whole, !whole && frameAny(site.Stack, "runtime.main", "main.main", "runtime.doInit") && size < limit.Bytes/4*3:
 		// It is a constant table, or a slice that grows with time.

@@ -15,6 +15,8 @@ type liveHeapTrend struct {
 	Grows    bool // and was still growing at the end
 	Flat     bool // after any start-up
 	Sure     bool // there are enough readings, over enough time, to tell that from a start-up or a burst
+	Settled  bool // it rose, and then stood still while the program went on allocating
+	Young    bool // all of it is within minutes of the start, when loading data looks like a leak
 	From, To int64
 	Peak     int64
 	Over     time.Duration // 0 if the evidence does not tell
@@ -35,13 +37,28 @@ func liveTrend(facts *evidence.Facts) (trend liveHeapTrend, ok bool) {
 			trend, ok = t, true
 		}
 	}
-	for _, run := range facts.Collections {
-		consider(liveTrendOfRun(run))
+	var runs []liveHeapTrend
+	for _, run := range collectionsOf(facts) {
+		runs = append(runs, liveTrendOfRun(run))
+	}
+	for _, t := range runs {
+		// A run that was cut short on its way up says nothing against one that got further and stopped there.
+		if !t.Grows || !slices.ContainsFunc(runs, func(other liveHeapTrend) bool { return other.Settled && other.To >= t.To }) {
+			consider(t)
+		}
 	}
 	for _, series := range runtimeSeries(facts) {
 		consider(liveTrendOfSeries(series))
 	}
 	return trend, ok
+}
+
+// collectionsOf leaves out the few seconds of an execution trace if there is a log of the whole.
+func collectionsOf(facts *evidence.Facts) []evidence.Collections {
+	if logged := slices.DeleteFunc(slices.Clone(facts.Collections), func(c evidence.Collections) bool { return c.Traced }); len(logged) > 0 {
+		return logged
+	}
+	return facts.Collections
 }
 
 // weight keeps the first moments of a restart from outweighing the long run before it.
@@ -66,7 +83,14 @@ func liveTrendOfRun(run evidence.Collections) liveHeapTrend {
 		t.Grows, t.Flat, t.Sure = false, true, false
 		t.Proof.Text += ", and stood still for the last of them"
 	}
-	t.Sure = t.Sure && (t.Points >= 5 && t.Over >= 10*time.Second || t.Points >= 15)
+	t.Sure = t.Sure && (t.Points >= 5 && t.Over >= 10*time.Second || t.Points >= 10 && t.Over >= 5*time.Second || t.Points >= 15)
+	if n := len(run.Cycles); n > 4 {
+		t.Young = run.Traced || run.Cycles[n-1].Since < 10*time.Minute
+		// A collection that a timer starts, in an idle program, falls short of its goal. One that thrashes frees nothing.
+		t.Settled = t.Flat && t.To >= 2*t.From && !slices.ContainsFunc(run.Cycles[n-3:], func(c evidence.Cycle) bool {
+			return c.Forced || c.End < c.Goal/10*8 || c.End < c.Live+c.Live/8
+		})
+	}
 	return t
 }
 
@@ -88,8 +112,8 @@ func liveTrendOfSeries(series []evidence.RuntimeStats) liveHeapTrend {
 		// Garbage alone doubles HeapAlloc between two collections.
 		t.Grows, t.Sure = false, false
 	case t.Points == 2:
-		// As with two profiles, a steep rise will do, unless work in flight may explain it.
-		t.Sure = cycles >= 2 && t.To >= 3*t.From && t.To-t.From >= 64*bytesize.MiB &&
+		// A steep rise will do, unless work in flight may explain it, or a cache that was still filling.
+		t.Sure = (first.Uptime >= time.Hour || last.Uptime >= 6*time.Hour) && cycles >= 2 && t.To >= 3*t.From && t.To-t.From >= 64*bytesize.MiB &&
 			last.Goroutines.Known && last.Goroutines.Value <= first.Goroutines.Value+first.Goroutines.Value/10+4
 	}
 	return t

@@ -40,6 +40,9 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 	if outside < offHeapLeast || outside < resident.Value/4 {
 		return offHeapMappedFiles(facts, process, footprint)
 	}
+	if offHeapIsPooled(facts, process) {
+		return nil
+	}
 	share := float64(outside) / float64(resident.Value)
 	f := Finding{
 		Kind: OffHeap, Confidence: Medium, Share: share,
@@ -88,10 +91,23 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 	return []Finding{f}
 }
 
+// offHeapIsPooled reports whether the program uses a bufpool, whose buffers are outside Go by design and within a budget.
+func offHeapIsPooled(facts *evidence.Facts, process evidence.Process) bool {
+	const pool = headroomPath + "/bufpool."
+	limit, _ := memoryLimit(facts)
+	_, killed := wasKilled(facts)
+	if _, grows := offHeapGrowth(facts, process); grows || killed || process.Resident.Value > limit.Bytes/2 {
+		return false
+	}
+	return slices.ContainsFunc(facts.Goroutines, func(dump evidence.GoroutineDump) bool {
+		return slices.ContainsFunc(dump.Groups, func(g evidence.GoroutineGroup) bool { return frameAny(g.Stack, pool) })
+	})
+}
+
 // offHeapFromCgroup stands a whole container in for the process.
 func offHeapFromCgroup(facts *evidence.Facts) (process evidence.Process, ok bool) {
 	for _, c := range facts.Containers {
-		if c.Use.Known {
+		if c.Use.Known && (!ok || !c.Hearsay) {
 			process, ok = evidence.Process{Resident: c.Use}, true
 		}
 	}

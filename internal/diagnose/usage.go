@@ -180,7 +180,7 @@ func usageOfProgram(facts *evidence.Facts) (evidence.Process, bool) {
 // usageOfContainer is the largest use that docker stats or kubectl top shows.
 func usageOfContainer(facts *evidence.Facts) (use evidence.Figure) {
 	for _, c := range facts.Containers {
-		if c.Use.Value > use.Value {
+		if c.Use.Value > use.Value && !c.Hearsay {
 			use = c.Use
 		}
 	}

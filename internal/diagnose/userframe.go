@@ -24,6 +24,14 @@ var frameLibraries = strings.Fields(`golang.org/ google.golang.org/ cloud.google
 	github.com/Shopify/sarama github.com/segmentio/ github.com/andybalholm/ github.com/pierrec/ github.com/ulikunitz/
 	github.com/patrickmn/ github.com/hashicorp/golang-lru github.com/disintegration/ github.com/nats-io/nats`)
 
+const headroomPath = "github.com/headroom/headroom"
+
+// frameIsHeadroom reports whether a call is in one of the packages that a user links.
+func frameIsHeadroom(frame evidence.Frame) bool {
+	rest, ok := strings.CutPrefix(frame.Function, headroomPath)
+	return ok && !strings.HasPrefix(rest, "/bench") && !strings.HasPrefix(rest, "/share") && !strings.HasPrefix(rest, "/cmd")
+}
+
 // userFrame returns the innermost call in the user's own code, or nil if the stack does not reach it.
 func userFrame(stack evidence.Stack) *evidence.Frame {
 	// What go install builds has a version in the path of its own files too.
@@ -73,7 +81,7 @@ func frameIsLibrary(frame evidence.Frame) bool {
 	if strings.HasPrefix(frame.Function, "main.") {
 		return false
 	}
-	return frameIsStandard(frame) || strings.Contains(frame.File, "@v") || strings.Contains("/"+frame.File, "/vendor/") ||
+	return frameIsStandard(frame) || frameIsHeadroom(frame) || strings.Contains(frame.File, "@v") || strings.Contains("/"+frame.File, "/vendor/") ||
 		slices.ContainsFunc(frameLibraries, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
 }
 

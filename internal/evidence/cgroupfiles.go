@@ -57,7 +57,7 @@ func (p *cgroupFiles) line(l *line) {
 		return
 	}
 	if !bytes.Contains(text, []byte("memory.")) {
-		if l.at.Line < sysOpening && bytes.Contains(text, []byte("pressure")) {
+		if !l.deep && bytes.Contains(text, []byte("pressure")) {
 			p.other = cgroupOtherPressure(text)
 		}
 		return

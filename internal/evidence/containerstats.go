@@ -36,7 +36,7 @@ func (p *containerStats) line(l *line) {
 		p.inTable = true
 		return
 	}
-	if !p.inTable && l.at.Line >= sysOpening {
+	if !p.inTable && l.deep {
 		return
 	}
 	c := Container{Snapshot: Snapshot{l.at, l.time}}

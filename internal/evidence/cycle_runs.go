@@ -92,7 +92,29 @@ func (r *cycleRun) thin() {
 func (all *cycleRuns) addTo(facts *Facts) bool {
 	slices.SortStableFunc(all.runs, func(a, b *cycleRun) int { return cmp.Compare(a.At.Line, b.At.Line) })
 	for _, run := range all.runs {
-		facts.Collections = append(facts.Collections, run.Collections)
+		if n := len(facts.Collections); n > 0 && cycleContinues(facts.Collections[n-1], run.Collections) {
+			facts.Collections[n-1] = cycleJoin(facts.Collections[n-1], run.Collections)
+		} else {
+			facts.Collections = append(facts.Collections, run.Collections)
+		}
 	}
 	return len(all.runs) > 0
+}
+
+// cycleContinues reports whether next takes up, in another file, where a run left off, as after a log is rotated.
+func cycleContinues(run, next Collections) bool {
+	if len(run.Cycles) == 0 || run.Traced || run.Writer != next.Writer {
+		return false
+	}
+	last, first := run.Cycles[len(run.Cycles)-1], next.Cycles[0]
+	return last.At.Source != first.At.Source && first.Number > last.Number && first.Number <= last.Number+2 && first.Since >= last.Since
+}
+
+func cycleJoin(run, next Collections) Collections {
+	joined := cycleRun{stride: 1}
+	for _, cycle := range slices.Concat(run.Cycles, next.Cycles) {
+		joined.add(cycle)
+	}
+	run.Cycles, run.Count, run.Restarted = joined.Cycles, run.Count+next.Count, next.Restarted
+	return run
 }

@@ -9,7 +9,7 @@ import (
 
 func init() { textFormats = append(textFormats, textFormat{"docker inspect", openDockerInspect}) }
 
-var dockerField = regexp.MustCompile(`"(OOMKilled|ExitCode|RestartCount|Memory|Name|Tmpfs|Type)": ?(true|false|\d+|"/[\w.-]+"|"tmpfs"|\{)`)
+var dockerField = regexp.MustCompile(`"(Status|OOMKilled|ExitCode|RestartCount|Memory|Name|Tmpfs|Type)": ?(true|false|\d+|"/[\w.-]+"|"tmpfs"|"exited"|\{)`)
 
 var dockerNumber = regexp.MustCompile(`\b\d+\b`)
 
@@ -19,6 +19,7 @@ type dockerInspect struct {
 	container Container
 	stated    bool // whether it was OOM-killed
 	asked     bool // the last line was a command whose template asks that
+	exited    bool
 	limit     Figure
 	killed    bool // the container that limit is of
 	found     bool
@@ -31,13 +32,15 @@ func (p *dockerInspect) line(l *line) {
 	if p.asked {
 		p.answer(text, l)
 	}
-	p.asked = l.at.Line < sysOpening && bytes.Contains(text, []byte(".State.OOMKilled"))
+	p.asked = !l.deep && bytes.Contains(text, []byte(".State.OOMKilled"))
 	if len(text) < 8 || text[0] != '"' && (text[0] != '{' && text[0] != '[' || !bytes.Contains(text, []byte(`"OOMKilled":`))) {
 		return
 	}
 	c := &p.container
 	for _, m := range dockerField.FindAllStringSubmatch(string(text), 256) {
 		switch value := m[2]; m[1] {
+		case "Status":
+			p.exited = value == `"exited"`
 		case "OOMKilled":
 			if p.stated {
 				p.flush()
@@ -46,6 +49,7 @@ func (p *dockerInspect) line(l *line) {
 		case "ExitCode":
 			if !c.ExitCode.Known { // those of health checks follow
 				c.ExitCode = sysCount(value, 1, l.at)
+				c.Finished, p.exited = p.exited && value == "0" && !c.OOMKilled, false
 			}
 		case "RestartCount":
 			c.Restarts = sysCount(value, 1, l.at)

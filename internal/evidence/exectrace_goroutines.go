@@ -72,7 +72,7 @@ func (g *execTraceGoroutines) transition(t trace.StateTransition) {
 }
 
 func (g *execTraceGoroutines) dump() GoroutineDump {
-	dump := GoroutineDump{Snapshot: Snapshot{At: g.at}, Total: len(g.each)}
+	dump := GoroutineDump{Snapshot: Snapshot{At: g.at}, Total: len(g.each), Traced: true}
 	if !g.wall.IsZero() {
 		dump.Time = g.wall.Add(g.now.Sub(g.start))
 	}

@@ -33,11 +33,12 @@ type Facts struct {
 	Questions []Question
 }
 
-// A Question is a sentence that speaks of the virtual size, or gives a size that may be it.
+// A Question is a sentence that speaks of the virtual size, gives a size that may be it, or blames one input.
 type Question struct {
-	At      Origin
-	Virtual bool
-	Size    int64
+	At       Origin
+	Virtual  bool
+	Size     int64
+	OneInput bool
 }
 
 // A Source is one file or stream.

@@ -24,6 +24,7 @@ type GoroutineDump struct {
 	Snapshot
 	Total  int // may exceed the groups' sum, as when it is cut short
 	Groups []GoroutineGroup
+	Traced bool // worked out from an execution trace
 }
 
 // A GoroutineGroup is the goroutines that have one stack.

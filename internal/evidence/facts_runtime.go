@@ -51,6 +51,7 @@ type RuntimeStats struct {
 	GCShare      Figure        // millionths of the CPU spent in collection since the start
 	RecentGap    time.Duration // the mean time between the latest collections, or 0
 	PeakResident Figure
+	OpenFiles    Figure
 	VirtualLimit Figure    // ulimit -v, if one is set
 	Started      time.Time // of the process, or zero
 	LastGC       time.Time

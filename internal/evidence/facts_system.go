@@ -59,6 +59,7 @@ type Container struct {
 	Limit, Use         Figure
 	ExitCode, Restarts Figure
 	OOMKilled          bool
+	Finished           bool // it ran to its end, with status 0
 	Hearsay            bool // only prose says so
 	Request            Figure
 	Ended              Origin // where it is said why it ended

@@ -12,6 +12,7 @@ type line struct {
 	at     Origin
 	time   time.Time // from the log's prefix, or zero
 	writer string    // the unit, pod or process that the prefix names, or ""
+	deep   bool      // it is far into a log, and away from anything that a person wrote
 }
 
 // A parser is shown every line of one source, most of which are not its own. It must dismiss those in some tens of

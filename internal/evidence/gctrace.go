@@ -114,6 +114,9 @@ func gctraceEnds(text []byte) bool {
 
 // gctraceCycle needs the head and the heap's sizes, and takes the rest if it is whole.
 func gctraceCycle(text []byte) (cycle Cycle, ok bool) {
+	if escaped := []byte(`\u003e`); bytes.Contains(text, escaped) { // inside a log shipper's JSON
+		text = bytes.ReplaceAll(text, escaped, []byte(">"))
+	}
 	s := gctraceScanner{text: text}
 	cycle.Number = int(s.word("gc").number() / gctraceUnit % (1 << 31))
 	cycle.Since = time.Duration(s.word("@").number()) * (time.Second / gctraceUnit)

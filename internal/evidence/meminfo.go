@@ -41,7 +41,7 @@ func (p *meminfo) line(l *line) {
 			p.host = Host{Snapshot: Snapshot{l.at, l.time}, Total: size(2), Free: size(3), Cache: size(4)}
 			p.flush()
 		}
-	case l.at.Line < sysOpening && bytes.Contains(text, []byte("free -")):
+	case !l.deep && bytes.Contains(text, []byte("free -")):
 		if m := meminfoFreeCommand.FindSubmatch(text); m != nil {
 			p.unit = sysScaled("1"+string(m[1]), 1, l.at).Value
 		}

@@ -22,51 +22,70 @@ type memStatsParser struct {
 	lastLine int
 	pauses   []float64 // the ends of collections
 	inPauses bool
+	name     [24]byte
 }
 
 func openMemStats(facts *Facts) parser { return &memStatsParser{facts: facts} }
 
+// field knows each figure by the names that MemStats and programs' own logs give it, in lower case and run together.
 func (p *memStatsParser) field(name []byte) *Figure {
 	r := &p.current
 	switch string(name) {
-	case "Alloc":
+	case "alloc", "memalloc":
 		return &p.alloc
-	case "Sys":
+	case "sys", "memsys":
 		return &r.Sys
-	case "HeapAlloc":
+	case "heapalloc":
 		return &r.HeapAlloc
-	case "HeapInuse":
+	case "heapinuse":
 		return &r.HeapInuse
-	case "HeapIdle":
+	case "heapidle":
 		return &r.HeapIdle
-	case "HeapReleased":
+	case "heapreleased":
 		return &r.HeapReleased
-	case "HeapSys":
+	case "heapsys":
 		return &r.HeapSys
-	case "Stack", "StackInuse":
+	case "stack", "stackinuse":
 		return &r.Stacks
-	case "NextGC":
+	case "nextgc":
 		return &r.NextGC
-	case "TotalAlloc":
+	case "totalalloc":
 		return &r.TotalAlloc
-	case "NumGC":
+	case "numgc", "gccycles", "gccount":
 		return &r.Cycles
-	case "NumForcedGC":
+	case "numforcedgc":
 		return &r.ForcedCycles
-	case "GCCPUFraction":
+	case "gccpufraction":
 		return &r.GCShare
-	case "MaxRSS":
+	case "maxrss":
 		return &r.PeakResident
-	case "NumGoroutine", "Goroutines", "goroutines":
+	case "rss":
+		return &r.Resident
+	case "numgoroutine", "numgoroutines", "goroutines":
 		return &r.Goroutines
 	}
 	return nil
 }
 
+// memStatsName turns "heap_alloc_mb" or "HeapAllocMB" into "heapalloc" and its unit.
+func memStatsName(buffer, name []byte) (plain []byte, unit float64) {
+	for _, c := range name[:min(len(name), cap(buffer))] {
+		if c != '_' {
+			buffer = append(buffer, c|0x20)
+		}
+	}
+	for i, suffix := range []string{"bytes", "kb", "kib", "mb", "mib", "gb", "gib"} {
+		if plain, ok := bytes.CutSuffix(buffer, []byte(suffix)); ok {
+			return plain, float64(int64(1) << (10 * ((i + 1) / 2)))
+		}
+	}
+	return buffer, 1
+}
+
 func (p *memStatsParser) line(l *line) {
 	text := l.text
 	// Every layout has TotalAlloc or HeapAlloc at or near its start.
-	if !p.inPauses && (p.lastLine == 0 || l.at.Line > p.lastLine+600) && !bytes.Contains(text, []byte("Alloc")) {
+	if !p.inPauses && (p.lastLine == 0 || l.at.Line > p.lastLine+600) && !bytes.Contains(text, []byte("Alloc")) && !bytes.Contains(text, []byte("alloc")) {
 		return
 	}
 	if p.inPauses {
@@ -79,7 +98,7 @@ func (p *memStatsParser) line(l *line) {
 		}
 		name := bytes.TrimRight(text[:i], `"\ `)
 		start := len(name)
-		for start > 0 && (name[start-1]|0x20)-'a' < 26 {
+		for start > 0 && ((name[start-1]|0x20)-'a' < 26 || name[start-1] == '_') {
 			start--
 		}
 		name, text = name[start:], bytes.TrimLeft(text[i+1:], " \t")
@@ -98,12 +117,14 @@ func (p *memStatsParser) line(l *line) {
 }
 
 func (p *memStatsParser) set(name, text []byte, l *line) {
+	name, unit := memStatsName(p.name[:0], name)
 	field := p.field(name)
 	if field == nil {
 		return
 	}
-	value, ok := memStatsNumber(text)
-	if !ok {
+	value, ok := memStatsNumber(bytes.TrimPrefix(text, []byte(`"`)))
+	// A log line's own figure only: the kernel's report and memory.stat have such a key too.
+	if value *= unit; !ok || field == &p.current.Resident && (l.at.Line != p.lastLine || value < 4<<20) {
 		return
 	}
 	if field.Known {
@@ -158,7 +179,7 @@ func (p *memStatsParser) flush() {
 		r.RecentGap = time.Duration((recent[len(recent)-1] - recent[0]) / float64(len(recent)-1))
 	}
 	// No Go program has less than a MiB from the system, so smaller figures are in some unit that is not given.
-	if r.Sys.Value >= 1<<20 && (r.HeapAlloc.Known || r.TotalAlloc.Known) || r.HeapAlloc.Value >= 1<<16 && r.HeapInuse.Known {
+	if r.Sys.Value >= 1<<20 && (r.HeapAlloc.Known || r.TotalAlloc.Known) || r.HeapAlloc.Value >= 1<<16 && (r.HeapInuse.Known || r.Goroutines.Known || r.Cycles.Known) {
 		p.all = readingsAppend(p.all, r)
 	}
 	p.current, p.alloc, p.pauses = RuntimeStats{}, Figure{}, p.pauses[:0]

@@ -19,6 +19,7 @@ type pod struct {
 	heading    string    // the last key that had no value
 	variable   string    // in YAML, the one whose value comes next
 	section    string    // limits or requests, while inside it
+	list       podList
 	init       bool
 	lastSeen   int // the line of the last key
 	found      bool
@@ -46,10 +47,11 @@ func (p *pod) line(l *line) {
 		return
 	}
 	// Far into a long log, only a key that is surely a pod's is worth a look.
-	if l.at.Line > p.lastSeen+sysOpening && !bytes.HasPrefix(text, []byte("Containers:")) && !bytes.HasPrefix(text, []byte("Last State:")) {
+	if l.deep && l.at.Line > p.lastSeen+sysOpening && !bytes.HasPrefix(text, []byte("Containers:")) && !bytes.HasPrefix(text, []byte("Last State:")) {
 		return
 	}
 	p.event(text, l)
+	p.listed(text, l)
 	before, after, ok := bytes.Cut(bytes.TrimPrefix(text, []byte("- ")), []byte(":"))
 	if !ok || len(before) > 64 {
 		return
@@ -83,6 +85,9 @@ func (p *pod) line(l *line) {
 		if value == "OOMKilled" {
 			c := p.current(l)
 			c.OOMKilled, c.Ended = true, l.at
+		} else if value == "Completed" {
+			c := p.current(l)
+			c.Finished = !c.init
 		} else if value == "Evicted" {
 			p.shared.Eviction = cmp.Or(p.shared.Eviction, Name{"Evicted", l.at})
 		}
@@ -150,7 +155,7 @@ func (c podContainer) trouble() int {
 }
 
 func (p *pod) end() bool {
-	if len(p.containers) == 0 {
+	if p.containers = podJoin(p.containers); len(p.containers) == 0 {
 		p.containers = append(p.containers, podContainer{})
 	}
 	main := &p.containers[0]

@@ -106,7 +106,8 @@ func (p *pprofTopParser) row(l *line, text []byte) {
 	if share, _ := strconv.ParseFloat(string(match[3]), 64); !p.total.Known && share >= 1 && flat > 0 {
 		p.total = Figure{int64(float64(flat) * 100 / share), true, l.at}
 	}
-	name, inline := bytes.CutSuffix(match[6], []byte(" (inline)"))
+	// -peek and -tree put a bar before the name.
+	name, inline := bytes.CutSuffix(bytes.TrimPrefix(match[6], []byte("| ")), []byte(" (inline)"))
 	name = bytes.TrimSuffix(name, []byte(" (partial-inline)"))
 	var place []byte
 	// The name of a generic function may have spaces too.

@@ -45,7 +45,7 @@ func (p *procTable) line(l *line) {
 		return
 	}
 	p.columns = nil
-	if l.at.Line < sysOpening && bytes.Contains(text, []byte("  ")) {
+	if !l.deep && bytes.Contains(text, []byte("  ")) {
 		if procTopRow.Match(text) {
 			p.columns = procTopColumns
 		} else if procPsRow.Match(text) {

@@ -58,6 +58,7 @@ var promNames = map[string]string{
 
 	"process_resident_memory_bytes": "resident", "process_virtual_memory_bytes": "virtual",
 	"process_virtual_memory_max_bytes": "virtual limit", "process_start_time_seconds": "started",
+	"process_open_fds": "files",
 
 	"container_memory_usage_bytes": "usage", "container_memory_working_set_bytes": "working set",
 	"container_memory_rss": "rss", "container_memory_cache": "cache", "container_memory_mapped_file": "mapped",
@@ -188,7 +189,7 @@ func (s *promScrape) stats() RuntimeStats {
 		Sys: f("sys"), HeapAlloc: f("alloc"), HeapReleased: f("released"), Stacks: f("stacks"), NextGC: f("goal"),
 		HeapInuse: promOrSum(f("inuse"), f("alloc"), f("unused")), HeapIdle: promOrSum(f("idle"), f("free"), f("released")),
 		TotalAlloc: f("total"), Cycles: f("cycles"), ForcedCycles: f("forced"), LimiterCycle: f("limiter"), Live: f("live"),
-		Goroutines: f("goroutines"), Threads: f("threads"), MemoryLimit: f("gomemlimit"), GCPercent: f("gogc"),
+		Goroutines: f("goroutines"), Threads: f("threads"), OpenFiles: f("files"), MemoryLimit: f("gomemlimit"), GCPercent: f("gogc"),
 		Resident: f("resident"), Virtual: f("virtual"), VirtualLimit: f("virtual limit"),
 	}
 	r.HeapSys = promOrSum(f("heap"), r.HeapInuse, r.HeapIdle)

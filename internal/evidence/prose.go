@@ -58,7 +58,7 @@ func (p *prose) line(l *line) {
 	if len(text) == 0 || len(text) > sysLongest {
 		return
 	}
-	if l.at.Line >= sysOpening {
+	if l.deep {
 		if bytes.Contains(text, []byte("'oom-kill'")) {
 			p.ending(string(text), l)
 		}
@@ -76,6 +76,7 @@ func (p *prose) line(l *line) {
 		p.limit(said, l)
 	}
 	p.question(lower, l)
+	p.remarks(said, lower, l)
 	if strings.Contains(said, "Go") || strings.Contains(lower, "golang") || strings.Contains(lower, "our") || strings.Contains(lower, "my ") || strings.Contains(lower, "mine") {
 		for _, pattern := range proseGoNames {
 			for _, m := range pattern.FindAllStringSubmatch(said, 4) {
@@ -135,7 +136,7 @@ func (p *prose) ending(said string, l *line) {
 	c := Container{Snapshot: Snapshot{l.at, l.time}, Ended: l.at}
 	if m := proseStatus.FindStringSubmatch(said); m != nil {
 		c.Name, c.OOMKilled = m[1]+m[2], true
-	} else if proseKill.MatchString(said) && !proseDoubt.MatchString(said) && !strings.HasPrefix(said, "reason:") {
+	} else if proseSaysKilled(said) && !strings.HasPrefix(said, "reason:") {
 		c.OOMKilled, c.Hearsay = true, true
 	} else if proseSigkill.MatchString(said) {
 		c.ExitCode, c.Hearsay = Figure{137, true, l.at}, true

@@ -2,9 +2,12 @@ package evidence
 
 import (
 	"cmp"
+	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 )
 
@@ -13,8 +16,17 @@ func orderNatural(a, b string) int {
 	return cmp.Or(orderWords(orderKey(a), orderKey(b)), cmp.Compare(a, b))
 }
 
+var orderRotated = regexp.MustCompile(`(?:log|messages)(\.\d{1,3})?(?:\.gz)?$`)
+
+// orderKey counts rotated logs down: app.log.2, then app.log.1 or app.log.20260304, then app.log.
 func orderKey(name string) string {
-	return strings.ReplaceAll(strings.ToLower(name), "before", "\x00")
+	name = strings.ReplaceAll(strings.ToLower(name), "before", "\x00")
+	m := orderRotated.FindStringSubmatch(name[max(len(name)-len("messages.999.gz"), 0):])
+	if m == nil {
+		return name
+	}
+	age, _ := strconv.Atoi(strings.TrimPrefix(m[1], "."))
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), m[1]) + "." + strconv.FormatInt(math.MaxInt64-int64(age), 10)
 }
 
 func orderWords(a, b string) int {
@@ -55,7 +67,7 @@ func orderSeriesName(name string) string {
 			return -1
 		}
 		return r
-	}, strings.ReplaceAll(name, "before", "after"))
+	}, orderKey(strings.ReplaceAll(name, "before", "after")))
 }
 
 // lists returns every list of facts. It reflects, so that a new kind of fact needs no change here.

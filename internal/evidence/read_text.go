@@ -21,12 +21,19 @@ func (in *input) text(name string, r io.Reader) {
 	}
 	watched := &inputMeter{in: in, r: r, count: new(int64)}
 	split := inputSplitter{failed: func() bool { return watched.err != io.EOF }}
-	scanner := bufio.NewScanner(watched)
+	buffered := bufio.NewReaderSize(watched, wrappedSample)
+	sample, _ := buffered.Peek(wrappedSample) // watched repeats any error
+	each, joiner := wrapping.line, wrappedJoiner{emit: wrapping.line, width: wrappedWidth(sample)}
+	if joiner.width > 0 {
+		each = joiner.line
+	}
+	scanner := bufio.NewScanner(buffered)
 	scanner.Buffer(in.lines, MaxLine+2) // and a line's end
 	scanner.Split(split.next)
 	for scanner.Scan() {
-		wrapping.line(scanner.Bytes(), Origin{name, split.number})
+		each(scanner.Bytes(), Origin{name, split.number})
 	}
+	joiner.flush()
 	wrapping.flush()
 
 	source := Source{Name: name, Formats: all.end()}

@@ -16,6 +16,8 @@ const (
 	// sysOpening is how many lines of a source are searched for what has no header to announce it.
 	// People write at the top of a paste, and searching all of a long log would be slow.
 	sysOpening = 600
+	// Further on, a sentence, a fence or a prompt has the next sysAside lines searched too, up to sysAsides times.
+	sysAside, sysAsides = 40, 200
 	// sysLongest is the longest line that any of the system's formats has.
 	sysLongest = 4096
 )

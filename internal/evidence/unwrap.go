@@ -18,11 +18,13 @@ type unwrapper struct {
 	taken time.Time // of lines that tell none
 	long  int       // lines that were dropped, since their parts came to more than MaxLine
 
-	current line
-	syslog  bool // whether the current line came through syslog
-	pending []unwrapPartial
-	writers map[string]string
-	year    int // of stamps that lack one
+	current          line
+	syslog           bool // whether the current line came through syslog
+	pending          []unwrapPartial
+	writers          map[string]string
+	stern            []byte // the last prefix of stern's
+	asideEnd, asides int
+	year             int // of stamps that lack one
 }
 
 // An unwrapPartial is the start of a line that a container runtime has split.
@@ -63,7 +65,9 @@ func (u *unwrapper) peel(text []byte) {
 	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '\t') {
 		text = text[:len(text)-1]
 	}
+	written := len(text)
 	text = unwrapCode(text)
+	u.current.deep = u.isDeep(text, len(text) != written)
 	for more := true; more; {
 		u.current.text, more = text, false
 		if u.syslog {
@@ -71,6 +75,15 @@ func (u *unwrapper) peel(text []byte) {
 		}
 		u.emit(&u.current)
 	}
+}
+
+// isDeep reports whether the current line is one that only a program can have written.
+func (u *unwrapper) isDeep(text []byte, fenced bool) bool {
+	number := u.current.at.Line
+	if number >= sysOpening && u.asides < sysAsides && (fenced || proseIsSentence(text) || bytes.HasPrefix(text, []byte("$ "))) {
+		u.asideEnd, u.asides = number+sysAside, u.asides+1
+	}
+	return number >= max(sysOpening, u.asideEnd)
 }
 
 // join adds a part to its stream's line, and returns the line once it is whole.

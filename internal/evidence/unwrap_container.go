@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"strconv"
+	"time"
 	"unicode/utf8"
 )
 
@@ -44,7 +45,7 @@ func (u *unwrapper) dockerPart(text []byte) (part unwrapPart, ok bool) {
 	} else {
 		// Docker writes only the form above, but jq and log shippers space and order it anew.
 		if !bytes.Contains(text, []byte(`"log":`)) || !bytes.Contains(text, []byte(`"stream":`)) {
-			return part, false
+			return u.journalPart(text)
 		}
 		var record struct{ Log, Stream, Time string }
 		if json.Unmarshal(text, &record) != nil {
@@ -58,6 +59,37 @@ func (u *unwrapper) dockerPart(text []byte) (part unwrapPart, ok bool) {
 	part.text, ok = bytes.CutSuffix(part.text, []byte("\n"))
 	part.partial = !ok
 	return part, true
+}
+
+// journalPart reads a record of journalctl -o json, or of Google Cloud's logging.
+func (u *unwrapper) journalPart(text []byte) (part unwrapPart, ok bool) {
+	quoted := unwrapField(text, `"MESSAGE"`)
+	if quoted == nil {
+		quoted = unwrapField(text, `"textPayload"`)
+	}
+	if quoted == nil {
+		return part, false
+	}
+	stamp, _, _ := bytes.Cut(unwrapField(text, `"__REALTIME_TIMESTAMP"`), []byte(`"`))
+	if micros, err := strconv.ParseInt(string(stamp), 10, 64); err == nil {
+		u.setTime(time.UnixMicro(micros).UTC())
+	}
+	if name, _, found := bytes.Cut(unwrapField(text, `"SYSLOG_IDENTIFIER"`), []byte(`"`)); found {
+		u.setWriter(name)
+	}
+	part.text, _ = unwrapUnquote(quoted)
+	part.text = bytes.TrimSuffix(part.text, []byte("\n"))
+	return part, true
+}
+
+// unwrapField returns what follows the opening quote of a key's string, or nil.
+func unwrapField(text []byte, key string) []byte {
+	// The search starts inside the quote, since a record is full of quotes.
+	_, rest, _ := bytes.Cut(text, []byte(key[1:]))
+	if rest = unwrapSpaces(bytes.TrimPrefix(unwrapSpaces(rest), []byte(":"))); len(rest) == 0 || rest[0] != '"' {
+		return nil
+	}
+	return rest[1:]
 }
 
 // unwrapUnquote decodes a JSON string in place, from after its opening quote; encoding/json is several times slower.

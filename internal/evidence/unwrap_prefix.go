@@ -28,7 +28,10 @@ func (u *unwrapper) prefix(text []byte) (rest []byte, ok bool) {
 	case first == 'k' && len(text) > 15 && string(text[:7]) == "kern  :" && text[13] == ':': // dmesg --decode
 		return text[15:], true
 	}
-	return u.composeName(text)
+	if rest, ok = u.composeName(text); ok {
+		return rest, true
+	}
+	return u.sternName(text)
 }
 
 // bracketed reads kubectl's [pod/name/container], and dmesg's [   11.752395], [  T146] and [Fri Dec 25 07:51:06 2026].

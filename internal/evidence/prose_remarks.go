@@ -1,0 +1,54 @@
+package evidence
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+var (
+	proseClauseEnd = regexp.MustCompile(`[.;!] |, (?:and|but|yet|so|though|although|which) | but | - `)
+	proseResident  = regexp.MustCompile(`(?i)\b(?:rss|res|resident(?: memory| set size| set| size)?)\b` +
+		`(?:,? (?:is|was|of|at|to|from|sits|stays|says|shows|reaches|hits|grows|grew|goes|went|climbs|climbed|rises|rose|keeps|growing|climbing|` +
+		`up|now|still|about|around|over|above|past|nearly|almost|steadily|slowly|\d+(?:\.\d+)? ?[mg]?i?b? to))*[:=]? ?~?` + proseSize)
+	proseOneInput = regexp.MustCompile(`\b(?:one|single|(?:a|an) (?:very )?(?:big|large|huge|\d[\d.]* ?[mg]i?b))(?: \S+){0,3}? ` +
+		`(?:file|request|upload|body|export|import|report|archive|object|image|document|response|payload|query|dump)\b`)
+)
+
+// remarks takes what only a person knows, and the figure that they have read off a graph.
+func (p *prose) remarks(said, lower string, l *line) {
+	if proseHasSize(lower) && (strings.Contains(lower, "rss") || strings.Contains(lower, "res")) {
+		if m := proseResident.FindStringSubmatch(said); m != nil {
+			if size := sysScaled(strings.ReplaceAll(m[1], " ", ""), 1, l.at); size.Value >= 8*bytesize.MiB {
+				c := Container{Snapshot: Snapshot{l.at, l.time}, Use: size, Hearsay: true}
+				p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+			}
+		}
+	}
+	if strings.Count(lower, " ") >= 4 && !strings.ContainsAny(lower, "=%\t") && proseOneInput.MatchString(lower) {
+		p.facts.Questions, p.found = sysAppend(p.facts.Questions, Question{At: l.at, OneInput: true}), true
+	}
+}
+
+// proseSaysKilled reports whether a clause tells of a kill, and does not itself deny it or ask.
+func proseSaysKilled(said string) bool {
+	if !proseKill.MatchString(said) {
+		return false
+	}
+	for _, clause := range proseClauseEnd.Split(said, 16) {
+		if proseKill.MatchString(clause) && !proseDoubt.MatchString(clause) {
+			return true
+		}
+	}
+	return false
+}
+
+// proseIsSentence reports whether a line starts and ends as a sentence does.
+func proseIsSentence(text []byte) bool {
+	if len(text) < 16 || text[0]-'A' >= 26 || text[1]-'a' >= 26 && text[1] != ' ' && text[1] != '\'' {
+		return false
+	}
+	last := text[len(text)-1]
+	return last == '.' || last == '?' || last == ':' || last == '!'
+}

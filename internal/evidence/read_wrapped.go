@@ -1,0 +1,99 @@
+package evidence
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// wrappedSample is how much of a text is looked at to tell whether a terminal has wrapped it.
+const wrappedSample = 32 << 10
+
+// wrappedWidth returns the width of the terminal that text was copied from, or 0 if its lines are whole.
+// Wrapping shows as lines of many different sorts that all stop at the greatest width, most of them with a shorter
+// line to follow. A table's rows are of one sort, and filled prose has as many lines that stop just short.
+func wrappedWidth(sample []byte) int {
+	var widths []int
+	width := 0
+	for text := range bytes.Lines(sample) {
+		widths = append(widths, wrappedColumns(text))
+		width = max(width, widths[len(widths)-1])
+	}
+	if width < 60 || width > 300 {
+		return 0
+	}
+	full, near := map[string]bool{}, map[string]bool{}
+	i, count, followed := 0, 0, 0
+	for text := range bytes.Lines(sample) {
+		switch text = bytes.TrimRight(text, "\r\n"); {
+		case widths[i] == width && !bytes.HasSuffix(text, []byte("   ")):
+			full[wrappedSort(text)] = true
+			if count++; i+1 < len(widths) && widths[i+1] > 0 && widths[i+1] < width {
+				followed++
+			}
+		case widths[i] < width && widths[i] >= width-3:
+			near[wrappedSort(text)] = true
+		}
+		i++
+	}
+	if len(full) < 3 || len(full) <= len(near) || 2*followed < count {
+		return 0
+	}
+	return width
+}
+
+// wrappedSort is a line without its figures and its padding.
+func wrappedSort(text []byte) string {
+	return string(bytes.Map(func(r rune) rune {
+		if r <= ' ' || '0' <= r && r <= '9' || 'a' <= r && r <= 'f' || r == '.' {
+			return -1
+		}
+		return r
+	}, text))
+}
+
+func wrappedColumns(text []byte) (columns int) {
+	for _, c := range text {
+		switch {
+		case c == '\t':
+			columns += 8 - columns%8
+		case c >= ' ' && utf8.RuneStart(c):
+			columns++
+		}
+	}
+	return columns
+}
+
+// A wrappedJoiner puts back together the lines that a terminal has wrapped.
+type wrappedJoiner struct {
+	emit  func([]byte, Origin)
+	width int
+	held  []byte
+	at    Origin
+}
+
+func (j *wrappedJoiner) line(text []byte, at Origin) {
+	if len(j.held) == 0 {
+		j.at = at
+	} else if wrappedIsWhole(j.held, text) {
+		j.flush()
+		j.at = at
+	}
+	if j.held = append(j.held, bytes.TrimSuffix(text, []byte("\r"))...); wrappedColumns(text) != j.width || len(j.held) > MaxLine/2 {
+		j.emit(j.held, j.at)
+		j.held = j.held[:0]
+	}
+}
+
+// wrappedIsWhole tells a line that only happens to fill the width, by the next one's starting as it does, or as a frame does.
+func wrappedIsWhole(held, next []byte) bool {
+	const alike = 3
+	return len(next) == 0 || len(next) >= alike && bytes.HasPrefix(held, next[:alike]) && next[0] != ' ' ||
+		held[0] != '#' && next[0] == '\t' || bytes.HasPrefix(next, []byte("#\t"))
+}
+
+func (j *wrappedJoiner) flush() {
+	if len(j.held) > 0 {
+		j.emit(j.held, j.at)
+		j.held = j.held[:0]
+	}
+}
