@@ -31,7 +31,7 @@ func execute(args []string) (status int) {
 	root.Short = "Share files from one SQLite database, in little memory"
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.AddCommand(newServeCommand("serve"))
+	root.AddCommand(newServeCommand("serve"), newImportCommand())
 	root.SetArgs(withLongDB(args))
 	// Cobra's own errors have no type, but all come before this hook runs.
 	accepted := false
