@@ -46,7 +46,7 @@ Variables:
 	cmd.Flags().StringVar(&flags.listen, "listen", "", "the `address` to serve on (default :$PORT)")
 	cmd.Flags().DurationVar(&flags.idle, "idle", web.DefaultIdle, "cut off a transfer that moves no byte for this long")
 	cmd.Flags().DurationVar(&flags.drain, "drain", 25*time.Second, "how long transfers may go on after SIGTERM")
-	cmd.Flags().Uint16Var(&flags.maxWALMiB, "max-wal-mib", 0, "uploads wait while the write-ahead log holds this many `MiB` (0 for the default)")
+	cmd.Flags().Uint16Var(&flags.maxWALMiB, "max-wal-mib", store.DefaultMaxWAL>>20, "uploads wait while the write-ahead log holds this many `MiB`")
 	return cmd
 }
 

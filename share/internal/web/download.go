@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/headroom/headroom/share/internal/store"
 	"github.com/headroom/headroom/share/internal/web/ration"
@@ -26,8 +26,7 @@ func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	content := &guardedFile{file: file}
-	defer content.close()
+	defer file.Close()
 	entry := file.Entry
 
 	if r.Method == http.MethodPost && entry.PassphraseHash != "" {
@@ -58,10 +57,11 @@ func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) error {
 	if strings.Count(r.Header.Get("Range"), ",") >= maxRanges {
 		r.Header.Del("Range") // each would cost a read of a whole block
 	}
+	content := &watchedFile{File: file}
 	http.ServeContent(out, r, "", entry.Uploaded, content)
-	if err := content.close(); err != nil && out.refused == nil {
+	if err := content.failure.Load(); err != nil {
 		// The length is sent, so the client sees that the body is short.
-		s.explain(fmt.Errorf("reading the file %s: %w", entry.ID, err))
+		s.explain(fmt.Errorf("reading the file %s: %w", entry.ID, *err))
 	}
 	return out.refused
 }
@@ -126,43 +126,16 @@ func (w *fileWriter) end() {
 	}
 }
 
-// A guardedFile can be closed while it is read: for several ranges, http.ServeContent reads on a goroutine that it
-// does not wait for. It also keeps the error, which ServeContent drops.
-type guardedFile struct {
-	mu   sync.Mutex
-	file *store.File // nil once closed
-	err  error
+// A watchedFile keeps the error of a read, which http.ServeContent drops. For several ranges it is read on another goroutine.
+type watchedFile struct {
+	*store.File
+	failure atomic.Pointer[error]
 }
 
-func (g *guardedFile) Read(p []byte) (int, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.file == nil {
-		return 0, io.ErrClosedPipe
-	}
-	n, err := g.file.Read(p)
+func (f *watchedFile) Read(p []byte) (int, error) {
+	n, err := f.File.Read(p)
 	if err != nil && err != io.EOF {
-		g.err = err
+		f.failure.Store(new(err))
 	}
 	return n, err
-}
-
-func (g *guardedFile) Seek(offset int64, whence int) (int64, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.file == nil {
-		return 0, io.ErrClosedPipe
-	}
-	return g.file.Seek(offset, whence)
-}
-
-// close returns the error that a read met.
-func (g *guardedFile) close() error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.file != nil {
-		g.file.Close()
-		g.file = nil
-	}
-	return g.err
 }

@@ -103,11 +103,12 @@ func (in entryEdit) parse(e *store.Entry, now time.Time) (err error) {
 	if e.Note, err = parseText("note", in.Note, maxNoteBytes); err != nil {
 		return err
 	}
-	// A file in its last hour can still be renamed.
-	if sent, err := time.Parse(time.RFC3339, in.Expiration); err != nil || in.Lifetime != "" || e.Expires.IsZero() || sent.Unix() != e.Expires.Unix() {
-		if e.Expires, _, err = requestedExpiry(url.Values{"expiration": {in.Expiration}, "lifetime": {in.Lifetime}}, now); err != nil {
+	if !in.keepsExpiry(*e) {
+		expires, _, err := requestedExpiry(url.Values{"expiration": {in.Expiration}, "lifetime": {in.Lifetime}}, now)
+		if err != nil {
 			return err
 		}
+		e.Expires = expires.from(now)
 	}
 	if in.MaxDownloads != nil && *in.MaxDownloads < 0 {
 		return badInput("maxDownloads is %d. Send a whole number, or 0 for no limit.", *in.MaxDownloads)
@@ -116,6 +117,12 @@ func (in entryEdit) parse(e *store.Entry, now time.Time) (err error) {
 		e.PassphraseHash, err = hashPassphrase(*in.Passphrase)
 	}
 	return err
+}
+
+// keepsExpiry lets a file be renamed in its last hour, when its expiry would be refused as a new one.
+func (in entryEdit) keepsExpiry(e store.Entry) bool {
+	sent, err := time.Parse(time.RFC3339, in.Expiration)
+	return err == nil && in.Lifetime == "" && !e.Expires.IsZero() && sent.Unix() == e.Expires.Unix()
 }
 
 func (s *Server) deleteEntry(_ http.ResponseWriter, r *http.Request) error {

@@ -60,37 +60,42 @@ func parseLifetime(field, text string, least time.Duration) (time.Duration, erro
 	return lifetime, nil
 }
 
-func expiryAfter(now time.Time, lifetime time.Duration) time.Time {
-	if lifetime == 0 {
-		return time.Time{}
+// An expiry is a moment, or a lifetime that starts when the file has arrived. The zero value is never.
+type expiry struct {
+	at       time.Time
+	lifetime time.Duration
+}
+
+// from returns the zero time for never.
+func (e expiry) from(arrival time.Time) time.Time {
+	if e.lifetime != 0 {
+		return arrival.Add(e.lifetime)
 	}
-	return now.Add(lifetime)
+	return e.at
 }
 
 // requestedExpiry reads PicoShare's expiration, or a lifetime, which needs no clock at the client and may be short.
-func requestedExpiry(values url.Values, now time.Time) (expires time.Time, given bool, err error) {
+func requestedExpiry(values url.Values, now time.Time) (e expiry, given bool, err error) {
 	expiration, lifetime := values.Get("expiration"), values.Get("lifetime")
 	switch {
 	case expiration != "" && lifetime != "":
 		err = badInput("Both expiration and lifetime are given. Send one of them.")
 	case expiration != "":
-		expires, err = parseTime("expiration", expiration, now)
+		e.at, err = parseTime("expiration", expiration, now)
 	case lifetime != "":
-		var d time.Duration
-		d, err = parseLifetime("lifetime", lifetime, time.Second)
-		expires = expiryAfter(now, d)
+		e.lifetime, err = parseLifetime("lifetime", lifetime, time.Second)
 	}
-	return expires, expiration != "" || lifetime != "", err
+	return e, expiration != "" || lifetime != "", err
 }
 
 // guestExpiry is by default, and at most, the link's lifetime for files.
-func guestExpiry(link store.GuestLink, values url.Values, now time.Time) (time.Time, error) {
-	latest := expiryAfter(now, link.FileLifetime)
-	expires, given, err := requestedExpiry(values, now)
-	if !given || !latest.IsZero() && (expires.IsZero() || expires.After(latest)) {
-		expires = latest
+func guestExpiry(link store.GuestLink, values url.Values, now time.Time) (expiry, error) {
+	longest := expiry{lifetime: link.FileLifetime}
+	e, given, err := requestedExpiry(values, now)
+	if !given || link.FileLifetime != 0 && (e == expiry{} || e.from(now).After(longest.from(now))) {
+		e = longest
 	}
-	return expires, err
+	return e, err
 }
 
 func defaultLifetime(settings store.Settings) time.Duration {

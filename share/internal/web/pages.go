@@ -45,7 +45,7 @@ func (s *Server) guestPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	form := uploadForm{Endpoint: "/api/guest/" + link.ID + "/uploads", Lifetimes: lifetimes(link.FileLifetime), Chosen: link.FileLifetime, Link: &link}
 	form.Lifetimes = form.Lifetimes[:slices.Index(form.Lifetimes, link.FileLifetime)+1]
-	return s.render(w, http.StatusOK, view{Template: "upload", Title: "Send files", Origin: s.origin(r), Data: form})
+	return s.render(w, http.StatusOK, view{Template: "upload", Title: "Send files", Data: form})
 }
 
 func (s *Server) filesPage(r *http.Request) (view, error) {

@@ -9,71 +9,76 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	tusd "github.com/tus/tusd/v2/pkg/handler"
 
 	"github.com/headroom/headroom/share/internal/store"
 )
 
+// longestUpload is added to a lifetime until the upload is complete, so that the file does not expire on its way.
+const longestUpload = 7 * day
+
 // tusStore is the store as tusd sees it.
 type tusStore struct{ *Server }
 
 func (t tusStore) NewUpload(ctx context.Context, info tusd.FileInfo) (tusd.Upload, error) {
-	entry, err := t.entryFrom(ctx, info.MetaData)
-	if err != nil {
-		return nil, t.tusError(err)
+	upload, err := t.describeUpload(ctx, info)
+	if err == nil {
+		upload, err = t.store.CreateUpload(ctx, upload)
 	}
-	if info.Size == 0 {
-		return nil, t.tusError(store.ErrEmpty)
-	}
-	// HEAD sends this back. It gets what is checked and bounded, and never the passphrase or the private note.
-	metadata := map[string]string{"filename": entry.Name}
-	if entry.ContentType != "" {
-		metadata["filetype"] = entry.ContentType
-	}
-	upload, err := t.store.CreateUpload(ctx, store.Upload{Entry: entry, Size: info.Size, Metadata: metadata})
 	if err != nil {
 		return nil, t.tusError(err)
 	}
 	return t.open(ctx, upload), nil
 }
 
-func (t tusStore) entryFrom(ctx context.Context, metadata tusd.MetaData) (entry store.Entry, err error) {
+func (t tusStore) describeUpload(ctx context.Context, info tusd.FileInfo) (upload store.Upload, err error) {
 	fields := url.Values{}
-	for name, value := range metadata {
+	for name, value := range info.MetaData {
 		fields.Set(name, value)
 	}
-	if entry, err = t.ownerAndExpiry(ctx, fields); err != nil {
-		return entry, err
+	expires, err := t.allowedExpiry(ctx, fields)
+	if err != nil {
+		return upload, err
 	}
+	entry := store.Entry{GuestLinkID: uploaderOf(ctx).guestLinkID}
 	// tus-js-client's examples use the first names, and Uppy the second.
-	if entry.Name, err = parseName(cmp.Or(metadata["filename"], metadata["name"], "upload")); err != nil {
-		return entry, err
+	if entry.Name, err = parseName(cmp.Or(fields.Get("filename"), fields.Get("name"), "upload")); err != nil {
+		return upload, err
 	}
-	entry.ContentType = cleanType(cmp.Or(metadata["filetype"], metadata["type"]))
-	err = applyFields(&entry, fields)
-	return entry, err
+	entry.ContentType = cleanType(cmp.Or(fields.Get("filetype"), fields.Get("type")))
+	if err := applyFields(&entry, fields); err != nil {
+		return upload, err
+	}
+	// HEAD sends this back. It gets what is checked and bounded, and never the passphrase or the private note.
+	metadata := map[string]string{"filename": entry.Name}
+	if expires.lifetime != 0 {
+		metadata["lifetime"] = expires.lifetime.String()
+		expires.lifetime += longestUpload
+	}
+	entry.Expires = expires.from(t.config.Now())
+	return store.Upload{Entry: entry, Size: info.Size, Metadata: metadata}, nil
 }
 
-func (t tusStore) ownerAndExpiry(ctx context.Context, fields url.Values) (store.Entry, error) {
+// allowedExpiry also fails for someone who may not start an upload.
+func (t tusStore) allowedExpiry(ctx context.Context, fields url.Values) (expiry, error) {
 	who, now := uploaderOf(ctx), t.config.Now()
 	if who.guestLinkID != "" {
 		link, err := t.activeGuestLink(ctx, who.guestLinkID)
 		if err != nil {
-			return store.Entry{}, err
+			return expiry{}, err
 		}
-		expires, err := guestExpiry(link, fields, now)
-		return store.Entry{GuestLinkID: link.ID, Expires: expires}, err
+		return guestExpiry(link, fields, now)
 	}
 	if who.notOwner != nil {
-		return store.Entry{}, who.notOwner
+		return expiry{}, who.notOwner
 	}
-	expires, given, err := requestedExpiry(fields, now)
-	if given {
-		return store.Entry{Expires: expires}, err
+	if expires, given, err := requestedExpiry(fields, now); given {
+		return expires, err
 	}
 	settings, err := t.store.Settings(ctx)
-	return store.Entry{Expires: expiryAfter(now, defaultLifetime(settings))}, err
+	return expiry{lifetime: defaultLifetime(settings)}, err
 }
 
 // GetUpload lets a guest continue by the upload's address alone. The owner's uploads need the owner.
@@ -85,7 +90,11 @@ func (t tusStore) GetUpload(ctx context.Context, id string) (tusd.Upload, error)
 	if err != nil {
 		return nil, t.tusError(err)
 	}
-	return t.open(ctx, upload), nil
+	opened := t.open(ctx, upload)
+	if upload.Done {
+		err = opened.FinishUpload(ctx) // the server may have been killed just before it
+	}
+	return opened, err
 }
 
 func (t tusStore) open(ctx context.Context, upload store.Upload) tusUpload {
@@ -128,8 +137,22 @@ func (u tusUpload) WriteChunk(ctx context.Context, offset int64, piece io.Reader
 	return n, u.server.tusError(err)
 }
 
-// FinishUpload has nothing to do: the store finishes an upload in the transaction that takes its last byte.
-func (tusUpload) FinishUpload(context.Context) error { return nil }
+// FinishUpload starts the file's lifetime. The store has made it visible already, with the last byte.
+func (u tusUpload) FinishUpload(ctx context.Context) error {
+	lifetime, err := time.ParseDuration(u.upload.Metadata["lifetime"])
+	if err != nil {
+		return nil // it expires at a given moment, or never
+	}
+	_, err = u.server.store.UpdateEntry(context.WithoutCancel(ctx), u.upload.Entry.ID, func(e *store.Entry) {
+		if e.Expires.UnixMilli() == u.upload.Entry.Expires.UnixMilli() { // not settled, nor edited
+			e.Expires = e.Uploaded.Add(lifetime)
+		}
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return nil // deleted since
+	}
+	return u.server.tusError(err)
+}
 
 // GetReader is never called, since a file is downloaded by its link.
 func (tusUpload) GetReader(context.Context) (io.ReadCloser, error) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/bufpool"
 	"github.com/headroom/headroom/share/internal/store"
 )
 
@@ -68,9 +67,8 @@ func (s *Server) memoryPage(*http.Request) (view, error) {
 	data := struct {
 		headroom.State
 		Parts      []part
-		Buffers    bufpool.Stats
 		Goroutines int
-	}{State: state, Buffers: s.buffers.Stats(), Goroutines: runtime.NumGoroutine()}
+	}{State: state, Goroutines: runtime.NumGoroutine()}
 	data.Parts = stack(0,
 		part{Name: "Go, live", Meaning: "What the last collection kept", Bytes: live},
 		part{Name: "Go, the rest", Meaning: "Garbage, stacks and the runtime itself", Bytes: use.Go - live},

@@ -24,7 +24,7 @@ func (s *Server) uploadAsOwner(w http.ResponseWriter, r *http.Request) error {
 	if !given {
 		return badInput("The expiry is missing. Add ?expiration= with an RFC 3339 time, or ?lifetime=7d.")
 	}
-	entry, err := s.receive(r, store.Entry{Expires: expires})
+	entry, err := s.receive(r, store.Entry{}, expires)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *Server) uploadAsGuest(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	entry, err := s.receive(r, store.Entry{Expires: expires, GuestLinkID: link.ID})
+	entry, err := s.receive(r, store.Entry{GuestLinkID: link.ID}, expires)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (s *Server) activeGuestLink(ctx context.Context, id string) (store.GuestLin
 }
 
 // receive streams a form's file into the store, and makes it visible once the fields that may follow it are known.
-func (s *Server) receive(r *http.Request, entry store.Entry) (store.Entry, error) {
+func (s *Server) receive(r *http.Request, entry store.Entry, expires expiry) (store.Entry, error) {
 	if err := refuseInQuery(r.URL.Query()); err != nil {
 		return entry, err
 	}
@@ -91,6 +91,7 @@ func (s *Server) receive(r *http.Request, entry store.Entry) (store.Entry, error
 	if err := applyFields(&entry, fields); err != nil {
 		return entry, err
 	}
+	entry.Expires = expires.from(s.config.Now())
 	return staged.Commit(r.Context(), entry)
 }
 
