@@ -152,9 +152,7 @@ func (p *profiler) noteSites(list siteList) {
 }
 
 func (p *profiler) saveHeap(sites siteList, s recording.Sample, baseline bool) {
-	if baseline {
-		p.sites.setBaseline(sites)
-	}
+	p.sites.offerBaseline(sites, baseline)
 	p.noteSites(sites)
 	file := recording.File{Kind: recording.HeapFile, Time: sites.at, Baseline: baseline}
 	switch {
@@ -175,9 +173,7 @@ func (p *profiler) saveGoroutines(s recording.Sample, baseline bool) {
 		return
 	}
 	sites := p.sites.ofGoroutines(file.Time)
-	if baseline {
-		p.sites.setBaseline(sites)
-	}
+	p.sites.offerBaseline(sites, baseline)
 	p.noteSites(sites)
 	p.disk.save(file, func(w io.Writer) error { return pprof.Lookup("goroutine").WriteTo(w, 0) })
 }

@@ -36,7 +36,7 @@ type run struct {
 func startRun(req *request) *run {
 	head := recording.Header{Started: time.Now(), Program: programName(), PID: os.Getpid(), Go: runtime.Version()}
 	r := &run{
-		request: req, head: head, meter: selfsample.Open(head.Started), disk: &disk{request: req, head: head}, sites: new(sites),
+		request: req, head: head, meter: selfsample.Open(head.Started), disk: &disk{request: req, head: head}, sites: newSites(),
 		woken: make(chan struct{}, 1), quit: make(chan struct{}), done: make(chan struct{}),
 	}
 	r.snapshots = &snapshots{run: r}

@@ -24,9 +24,13 @@ type stack = [32]uintptr
 
 // sites finds the lines that hold the most, in words, for the log and the timeline.
 type sites struct {
-	mu         sync.Mutex
-	baselines  map[string]map[string]int64 // by kind, and then by the site's calls
-	goroutines siteList                    // the latest
+	mu        sync.Mutex
+	baselines map[string]map[string]int64 // by kind, and then by the site's calls
+	latest    map[string]siteList
+}
+
+func newSites() *sites {
+	return &sites{baselines: map[string]map[string]int64{}, latest: map[string]siteList{}}
 }
 
 // A siteList is the largest entries of one profile.
@@ -91,28 +95,25 @@ func (s *sites) name(kind string, at time.Duration, byStack map[stack]int64) sit
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if list.before = s.baselines[kind]; kind == recording.GoroutineFile {
-		s.goroutines = list
-	}
+	list.before = s.baselines[kind]
+	s.latest[kind] = list
 	return list
 }
 
-// latestGoroutines stands in for a new look at them, where there is no memory for one.
-func (s *sites) latestGoroutines(at time.Duration) []recording.Site {
+// latestOf returns the last list of a kind, which is empty if there has been none.
+func (s *sites) latestOf(kind string) siteList {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	list := s.goroutines
-	list.at = at
-	return list.largest()
+	return s.latest[kind]
 }
 
-func (s *sites) setBaseline(list siteList) {
+// offerBaseline takes the first list for a baseline until there is a calm one, which a growing program may never give.
+func (s *sites) offerBaseline(list siteList, calm bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.baselines == nil {
-		s.baselines = map[string]map[string]int64{}
+	if calm || len(s.baselines[list.kind]) == 0 {
+		s.baselines[list.kind] = list.amounts
 	}
-	s.baselines[list.kind] = list.amounts
 }
 
 // largest returns the few that hold the most, and the one that has grown the most.

@@ -16,6 +16,8 @@ const (
 	longestQuiet = 15 * time.Minute
 )
 
+const recent = 2 * time.Second
+
 // snapshots logs where the memory is as it runs out.
 type snapshots struct {
 	*run
@@ -26,15 +28,16 @@ type snapshots struct {
 	quiet   time.Duration
 }
 
-// note is shown every sample. Without a governor nothing reports pressure, so it looks for itself too.
-func (n *snapshots) note(s recording.Sample) {
+// note is shown every sample. It looks for itself too, since a burst may outrun the governor, or there may be none.
+func (n *snapshots) note(s recording.Sample, urgency recording.Urgency) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.history.Add(s)
 	if s.Time > n.next+n.quiet {
 		n.quiet = 0
 	}
-	critical := s.Pressure == 2 || s.MemoryLimit == 0 && s.Limit > 0 && s.Use() >= s.Limit/10*9 && s.Use() <= s.Limit
+	critical := s.Pressure == 2 || urgency == recording.Imminent ||
+		s.MemoryLimit == 0 && s.Limit > 0 && s.Use() >= s.Limit/10*9 && s.Use() <= s.Limit
 	if critical && n.due(s.Time) {
 		go n.contain(n.write)
 	}
@@ -68,12 +71,16 @@ func (n *snapshots) write() {
 	n.mu.Lock()
 	t.Samples = append(n.history.Before(s.Time), s)
 	n.mu.Unlock()
-	t.Sites = n.sites.ofHeap(s.Time).largest()
-	if hasRoom(s, goroutineCost/2*s.Goroutines) && s.Goroutines <= mostGoroutines {
-		t.Sites = append(t.Sites, n.sites.ofGoroutines(s.Time).largest()...)
-	} else {
-		t.Sites = append(t.Sites, n.sites.latestGoroutines(s.Time)...)
+	// A look that was taken a moment ago will do, and a new one may not end before the kill.
+	heap, goroutines := n.sites.latestOf(recording.HeapFile), n.sites.latestOf(recording.GoroutineFile)
+	if heap.total < s.Live/4*3 || s.Time-heap.at > recent {
+		heap = n.sites.ofHeap(s.Time)
 	}
+	if s.Time-goroutines.at > recent && hasRoom(s, goroutineCost/2*s.Goroutines) && s.Goroutines <= mostGoroutines {
+		goroutines = n.sites.ofGoroutines(s.Time)
+	}
+	heap.at, goroutines.at = s.Time, s.Time
+	t.Sites = append(heap.largest(), goroutines.largest()...)
 	for _, line := range t.Summary() {
 		n.log.Warn(strings.TrimPrefix(line, hostlog.Prefix))
 	}

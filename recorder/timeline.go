@@ -46,12 +46,12 @@ func (t *timeline) tick() time.Duration {
 		t.disk.add(&recording.Event{Time: time.Since(t.head.Started), Kind: "gap", Text: err.Error()})
 		return time.Second
 	}
-	wait, pressing := t.pace.Next(s)
+	wait, urgency := t.pace.Next(s)
 	// First, since the disk may be slow.
 	if reason := t.trigger.Next(s); reason != recording.NoReason {
-		t.profiler.ask(demand{s, reason, pressing})
+		t.profiler.ask(demand{s, reason, urgency >= recording.Near})
 	}
-	t.snapshots.note(s)
+	t.snapshots.note(s, urgency)
 
 	t.records = t.collections.drain(t.records[:0], s)
 	t.noteChanges(s, state)

@@ -81,7 +81,8 @@ func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
 // healthDenied reports whether something has gone wrong, explained or not.
 func healthDenied(facts *evidence.Facts, causes []Finding) bool {
 	_, killed := wasKilled(facts)
-	return killed || len(facts.Fatals) > 0 ||
+	_, recorded, _ := recordedMoment(facts)
+	return killed || recorded.Short() || len(facts.Fatals) > 0 ||
 		slices.ContainsFunc(causes, func(f Finding) bool { return f.Confidence > Low }) ||
 		slices.ContainsFunc(facts.Containers, func(c evidence.Container) bool {
 			return c.Eviction.Text != "" || c.ExitCode.Value == 137 && c.FailedProbe.Text == ""

@@ -109,8 +109,19 @@ func (f *Facts) settleRecordings() {
 	if folder := path.Dir(chosen.At.Source); others > 0 && !chosen.inLog() {
 		f.Sources = append(f.Sources, Source{Name: path.Dir(folder), Problem: recordingOthers(others+1, folder).Error()})
 	}
+	if !chosen.inLog() {
+		f.joinSources(path.Dir(chosen.At.Source))
+	}
 	f.Timelines = []Timeline{chosen}
 	f.addRecording(chosen)
+}
+
+// joinSources lets a run's timeline stand for its many profiles, but for those with a problem.
+func (f *Facts) joinSources(folder string) {
+	f.Sources = slices.DeleteFunc(f.Sources, func(s Source) bool {
+		_, ours := recording.ParseFile(path.Base(s.Name))
+		return ours && s.Problem == "" && path.Dir(s.Name) == folder
+	})
 }
 
 func (t Timeline) inLog() bool { return t.At.Line > 0 }

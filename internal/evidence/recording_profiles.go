@@ -16,8 +16,16 @@ func (f *Facts) chooseProfiles(t Timeline, at recording.Sample) {
 	var hasHeap, hasGoroutines bool
 	f.Heaps, hasHeap = chooseOfRun(t, until, f.Heaps, func(h HeapProfile) (Origin, int64) { return h.At, h.InUse.Value })
 	f.Goroutines, hasGoroutines = chooseOfRun(t, until, f.Goroutines, func(d GoroutineDump) (Origin, int64) { return d.At, int64(d.Total) })
-	if sites := t.LatestSites(recording.HeapFile, until); !hasHeap && len(sites) > 0 {
+	switch sites := t.LatestSites(recording.HeapFile, until); {
+	case len(sites) == 0:
+	case !hasHeap:
 		f.Heaps = append(f.Heaps, t.heapOf(sites, true), t.heapOf(sites, false))
+	default:
+		// They are noted first, so the kill may have come between them and their profile.
+		last, noted := f.Heaps[len(f.Heaps)-1], t.heapOf(sites, false)
+		if noted.Time.After(last.Time) && noted.InUse.Value > 2*last.InUse.Value {
+			f.Heaps = append(f.Heaps, noted)
+		}
 	}
 	if sites := t.LatestSites(recording.GoroutineFile, until); !hasGoroutines && len(sites) > 0 {
 		f.Goroutines = append(f.Goroutines, t.goroutinesOf(sites, true), t.goroutinesOf(sites, false))

@@ -14,8 +14,18 @@ type Pace struct {
 	rate float64 // of growth lately, in bytes a second
 }
 
-// Next takes the next sample. pressing means that the limit is near, or seconds away at the present rate.
-func (p *Pace) Next(s Sample) (wait time.Duration, pressing bool) {
+// An Urgency says how far off a kill may be.
+type Urgency int
+
+// The levels of urgency.
+const (
+	Distant  Urgency = iota
+	Near             // memory is short, or will be in seconds at the present rate
+	Imminent         // it may come before the next few samples
+)
+
+// Next takes the next sample.
+func (p *Pace) Next(s Sample) (wait time.Duration, urgency Urgency) {
 	need := func(s Sample) int64 { return s.Need() + s.Untouched() }
 	if gap := s.Time - p.last.Time; gap > 0 && p.last.Time > 0 {
 		// A burst comes in spurts, so its rate is forgotten slowly.
@@ -23,10 +33,16 @@ func (p *Pace) Next(s Sample) (wait time.Duration, pressing bool) {
 	}
 	p.last = s
 	if s.Limit <= 0 {
-		return LongestWait, false
+		return LongestWait, Distant
 	}
 	// A need that stands at the limit for good must not be sampled at the highest rate for good.
 	left := float64(max(s.Limit-need(s), s.Limit/16)) / max(p.rate, 1)
 	wait = time.Duration(min(left/16, LongestWait.Seconds()) * float64(time.Second))
-	return max(wait, LeastWait), s.Short() || left < 2 && need(s) >= s.Limit/8
+	switch {
+	case left < unseen.Seconds()/2 && need(s) >= s.Limit/4*3 && s.Use() <= s.Limit:
+		urgency = Imminent
+	case s.Short() || left < 2 && need(s) >= s.Limit/8:
+		urgency = Near
+	}
+	return max(wait, LeastWait), urgency
 }
