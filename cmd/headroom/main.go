@@ -33,8 +33,10 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newAdviseCommand(),
 		newDoctorCommand(),
 		newLimitsCommand(),
+		newLoadCommand(),
 		newRunCommand(),
 		newTuneCommand(),
 		newWatchCommand(),

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -32,8 +33,9 @@ type Options struct {
 	MaxInFlight int           // requests at once, past which the rate falls; DefaultMaxInFlight if 0
 	TLS         *tls.Config   // nil for the system's roots
 
-	Server   Server         // where to read the server's memory; the zero Server reads nothing
-	Progress func(Progress) // is called about once a second, if not nil
+	Server     Server         // where to read the server's memory; the zero Server reads nothing
+	ProfileDir string         // where to put profiles and a trace, if anywhere; it needs Server.URL
+	Progress   func(Progress) // is called about once a second, if not nil
 }
 
 // Progress is the state of a load that is running.
@@ -58,11 +60,15 @@ func (o Options) Check() error {
 		return errors.New("the timeout must be above 0")
 	case o.MaxInFlight < 0:
 		return errors.New("the most requests in flight must be above 0")
+	case o.ProfileDir != "" && o.Server.URL == "":
+		return errors.New("profiles need the server's pprof URL; give it with --server")
+	case o.ProfileDir != "" && o.Duration < MinProfileDuration:
+		return fmt.Errorf("profiles need a duration of at least %v", MinProfileDuration)
 	}
 	return o.Server.check()
 }
 
-// Run sends the load and waits for the answers, which takes at most the warm-up, the duration and two timeouts each.
+// Run sends the load and waits for the answers, which takes at most the warm-up, the duration and a timeout after each.
 // Requests that fail are part of the result. If ctx ends, it returns the result so far, with Interrupted set.
 // An error means that nothing was sent: the options are wrong, or the server's memory cannot be read where they say.
 func Run(ctx context.Context, o Options) (Result, error) {
@@ -79,6 +85,12 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		return Result{}, err
 	}
 	defer watcher.close()
+	var profiler *profiler
+	if o.ProfileDir != "" {
+		if profiler, err = newProfiler(ctx, watcher, o.ProfileDir); err != nil {
+			return Result{}, err
+		}
+	}
 	sender := newSender(ctx, o)
 	defer sender.transport.CloseIdleConnections()
 
@@ -86,7 +98,14 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		sender.send(o.Warmup, func(p Progress) { p.WarmingUp = true; o.Progress(p) })
 	}
 	finish := watcher.start(ctx, o.Duration)
+	var profiling sync.WaitGroup
+	if profiler != nil {
+		profiling.Go(func() { profiler.run(ctx, o.Duration) })
+	}
 	result := sender.send(o.Duration, o.Progress)
+	if profiling.Wait(); profiler != nil {
+		result.Profiles = &profiler.Profiles
+	}
 	result.Memory = finish(result.Requests)
 	return result, nil
 }
@@ -103,4 +122,13 @@ func defaultTimeout(targets []Target) time.Duration {
 func planned(rate float64, d time.Duration) uint64 {
 	const roundingError = 1e-6
 	return uint64(max(1, math.Ceil(rate*d.Seconds()-roundingError)))
+}
+
+// Workload describes the load for a baseline. It leaves out the URLs, whose ports and tokens change from run to run.
+func (o Options) Workload() string {
+	text := fmt.Sprintf("load at %.6g a second", o.Rate)
+	if o.ProfileDir != "" {
+		text += ", profiled"
+	}
+	return text
 }

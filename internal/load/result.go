@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -27,7 +28,8 @@ type Result struct {
 	// Saturated is whether MaxInFlight requests were in flight at once.
 	Saturated bool `json:"saturated"`
 
-	Memory Memory `json:"server"`
+	Memory   Memory    `json:"server"`
+	Profiles *Profiles `json:"profiles,omitempty"`
 }
 
 // Latency is from the start of a request to the last byte of its answer, over all requests, failed ones too.
@@ -83,11 +85,9 @@ func (r Result) ReachedRate() bool { return r.Rate >= 0.95*r.RateAsked }
 // so they are missing if more than maxErrors of the requests failed, the rate was not reached or the run was cut short.
 func (r Result) Figures(maxErrors float64) map[budget.Name]budget.Figure {
 	var unsound string
-	switch {
-	case r.Interrupted:
-		unsound = "the load was interrupted"
-	case r.ErrorShare() > maxErrors:
-		unsound = fmt.Sprintf("%d of %d requests failed, more than %.4g%%", r.Failed, r.Requests, maxErrors*100)
+	switch err := r.Failure(maxErrors); {
+	case err != nil:
+		unsound = err.Error()
 	case !r.ReachedRate():
 		unsound = fmt.Sprintf("the rate was %s requests a second, not %s", formatRate(r.Rate), formatRate(r.RateAsked))
 	}
@@ -113,4 +113,17 @@ func formatRate(rate float64) string {
 		return fmt.Sprintf("%.3g", rate)
 	}
 	return fmt.Sprintf("%.1f", rate)
+}
+
+// Failure returns an error if the load was cut short, every request failed, or more than maxErrors of them did.
+func (r Result) Failure(maxErrors float64) error {
+	switch {
+	case r.Interrupted:
+		return errors.New("the load was interrupted")
+	case r.Failed > 0 && r.Failed == r.Requests:
+		return fmt.Errorf("every request failed: %s", r.Errors[0].Cause)
+	case r.ErrorShare() > maxErrors:
+		return fmt.Errorf("%d of %d requests failed, more than %.4g%%", r.Failed, r.Requests, maxErrors*100)
+	}
+	return nil
 }

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/internal/load/endpoint"
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/load/endpoint"
 )
 
 const (

@@ -16,6 +16,7 @@ import (
 type watcher struct {
 	process, page *probe
 	debug         *debugServer
+	figuresPage   string
 }
 
 // A probe follows one source. It keeps extremes, so its memory does not grow.
@@ -47,6 +48,7 @@ func openWatcher(ctx context.Context, server Server, config *tls.Config) (*watch
 			w.close()
 			return nil, fmt.Errorf("%s: %w", w.debug.name(""), err)
 		}
+		w.figuresPage = page
 		w.page = &probe{name: w.debug.name(page), read: func(ctx context.Context) (reading, error) { return w.debug.read(ctx, page) }}
 	}
 	return w, nil

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom/headroom/internal/budget"
+	"github.com/headroom/headroom/internal/diagnose"
+	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/load"
+	"github.com/headroom/headroom/internal/report"
+)
+
+// A loadOutput is all that "headroom load" prints.
+type loadOutput struct {
+	load.Result
+	Warnings []string        `json:"warnings"`
+	Budget   *budget.Outcome `json:"budget,omitempty"`
+	Doctor   json.RawMessage `json:"doctor,omitempty"`
+
+	diagnosis *report.Diagnosis
+}
+
+func (o *loadOutput) diagnose(cmd *cobra.Command, limit int64) error {
+	facts, err := evidence.Read(cmd.Context(), o.Profiles.Evidence, evidence.Options{Limit: limit})
+	if err != nil {
+		return err
+	}
+	diagnosis := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
+	if err := diagnosis.WriteProblems(cmd.ErrOrStderr()); err != nil {
+		return err
+	}
+	if !facts.Usable() {
+		return errors.New("no profile was captured, so there is no verdict")
+	}
+	var text bytes.Buffer
+	err = diagnosis.WriteJSON(&text)
+	o.Doctor, o.diagnosis = text.Bytes(), &diagnosis
+	return err
+}
+
+func (o *loadOutput) write(w io.Writer, asJSON bool) error {
+	if asJSON {
+		return writeIndentedJSON(w, o)
+	}
+	err := o.WriteText(w)
+	if o.Budget != nil {
+		fmt.Fprintln(w)
+		err = errors.Join(err, o.Budget.WriteText(w))
+	}
+	if o.diagnosis != nil {
+		fmt.Fprintln(w)
+		err = errors.Join(err, o.diagnosis.WriteText(w, report.StyleFor(w, os.Getenv)))
+	}
+	return err
+}

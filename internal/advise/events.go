@@ -1,0 +1,66 @@
+package advise
+
+import (
+	"cmp"
+	"time"
+)
+
+// startTime returns when a container last started, or else its pod, in seconds; or 0.
+func (h *history) startTime(id instanceID) float64 {
+	return cmp.Or(h.starts[id], h.starts[instanceID{id.place, id.pod, ""}])
+}
+
+// sawStart reports whether a container was sampled from its start. Many programs need most while they load.
+func (h *history) sawStart(id instanceID, c *instance, interval time.Duration) bool {
+	if c.last < 0 {
+		return false
+	}
+	if c.restarts.value >= 1 && c.seen.count() > c.last-c.first && c.first <= 1 {
+		return true // sampled throughout, so also when it restarted
+	}
+	started := h.startTime(id)
+	if started == 0 {
+		return c.restarts.value >= 1 || h.scraped[id.place.Value().cluster].has(c.first-1)
+	}
+	slot := h.window.slot(started)
+	if c.seen.has(slot) && c.seen.has(slot-1) {
+		return true
+	}
+	// The first slot's samples run up to its end, unless the container ended in it too.
+	firstSample := h.window.slotEnd(c.first - 1)
+	if c.last > c.first {
+		firstSample = h.window.slotEnd(c.first) - c.inFirst*interval.Seconds()
+	}
+	slack := 5*time.Minute + interval
+	return started >= firstSample-slack.Seconds() && (slot <= c.first || c.seen.has(slot))
+}
+
+// foldKills counts an instance's OOM kills. Kubernetes keeps only the last reason, so the count is a lower bound.
+func (h *history) foldKills(u *usage, id instanceID, c *instance) {
+	restarts := int(min(c.restarts.value, 1e6) + 1e-6) // increase extrapolates, and only upwards
+	var kills int
+	switch started := h.startTime(id); {
+	case c.killedIn < 0:
+		if !c.endedOtherwise {
+			u.unexplainedStops += restarts
+		}
+	case restarts > 0 && !c.endedOtherwise:
+		kills = restarts
+	case restarts == 0 && c.restarts.known && !c.endedKilled && c.first == 0 && c.last >= 0 && h.window.slot(started) < 0:
+		u.killedBefore = true
+	default:
+		kills = 1
+	}
+	// The kubelet also counts a child that was killed while the container lived on.
+	kills = max(kills, int(min(c.oomEvents.value-c.oomEventsBefore.value, 1e6)))
+	u.killedBefore = u.killedBefore || c.oomEventsBefore.known
+	if kills > 0 {
+		u.kills += kills
+		slot := c.killedIn
+		if slot < 0 {
+			slot = c.last
+		}
+		// The last slot may hold the pod that replaced it too.
+		u.killedUnder = max(u.killedUnder, cmp.Or(c.limit.at(slot-1), c.peak.value))
+	}
+}

@@ -1,0 +1,100 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// MinProfileDuration is the shortest load that has time for a CPU profile, which takes whole seconds.
+const MinProfileDuration = 3 * time.Second
+
+const maxCapture = 1 << 30
+
+// Profiles are what was captured under load.
+type Profiles struct {
+	Dir      string   `json:"dir"`
+	Files    []string `json:"files"`
+	Problems []string `json:"problems"`
+
+	// Evidence is the files that the doctor reads, in the order taken.
+	Evidence []string `json:"-"`
+}
+
+// A profiler captures from the server at fixed shares of the load's duration.
+type profiler struct {
+	Profiles
+	watcher *watcher
+	folder  string // of the profiles on the server
+}
+
+// newProfiler makes sure that the server has profiles, and that they can be kept.
+func newProfiler(ctx context.Context, w *watcher, dir string) (*profiler, error) {
+	_, folder, _ := w.debug.layout()
+	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
+	defer cancel()
+	if err := w.debug.get(ctx, folder+"/", io.Discard, maxPage); err != nil {
+		return nil, fmt.Errorf("%s: %w; profiles need net/http/pprof", w.debug.name(folder+"/"), err)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	return &profiler{Profiles{Dir: dir, Files: []string{}, Problems: []string{}}, w, folder}, nil
+}
+
+// run leaves the first fifth of the load for the server to settle, so that what grows after it is not warm-up.
+func (p *profiler) run(ctx context.Context, duration time.Duration) {
+	began := time.Now()
+	reach := func(share float64) bool {
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Duration(share*float64(duration)) - time.Since(began)):
+		}
+		return ctx.Err() == nil
+	}
+	if !reach(0.2) {
+		return
+	}
+	p.snapshot(ctx, 1)
+	cpu, trace := math.Floor(min(max(0.3*duration.Seconds(), 1), 30)), min(0.15*duration.Seconds(), 5)
+	p.capture(ctx, "cpu.pb.gz", fmt.Sprintf("%s/profile?seconds=%.0f", p.folder, cpu), false)
+	if reach(0.65) {
+		p.capture(ctx, "trace.out", fmt.Sprintf("%s/trace?seconds=%.2f", p.folder, trace), true)
+	}
+	if reach(0.9) {
+		p.snapshot(ctx, 2)
+	}
+}
+
+// snapshot reads the figures before the heap profile, whose collection would change them.
+func (p *profiler) snapshot(ctx context.Context, number int) {
+	p.capture(ctx, fmt.Sprintf("figures-%d.txt", number), p.watcher.figuresPage, true)
+	p.capture(ctx, fmt.Sprintf("heap-%d.pb.gz", number), p.folder+"/heap?gc=1", true)
+	p.capture(ctx, fmt.Sprintf("goroutines-%d.pb.gz", number), p.folder+"/goroutine", true)
+}
+
+func (p *profiler) capture(ctx context.Context, name, page string, forDoctor bool) {
+	limited, cancel := context.WithTimeout(ctx, 30*time.Second+sampleTimeout)
+	defer cancel()
+	path := filepath.Join(p.Dir, name)
+	file, err := os.Create(path)
+	if err == nil {
+		if err = errors.Join(p.watcher.debug.get(limited, page, file, maxCapture), file.Close()); err != nil {
+			os.Remove(path)
+		}
+	}
+	switch {
+	case err == nil:
+		p.Files = append(p.Files, name)
+		if forDoctor {
+			p.Evidence = append(p.Evidence, path)
+		}
+	case ctx.Err() == nil:
+		p.Problems = append(p.Problems, fmt.Sprintf("%s was not captured: %v", name, err))
+	}
+}
