@@ -37,6 +37,7 @@ func newRootCommand() *cobra.Command {
 		newDoctorCommand(),
 		newLimitsCommand(),
 		newLoadCommand(),
+		newRecordCommand(),
 		newRunCommand(),
 		newTuneCommand(),
 		newWatchCommand(),

@@ -13,28 +13,41 @@ import (
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/gobuild"
+	"github.com/headroom/headroom/internal/record"
+	"github.com/headroom/headroom/internal/report"
 	"github.com/headroom/headroom/internal/supervise"
 )
 
 type runFlags struct {
 	limit                string
 	enforce, exec, quiet bool
+	build, gctrace       bool
+	recording            recordFlags
 }
 
 func newRunCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
-		Use:   "run [--limit SIZE] [--enforce] [--exec] [--quiet] -- COMMAND [ARG...]",
+		Use:   "run [--limit SIZE] [--enforce] [--exec] [--quiet] [--record DIR] -- COMMAND [ARG...]",
 		Short: "Run a Go binary that cannot be rebuilt inside a memory limit",
 		Long: `Run sets GOMEMLIMIT for a command, from the container's limit or from --limit,
 and watches its processes. At the end it prints their peak memory, their CPU
 and any OOM kill to stderr. Input, output, the terminal, signals and the exit
 status pass through.
 
+With --record it keeps a recording that outlives a kill, and prints the
+doctor's verdict when the command runs out of memory, or at its next start.
+
+Under the go command, or a make or script that starts it, run also fits the
+number of compilers, linkers and tests at once, and their memory, to the limit.
+
 The setting is fixed at the start. A program that can be rebuilt does better
 by importing github.com/headroom/headroom/auto.`,
 		Example: `  headroom run -- ./server --port 8080
-  headroom run --limit 512MiB --enforce -- ./import big.csv`,
+  headroom run --limit 512MiB --enforce -- ./import big.csv
+  headroom run --record /var/lib/headroom --pprof localhost:6060 -- ./server
+  headroom run -- go test ./...`,
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			supervise.SurviveBrokenPipes()
@@ -42,7 +55,14 @@ by importing github.com/headroom/headroom/auto.`,
 			if err != nil {
 				return err
 			}
-			err = flags.run(request, args, cmd.ErrOrStderr())
+			recording, err := flags.recordOptions(cmd)
+			if err != nil {
+				return err
+			}
+			if !cmd.Flags().Changed("build") {
+				flags.build = gobuild.Likely(args)
+			}
+			err = flags.run(request, recording, args, cmd.ErrOrStderr())
 			if notStarted, ok := errors.AsType[*supervise.StartError](err); ok {
 				fmt.Fprintf(cmd.ErrOrStderr(), "headroom: %v\n", err)
 				return exitStatus(notStarted.Status())
@@ -55,7 +75,32 @@ by importing github.com/headroom/headroom/auto.`,
 	cmd.Flags().BoolVar(&flags.enforce, "enforce", false, "kill at the limit, by a cgroup or else a watchdog")
 	cmd.Flags().BoolVar(&flags.exec, "exec", false, "become the command: no wrapper, and no summary")
 	cmd.Flags().BoolVarP(&flags.quiet, "quiet", "q", false, "print only errors and OOM kills")
+	cmd.Flags().BoolVar(&flags.build, "build", false, "fit the go commands that COMMAND starts; on by itself for go, make and the like")
+	cmd.Flags().StringVar(&flags.recording.dir, "record", "", "keep a recording in `DIR`, and give the verdict on a kill (Linux)")
+	cmd.Flags().BoolVar(&flags.gctrace, "gctrace", false, "with --record: also record each collection, from the command's stderr")
+	cmd.Flags().StringVar(&flags.recording.url, "pprof", "", "with --record: take figures and profiles from the command's net/http/pprof at `URL`")
+	flags.recording.addShared(cmd)
 	return cmd
+}
+
+// recordOptions checks the flags of --record. Its Dir is "" without it.
+func (f runFlags) recordOptions(cmd *cobra.Command) (record.Options, error) {
+	switch given := cmd.Flags().Changed; {
+	case !given("record"):
+		for _, name := range []string{"gctrace", "pprof", "budget", "termination-log"} {
+			if given(name) {
+				return record.Options{}, usageErrorf("--%s is for a recording; add --record DIR", name)
+			}
+		}
+		return record.Options{}, nil
+	case f.recording.dir == "" || f.recording.dir == "--":
+		return record.Options{}, usageErrorf("--record needs a folder, like --record /var/lib/headroom")
+	case f.exec:
+		return record.Options{}, usageErrorf("--record needs the wrapper that --exec removes; use one of them")
+	case runtime.GOOS != "linux":
+		return record.Options{}, usageErrorf("--record works only on Linux; here, use: headroom record URL")
+	}
+	return f.recording.options(cmd)
 }
 
 // request checks the call.
@@ -84,7 +129,7 @@ func (f runFlags) request(cmd *cobra.Command, args []string) (supervise.Request,
 }
 
 // run returns only if it fails: otherwise the process ends as the child did.
-func (f runFlags) run(request supervise.Request, args []string, stderr io.Writer) error {
+func (f runFlags) run(request supervise.Request, recording record.Options, args []string, stderr io.Writer) error {
 	child := supervise.Command{Args: args}
 	if request.Config.Mode == config.Off {
 		if os.Getpid() == 1 && !f.exec {
@@ -106,7 +151,7 @@ func (f runFlags) run(request supervise.Request, args []string, stderr io.Writer
 	if err != nil {
 		return usageError{err}
 	}
-	child.Env, child.Cgroup = plan.Env, reader
+	child.Env, child.Cgroup, child.Describe = plan.Env, reader, gobuild.Describe
 
 	if plan.Cap > 0 {
 		if request.Found.Source == cgroup.Host {
@@ -117,6 +162,13 @@ func (f runFlags) run(request supervise.Request, args []string, stderr io.Writer
 		}
 		defer child.Cap.Close()
 		plan.Notes = append(plan.Notes, supervise.Note{Level: config.LogInfo, Text: child.Cap.String()})
+	}
+
+	var build *gobuild.Build
+	if f.build {
+		build = gobuild.Prepare(&child, &plan, request.Config, !f.exec)
+		defer build.Close()
+		plan.Notes = append(plan.Notes, build.Notes...)
 	}
 
 	level := request.Config.Log
@@ -136,8 +188,30 @@ func (f runFlags) run(request supervise.Request, args []string, stderr io.Writer
 	child.OnWatchdogKill = func(victim supervise.Process, treeUse int64) {
 		printNotes(stderr, level, plan.WatchdogNote(victim, treeUse))
 	}
+	// Trouble with a recording is a warning, and so is a verdict.
+	var recorder *record.Child
+	warnings := stderr
+	if level < config.LogWarn {
+		warnings = io.Discard
+	}
+	if recording.Dir != "" {
+		recording.Warn = func(text string) { fmt.Fprintf(warnings, "headroom: %s\n", report.Safe(text)) }
+		if plan.Source != cgroup.Host {
+			recording.Limit = plan.Limit
+		}
+		recorder = record.NewChild(recording, &child, f.gctrace)
+		recorder.TellOfLastRun(warnings)
+	}
 	return supervise.StandIn(child, func(result supervise.Result) {
 		notes := plan.Summary(result)
+		if build != nil {
+			build.Close()
+			notes = append(notes, build.Advice(result)...)
+		}
+		if recorder != nil {
+			recorder.Stop(result)
+			defer recorder.TellOfEnd(warnings)
+		}
 		if err := child.Cap.Close(); err != nil {
 			notes = append(notes, supervise.Note{Level: config.LogInfo, Text: err.Error()})
 		}

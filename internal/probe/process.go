@@ -43,10 +43,12 @@ type Process struct {
 // OpenProcess starts to read a process. The error matches [ErrGone] if there is none.
 func OpenProcess(pid int) (*Process, error) {
 	if runtime.GOOS != "linux" {
-		return nil, errors.New("only Linux tells of a process; give the URL of its net/http/pprof or metrics")
+		return nil, errNotLinux
 	}
 	return openProcess("/", pid)
 }
+
+var errNotLinux = errors.New("only Linux tells of a process; give the URL of its net/http/pprof or metrics")
 
 type noSuchProcess int
 
@@ -154,4 +156,14 @@ func (p *Process) Close() {
 		p.group.close()
 		p.group = nil
 	}
+}
+
+// Settings returns GOMEMLIMIT and GOGC as the process was started with them, in the form of an environment.
+func (p *Process) Settings() (settings []string) {
+	for entry := range strings.SplitSeq(string(p.proc.read(p.PID, "environ")), "\x00") {
+		if strings.HasPrefix(entry, "GOMEMLIMIT=") || strings.HasPrefix(entry, "GOGC=") {
+			settings = append(settings, strings.Clone(entry))
+		}
+	}
+	return settings
 }

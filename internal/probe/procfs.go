@@ -90,3 +90,9 @@ func parseFootprint(text []byte) (f footprint, ok bool) {
 	}
 	return footprint{fields[0].Value, fields[1].Value, fields[2].Value, fields[3].Value}, true
 }
+
+// Anonymous returns the resident memory of a process that no file backs, and whether it is running. It is cheap.
+func Anonymous(pid int) (bytes int64, running bool) {
+	memory, ok := parseFootprint(procFS("/proc").read(pid, "status"))
+	return memory.anonymous, ok
+}

@@ -3,6 +3,7 @@ package probe
 import (
 	"crypto/sha256"
 	"os"
+	"runtime"
 	"time"
 )
 
@@ -57,4 +58,24 @@ func (p *Process) open(pid int) *Process {
 	}
 	next.Limit = p.Limit
 	return next
+}
+
+// FindProcess opens the oldest process of that name, which is the parent of any others that it started.
+// The error matches [ErrGone] if there is none.
+func FindProcess(name string) (*Process, error) {
+	if runtime.GOOS != "linux" {
+		return nil, errNotLinux
+	}
+	const proc, longestName = procFS("/proc"), 15
+	var found int
+	var first identity
+	for _, pid := range proc.pids() {
+		id, ok := proc.identity(pid)
+		if ok && !id.dead && id.name == name[:min(len(name), longestName)] && pid != os.Getpid() && (found == 0 || id.started < first.started) {
+			if _, alive := parseFootprint(proc.read(pid, "status")); alive {
+				found, first = pid, id
+			}
+		}
+	}
+	return OpenProcess(found)
 }

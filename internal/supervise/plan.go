@@ -30,6 +30,7 @@ type Plan struct {
 	Limit       int64         // 0 if none is known
 	Source      cgroup.Source // where Limit comes from; "" if the user asked for it
 	MemoryLimit string        // the child's GOMEMLIMIT, whoever set it
+	Budget      int64         // what Limit leaves for Go's memory, in all of the tree's processes together
 	Cap         int64         // the limit to make real, or 0
 	Notes       []Note        // to say before the child starts
 }
@@ -110,7 +111,8 @@ func (p *Plan) planCap(r Request, asked int64) error {
 }
 
 func (p *Plan) planEnv(r Request, asked int64) {
-	setting := formatMemoryLimit(r.memoryLimit(p.Limit))
+	p.Budget = r.memoryLimit(p.Limit)
+	setting := formatMemoryLimit(p.Budget)
 	usersLimit, usersGOGC := config.UsersMemoryLimit(p.getenv), p.getenv("GOGC")
 	if r.Config.Mode == config.Force {
 		if usersLimit != "" {

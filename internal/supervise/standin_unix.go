@@ -21,6 +21,9 @@ func StandIn(cmd Command, report func(Result)) error {
 		return err
 	}
 	closeInheritedPipes()
+	if cmd.OnStart != nil {
+		cmd.OnStart(child.pid)
+	}
 	relay.serve(child, early)
 	result, err := child.finish()
 	if err != nil {

@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -104,8 +105,14 @@ func kernelVictims(r Result) string {
 		victims = fmt.Sprintf("%d processes in the command's cgroup", r.KernelKills)
 	}
 	// A small process that ended at the same time, such as the victim's shell, is no suspect.
-	if suspect := r.KernelVictim; suspect.Name != "" && suspect.Peak >= r.Largest.Peak/4 {
-		victims += ", probably " + printable(suspect.Name)
+	var names []string
+	for _, suspect := range r.KernelVictims {
+		if name := printable(suspect.Name); suspect.Name != "" && suspect.Peak >= r.Largest.Peak/4 && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) > 0 {
+		victims += ", probably " + strings.Join(names, ", ")
 	}
 	return victims
 }

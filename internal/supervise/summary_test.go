@@ -54,7 +54,7 @@ the cgroup reached 99 MiB, with tmpfs, kernel memory and other processes
 out of memory: the kernel killed the command`},
 
 		"grandchildren killed": {found, Result{Peak: 99 * mib, Largest: Process{"\x1b[2J", 90 * mib},
-			KillsKnown: true, KernelKills: 2, KernelVictim: Process{"a\nb", 80 * mib}}, `
+			KillsKnown: true, KernelKills: 2, KernelVictims: []Process{{"a\nb", 80 * mib}, {"sh", mib}}}, `
 peak 99 MiB, 99% of the cgroup's 100 MiB
 largest process "\x1b[2J", 90 MiB; CPU 0s in 0s; 2 OOM kills
 out of memory: the kernel killed 2 processes in the command's cgroup, probably "a\nb"`},

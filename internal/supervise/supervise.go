@@ -32,8 +32,11 @@ type Command struct {
 	// OnWatchdogKill is called, on a goroutine of its own, for each process that the watchdog ends.
 	OnWatchdogKill func(victim Process, treeUse int64)
 
-	// OnStart is given the child's PID, which on Unix is also that of its process group. It must not block. Only [Run] calls it.
+	// OnStart is given the child's PID, which under [Run] on Unix is also that of its process group. It must not block.
 	OnStart func(pid int)
+
+	// Describe may give a process of the tree a more telling name than its own, or else "". Only Linux calls it.
+	Describe func(pid int, name string) string
 
 	// EndLeftovers has [Run] kill the processes that outlive the child: its group, and on Linux any other that was seen.
 	EndLeftovers bool
@@ -70,9 +73,9 @@ type Result struct {
 	CgroupPeak  int64 // the most unreclaimable memory seen under the kernel's limit, in the tree or not
 	Largest     Process
 
-	KillsKnown     bool    // whether the kernel counts its kills where we can see
-	KernelKills    int64   // processes in the child's cgroup that the kernel ended for lack of memory
-	KernelVictim   Process // the largest of the tree to vanish at such a kill, if one was seen
+	KillsKnown     bool      // whether the kernel counts its kills where we can see
+	KernelKills    int64     // processes in the child's cgroup that the kernel ended for lack of memory
+	KernelVictims  []Process // for the first few of them, the member of the tree that vanished, if one was seen to
 	WatchdogKills  int
 	ChildOOMKilled bool // the child itself was ended for lack of memory, by the kernel or the watchdog
 }

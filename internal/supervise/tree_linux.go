@@ -8,6 +8,8 @@ import (
 // A member is a living process of the tree.
 type member struct {
 	Process
+	ownName     string // Name may be a description instead
+	undescribed int    // looks left to find one: exec sets a process's name before its arguments
 	pid, parent int
 	startTime   int64
 	forkedOnly  bool
@@ -25,6 +27,7 @@ type tree struct {
 	members   map[int]*member
 	strangers map[int]bool
 	listed    []int
+	describe  func(pid int, name string) string // or nil
 }
 
 // newTree must be called before the child starts: whatever runs by then is not in its tree, even a child of ours.
@@ -66,8 +69,15 @@ func (t *tree) measure(m *member) (alive bool) {
 	if !ok || stat.startTime != m.startTime {
 		return false
 	}
-	if m.Name != string(stat.name) {
-		m.Name = string(stat.name)
+	if m.ownName != string(stat.name) {
+		m.ownName = string(stat.name)
+		m.Name, m.undescribed = m.ownName, 2
+	}
+	if t.describe != nil && m.undescribed > 0 {
+		m.undescribed--
+		if name := t.describe(m.pid, m.ownName); name != "" {
+			m.Name, m.undescribed = name, 0
+		}
 	}
 	m.parent, m.forkedOnly = stat.parent, stat.forkedOnly
 	m.looks++
@@ -131,6 +141,14 @@ func (t *tree) counts(m *member) bool {
 	// A real fork differs from its parent at once, since it does not inherit the pages of mapped files.
 	parent := t.members[m.parent]
 	return m.looks > 1 && (parent == nil || parent.memory != m.memory)
+}
+
+// largest returns the most memory that any one member has now.
+func (t *tree) largest() (most int64) {
+	for _, m := range t.members {
+		most = max(most, m.memory.total())
+	}
+	return most
 }
 
 // bound returns the tree's memory with shared pages counted for each user, and how many processes that covers.

@@ -21,6 +21,8 @@ const (
 	// killWindow is how long a process may take to end after the kernel has counted its kill.
 	killWindow = 2 * time.Second
 
+	mostVictims = 8
+
 	// residentSlack covers the error of the kernel's per-CPU page counters.
 	residentSlack = bytesize.MiB
 )
@@ -47,6 +49,8 @@ type watcher struct {
 	nextExact time.Time
 	killCount int64
 	lastKill  time.Time
+	suspects  []Process // one for each look that found kills
+	settled   bool      // the last of them will not change
 }
 
 func newWatcher(cmd Command, adopting bool) *watcher {
@@ -57,6 +61,7 @@ func newWatcher(cmd Command, adopting bool) *watcher {
 			adopter = os.Getpid()
 		}
 		w.tree = newTree("/proc", adopter)
+		w.tree.describe = cmd.Describe
 	}
 	if cmd.Cgroup != nil {
 		w.kills = cmd.Cgroup.Kills
@@ -170,12 +175,13 @@ func (w *watcher) countKills(ended Process) {
 	if count, err := w.kills(); err == nil {
 		if count > w.killCount {
 			w.seen.KernelKills += count - w.killCount
-			w.lastKill = time.Now()
+			w.lastKill, w.suspects, w.settled = time.Now(), append(w.suspects[:min(len(w.suspects), mostVictims-1)], Process{}), false
 		}
 		w.killCount = count
 	}
-	if time.Since(w.lastKill) < killWindow && ended.Peak > w.seen.KernelVictim.Peak {
-		w.seen.KernelVictim = ended
+	if n := len(w.suspects); n > 0 && !w.settled && time.Since(w.lastKill) < killWindow && ended.Peak > w.suspects[n-1].Peak {
+		// The kernel takes the largest, so one that is larger than all who remain is the victim, whoever ends later.
+		w.suspects[n-1], w.settled = ended, ended.Peak >= w.tree.largest()
 	}
 }
 
@@ -206,7 +212,7 @@ func (w *watcher) finish(result *Result, maxRSS int64) {
 	result.Largest = w.seen.Largest
 	w.applyMaxRSS(result, maxRSS)
 
-	result.KillsKnown, result.KernelKills, result.KernelVictim = w.seen.KillsKnown, w.seen.KernelKills, w.seen.KernelVictim
+	result.KillsKnown, result.KernelKills, result.KernelVictims = w.seen.KillsKnown, w.seen.KernelKills, w.suspects
 	result.ChildOOMKilled = result.Signal == os.Kill && time.Since(w.lastKill) < killWindow
 	if w.watchdog != nil {
 		result.WatchdogKills = len(w.watchdog.victims)

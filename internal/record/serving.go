@@ -1,0 +1,122 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/probe"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+const (
+	// Each request makes garbage in the program, so its figures are asked for less often than the kernel's.
+	servePause = 500 * time.Millisecond
+	// serverPatience is how long a program may take to start listening before that is worth a warning.
+	serverPatience = 30 * time.Second
+)
+
+// pollServer keeps the runtime's figures fresh for the samples of a process.
+func (r *run) pollServer() {
+	var silentSince time.Duration
+	warned := false
+	for {
+		reading, err := r.Server.Read(r.ctx)
+		if r.ctx.Err() != nil {
+			return
+		}
+		pause := servePause
+		switch now := r.now(); {
+		case err == nil:
+			r.setRuntime(reading.Sample)
+			silentSince = now
+		case !warned && (now-silentSince > serverPatience || isRefusal(err)):
+			warned = true
+			r.event("gap", "no figures from the runtime: %v", err)
+			r.Warn(fmt.Sprintf("cannot read %s: %v", r.Server, err))
+		case now < startUp:
+			pause = 2 * urgentPause
+		}
+		if !r.sleep(pause) {
+			return
+		}
+	}
+}
+
+// isRefusal reports whether a server has answered in a way that waiting will not change.
+func isRefusal(err error) bool {
+	status, answered := errors.AsType[probe.Status](err)
+	return answered && status < 500 || errors.Is(err, probe.ErrNoFigures)
+}
+
+func (r *run) setRuntime(s recording.Sample) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.runtime, r.served = s, true
+}
+
+// askForProfiles never waits. One request stands for all that come while profiles are being taken.
+func (r *run) askForProfiles(reason recording.Reason) {
+	if reason == recording.NoReason {
+		return
+	}
+	select {
+	case r.due <- reason:
+	default:
+	}
+}
+
+func (r *run) takeProfiles() {
+	for {
+		select {
+		case <-r.ctx.Done():
+			return
+		case reason := <-r.due:
+			if !r.takeProfile(recording.HeapFile, reason) {
+				return
+			}
+			r.takeProfile(recording.GoroutineFile, reason)
+		}
+	}
+}
+
+// profileCost is about what a program allocates to write a profile.
+func profileCost(kind string, s recording.Sample) int64 {
+	if kind == recording.GoroutineFile {
+		return 2*bytesize.MiB + 1200*s.Goroutines // a buffer for the deepest stack, for each
+	}
+	return 2 * bytesize.MiB
+}
+
+// takeProfile reports whether the server may have profiles at all.
+func (r *run) takeProfile(kind string, reason recording.Reason) bool {
+	r.mu.Lock()
+	s := r.last
+	r.mu.Unlock()
+	if s.Limit > 0 && s.Use() < s.Limit && s.Use()+profileCost(kind, s) > s.Limit-s.Limit/50 {
+		r.event("skipped", "a %s profile, which would not fit under the limit", kind)
+		return true
+	}
+	// The collection makes the profile show what was allocated since the last one, which in a burst is everything.
+	file := recording.File{Kind: kind, Time: r.now(), Baseline: reason == recording.Baseline}
+	content, err := r.Server.Profile(r.ctx, kind, true)
+	if err == nil {
+		// On a goroutine that nobody waits for, in case the disk hangs.
+		saved := make(chan error, 1)
+		go func() { saved <- r.journal.save(file, content) }()
+		select {
+		case err = <-saved:
+		case <-r.ctx.Done():
+			within(diskPatience/2, func() { <-saved })
+		}
+	}
+	switch {
+	case r.ctx.Err() != nil:
+	case err != nil:
+		r.event("skipped", "a %s profile: %v", kind, err)
+	default:
+		r.event("profile", "%s, at %s", kind, reason)
+	}
+	return !isRefusal(err)
+}

@@ -1,0 +1,119 @@
+package record
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A sieve takes gctrace out of a program's standard error, given write by write.
+//
+// The runtime prints each word and number of a line in a write of its own, and the program's other threads may write in
+// between. So from the first word on, everything is held until the line is whole, and then all but the line is let go, in
+// order. Where it cannot be told whose a write was, the line is let go too: the program's own output is never cut.
+type sieve struct {
+	pass func(text []byte)
+	line func(text string)
+
+	open     []traceLine // more than one if several programs print at once
+	whole    []byte      // all that is held
+	others   []byte      // the part of it that is in no line
+	doubtful bool
+	mixed    bool // lines have overlapped, so their numbers may have changed places
+}
+
+type traceLine struct {
+	text  []byte
+	words int
+	last  string // the last word, or "" for a number
+}
+
+// mostHeld bounds what waits for the end of a line.
+const mostHeld = 256 << 10
+
+// The words of a line that follow a number, in any version of Go.
+var traceWords = []string{" @", "s ", "%", "%: ", "+", "/", "->", " ms clock, ", " ms cpu, ", " MB, ", " MB goal, ",
+	" MB stacks, ", " MB globals, ", " P"}
+
+// The words that another word follows. After any other comes a number.
+var traceFollowers = map[string][]string{
+	"%":                               {": ", " (checking for goroutine leaks)"},
+	" (checking for goroutine leaks)": {": "},
+	" P":                              {"\n", " (forced)"},
+	" (forced)":                       {"\n"},
+}
+
+// forcedLine is all that the runtime prints, besides, when two minutes pass with no collection.
+const forcedLine = "GC forced\n"
+
+func isTraceNumber(write []byte) bool {
+	return len(write) > 0 && len(write) <= 24 && write[0] != '.' && len(bytes.Trim(write, "0123456789.")) == 0
+}
+
+// take adds write to the line if that is what the line needs next.
+func (l *traceLine) take(write []byte) bool {
+	followers, wantsWord := traceFollowers[l.last]
+	if l.last == "" {
+		followers, wantsWord = traceWords, true
+		if l.words == 2 {
+			followers = traceWords[:1]
+		}
+	}
+	if i := slices.IndexFunc(followers, func(word string) bool { return word == string(write) }); i >= 0 {
+		l.last = followers[i]
+	} else if !wantsWord && isTraceNumber(write) {
+		l.last = ""
+	} else {
+		return false
+	}
+	l.text, l.words = append(l.text, write...), l.words+1
+	return true
+}
+
+func (s *sieve) holding() bool { return len(s.open) > 0 }
+
+func (s *sieve) write(write []byte) {
+	switch {
+	case string(write) == forcedLine:
+		return
+	case string(write) == "gc ":
+		s.mixed = s.mixed || s.holding()
+		s.open = append(s.open, traceLine{text: []byte("gc "), words: 1, last: "gc "})
+	case !s.holding():
+		s.pass(write)
+		return
+	default:
+		s.sort(write)
+	}
+	if s.whole = append(s.whole, write...); !s.holding() || len(s.whole) > mostHeld || len(s.open) > 64 {
+		s.release()
+	}
+}
+
+func (s *sieve) sort(write []byte) {
+	for i := range s.open {
+		if line := &s.open[i]; line.take(write) {
+			if line.last == "\n" {
+				if !s.mixed && !s.doubtful {
+					s.line(string(line.text))
+				}
+				s.open = slices.Delete(s.open, i, i+1)
+			}
+			return
+		}
+	}
+	// This may be the runtime's, after one of the program's was taken for it.
+	s.doubtful = s.doubtful || len(write) <= 24 && (isTraceNumber(write) || slices.Contains(traceWords, string(write)))
+	s.others = append(s.others, write...)
+}
+
+// release lets go of what is held. With a line still open, that is everything.
+func (s *sieve) release() {
+	out := s.others
+	if s.holding() || s.doubtful {
+		out = s.whole
+	}
+	if len(out) > 0 {
+		s.pass(out)
+	}
+	s.open, s.whole, s.others, s.doubtful, s.mixed = s.open[:0], s.whole[:0], s.others[:0], false, false
+}
