@@ -28,7 +28,7 @@ type trial struct {
 const trialScript = `%s GODEBUG=gctrace=1 /subject %s >/dev/null 2>$DIR/gc.log & pid=$!
 (until [ -e $DIR/loaded ]; do sleep 0.1; done; kill $pid) &
 wait $pid; echo $? >$DIR/status; hostname >$DIR/id; mv $DIR/id $DIR/ended
-until [ -e $DIR/inspected ]; do sleep 0.1; done`
+until [ -e $DIR/inspected ]; do sleep 0.1; done; exit $(cat $DIR/status)`
 
 // capture runs the trial, says how it ended, and leaves in out the evidence that matches only, with a prefix to each name.
 func (t trial) capture(ctx context.Context, docker rig.Backend, scratch, out, only, prefix string) (outcome string, err error) {
@@ -45,6 +45,7 @@ func (t trial) capture(ctx context.Context, docker rig.Backend, scratch, out, on
 	for _, arg := range t.args {
 		quoted = append(quoted, "'"+strings.ReplaceAll(arg, "$DIR", dir)+"'")
 	}
+	began := time.Now()
 	running, ended := context.WithCancel(ctx)
 	loaded, inspected := make(chan error, 1), make(chan error, 1)
 	go func() { loaded <- t.drive(running, dir) }()
@@ -69,7 +70,7 @@ func (t trial) capture(ctx context.Context, docker rig.Backend, scratch, out, on
 		log, _ := os.ReadFile(filepath.Join(dir, "gc.log"))
 		return "", errors.Join(loadErr, fmt.Errorf("exit status %s: %s", code, log[max(len(log)-1000, 0):]))
 	}
-	return outcome, keep(dir, out, only, prefix)
+	return outcome, errors.Join(events(ctx, dir, began), keep(dir, out, only, prefix))
 }
 
 func (t trial) drive(ctx context.Context, dir string) error {
@@ -110,10 +111,21 @@ func inspect(ctx context.Context, dir string) error {
 	return errors.Join(err, os.WriteFile(filepath.Join(dir, "inspect.json"), text, 0o600), os.WriteFile(filepath.Join(dir, "inspected"), nil, 0o600))
 }
 
-// keep takes the log and the container's record, two heap profiles, and one each of the rest. Samples are from the
+// events asks how the container ended, which an inspection from before its end cannot show.
+func events(ctx context.Context, dir string, since time.Time) error {
+	id, err := os.ReadFile(filepath.Join(dir, "ended"))
+	if err != nil {
+		return err
+	}
+	text, err := exec.CommandContext(ctx, "docker", "events", "--filter=container="+strings.TrimSpace(string(id)), "--filter=event=oom",
+		"--filter=event=die", "--since="+since.Format(time.RFC3339Nano), "--until="+time.Now().Format(time.RFC3339Nano)).Output()
+	return errors.Join(err, os.WriteFile(filepath.Join(dir, "events.txt"), text, 0o600))
+}
+
+// keep takes the log and the container's records, two heap profiles, and one each of the rest. Samples are from the
 // second half of the run, and not from its very end, when the work has drained.
 func keep(dir, out, only, prefix string) error {
-	names := []string{filepath.Join(dir, "gc.log"), filepath.Join(dir, "inspect.json")}
+	names := []string{filepath.Join(dir, "gc.log"), filepath.Join(dir, "inspect.json"), filepath.Join(dir, "events.txt")}
 	for pattern, places := range map[string][]int{"heap-*": {55, 80}, "goroutines-*": {80}, "cgroup-*": {80}, "trace-*": {80}} {
 		all, _ := filepath.Glob(filepath.Join(dir, pattern)) // the pattern is sound
 		for _, percent := range places {

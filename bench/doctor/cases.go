@@ -30,9 +30,15 @@ func forms() []form {
 		t.load = loadFlags
 		return t
 	}
+	// The live heap ends at over 400 MiB.
+	sweep := func(tags string, env ...string) trial {
+		return trial{program: program{pkg: "bench/sweep", tags: tags}, args: []string{"-n=1500"}, env: env, limit: 2048 * mib}
+	}
 	return []form{
 		{name: "import", form: "before", known: "gc_headroom", trial: vectors("default", 308*mib), retrial: new(vectors("default", 1024*mib))},
 		{name: "import", form: "after", known: "healthy", trial: vectors("headroom", 308*mib)},
+		{name: "sweep", form: "before", known: "gc_thrash", trial: sweep("", "GOMEMLIMIT=300MiB")},
+		{name: "sweep", form: "after", known: "healthy", trial: sweep("auto")},
 		{name: "backup", form: "before", known: "alloc_churn", function: "garbage.get", trial: inFlight("backup", "make"), alone: [][]string{{"heap-*"}}},
 		{name: "backup", form: "after", known: "healthy", trial: inFlight("backup", "bufpool")},
 		{name: "flags", form: "before", known: "alloc_churn", function: "gzipResponse.Write", trial: flags("new-writer"), alone: [][]string{{"heap-*"}, {"trace-*"}}},

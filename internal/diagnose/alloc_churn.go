@@ -35,7 +35,8 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 			return []Finding{f}
 		}
 	}
-	if total < 512*bytesize.MiB || total/20 < kept.Value {
+	rebuilds := frameRebuilds(uses[0].site.Stack)
+	if total < 128*bytesize.MiB || total < 512*bytesize.MiB && !rebuilds || total/20 < kept.Value {
 		return churnInCollections(facts)
 	}
 	use := uses[0]
@@ -58,7 +59,7 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 		return nil // the total is large only because the program is old
 	}
 	// With nothing said of what is kept, the total must be more than a heap is likely to hold.
-	plain := fix != "" || total >= bytesize.GiB && kept.Known || total >= 16*bytesize.GiB
+	plain := rebuilds || total >= bytesize.GiB && (kept.Known || fix != "") || total >= 16*bytesize.GiB
 	if !killed && !churnIsSlower(facts, 10*bytesize.MiB) && share >= 0.6 && plain {
 		f.Confidence = High
 	} else {
@@ -110,6 +111,12 @@ func churnPaces(facts *evidence.Facts) (paces []churnPace) {
 // churnIsSlower reports whether the rate of allocation is known, and under so many bytes a second.
 func churnIsSlower(facts *evidence.Facts, rate float64) bool {
 	paces := churnPaces(facts)
+	if series := heapSeries(facts); len(series) > 1 {
+		first, last := series[0], series[len(series)-1]
+		if over := last.Time.Sub(first.Time).Seconds(); over > 1 && !first.Time.IsZero() && first.Allocated.Known && last.Allocated.Value >= first.Allocated.Value {
+			paces = append(paces, churnPace{perSecond: 1 / over, freed: float64(last.Allocated.Value - first.Allocated.Value)})
+		}
+	}
 	return len(paces) > 0 && !slices.ContainsFunc(paces, func(p churnPace) bool { return p.rate() >= rate })
 }
 

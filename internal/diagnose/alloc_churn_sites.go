@@ -21,7 +21,7 @@ func churnOfBuffers(facts *evidence.Facts, heap evidence.HeapProfile, use heapUs
 		}
 	}
 	share := heapShare(use.allocated, heap.Allocated.Value)
-	if len(sizes) < 24 || use.allocated < bytesize.GiB || use.allocated < 3*use.inUse || share < 0.6 {
+	if len(sizes) < 24 || use.allocated < bytesize.GiB || use.allocated < 2*use.inUse || share < 0.6 {
 		return Finding{}, false
 	}
 	f := Finding{

@@ -19,7 +19,8 @@ var frameFixes = []frameFix{
 		"Each open stream pins an encoder. Wrap the handler in httpcompress.Handler, which shares a few.",
 	},
 	{
-		[]string{"regexp.Compile", "regexp.MustCompile", "regexp.compile", "template.(*Template).Parse", "template.Parse", "strings.NewReplacer"},
+		[]string{"regexp.Compile", "regexp.MustCompile", "regexp.compile", "template.(*Template).Parse", "template.Parse",
+			"template.escapeTemplate", "strings.NewReplacer"},
 		"It is compiled on each call. Build it once, in a package-level variable or with sync.OnceValue.", "",
 	},
 	{
@@ -46,6 +47,12 @@ var frameFixes = []frameFix{
 		"Write to the destination as you go, or reuse a buffer of the final size from bufpool.",
 		"Write to the destination as you go, instead of building the whole in memory.",
 	},
+}
+
+// frameRebuilds reports whether a stack builds what need be built only once, which is a fault at any size.
+func frameRebuilds(stack evidence.Stack) bool {
+	fix := frameFixFor(stack).churn
+	return fix == frameFixes[0].churn || fix == frameFixes[1].churn
 }
 
 // frameFixFor looks at the calls under the user's own, since those above it did not choose to allocate.

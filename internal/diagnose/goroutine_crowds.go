@@ -143,6 +143,13 @@ func (c crowd) abandoned(dump evidence.GoroutineDump) bool {
 	return closure && c.CreatedBy.Function == starter && c.Count >= 10*crowdCountIn(dump, starter)
 }
 
+// deserted reports whether they are handlers that wait for an event although their clients have gone. While one is
+// connected, the server has a goroutine watch it.
+func (c crowd) deserted(dump evidence.GoroutineDump) bool {
+	return c.wait == crowdChannel && !c.sends() && frameAny(c.Stack, "net/http.(*conn).serve") &&
+		c.Count >= 10*crowdCountIn(dump, "net/http.(*connReader).backgroundRead")
+}
+
 func crowdCountIn(dump evidence.GoroutineDump, function string) (count int) {
 	for _, g := range dump.Groups {
 		if slices.ContainsFunc(g.Stack, func(f evidence.Frame) bool { return f.Function == function }) {
@@ -153,7 +160,7 @@ func crowdCountIn(dump evidence.GoroutineDump, function string) (count int) {
 }
 
 func (c crowd) sends() bool {
-	return strings.HasPrefix(c.State, "chan send") || frameAny(c.Stack, "runtime.chansend")
+	return strings.HasPrefix(c.State, "chan send") || frameAny(c.Stack, "runtime.chansend", "io.(*pipe).write", "io.(*PipeWriter).Write")
 }
 
 // apart reports whether the heap is known, and is little of their doing. They then explain nothing of it.

@@ -75,16 +75,17 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 		f.Confidence = Medium
 	case c.wait == crowdLock, heavy && (!parked || c.handler), before > 2*c.Count:
 		return f, false
-	case grows && !c.handler && (parked || c.wait == crowdSleep && !heavy && c.Count >= 1000 && f.Share >= 0.9):
+	case grows && c.deserted(last), grows && !c.handler && (parked || c.wait == crowdSleep && !heavy && c.Count >= 1000 && f.Share >= 0.9):
 		f.Confidence = High
-	case grows && (!c.handler || parked):
+	case grows && (!c.handler || parked), c.Count >= 100 && c.deserted(last):
 		f.Confidence = Medium
 	case c.handler, steady && c.Count < 5000 && !sending && !c.ManyParents:
 		return f, false
 	case c.Count >= 1000 && !heavy && !c.handler && (sending && c.ManyParents || c.wait == crowdClient),
 		!heavy && c.ManyParents && c.Count >= 200 && sending && c.abandoned(last),
 		// So many, and so little else, that nothing is left for them to wait for. A pool's size is a round number.
-		!heavy && parked && c.Count >= 1000 && f.Share >= 0.9 && !pool && !c.apart(facts) && (c.ManyParents || c.Parent == 0 && c.Count%50 != 0 && c.Count%64 != 0):
+		!heavy && parked && c.Count >= 500 && f.Share >= 0.9 && !pool && !c.apart(facts) &&
+			(c.ManyParents || c.Parent == 0 && c.Count >= 1000 && c.Count%50 != 0 && c.Count%64 != 0):
 		f.Confidence = High
 	case c.Count >= 1000 && c.wait != crowdNetwork, c.Count >= 300 && parked, c.Count >= 100 && sending:
 		f.Confidence = Medium
@@ -120,6 +121,10 @@ func leakFix(c crowd) string {
 		return "Set a deadline or a timeout on the connection, and close it when its owner is done."
 	case c.wait == crowdLock:
 		return "Find the path that returns with the lock held, or the deadlock, and unlock with defer."
+	case frameAny(c.Stack, "io.(*pipe)", "io.(*Pipe"):
+		return "Close both ends of the pipe, with defer, on every path."
+	case c.handler && !c.sends():
+		return "Select on r.Context().Done() beside the wait, so that the handler returns when its client has gone."
 	case strings.HasPrefix(c.State, "chan send"):
 		return "The receiver has gone. Give the channel a buffer for each sender, or select on ctx.Done() beside the send."
 	}

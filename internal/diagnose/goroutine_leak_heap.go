@@ -36,7 +36,7 @@ func leakInHeap(facts *evidence.Facts) []Finding {
 	}
 	whole := last.InUse.Value - first.InUse.Value
 	f := Finding{Kind: GoroutineLeak, Confidence: Medium, Share: 0.8, Next: []Step{crowdStep}, Explains: []Kind{HeapGrowth, GCHeadroom, AllocChurn}}
-	if bytes, at := rise("net/http.(*Transport).dialConn"); bytes >= 8*bytesize.MiB && bytes >= whole/3 {
+	if bytes, at := rise("net/http.(*Transport).dialConn"); bytes >= 8*bytesize.MiB && bytes >= whole/5 {
 		f.Summary, f.Fix = "The connections of HTTP clients stay open, and most likely leak with their goroutines", leakFix(crowd{wait: crowdClient})
 		f.Evidence = []Proof{{fmt.Sprintf("Their buffers take %s of the heap", bytesize.Format(bytes)), at}}
 		return []Finding{f}

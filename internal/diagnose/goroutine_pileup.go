@@ -129,7 +129,8 @@ func pileupInHeap(facts *evidence.Facts) []Finding {
 	}
 	use, confidence := uses[0], High
 	if !frameAny(use.site.Stack, "argon2.", "scrypt.Key") {
-		if confidence = Medium; len(series) > 1 || frameFixFor(use.site.Stack).bound == "" || !frameAny(use.site.Stack, "ServeHTTP") ||
+		_, grows := growthSaid(facts)
+		if confidence = Medium; grows || len(series) > 1 || frameFixFor(use.site.Stack).bound == "" || !frameAny(use.site.Stack, "ServeHTTP") ||
 			!heap.Listing && (use.site.InUseObjects < 4 || use.site.InUse/use.site.InUseObjects < 256*bytesize.KiB) {
 			return nil
 		}

@@ -133,7 +133,9 @@ func (h *healthReport) readings(facts *evidence.Facts) {
 		case trend.Flat:
 			h.note(trend.Proof.At, "%s", trend.Proof.Text)
 			gap := gcGapOf(series)
-			h.lasting = h.lasting || last.Cycles.Value > first.Cycles.Value && (gap == 0 || gap > 50*time.Millisecond)
+			// With no times, many collections between two readings may be churn.
+			cycles := last.Cycles.Value - first.Cycles.Value
+			h.lasting = h.lasting || cycles > 0 && (gap == 0 && cycles <= 10*int64(len(series)) || gap > 50*time.Millisecond)
 		case ok && last.Sys.Known:
 			h.note(live.At, "Go holds %s, for a live heap of about %s", bytesize.Format(kept), bytesize.Format(live.Value))
 		}

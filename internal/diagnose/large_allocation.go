@@ -75,12 +75,12 @@ func largeInListing(facts *evidence.Facts, heap evidence.HeapProfile, least int6
 	use := uses[0]
 	whole := frameAny(use.site.Stack, "io.ReadAll", "os.ReadFile", "bytes.growSlice", "bytes.makeSlice")
 	said := slices.IndexFunc(facts.Questions, func(q evidence.Question) bool { return q.OneInput })
-	if !whole || said < 0 && (frameServes(use.site.Stack) || len(facts.Goroutines) > 0) {
+	if _, grows := growthSaid(facts); grows || said < 0 && (!whole || frameServes(use.site.Stack) || len(facts.Goroutines) > 0) {
 		return nil
 	}
 	f := Finding{
 		Kind: LargeAllocation, Confidence: Medium, Share: heapShare(use.inUse, heap.InUse.Value), Location: use.frame, Fix: largeFix(use.site.Stack),
-		Summary:  fmt.Sprintf("%s holds %s that it read or built whole, most likely as one object", frameName(use.frame), bytesize.Format(use.inUse)),
+		Summary:  fmt.Sprintf("%s holds %s, most likely as one object", frameName(use.frame), bytesize.Format(use.inUse)),
 		Evidence: []Proof{{"The whole live heap is " + bytesize.Format(heap.InUse.Value), use.site.At}},
 		Next:     []Step{{"To count the objects, give the profile itself", "headroom doctor heap.pb.gz"}},
 	}
@@ -134,7 +134,7 @@ func findLargeInProfile(facts *evidence.Facts) []Finding {
 	switch {
 	case harmless && (constant || !whole && loadedAtStart(facts, site.Stack)):
 		return nil
-	case len(series) > 1 && before >= size/10 && !whole, !whole && frameAny(site.Stack, "runtime.main", "main.main", "runtime.doInit") && size < limit.Bytes/4*3:
+	case len(series) > 1 && before >= size/10 && !frameAny(site.Stack, "io.ReadAll", "os.ReadFile"), !whole && frameAny(site.Stack, "runtime.main", "main.main", "runtime.doInit") && size < limit.Bytes/4*3:
 		// It is a constant table, or a slice that grows with time.
 		f.Confidence = Low
 	case (whole || frameAny(site.Stack, "ServeHTTP") && site.Allocated == site.InUse) && site.InUse >= heap.InUse.Value/2:

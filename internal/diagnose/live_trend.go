@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -199,7 +200,7 @@ func liveHeapOf(r evidence.RuntimeStats) (evidence.Figure, bool) {
 	if r.Live.Known && r.Live.Value > 0 {
 		return r.Live, true
 	}
-	live, percent := r.HeapAlloc, int64(100)
+	live, percent := cmp.Or(r.HeapAlloc, r.HeapInuse), int64(100)
 	if r.GCPercent.Known {
 		percent = r.GCPercent.Value
 	}

@@ -64,7 +64,17 @@ func tmpfsSuspected(facts *evidence.Facts) []Finding {
 	}
 	kill, killed := wasKilled(facts)
 	for _, c := range facts.Containers {
-		if c.MemoryVolume.Text == "" {
+		if used := c.VolumeUse; used.Value >= max(64*bytesize.MiB, limit.Bytes/5*2, p.Resident.Value) {
+			f.Summary = fmt.Sprintf("Files in %s take %s of memory, and unlike cache they cannot be dropped", c.MemoryVolume.Text, bytesize.Format(used.Value))
+			f.Evidence, f.Explains = []Proof{{bytesize.Format(used.Value) + " of it is used", used.At}}, []Kind{GCHeadroom, PageCache}
+			if limit.Bytes > 0 && used.Value >= limit.Bytes/10*6 && used.Value <= limit.Bytes {
+				f.Confidence, f.Evidence = High, append(f.Evidence, Proof{"The limit is " + bytesize.Format(limit.Bytes), limit.At})
+			}
+			return []Finding{f}
+		}
+	}
+	for _, c := range facts.Containers {
+		if c.MemoryVolume.Text == "" || c.VolumeUse.Known {
 			continue
 		}
 		f.Summary = "Files written to a volume in memory count against the limit, and may be what fills it"

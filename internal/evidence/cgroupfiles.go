@@ -30,6 +30,7 @@ type cgroupFiles struct {
 	awaited  []string // the files with one number that a command has named
 	other    bool     // the last command asked for the pressure of something else
 	inReport bool     // the kernel's report of a kill has its own parser
+	inStats  bool
 	started  bool
 	found    bool
 }
@@ -105,6 +106,9 @@ func (p *cgroupFiles) content(text []byte, l *line) bool {
 		return true
 	}
 	key, rest := sysKey(text, ' ')
+	if n := len(key); n > 3 && key[0] == '"' && string(key[n-2:]) == `":` {
+		return p.quoted(key[1:n-2], bytes.TrimSuffix(rest, []byte(",")), l)
+	}
 	switch {
 	case cgroupStatKey(key):
 		figure := sysCount(string(sysTrim(rest)), 1, l.at)
@@ -120,6 +124,24 @@ func (p *cgroupFiles) content(text []byte, l *line) bool {
 		return worst.Known
 	}
 	return false
+}
+
+// quoted takes a field of Docker's API for stats, whose own keys are too common to count outside memory_stats.
+func (p *cgroupFiles) quoted(key, value []byte, l *line) bool {
+	name := string(key)
+	switch {
+	case strings.HasSuffix(name, "_stats"):
+		p.inStats = name == "memory_stats"
+		return false
+	case !p.inStats:
+		return false
+	case name == "usage" || name == "limit":
+		name = "memory." + name + "_in_bytes"
+	case !cgroupStatKey(key):
+		return false
+	}
+	p.set(name, sysCount(string(value), 1, l.at), l)
+	return true
 }
 
 func (p *cgroupFiles) set(key string, figure Figure, l *line) {

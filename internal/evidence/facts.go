@@ -33,12 +33,14 @@ type Facts struct {
 	Questions []Question
 }
 
-// A Question is a sentence that speaks of the virtual size, gives a size that may be it, or blames one input.
+// A Question is what a sentence says that no figure does.
 type Question struct {
 	At       Origin
-	Virtual  bool
-	Size     int64
-	OneInput bool
+	Virtual  bool  // it speaks of the virtual size
+	Size     int64 // it gives a size, which may be the virtual one
+	OneInput bool  // it blames one input
+	Grows    bool  // it says that memory keeps growing
+	Steady   bool  // it says that the heap does not
 }
 
 // A Source is one file or stream.

@@ -66,4 +66,5 @@ type Container struct {
 	Eviction           Name   // the kubelet's message, if the pod was evicted
 	FailedProbe        Name   // the event of a liveness or startup probe that failed
 	MemoryVolume       Name   // a tmpfs that it mounts
+	VolumeUse          Figure // of that
 }

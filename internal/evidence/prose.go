@@ -35,9 +35,10 @@ var (
 		regexp.MustCompile(`\b(?:[Oo]ur|[Mm]y) (?:service|server|program|app|daemon|binary)(?: is| called| named|,|:)* \(?` + proseName),
 		regexp.MustCompile(proseName + ` is (?:ours|mine|our (?:service|program|app))\b`),
 	}
-	proseKill    = regexp.MustCompile(`(?i)\boom[- ]?kill(?:ed|s)\b|killed by the (?:kernel's )?oom|\bOOMs\b|\bOOM'?e?d\b`)
-	proseDoubt   = regexp.MustCompile(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?|\bgrep\b|\{\{`)
-	proseStatus  = regexp.MustCompile(`^(\S+)\s+\d+/\d+\s+OOMKilled\s|(\S+): (?:Failed with result 'oom-kill'|A process of this unit has been killed by the OOM)|Result: oom-kill`)
+	proseKill   = regexp.MustCompile(`(?i)\boom[- ]?kill(?:ed|s)\b|killed by the (?:kernel's )?oom|\bOOMs\b|\bOOM'?e?d\b`)
+	proseDoubt  = regexp.MustCompile(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?|\bgrep\b|\{\{`)
+	proseStatus = regexp.MustCompile(`^(\S+)\s+\d+/\d+\s+OOMKilled\s|(\S+): (?:Failed with result 'oom-kill'|A process of this unit has been killed by the OOM)|Result: oom-kill|` +
+		`OutOfMemoryError: Container killed|Memory limit of \d+ ?Mi?B? exceeded|Runtime\.OutOfMemory|Error R15 \(Memory`)
 	proseSigkill = regexp.MustCompile(`(?i)exit(?:ed|s)?(?: with)?(?: code| status)? \(?137\b|status=9/KILL|signal: killed|^Killed$`)
 	proseVirtual = regexp.MustCompile(`\b(?:virt|vsz|vsize|vmsize|virtual (?:mem|size|address))|process_virtual_memory`)
 	proseGiB     = regexp.MustCompile(`\b(\d+(?:\.\d+)?) ?(?:g(?:i?b|i)?|gigs?|gigabytes?)\b`)
@@ -64,12 +65,13 @@ func (p *prose) line(l *line) {
 		}
 		return
 	}
-	if text[0] == '"' || bytes.HasPrefix(text, []byte("gc ")) || bytes.HasPrefix(text, []byte("#\t")) || bytes.HasPrefix(text, []byte("Reason:")) {
+	if text[0] == '"' && !bytes.Contains(text, []byte("OutOfMemory")) || bytes.HasPrefix(text, []byte("gc ")) || bytes.HasPrefix(text, []byte("#\t")) || bytes.HasPrefix(text, []byte("Reason:")) {
 		return
 	}
 	said := proseMarks.Replace(string(text))
 	lower := strings.ToLower(said)
-	if strings.Contains(lower, "kill") || strings.Contains(lower, "oom") || strings.Contains(lower, "137") {
+	if strings.Contains(lower, "kill") || strings.Contains(lower, "oom") || strings.Contains(lower, "137") ||
+		strings.Contains(lower, "exceeded") || strings.Contains(lower, "outofmemory") {
 		p.ending(said, l)
 	}
 	if proseHasSize(lower) {

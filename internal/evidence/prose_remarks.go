@@ -12,12 +12,23 @@ var (
 	proseResident  = regexp.MustCompile(`(?i)\b(?:rss|res|resident(?: memory| set size| set| size)?)\b` +
 		`(?:,? (?:is|was|of|at|to|from|sits|stays|says|shows|reaches|hits|grows|grew|goes|went|climbs|climbed|rises|rose|keeps|growing|climbing|` +
 		`up|now|still|about|around|over|above|past|nearly|almost|steadily|slowly|\d+(?:\.\d+)? ?[mg]?i?b? to))*[:=]? ?~?` + proseSize)
+	proseGrows = regexp.MustCompile(`\b(?:keeps?(?: on)? (?:growing|climbing|rising|increasing|going up)|only (?:ever )?(?:goes up|grows)|creeps|` +
+		`(?:grows|climbs|rises|increases) (?:steadily|slowly|linearly|by|over|until|all|without)|(?:steadily|slowly) (?:grow|climb|ris|increas)|` +
+		`never (?:shrinks|comes (?:back )?down|goes (?:back )?down))`)
+	proseSteady   = regexp.MustCompile(`\b(?:heap|pprof|profile)\b[^.]*\b(?:(?:is|stays|remains|looks) (?:flat|stable|steady|constant|the same)|never (?:changes|grows)|does(?: not|n't) (?:change|grow))`)
+	proseUnitUse  = regexp.MustCompile(`^Memory: (\d+(?:\.\d+)?[MG])(?: \(|$)`)
 	proseOneInput = regexp.MustCompile(`\b(?:one|single|(?:a|an) (?:very )?(?:big|large|huge|\d[\d.]* ?[mg]i?b))(?: \S+){0,3}? ` +
-		`(?:file|request|upload|body|export|import|report|archive|object|image|document|response|payload|query|dump)\b`)
+		`(?:file|request|upload|body|export|import|report|archive|object|image|document|response|payload|query|dump|call)\b`)
 )
 
 // remarks takes what only a person knows, and the figure that they have read off a graph.
 func (p *prose) remarks(said, lower string, l *line) {
+	if strings.HasPrefix(said, "Memory: ") { // from systemctl status
+		if m := proseUnitUse.FindStringSubmatch(said); m != nil {
+			c := Container{Snapshot: Snapshot{l.at, l.time}, Use: sysScaled(m[1], 1, l.at)}
+			p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+		}
+	}
 	if proseHasSize(lower) && (strings.Contains(lower, "rss") || strings.Contains(lower, "res")) {
 		if m := proseResident.FindStringSubmatch(said); m != nil {
 			if size := sysScaled(strings.ReplaceAll(m[1], " ", ""), 1, l.at); size.Value >= 8*bytesize.MiB {
@@ -26,8 +37,12 @@ func (p *prose) remarks(said, lower string, l *line) {
 			}
 		}
 	}
-	if strings.Count(lower, " ") >= 4 && !strings.ContainsAny(lower, "=%\t") && proseOneInput.MatchString(lower) {
-		p.facts.Questions, p.found = sysAppend(p.facts.Questions, Question{At: l.at, OneInput: true}), true
+	if strings.Count(lower, " ") < 3 || strings.ContainsAny(lower, "=\t#") || strings.Contains(lower, "   ") {
+		return
+	}
+	q := Question{At: l.at, OneInput: proseOneInput.MatchString(lower), Grows: proseGrows.MatchString(lower), Steady: proseSteady.MatchString(lower)}
+	if q.OneInput || q.Grows || q.Steady {
+		p.facts.Questions, p.found = sysAppend(p.facts.Questions, q), true
 	}
 }
 
