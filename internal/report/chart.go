@@ -124,7 +124,7 @@ func (c *chart) addColumns(samples []recording.Sample) {
 		add(&c.Layers, column{Name: layer.Name, Colour: layer.Colour, About: layer.About},
 			kib(func(s recording.Sample) int64 { return Layers(s)[i].Bytes }))
 	}
-	add(&c.Layers, column{Name: "cache", Colour: "rule", About: "what the kernel can take back; not counted as in use"},
+	add(&c.Layers, column{Name: "cache", Colour: "sand", About: "what the kernel can take back; not counted as in use"},
 		kib(func(s recording.Sample) int64 { return s.Cache }))
 	add(&c.Lines, column{Name: "limit", Colour: "bad"}, kib(func(s recording.Sample) int64 { return s.Limit }))
 	add(&c.Lines, column{Name: "GOMEMLIMIT", Colour: "muted", About: "what the collector tries to keep Go's memory under"},

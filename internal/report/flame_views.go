@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/maphash"
 	"path"
+	"slices"
 
 	"github.com/headroom/headroom/internal/evidence"
 )
@@ -25,6 +26,16 @@ func flamesOf(facts *evidence.Facts) []flame {
 		}
 	}
 	flames := []flame{}
+	nameOf := func(h *evidence.HeapProfile) string {
+		switch name := path.Base(h.At.Source); {
+		case h.Listing:
+			return name + " (a listing, so the order of calls is a guess)"
+		case slices.ContainsFunc(facts.Timelines, func(t evidence.Timeline) bool { return t.At == h.At }):
+			return name + " (which has only the largest entries of a profile)"
+		default:
+			return name
+		}
+	}
 	view := func(name, note string, bytes bool, stacks []weighed) {
 		if len(stacks) > 0 {
 			f := flame{Name: name, Note: Safe(note), Bytes: bytes}
@@ -40,7 +51,11 @@ func flamesOf(facts *evidence.Facts) []flame {
 			weigh(allocated, func(s evidence.HeapSite) int64 { return s.Allocated }))
 	}
 	if inUse != nil && inUse != baseline && inUse.Listing == baseline.Listing {
-		view("Growth", "What grew from "+nameOf(baseline)+" to "+nameOf(inUse)+".", true, growth(baseline, inUse))
+		note := "What grew from " + nameOf(baseline) + " to " + nameOf(inUse) + "."
+		if baseline.At.Source == inUse.At.Source {
+			note = "What grew since the baseline, in " + nameOf(inUse) + "."
+		}
+		view("Growth", note, true, growth(baseline, inUse))
 	} else if diff != nil {
 		view("Growth", "What grew, in "+nameOf(diff)+".", true,
 			weigh(diff, func(s evidence.HeapSite) int64 { return cmp.Or(s.InUse, s.Allocated) }))
@@ -54,13 +69,6 @@ func flamesOf(facts *evidence.Facts) []flame {
 		view("Goroutines", "Where the goroutines were in "+path.Base(dump.At.Source)+".", false, stacks)
 	}
 	return flames
-}
-
-func nameOf(h *evidence.HeapProfile) string {
-	if h.Listing {
-		return path.Base(h.At.Source) + " (a listing, so the order of calls is a guess)"
-	}
-	return path.Base(h.At.Source)
 }
 
 func siteInUse(s evidence.HeapSite) int64 { return s.InUse }

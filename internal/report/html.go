@@ -28,9 +28,6 @@ var (
 	flameScript string
 )
 
-// mostListed bounds the sources on a page.
-const mostListed = 100
-
 // A view is what the layout is given.
 type view struct {
 	Diagnosis
@@ -38,7 +35,9 @@ type view struct {
 	Chart    *chart
 	Flames   []flame
 	Parts    []share
-	Unlisted int // sources
+	Folder   string // that all sources are in
+	Kins     []kin
+	Problems []string
 }
 
 // A share is a part of the account, with its percentage of the whole.
@@ -51,14 +50,14 @@ type share struct {
 // Its size is bounded, whatever theirs.
 func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	v := view{Diagnosis: d, Run: runOf(facts), Chart: chartOf(facts, d.Account.Limit), Flames: flamesOf(facts), Parts: sharesOf(d.Account)}
-	v.Unlisted = max(len(d.Sources)-mostListed, 0)
-	v.Sources = d.Sources[:len(d.Sources)-v.Unlisted]
-	folder := sharedFolder(d.Sources)
+	v.Folder = sharedFolder(d.Sources)
+	v.Kins, v.Problems = kinsOf(d.Sources, v.Folder), d.problems()
+	v.Kins = v.Kins[:min(len(v.Kins), 4*mostSources)]
 	layout, err := template.New("report").Funcs(template.FuncMap{
-		"safe": Safe, "lines": safeLines, "size": bytesize.Format, "colour": partColour, "place": place, "short": shortFunction,
-		"join": strings.Join, "code": d.codeOf, "undecided": func() string { return undecided },
-		"indented": func(line string) bool { return strings.HasPrefix(line, " ") },
-		"local":    func(source string) string { return strings.TrimPrefix(source, folder) },
+		"safe": Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": shortFunction,
+		"code": d.codeOf, "undecided": func() string { return undecided },
+		"isCode": isCode,
+		"local":  func(source string) string { return strings.TrimPrefix(source, v.Folder) },
 	}).Parse(layoutText)
 	if err != nil {
 		return htmlpage.Page{}, err

@@ -16,7 +16,7 @@ type Layer struct {
 
 // Layers divides what a sample has in use into parts that do not overlap, in the same order for every sample.
 // Where nothing was measured from the kernel, they are the runtime's own account. Page cache is not among them.
-func Layers(s recording.Sample) [9]Layer {
+func Layers(s recording.Sample) [12]Layer {
 	inGo, unsplit := max(s.Go, 0), max(s.Unsplit, 0)
 	if inGo == 0 && unsplit == 0 {
 		inGo = max(cmp.Or(s.Mapped, max(s.Heap, s.Live)+s.Stacks), 0)
@@ -37,12 +37,25 @@ func Layers(s recording.Sample) [9]Layer {
 	}
 	stacks := take(s.Stacks)
 	live = take(live)
-	newer := take(s.Heap - live)
+	// What the sample does not divide keeps a name that says so.
+	var whole, heap, beyondLive int64
+	switch firstCycle := s.Allocated > 0 && s.Cycles == 0; {
+	case s.Heap <= 0 && s.Live <= 0:
+		whole = take(inGo)
+	case s.Heap <= 0:
+		beyondLive = take(inGo)
+	case s.Live <= 0 && !firstCycle:
+		heap = take(s.Heap)
+	}
+	newer := take(s.Heap - live - heap)
 	return [...]Layer{
 		{"live heap", "blue", "objects that the last collection found in use", live},
+		{"heap, live and garbage", "blue", "Go's objects", heap},
+		{"Go", "blue", "all that the runtime holds", whole},
 		{"stacks", "teal", "of goroutines", stacks},
 		{"new or garbage", "sky", "objects that no collection has found in use yet", newer},
-		{"runtime", "grey", "free heap that Go keeps, and its bookkeeping", inGo},
+		{"garbage and runtime", "sky", "all else that the runtime holds", beyondLive},
+		{"free heap and runtime", "mist", "what Go keeps for reuse, and its bookkeeping", inGo},
 		{"outside Go", "amber", "cgo and mmap, which no heap profile shows", native},
 		{"the program", "blue", "Go's memory and the rest, not told apart", unsplit},
 		{"other processes", "violet", "under the same limit", max(s.Others, 0)},
@@ -61,7 +74,7 @@ func Use(s recording.Sample) (sum int64) {
 
 // partColours are those of the parts of an account, to match the layers. Any other is grey.
 var partColours = map[string]string{
-	"heap, live and garbage": "blue", "processes": "blue", "garbage": "sky", "cache": "rule", "unknown": "rule",
+	"processes": "blue", "garbage": "sky", "free heap": "mist", "cache": "sand",
 }
 
 func partColour(name string) string {

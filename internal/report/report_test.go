@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom/headroom/internal/diagnose"
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/recording"
 )
 
 // filledWith has text in every place that the input can reach.
@@ -23,6 +24,7 @@ func filledWith(text string) Diagnosis {
 			Next:    []diagnose.Step{{Why: text, Command: text}},
 		},
 		Sources: []evidence.Source{{Name: text, Formats: []string{text}, Problem: text}, {Name: "a/b"}},
+		Code:    map[evidence.Frame]string{{Function: text, File: text}: text},
 	}
 }
 
@@ -69,5 +71,33 @@ func TestCommandsAreNotWrapped(t *testing.T) {
 	}
 	if !strings.Contains(out.String(), "  "+command+"\n") {
 		t.Errorf("the command is broken in:\n%s", &out)
+	}
+}
+
+func FuzzNothingIsMarkupOnThePage(f *testing.F) {
+	f.Add(`</script><script>alert(1)</script><!--"'`)
+	f.Fuzz(func(t *testing.T, text string) {
+		text = "<x" + text
+		facts := &evidence.Facts{
+			Heaps: []evidence.HeapProfile{heapOf(map[string]int64{text: 1})},
+			Timelines: []evidence.Timeline{{Timeline: recording.Timeline{
+				Header:  recording.Header{Program: text},
+				Samples: []recording.Sample{{Go: 1 << 20}, {Time: 1, Go: 1 << 20}},
+				Events:  []recording.Event{{Kind: text, Text: text}},
+			}}},
+		}
+		var out strings.Builder
+		page, err := filledWith(text).Page(facts)
+		if err != nil || page.Write(&out) != nil || strings.Contains(out.String(), "<x") || !strings.Contains(out.String(), "&lt;x") {
+			t.Errorf("%v, or the text is markup in:\n%s", err, page.Body)
+		}
+	})
+}
+
+func TestANarrowTerminalKeepsEachBarOnItsRow(t *testing.T) {
+	var out strings.Builder
+	d := Diagnosis{Verdict: diagnose.Verdict{Account: diagnose.Account{Limit: 100, Parts: []diagnose.Part{{Name: "free heap and runtime", Bytes: 100}}}}}
+	if err := d.WriteText(&out, Style{Width: 60}); err != nil || !strings.Contains(out.String(), "100% #") {
+		t.Errorf("%v:\n%s", err, &out)
 	}
 }

@@ -3,19 +3,13 @@ package report
 import (
 	"fmt"
 	"io"
-	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/diagnose"
-	"github.com/headroom/headroom/internal/evidence"
 )
-
-// mostSources bounds each list of sources in text. JSON has them all.
-const mostSources = 12
 
 const undecided = "This evidence does not decide: it shows neither a cause nor health"
 
@@ -31,32 +25,8 @@ func (d Diagnosis) WriteText(w io.Writer, style Style) error {
 	}
 	p.account(d.Account)
 	p.steps(d.Next)
-	p.read(d.Sources)
+	p.read(d.Sources, folder)
 	_, err := io.WriteString(w, p.String())
-	return err
-}
-
-// WriteProblems names each source that was skipped, in whole or in part, and says why.
-func (d Diagnosis) WriteProblems(w io.Writer) error {
-	var text strings.Builder
-	count := 0
-	for _, source := range d.Sources {
-		if source.Problem == "" {
-			continue
-		}
-		if count++; count > mostSources {
-			continue
-		}
-		part := ""
-		if len(source.Formats) > 0 {
-			part = "a part of "
-		}
-		fmt.Fprintf(&text, "headroom: skipped %s%s: %s\n", part, Safe(source.Name), Safe(source.Problem))
-	}
-	if count > mostSources {
-		fmt.Fprintf(&text, "headroom: skipped %d more, which --json lists\n", count-mostSources)
-	}
-	_, err := io.WriteString(w, text.String())
 	return err
 }
 
@@ -92,19 +62,26 @@ func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
 		}
 	}
 	p.label = "Fix"
-	for _, line := range safeLines(f.Fix) {
-		if strings.HasPrefix(line, " ") { // an indented line is code
-			p.row(span{text: line, whole: true})
-			continue
-		}
-		for sentence := range strings.Lines(sentenceEnd.ReplaceAllString(line, "$1\n$2")) {
-			p.row(span{text: sentence})
-		}
+	for _, line := range remedies(f.Fix) {
+		p.row(span{text: line, whole: isCode(line)})
 	}
 }
 
-// sentenceEnd finds where to give each remedy a row of its own.
 var sentenceEnd = regexp.MustCompile(`([\w)]{2}\.) ([A-Z])`)
+
+// remedies gives each sentence of a fix a line of its own, and makes it safe.
+func remedies(fix string) (lines []string) {
+	for _, line := range safeLines(fix) {
+		if isCode(line) {
+			lines = append(lines, line)
+		} else if line != "" {
+			lines = append(lines, strings.Split(sentenceEnd.ReplaceAllString(line, "$1\n$2"), "\n")...)
+		}
+	}
+	return lines
+}
+
+func isCode(line string) bool { return strings.HasPrefix(line, " ") }
 
 func (d Diagnosis) codeOf(f diagnose.Finding) string {
 	if f.Location == nil {
@@ -124,20 +101,6 @@ func place(file string, line int) string {
 func shortFunction(name string) string {
 	plain, _, _ := strings.Cut(name, "[")
 	return name[strings.LastIndex(plain, "/")+1:]
-}
-
-// sharedFolder returns the folder, with its slash, that every source is in, so that it need not be repeated.
-func sharedFolder(sources []evidence.Source) string {
-	if len(sources) == 0 {
-		return ""
-	}
-	folder, _ := path.Split(sources[0].Name)
-	for _, source := range sources {
-		for !strings.HasPrefix(source.Name, folder) {
-			folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
-		}
-	}
-	return folder
 }
 
 func (p *page) account(account diagnose.Account) {
@@ -176,20 +139,5 @@ func (p *page) steps(steps []diagnose.Step) {
 	for _, step := range steps {
 		p.row(span{text: strings.TrimRight(step.Why, ".:") + ":"})
 		p.row(span{text: "  " + step.Command, colour: bold, whole: true})
-	}
-}
-
-func (p *page) read(sources []evidence.Source) {
-	sources = slices.DeleteFunc(slices.Clone(sources), func(s evidence.Source) bool { return len(s.Formats) == 0 })
-	if len(sources) == 0 {
-		return
-	}
-	p.gap()
-	p.label = "Read"
-	for _, source := range sources[:min(len(sources), mostSources)] {
-		p.row(span{text: source.Name + ":", colour: faint, whole: true}, span{text: strings.Join(source.Formats, ", "), colour: faint})
-	}
-	if more := len(sources) - mostSources; more > 0 {
-		p.row(span{text: fmt.Sprintf("and %d more", more), colour: faint})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -16,13 +17,22 @@ type folder struct {
 	dir   string
 	limit int64
 
-	run     string // the folder of the run in state
-	state   State
-	earlier string
+	run      string // the folder of the run in state
+	state    State
+	earlier  string
+	starting bool // the run that was read last has a writer
 }
 
-func (f *folder) Look(context.Context) (State, error) {
+func (f *folder) Look(ctx context.Context) (State, error) {
 	err := f.read()
+	if f.run == "" {
+		// A run that has just started has its first sample within moments.
+		ticker := time.NewTicker(100 * time.Millisecond)
+		defer ticker.Stop()
+		for tries := 30; err != nil && f.starting && tries > 0 && sleep(ctx, ticker); tries-- {
+			err = f.read()
+		}
+	}
 	if err != nil && f.run == "" {
 		return State{}, err
 	}
@@ -40,6 +50,7 @@ func (f *folder) read() error {
 			return err
 		}
 	}
+	f.starting = recording.IsRunning(run)
 	timeline, err := recording.ReadRun(run)
 	if err != nil {
 		return fmt.Errorf("%s: %w", run, err)

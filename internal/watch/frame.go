@@ -16,15 +16,23 @@ type view struct {
 	Options
 	width, height int
 	whole         bool // the graph shows the whole run, and not its last part
+	graphRows     int  // it does not grow back until a resize, or it would jump whenever a line of text wraps
+}
+
+func (v *view) resize(width, height int) {
+	if width != v.width || height != v.height {
+		v.width, v.height, v.graphRows = width, height, tallestGraph
+	}
 }
 
 const (
 	shortestGraph = 4 // rows, with its axis
 	tallestGraph  = 21
+	roomyScreen   = 28 // rows, from which parts have gaps between them
 )
 
 // frame returns the screen's lines. Where rows are short the graph shrinks, and then the least needed parts go.
-func (v view) frame(state State) []string {
+func (v *view) frame(state State) []string {
 	gap := []row{nil}
 	head, notes, why := v.head(state), v.notes(state), v.why(state.last())
 	legend, doing := v.legend(state), flow(row{{plain, " "}}, activity(state), " · ", plain, v.width)
@@ -32,11 +40,12 @@ func (v view) frame(state State) []string {
 	spare := func() int {
 		return v.height - len(head) - len(notes) - len(legend) - len(why) - len(doing) - len(keys) - 3*len(gap)
 	}
-	if spare() < 2*shortestGraph {
+	if v.height < roomyScreen {
 		gap = nil
 	}
 	var drawn []row
-	if height := min(spare(), tallestGraph); height >= shortestGraph && v.width >= 3*graphMargin {
+	if height := min(spare(), v.graphRows); height >= shortestGraph && v.width >= 3*graphMargin {
+		v.graphRows = height
 		drawn = graph(state, v.span(state), v.width, height-1, v.Colour)
 	}
 	for _, part := range []*[]row{&keys, &doing, &legend} {
@@ -53,7 +62,7 @@ func (v view) frame(state State) []string {
 }
 
 // span gives the last part a column for each look.
-func (v view) span(state State) time.Duration {
+func (v *view) span(state State) time.Duration {
 	lasted := state.last().Time - state.Samples[0].Time
 	if v.whole {
 		return max(lasted, v.Interval)
@@ -61,7 +70,7 @@ func (v view) span(state State) time.Duration {
 	return time.Duration(v.width-graphMargin-1) * min(v.Interval, time.Hour)
 }
 
-func (v view) head(state State) []row {
+func (v *view) head(state State) []row {
 	status := stroke{faint, clock(&state)}
 	switch {
 	case state.Died():
@@ -88,7 +97,7 @@ func (v view) head(state State) []row {
 	return []row{title, figures}
 }
 
-func (v view) notes(state State) (rows []row) {
+func (v *view) notes(state State) (rows []row) {
 	for _, note := range append([]string{state.Problem}, state.Notes...) {
 		if note != "" {
 			rows = append(rows, flow(row{{plain, " "}}, strings.Fields(report.Safe(note)), " ", "33", v.width)...)
@@ -97,21 +106,23 @@ func (v view) notes(state State) (rows []row) {
 	return rows
 }
 
-// legend lists the layers that hold anything, in as many columns as fit.
-func (v view) legend(state State) (rows []row) {
-	const itemWidth = len(" # other processes 1023 MiB")
+// legend lists the layers that hold anything.
+func (v *view) legend(state State) (rows []row) {
 	now := state.last()
-	var items []row
+	add := func(item row) {
+		if last := len(rows) - 1; last >= 0 && rows[last].width()+item.width() <= v.width {
+			rows[last] = append(rows[last], item...)
+		} else {
+			rows = append(rows, item)
+		}
+	}
 	for _, layer := range report.Layers(now) {
 		if layer.Bytes > 0 {
-			items = append(items, row{{inkOf(layer), " ■ "}, {plain, fmt.Sprintf("%-15s%8s", layer.Name, bytesize.Format(layer.Bytes))}})
+			add(row{{inkOf(layer), " ■ "}, {plain, layer.Name + " " + bytesize.Format(layer.Bytes) + " "}})
 		}
 	}
 	if now.Cache > 0 {
-		items = append(items, row{{faint, fmt.Sprintf("   %-15s%8s", "cache, not use", bytesize.Format(now.Cache))}})
-	}
-	for chunk := range slices.Chunk(items, max(v.width/(itemWidth-1), 1)) {
-		rows = append(rows, slices.Concat(chunk...))
+		add(row{{faint, " (and " + bytesize.Format(now.Cache) + " of cache)"}})
 	}
 	if largest := largestOthers(state); now.Others > 0 && largest != nil {
 		rows = append(rows, flow(row{{faint, "   others: "}}, largest, ", ", faint, v.width)[0])
@@ -128,7 +139,7 @@ func largestOthers(state State) (list []string) {
 	return list
 }
 
-func (v view) why(s recording.Sample) (rows []row) {
+func (v *view) why(s recording.Sample) (rows []row) {
 	for _, f := range figures(s) {
 		size, in := "-", faint
 		if f.size > 0 {

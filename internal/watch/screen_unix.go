@@ -55,7 +55,7 @@ func Screen(ctx context.Context, target Target, in, out *os.File, opts Options) 
 		_, _ = io.WriteString(out, news(State{}, state)) // the terminal may be gone
 	}()
 
-	keys, v := t.keys(ctx), view{Options: opts, whole: !state.Running}
+	keys, v := t.keys(ctx), &view{Options: opts, whole: !state.Running}
 	for t.draw(v, state) {
 		select {
 		case <-ctx.Done():
@@ -130,16 +130,17 @@ func (t *terminal) leave() {
 }
 
 // draw writes over the last frame, since clearing it first would flicker.
-func (t *terminal) draw(v view, state State) (ok bool) {
+func (t *terminal) draw(v *view, state State) (ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.entered {
 		return true
 	}
-	if v.width, v.height, _ = term.GetSize(int(t.out.Fd())); v.width <= 0 || v.height <= 0 {
-		v.width, v.height = 80, 24 // a serial line, or docker exec at its start
+	width, height, _ := term.GetSize(int(t.out.Fd()))
+	if width <= 0 || height <= 0 {
+		width, height = 80, 24 // a serial line, or docker exec at its start
 	}
-	v.width-- // erasing from the last column would take its character
+	v.resize(width-1, height) // erasing from the last column would take its character
 	_, err := t.out.WriteString("\x1b[H" + strings.Join(v.frame(state), "\x1b[K\r\n") + "\x1b[J")
 	return err == nil
 }

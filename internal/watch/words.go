@@ -35,9 +35,9 @@ type figure struct {
 // figures explains why heap, RSS and working set differ, each as a sum that adds up.
 func figures(s recording.Sample) []figure {
 	own := s.Go + s.Native + s.Unsplit
-	heap := figure{"Heap", "not known from outside: add the URL of its httpmem.Debug, metrics or pprof", s.Heap}
-	rss := figure{"RSS", "not known from these pages: add its PID, or serve httpmem.Debug", s.Resident}
-	working := figure{"Working set", "not known without a cgroup that can be read", s.WorkingSet}
+	heap := figure{"Heap", "not known: add the URL of its metrics or pprof", s.Heap}
+	rss := figure{"RSS", "not known: add its PID, or serve httpmem.Debug", s.Resident}
+	working := figure{"Working set", "not known: its cgroup is out of sight", s.WorkingSet}
 	if s.Heap > 0 {
 		heap.why = "Go's objects, live or garbage"
 		if live := min(s.Live, s.Heap); live > 0 {
@@ -62,7 +62,7 @@ func figures(s recording.Sample) []figure {
 		cache := max(s.WorkingSet-s.Use(), 0)
 		list[2].why = sum(addend{own, "this process"}, addend{s.Others, "other processes"}, addend{s.Tmpfs, "tmpfs"},
 			addend{s.Kernel, "kernel"}, addend{cache, "active cache"}) + "; what kubectl top shows"
-		list = append(list, figure{"In use", "working set less cache; a kill comes when this hits the limit", s.Use()})
+		list = append(list, figure{"In use", "working set less cache: what a kill goes by", s.Use()})
 	}
 	return list
 }

@@ -34,7 +34,7 @@ function shortName(name) {
 
 /** Gives each package one of a few quiet colours. @param {string} name @returns {string} */
 function colourOf(name) {
-  const pkg = shortName(name).split(".")[0], colours = ["blue", "teal", "violet", "olive"];
+  const pkg = shortName(name).split(".")[0], colours = ["blue", "teal", "violet"];
   if (pkg === "runtime" || name === "all") return "grey";
   return colours[[...pkg].reduce((sum, letter) => sum + letter.charCodeAt(0), 3) % colours.length];
 }
@@ -74,7 +74,7 @@ function showFlames(section, flames, fault) {
     let rows = 0;
     const box = (/** @type {Call} */ call, /** @type {boolean} */ above) => {
       const left = above ? 0 : (call.start - zoomed.start) / zoomed.total, part = above ? 1 : call.total / zoomed.total;
-      if (part * width < 2) return;
+      if (part * width < 3) return;
       const element = add(canvas, "div", {
         class: `call${above ? " above" : ""}${call.name === fault ? " guilty" : ""}${matches(call) ? " match" : ""}`,
         style: `left:${left * 100}%;width:${part * 100}%;top:${call.depth * rowHeight}px;--colour:var(--${colourOf(call.name)})`,

@@ -110,8 +110,8 @@ function readOut(section, chart, i) {
     `${formatMoment(chart, chart.times[i])} · ${ago < 0.001 ? "the last sample" : formatSpan(ago < 60 ? ago : Math.round(ago)) + " before the end"}`));
 
   legend.replaceChildren();
-  const entry = (/** @type {Column} */ column, /** @type {string} */ shape, /** @type {string} */ figure) => {
-    const item = add(legend, "li", { title: column.about });
+  const entry = (/** @type {Partial<Column>} */ column, /** @type {string} */ shape, /** @type {string} */ figure) => {
+    const item = add(legend, "li", { title: column.about ?? "" });
     add(item, "span", { class: "swatch " + shape, style: `--colour: var(--${column.colour})` });
     add(item, "span", {}, column.name);
     add(item, "span", {}, figure);
@@ -119,7 +119,8 @@ function readOut(section, chart, i) {
   for (const layer of chart.layers) entry(layer, "", formatSize(layer.values[i] * 1024));
   for (const line of chart.lines) entry(line, "line", line.values[i] ? formatSize(line.values[i] * 1024) : "none");
   for (const strip of chart.strips) entry(strip, "thin", formatStrip(strip, strip.values[i]));
-  if (chart.collections.length) entry({ name: "a collection", colour: "ink", about: "", unit: "", values: [] }, "tick", "");
+  if (chart.collections.length) entry({ name: "a collection", colour: "ink" }, "tick", "");
+  if (chart.pressure.some(Boolean)) entry({ name: "high, critical pressure", colour: "amber" }, "band", "");
 }
 
 if (data.chart) showTimeline(document.getElementById("timeline"), data.chart);
