@@ -62,7 +62,7 @@ func (s *search) chooseRepeats(first Run) {
 func (s *search) dropWarmUp() {
 	costs := values(s.baselines(), s.cost)
 	if len(costs) > 2 && costs[0] > coldRatio*slices.Max(costs[1:]) {
-		s.runs[0].Phase = WarmUp
+		s.runs[0].Phase, s.base = WarmUp, s.base[1:]
 	}
 }
 
@@ -112,7 +112,7 @@ func (s *search) runBaseline() error {
 
 // refreshBaseline runs the baseline again unless it has just run, so that a comparison spans little time.
 func (s *search) refreshBaseline() error {
-	if slices.ContainsFunc(s.runs[max(len(s.runs)-3, 0):], isBaseline) {
+	if len(s.runs)-s.base[len(s.base)-1] <= 3 {
 		return nil
 	}
 	return s.runBaseline()
@@ -122,6 +122,9 @@ func notGo() error {
 	return problemf(NotGo, "the command is not a Go program and was not seen to start one, so GOMEMLIMIT and GOGC do nothing; "+
 		"a script must pass on its environment and its standard error")
 }
+
+// defiant reports whether a collector of the run aimed above its GOMEMLIMIT without need.
+func defiant(r Run) bool { return !r.Governed && r.GC.MaxFreeGoal > r.Soft+r.Soft/20+bytesize.MiB }
 
 // checkObeyed fails if a run shows that the program pays no heed to GOMEMLIMIT.
 func (s *search) checkObeyed(r Run) error {
@@ -134,7 +137,7 @@ func (s *search) checkObeyed(r Run) error {
 
 	// One process of several may defy the limit while the others make it worth having.
 	collectsNoMore := float64(r.GC.Cycles) <= 1.15*most(func(r Run) float64 { return float64(r.GC.Cycles) })+1
-	if r.GC.MaxFreeGoal > r.Soft+r.Soft/20+bytesize.MiB && collectsNoMore && r.complete() {
+	if defiant(r) && collectsNoMore && r.complete() {
 		return problemf(IgnoresSettings, "the command ignores the settings: with GOMEMLIMIT=%s its heap still aimed for %s; "+
 			"look for a call of debug.SetMemoryLimit, or a script that sets the variable",
 			exactSize(r.Soft), bytesize.Format(r.GC.MaxFreeGoal))

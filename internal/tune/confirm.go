@@ -51,7 +51,7 @@ func (s *search) confirmOrGrow(setting Setting) error {
 // confirm makes fresh runs of a setting, in turns with the baseline. The runs that chose it were lucky by selection.
 func (s *search) confirm(setting Setting) (result verdict, runs []int, err error) {
 	if s.Confirm == 0 {
-		return holds, s.pick(func(r Run) bool { return r.Knobs == setting.Knobs && r.complete() }), nil
+		return holds, s.timings(setting.Knobs), nil
 	}
 	s.runsAhead = s.confirmationRuns()
 	for {
@@ -86,7 +86,7 @@ func (s *search) confirm(setting Setting) (result verdict, runs []int, err error
 			return tooSlow, nil, nil
 		case slowdown.measured.value <= allowed:
 			return holds, runs, nil
-		case last && slowdown.measured.value-slowdown.measured.err <= allowed:
+		case (last || slowdown.measured.err > allowed/2) && slowdown.measured.value-slowdown.measured.err <= allowed:
 			return holds, runs, nil // The clock is over by less than its own noise.
 		case last:
 			return tooSlow, nil, nil

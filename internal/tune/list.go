@@ -36,11 +36,13 @@ func (s *search) runList() error {
 func (s *search) listed() (settings []Setting) {
 	for _, limit := range slices.Backward(slices.Compact(slices.Sorted(slices.Values(s.Limits)))) {
 		for _, gogc := range s.gogcs() {
+			setting := Setting{limit, s.knobs(softFor(limit), gogc)}
 			if s.SoftLimits {
-				settings = append(settings, Setting{0, Knobs{Soft: limit, GOGC: gogc}})
-			} else {
-				settings = append(settings, Setting{limit, s.knobs(softFor(limit), gogc)})
+				if setting.Limit = 0; !s.governed {
+					setting.Soft = limit
+				}
 			}
+			settings = append(settings, setting)
 		}
 	}
 	return settings
@@ -75,7 +77,7 @@ func (s *search) recommendFromList() error {
 			continue
 		}
 		if s.SoftLimits {
-			setting.Limit = max(setting.container(), s.need(setting.Knobs))
+			setting = s.fitted(setting.Knobs)
 		}
 		passed = append(passed, setting)
 	}

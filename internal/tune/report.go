@@ -48,7 +48,7 @@ type Row struct {
 	Peak, Elapsed, CPU, Cost, Cycles, GCShare Spread
 	PeakIsBound, Traced                       bool
 	Requests, Errors                          int64
-	Slowdown                                  *Interval // by the clock; nil for the baseline, or if no run finished
+	Slowdown                                  *Interval // nil for the baseline, or if no run finished
 }
 
 // An Interval is a measured value, and the range that holds the true one about 95 times in 100.
@@ -67,23 +67,22 @@ type Recommendation struct {
 
 	Peak            int64 // the highest of its runs
 	AllocPerRequest int64 // of a server; 0 if unknown
-	DefaultLimit    int64 // the container that Go's defaults need, by the same margin
+	DefaultPeak     int64 // the highest of the baseline's
 }
 
 func (s *search) recommend(setting Setting, positions []int) {
 	if len(positions) == 0 { // Nothing smaller held, and no confirmation was asked for.
-		setting.Knobs, positions = Knobs{Governed: s.governed}, s.pick(isBaseline)
+		setting.Knobs, positions = Knobs{Governed: s.governed}, s.base
 	}
 	runs, slowdown := s.at(positions), s.estimate(positions)
-	cpu := func(r Run) float64 { return float64(max(r.CPU, 1)) }
 	s.recommended = &Recommendation{
-		Setting:      setting,
-		Slowdown:     slowdown.likely.interval(),
-		Measured:     slowdown.measured.interval(),
-		CPURatio:     median(values(runs, cpu)) / median(values(s.baselines(), cpu)),
-		WithinNoise:  slowdown.measured.high() > s.allowed(),
-		Peak:         int64(spreadOf(runs, peak).Max),
-		DefaultLimit: max(s.need(Knobs{}), smallestContainer),
+		Setting:     setting,
+		Slowdown:    slowdown.likely.interval(),
+		Measured:    slowdown.measured.interval(),
+		CPURatio:    median(values(runs, cpuTime)) / median(values(s.baselines(), cpuTime)),
+		WithinNoise: slowdown.measured.high() > s.allowed(),
+		Peak:        int64(spreadOf(runs, peak).Max),
+		DefaultPeak: int64(spreadOf(s.baselines(), peak).Max),
 	}
 	if s.Confirm > 0 {
 		s.recommended.Confirmations = len(runs)
@@ -111,7 +110,7 @@ func (s *search) report(problem *Problem) *Report {
 		row := s.row(same)
 		report.Rows = append(report.Rows, row)
 		if row.Runs-row.Failures > 1 {
-			report.Noise = s.noise()
+			report.Noise = s.noise(s.cost)
 		}
 		if row.Outcome == Finished && !row.Slow && row.Limit > 0 && (report.Knee == 0 || row.Limit < report.Knee) {
 			report.Knee = row.Limit
@@ -140,7 +139,7 @@ func (s *search) row(positions []int) Row {
 		runs = s.at(complete)
 		if !row.Baseline {
 			slowdown := s.estimate(complete)
-			row.Slowdown = new(slowdown.measured.interval())
+			row.Slowdown = new(slowdown.likely.interval())
 			row.Slow = slowdown.likely.value > s.allowed() && (s.recommended == nil || row.Knobs != s.recommended.Knobs)
 		}
 	}
@@ -167,9 +166,9 @@ func (s *search) remarks() (notes []string) {
 	base := s.baselines()[0]
 	add(rec.WithinNoise && base.GC.Cycles > 0, "The noise is larger than the difference: identical runs vary by %.0f%%, so the clock alone "+
 		"cannot tell if the slowdown is within %.0f%%. The choice also rests on the collector's work, which is steady. "+
-		"A quieter machine or a larger --confirm would settle it.", 100*s.noise(), 100*s.allowed())
+		"A quieter machine or a larger --confirm would settle it.", 100*s.noise(s.cost), 100*s.allowed())
 	add(rec.WithinNoise && base.GC.Cycles == 0, "The noise is larger than the difference: identical runs vary by %.0f%%. "+
-		"A quieter machine or a larger --confirm would settle it.", 100*s.noise())
+		"A quieter machine or a larger --confirm would settle it.", 100*s.noise(s.cost))
 	add(!s.ByCPU && rec.CPURatio > 1.15+s.allowed(), "It takes %.1f times the baseline's CPU, on cores that were idle here. "+
 		"Under a CPU limit, tune with --by cpu.", rec.CPURatio)
 	add(rec.Governed, "The program runs headroom's governor, which chooses GOMEMLIMIT and GOGC itself: set neither.")

@@ -22,11 +22,13 @@ type search struct {
 	runner Runner
 
 	runs      []Run
+	base      []int // the positions of the baseline's runs that count
 	spent     time.Duration
 	runsAhead int // after the present step
 	governed  bool
 
-	outside     int64 // what the best setting needs beyond the usual margin
+	outside     int64   // what the best setting needs beyond the usual margin
+	timed       []Knobs // that finished every time, in the order tried
 	best        Setting
 	recommended *Recommendation
 	notes       []string
@@ -58,13 +60,15 @@ func (s *search) run(phase Phase, setting Setting) (Run, error) {
 	}
 	if phase != Baseline {
 		run.Outcome = s.outcome(run)
+	} else if run.complete() {
+		s.base = append(s.base, len(s.runs))
 	}
 	s.runs, s.spent = append(s.runs, run), s.spent+run.Spent
 	return run, nil
 }
 
 func (s *search) deadline() time.Duration {
-	usual := median(values(s.nearestBaselines(len(s.runs), 3), func(r Run) float64 { return float64(r.Elapsed) }))
+	usual := slices.Max(values(s.at(s.baselinesAround(len(s.runs))), func(r Run) float64 { return float64(r.Elapsed) }))
 	return time.Duration(usual*max(s.StopAfter, 1.5*(1+s.MaxSlowdown))) + startAllowance
 }
 
@@ -133,14 +137,17 @@ func (s *search) at(positions []int) (runs []Run) {
 	return runs
 }
 
-func isBaseline(r Run) bool { return r.Phase == Baseline && r.complete() }
+func (s *search) baselines() []Run { return s.at(s.base) }
 
-func (s *search) baselines() []Run { return s.at(s.pick(isBaseline)) }
-
-// nearestBaselines returns the n that ran nearest to a position, since a machine's speed drifts.
-func (s *search) nearestBaselines(position, n int) []Run {
-	positions := s.pick(isBaseline)
-	distance := func(i int) int { return max(i-position, position-i) }
-	slices.SortStableFunc(positions, func(a, b int) int { return distance(a) - distance(b) })
-	return s.at(positions[:min(n, len(positions))])
+// baselinesAround returns the positions of the three baselines nearest to a position, since a machine's speed drifts.
+func (s *search) baselinesAround(position int) []int {
+	near := s.base
+	for len(near) > 3 {
+		if position-near[0] > near[len(near)-1]-position {
+			near = near[1:]
+		} else {
+			near = near[:len(near)-1]
+		}
+	}
+	return near
 }

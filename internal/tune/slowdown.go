@@ -11,6 +11,8 @@ const (
 	// The collector's work predicts a slowdown to within modelShare of it, and modelFloor.
 	modelShare = 0.3
 	modelFloor = 0.025
+	// Elapsed time follows CPU time to within cpuShare: idle cores hide some of it, and pauses add to it.
+	cpuShare = 0.5
 )
 
 // A slowdown is what a setting costs against the baseline, as a share.
@@ -26,78 +28,109 @@ type slowdown struct {
 
 // decides reports whether another run would be unlikely to change the verdict.
 func (d slowdown) decides(allowed float64, runs int) bool {
-	return math.Abs(d.likely.value-allowed) > d.likely.err && (!d.surprise || runs > 1 || d.likely.value < allowed)
+	if d.surprise && runs == 1 && d.likely.value > allowed {
+		return false
+	}
+	clockIsTooNoisy := d.measured.err > 1.7*d.likely.err
+	return clockIsTooNoisy || math.Abs(d.likely.value-allowed) > d.likely.err
 }
 
 // safelyWithin leans to the larger container, since a failed confirmation costs many runs.
 func (d slowdown) safelyWithin(allowed float64) bool {
-	return d.likely.value+min(d.likely.err/2, allowed/4) <= allowed
+	return d.likely.value+min(d.likely.err/3, allowed/4) <= allowed
 }
 
 // estimate compares the complete runs at these positions, which share their knobs, with the baseline.
 func (s *search) estimate(positions []int) slowdown {
-	runs, noise := s.at(positions), s.noise()
-	base := s.nearestBaselines(positions[len(positions)/2], max(s.Repeats, len(runs)*2/3))
-	ratio := median(values(runs, s.cost)) / median(values(base, s.cost))
-	// A median wanders about 1.15 times as far as a mean.
-	measured := guess{ratio - 1, 1.15 * noise * max(ratio, 1) * math.Sqrt(1/float64(len(runs))+1/float64(len(base)))}
-
-	usualWork := median(values(s.baselines(), marked))
-	if usualWork == 0 {
-		return slowdown{measured: measured, likely: measured}
+	var ratios []float64
+	var base []int
+	for _, i := range positions {
+		ratios, base = append(ratios, s.relative(i, s.cost)), append(base, s.baselinesAround(i)...)
 	}
-	price, extra := s.priceOfWork(runs[0].Knobs, usualWork, noise), median(values(runs, marked))/usualWork-1
-	predicted := guess{value: price.value * extra}
-	predicted.err = math.Sqrt(square(price.err*extra) + square(modelShare*predicted.value) + square(modelFloor))
-	if math.Abs(measured.value-predicted.value) > 2.5*math.Hypot(measured.err, predicted.err) {
-		return slowdown{measured, measured, true}
+	ratio, baselines := median(ratios), len(slices.Compact(slices.Sorted(slices.Values(base))))
+	// A median wanders about 1.15 times as far as a mean.
+	measured := guess{ratio - 1, 1.15 * s.noise(s.cost) * max(ratio, 1) * math.Sqrt(1/float64(len(ratios))+1/float64(baselines))}
+
+	predicted, ok := s.predict(s.at(positions))
+	if !ok || math.Abs(measured.value-predicted.value) > 2.5*math.Hypot(measured.err, predicted.err) {
+		return slowdown{measured, measured, ok}
 	}
 	return slowdown{measured: measured, likely: measured.and(predicted)}
 }
 
+// relative returns a figure of the run at a position, over that of the baseline at about the same time.
+func (s *search) relative(position int, figure func(Run) float64) float64 {
+	return figure(s.runs[position]) / median(values(s.at(s.baselinesAround(position)), figure))
+}
+
+// predict returns the slowdown that the collector's work in these runs implies, if that was traced.
+func (s *search) predict(runs []Run) (predicted guess, ok bool) {
+	usual := median(values(s.baselines(), marked))
+	if usual == 0 {
+		return guess{}, false
+	}
+	price, extra := s.priceOfWork(runs[0].Knobs), median(values(runs, marked))/usual-1
+	predicted.value = max(price.value*extra, -0.5)
+	predicted.err = math.Sqrt(square(price.err*extra) + square(modelShare*predicted.value) + square(modelFloor))
+	return predicted, true
+}
+
 func marked(r Run) float64 { return float64(r.GC.Marked) }
 
-// priceOfWork returns the slowdown that doubling the baseline's collection brings. It starts from the share of CPU
-// that collection takes there, and fits a line through the runs of all knobs but those being judged.
-func (s *search) priceOfWork(except Knobs, usualWork, noise float64) guess {
+func cpuTime(r Run) float64 { return float64(max(r.CPU, 1)) }
+
+// priceOfWork returns the slowdown that doubling the baseline's collection brings, going by the runs of all knobs but
+// those being judged. It starts from the baseline's share of CPU in collection. CPU times, which other programs
+// disturb little, refine that, and the clock has the last word.
+func (s *search) priceOfWork(except Knobs) guess {
 	share := median(values(s.baselines(), Run.GCShare))
-	price := guess{share, max(share, 0.02)}
-	if s.baselines()[0].hasLatency() && !s.ByCPU {
+	price := s.fit(guess{share, max(share, 0.02)}, except, cpuTime)
+	if s.ByCPU {
+		return price
+	}
+	price.err = math.Hypot(price.err, cpuShare*price.value)
+	if s.baselines()[0].hasLatency() {
 		price.err = max(price.err, 0.5) // A tail of latency can grow far faster than the CPU does.
 	}
+	return s.fit(price, except, s.cost)
+}
 
-	usualCost := median(values(s.baselines(), s.cost))
+// fit refines a guess at the slope of a figure against the collector's work, both relative to the baseline.
+func (s *search) fit(slope guess, except Knobs, figure func(Run) float64) guess {
+	usual, noise := median(values(s.baselines(), marked)), s.noise(figure)
 	var weights, sumX, sumY, sumXX, sumXY float64
-	for _, r := range s.runs {
+	for i, r := range s.runs {
 		if !r.complete() || r.Phase == WarmUp || r.Knobs == except && r.Phase != Baseline {
 			continue
 		}
-		x, y := marked(r)/usualWork, s.cost(r)/usualCost
+		x, y := marked(r)/usual, s.relative(i, figure)
+		if r.Phase == Baseline {
+			x, y = 1, 1
+		}
 		weight := 1 / square(noise*max(y, 1))
 		weights, sumX, sumY = weights+weight, sumX+weight*x, sumY+weight*y
 		sumXX, sumXY = sumXX+weight*x*x, sumXY+weight*x*y
 	}
 	if spread := sumXX - sumX*sumX/weights; spread > 1e-6 {
-		price = price.and(guess{(sumXY - sumX*sumY/weights) / spread, 1 / math.Sqrt(spread)})
+		slope = slope.and(guess{(sumXY - sumX*sumY/weights) / spread, 1 / math.Sqrt(spread)})
 	}
-	price.value = max(price.value, 0)
-	return price
+	slope.value = max(slope.value, 0)
+	return slope
 }
 
-// noise returns the standard deviation of identical runs, as a share of their cost.
-func (s *search) noise() float64 {
-	sum, repeats := square(assumedNoise), 1.0
-	var seen []Knobs
-	for _, first := range s.runs {
-		if slices.Contains(seen, first.Knobs) {
+// noise returns the standard deviation of a figure between identical runs, as a share of it. It goes by the step from
+// each run to the next of its kind, which a slow drift hardly moves.
+func (s *search) noise(figure func(Run) float64) float64 {
+	sum, steps := square(assumedNoise), 1.0
+	last := map[Knobs]float64{}
+	for _, r := range s.runs {
+		if !r.complete() || r.Phase == WarmUp {
 			continue
 		}
-		seen = append(seen, first.Knobs)
-		same := s.at(s.pick(func(r Run) bool { return r.Knobs == first.Knobs && r.complete() && r.Phase != WarmUp }))
-		if more := float64(len(same) - 1); more > 0 {
-			sum += more * square(deviation(values(same, func(r Run) float64 { return math.Log(s.cost(r)) })))
-			repeats += more
+		if before, ok := last[r.Knobs]; ok {
+			sum, steps = sum+square(math.Log(figure(r)/before))/2, steps+1
 		}
+		last[r.Knobs] = figure(r)
 	}
-	return math.Sqrt(sum / repeats)
+	return math.Sqrt(sum / steps)
 }

@@ -23,7 +23,7 @@ type Options struct {
 	ByCPU       bool          // judge by CPU time, not by elapsed time or latency
 
 	Limits     []int64 // container sizes to run in place of a search
-	SoftLimits bool    // Limits are values of GOMEMLIMIT, and only the Ceiling is enforced
+	SoftLimits bool    // Limits are values of GOMEMLIMIT, or of HEADROOM_LIMIT for a governor, and only the Ceiling is enforced
 	GOGC       []int   // the first is searched, and the others then try to beat it; GCOff for off
 	Ceiling    int64   // the most that any run may use; 0 for no bound
 

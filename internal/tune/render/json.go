@@ -47,16 +47,16 @@ type Run struct {
 
 // A Recommendation is the setting to deploy, in a [Document].
 type Recommendation struct {
-	LimitBytes        int64             `json:"limit_bytes"`
-	Env               map[string]string `json:"env"`
-	PeakBytes         int64             `json:"peak_bytes"`
-	DefaultLimitBytes int64             `json:"default_limit_bytes"`
-	Confirmations     int               `json:"confirmations"`
-	Slowdown          float64           `json:"slowdown"`
-	SlowdownInterval  [2]float64        `json:"slowdown_interval"`
-	Timed             float64           `json:"timed_slowdown"`
-	TimedInterval     [2]float64        `json:"timed_slowdown_interval"`
-	WithinNoise       bool              `json:"within_noise"`
+	LimitBytes       int64             `json:"limit_bytes"`
+	Env              map[string]string `json:"env"`
+	PeakBytes        int64             `json:"peak_bytes"`
+	DefaultPeakBytes int64             `json:"default_peak_bytes"`
+	Confirmations    int               `json:"confirmations"`
+	Slowdown         float64           `json:"slowdown"`
+	SlowdownInterval [2]float64        `json:"slowdown_interval"`
+	Timed            float64           `json:"timed_slowdown"`
+	TimedInterval    [2]float64        `json:"timed_slowdown_interval"`
+	WithinNoise      bool              `json:"within_noise"`
 }
 
 // A Problem is why a [Document] has no recommendation.
@@ -78,7 +78,7 @@ func (r Result) WriteJSON(w io.Writer) error {
 	if rec := r.Recommendation; rec != nil {
 		bounds := func(i tune.Interval) [2]float64 { return [2]float64{rounded(i.Low), rounded(i.High)} }
 		doc.Recommendation = &Recommendation{
-			LimitBytes: rec.Limit, Env: rec.Env(), PeakBytes: rec.Peak, DefaultLimitBytes: rec.DefaultLimit, Confirmations: rec.Confirmations,
+			LimitBytes: rec.Limit, Env: rec.Env(), PeakBytes: rec.Peak, DefaultPeakBytes: rec.DefaultPeak, Confirmations: rec.Confirmations,
 			Slowdown: rounded(rec.Slowdown.Value), SlowdownInterval: bounds(rec.Slowdown),
 			Timed: rounded(rec.Measured.Value), TimedInterval: bounds(rec.Measured), WithinNoise: rec.WithinNoise,
 		}

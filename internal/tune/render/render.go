@@ -28,11 +28,11 @@ func (r Result) headline() string {
 	if rec == nil {
 		return "Nothing is recommended"
 	}
-	size := containerSize(rec.Limit)
-	if saved := 1 - float64(rec.Limit)/float64(rec.DefaultLimit); saved >= 0.02 {
-		return fmt.Sprintf("Use a container of %s: %.0f%% less than the %s that Go's defaults need", size, 100*saved, containerSize(rec.DefaultLimit))
+	size, peak := containerSize(rec.Limit), bytesize.Format(rec.DefaultPeak)
+	if saved := 1 - float64(rec.Limit)/float64(rec.DefaultPeak); saved >= 0.02 {
+		return fmt.Sprintf("Use a container of %s: %.0f%% less than the peak of %s with Go's defaults", size, 100*saved, peak)
 	}
-	return fmt.Sprintf("Use a container of %s; Go's defaults need %s", size, containerSize(rec.DefaultLimit))
+	return fmt.Sprintf("Use a container of %s; with Go's defaults the peak is %s", size, peak)
 }
 
 // A fact is a labelled line under the headline.

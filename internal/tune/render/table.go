@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/tune"
 )
 
@@ -28,7 +29,7 @@ type tableRow struct {
 	Kind  string // "chosen", "slow", "failed" or ""
 }
 
-const tableNote = "Figures are medians, ± half of the range. A run that did not finish shows how far it got."
+const tableNote = "Figures are medians, ± half of the range. Slower allows for the machine's noise and drift."
 
 func (r Result) table() table {
 	t := table{Columns: r.columns()}
@@ -73,7 +74,9 @@ func kindOf(row tune.Row, chosen bool) string {
 func (r Result) columns() []column {
 	some := func(match func(tune.Row) bool) bool { return slices.ContainsFunc(r.Rows, match) }
 	columns := []column{{Name: "Limit", cell: limitCell}}
-	if !some(func(row tune.Row) bool { return row.Governed }) {
+	if some(func(row tune.Row) bool { return row.Governed }) {
+		columns = append(columns, column{Name: config.LimitVariable, cell: func(row tune.Row) string { return cmp.Or(row.Env()[config.LimitVariable], "-") }})
+	} else {
 		columns = append(columns,
 			column{Name: "GOMEMLIMIT", cell: softCell},
 			column{Name: "GOGC", cell: func(row tune.Row) string { return cmp.Or(row.Env()["GOGC"], "-") }})
