@@ -145,8 +145,12 @@ func (e *End) fields(c *codec) string {
 // appendLine adds r's line to out. It allocates nothing once c and out have grown.
 func (c *codec) appendLine(out []byte, r Record) []byte {
 	c.reading, c.buf = false, c.buf[:0]
-	start := len(out)
-	out = append(append(out, r.fields(c)...), c.buf...)
+	tag := r.fields(c)
+	return seal(append(append(out, tag...), c.buf...), len(out))
+}
+
+// seal ends the line that begins at out[start].
+func seal(out []byte, start int) []byte {
 	sum := crc32.ChecksumIEEE(out[start:])
 	out = append(out, ' ')
 	for shift := 28; shift >= 0; shift -= 4 {
@@ -173,7 +177,7 @@ type decoder struct {
 func (d *decoder) decode(line []byte) (Record, error) {
 	line = bytes.TrimRight(line, " \t\r\n")
 	cut := len(line) - len(" 01234567")
-	if cut < 1 {
+	if cut < 1 || line[cut] != ' ' {
 		return nil, errDamaged
 	}
 	sum, err := strconv.ParseUint(string(line[cut+1:]), 16, 32)

@@ -88,10 +88,11 @@ func (t *Timeline) Focus() int {
 		}
 		end, reach = short, time.Minute
 	}
+	weight := func(s Sample) int64 { return s.Use() + s.Untouched() }
 	worst := end
 	for i := end; i >= 0 && t.Samples[end].Time-t.Samples[i].Time <= reach; i-- {
 		// Within noise, the later one has had more time to show its cause.
-		if s := t.Samples[i]; s.Use() > t.Samples[worst].Use()+t.Samples[worst].Use()/16 {
+		if s := t.Samples[i]; weight(s) > weight(t.Samples[worst])/16*17 && (s.Short() || !t.Samples[end].Short()) {
 			worst = i
 		}
 	}

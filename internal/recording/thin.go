@@ -35,13 +35,14 @@ func thin(text []byte, now time.Duration, detail int) []byte {
 		d        decoder
 		thinners = map[string]*thinner{}
 	)
+	first := slices.IndexFunc(lines, func(line []byte) bool { return bytes.HasPrefix(line, []byte(sampleTag+" ")) })
 	for i, line := range slices.Backward(lines) {
 		record, _ := d.decode(line)
 		kind, at, rarer, use := classify(record)
 		if record == nil {
 			lines[i] = nil
 		}
-		if kind == "" || i == 1 { // the first sample shows where the run began
+		if kind == "" || i == first { // the first sample shows where the run began
 			continue
 		}
 		in := spanOf(at, now, max(detail/rarer, 1))

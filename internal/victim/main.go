@@ -34,6 +34,7 @@ var faults = map[string]func(){
 	"child":      afterCalm(startChild),
 	"hog":        hog,
 	"calm":       func() { serve(time.Minute) },
+	"exit":       func() { time.Sleep(time.Second) },
 }
 
 func main() {

@@ -98,7 +98,7 @@ func All() []Workload {
 		uploadOverload, getOverload,
 		pointerHeap(70), pointerHeap(80), pointerHeap(85),
 		backup, budgetedPool,
-		flagAPI, stalledResponses, idleStreams,
+		flagAPI, recordedFlagAPI, stalledResponses, idleStreams,
 	}
 }
 

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// killAtRandom runs on the host, in one shared folder. No program lives long enough to take more than 100 MiB.
+func killAtRandom(ctx context.Context, o options, victim, dir string) ([]target.Verdict, error) {
+	if o.kills == 0 {
+		return nil, nil
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	missing := make([]time.Duration, o.kills)
+	var opened atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(o.together, 1))
+	for i := range o.kills {
+		fault, life := []string{"calm", "leak", "goroutines"}[i%3], time.Duration(random.Int64N(int64(1500*time.Millisecond)))
+		group.Go(func() error {
+			run, killed, err := killAfter(ctx, life, victim, fault, filepath.Join(dir, "kills"))
+			if err != nil {
+				return err
+			}
+			facts, err := evidence.Read(ctx, []string{run}, evidence.Options{})
+			t, readErr := recording.ReadRun(run)
+			if err != nil || readErr != nil || slices.ContainsFunc(facts.Sources, func(s evidence.Source) bool { return s.Problem != "" }) {
+				fmt.Fprintln(os.Stderr, run, readErr, facts)
+				return err
+			}
+			opened.Add(1)
+			missing[i] = killed.Sub(t.Started) - t.Lasted()
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	slices.Sort(missing)
+	workload, worst := fmt.Sprint(o.kills, " kills"), missing[o.kills-1]
+	return []target.Verdict{
+		{Target: "every recording opens", Workload: workload, Figure: fmt.Sprint(opened.Load()), Status: target.MetIf(int(opened.Load()) == o.kills)},
+		{Target: "at most the last 250 ms is missing", Workload: workload, Status: target.MetIf(worst <= 250*time.Millisecond),
+			Figure: fmt.Sprintf("median %d ms, worst %d ms", missing[o.kills/2].Milliseconds(), worst.Milliseconds())},
+	}, nil
+}
+
+// killAfter counts the program's life from the line that names its run's folder.
+func killAfter(ctx context.Context, life time.Duration, victim, fault, dir string) (run string, killed time.Time, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, victim, fault)
+	cmd.Env = []string{"HEADROOM_DIR=" + dir, "HEADROOM_LIMIT=128MiB"}
+	log, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", killed, err
+	}
+	defer cmd.Wait() // which reports the kill
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if _, rest, ok := strings.Cut(lines.Text(), "recording dir="); ok {
+			run, _, _ = strings.Cut(rest, " ")
+			time.Sleep(life)
+			return run, time.Now(), cmd.Process.Kill()
+		}
+	}
+	return "", killed, fmt.Errorf("%s never said where it records", fault)
+}
