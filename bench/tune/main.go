@@ -1,0 +1,103 @@
+// Tune measures "headroom tune" against its targets: its search beside an exhaustive sweep, and its recommendation
+// in real containers. With -sweep it repeats a published sweep of GOMEMLIMIT through it. Both need Docker.
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+
+	"github.com/headroom/headroom/bench/internal/command"
+	"github.com/headroom/headroom/bench/internal/output"
+	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/tune/render"
+)
+
+const module = "github.com/headroom/headroom"
+
+type options struct {
+	workloads           []string
+	repeats, containers int
+	sweep               bool
+	n                   int
+}
+
+func main() { command.Main("tune", parse, run) }
+
+func parse(args []string, help io.Writer) (opts options, err error) {
+	flags := flag.NewFlagSet("tune", flag.ContinueOnError)
+	names := flags.String("workloads", "gofmt,types,import", "the `NAMES` to measure")
+	flags.IntVar(&opts.repeats, "repeats", 3, "`N` runs of each setting of a sweep")
+	flags.IntVar(&opts.containers, "containers", 20, "`N` runs of each recommendation in a real container")
+	flags.BoolVar(&opts.sweep, "sweep", false, "repeat the published limit sweep, in place of the targets")
+	flags.IntVar(&opts.n, "n", 1000, "its size `N`; the published 5000 takes up to 16 GiB, and is best run with -repeats 1")
+	err = command.Parse(flags, args, func() {
+		flags.SetOutput(help)
+		flags.PrintDefaults()
+	})
+	if err == nil && (opts.repeats < 1 || opts.containers < 2 || opts.n < 500 || opts.n > publishedN) {
+		err = errors.New("-repeats must be at least 1, -containers at least 2, and -n from 500 to 5000")
+	}
+	opts.workloads = command.List(*names)
+	for _, name := range opts.workloads {
+		if workloads[name] == nil {
+			return opts, fmt.Errorf("no workload is called %q; choose from gofmt, types and import", name)
+		}
+	}
+	return opts, err
+}
+
+// A stage is what the runs need.
+type stage struct {
+	options
+	docker   rig.Backend
+	headroom string
+	tables   output.Tables
+}
+
+func run(ctx context.Context, opts options) (err error) {
+	s := stage{options: opts}
+	if s.docker, err = rig.Docker(); err != nil {
+		return err
+	}
+	if s.headroom, err = rig.Build(module + "/cmd/headroom"); err != nil {
+		return err
+	}
+	s.tables = output.NewTables(os.Stdout, output.ThisHost())
+	defer s.tables.Flush()
+	if opts.sweep {
+		return s.limitSweep(ctx)
+	}
+	return s.targets(ctx)
+}
+
+// tune runs headroom tune on this machine.
+func (s stage) tune(ctx context.Context, flags, program []string) (render.Document, error) {
+	cmd := exec.CommandContext(ctx, s.headroom, tuneArgs(flags, program)...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, _ := cmd.Output() // It fails if it recommends nothing, which its JSON tells too.
+	if ctx.Err() != nil {
+		return render.Document{}, ctx.Err()
+	}
+	return decode(string(stdout), stderr.String())
+}
+
+func tuneArgs(flags, program []string) []string {
+	return append(append(append([]string{"tune", "--json", "--quiet"}, flags...), "--"), program...)
+}
+
+// decode accepts a list of limits of which none holds, since its runs are the result.
+func decode(stdout, stderr string) (doc render.Document, err error) {
+	if json.Unmarshal([]byte(stdout), &doc) != nil || doc.Problem != nil && doc.Problem.Kind != "nothing_fits" {
+		return doc, fmt.Errorf("headroom tune failed: %s", stderr)
+	}
+	return doc, nil
+}
