@@ -30,6 +30,7 @@ require (
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.12.1 // indirect
 	modernc.org/sqlite v1.64.0 // indirect
+	pgregory.net/rapid v1.2.0 // indirect
 )
 
 replace github.com/headroom/headroom => ../
