@@ -23,7 +23,7 @@ type tab struct {
 	site *site
 }
 
-// startChromium returns a context from which each test opens a tab with cookies of its own.
+// startChromium returns a context from which each test opens a tab.
 func startChromium(t *testing.T) context.Context {
 	if os.Getenv("HEADROOM_TEST_LIMITS") != "1" {
 		t.Skip("needs Chromium: set HEADROOM_TEST_LIMITS=1")
@@ -151,7 +151,7 @@ func (b tab) look(name string) {
 		width        int64
 	}{{"phone", "light", 360}, {"dark", "dark", 1000}, {"light", "light", 1000}} {
 		b.run(chromedp.EmulateViewport(form.width, 680))
-		if form.name == "phone" && b.eval("document.documentElement.scrollWidth > innerWidth") == "true" {
+		if form.name == "phone" && b.eval("(e => e.scrollWidth > e.clientWidth)(document.documentElement)") == "true" {
 			b.t.Errorf("%s is wider than a phone", name)
 		}
 		if folder != "" {

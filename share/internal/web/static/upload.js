@@ -74,6 +74,7 @@ function start(file, data, expiry) {
     } catch (error) {
       const expired = isOwner && error instanceof Failure && error.status === 401;
       row.show("failed", expired ? loggedOut : /** @type {Error} */ (error).message);
+      row.part(".retry").hidden = error instanceof Failure && [400, 413].includes(error.status); // it would fail again
     }
   };
   const enqueue = () => {

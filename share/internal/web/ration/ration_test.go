@@ -1,0 +1,116 @@
+package ration
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+	"time"
+)
+
+const size = 1 << 30
+
+// A request asks for length bytes from start, of which sent go out.
+type request struct{ start, length, sent int64 }
+
+func whole(start, length int64) request { return request{start, length, length} }
+
+type fixture struct {
+	Book
+	now            time.Time
+	counted, limit int
+}
+
+func (f *fixture) fetch(client string, r request) (served bool) {
+	response, err := f.Begin(Key{"file", client}, f.now, size, r.start, r.length, func() error {
+		if f.counted == f.limit {
+			return errors.New("spent")
+		}
+		f.counted++
+		return nil
+	})
+	if err != nil {
+		return false
+	}
+	response.Sent(int(r.sent))
+	response.End()
+	return true
+}
+
+func Example() {
+	var book Book
+	for _, start := range []int64{0, 500, 0} {
+		fmt.Println("from", start)
+		response, _ := book.Begin(Key{"file", "192.0.2.1"}, time.Now(), 1000, start, 500, func() error {
+			fmt.Println("counted")
+			return nil
+		})
+		response.Sent(500)
+		response.End()
+	}
+	// Output:
+	// from 0
+	// counted
+	// from 500
+	// from 0
+	// counted
+}
+
+func TestWhatCounts(t *testing.T) {
+	for name, c := range map[string]struct {
+		requests []request
+		want     int
+	}{
+		"twice":                        {[]request{whole(0, size), whole(0, size)}, 2},
+		"a probe first":                {[]request{whole(0, 2), whole(0, size)}, 1},
+		"halves, the last first":       {[]request{whole(size/2, size/2), whole(0, size/2)}, 1},
+		"a byte after the whole":       {[]request{whole(0, size), whole(0, 1)}, 2},
+		"all but a byte, twice":        {[]request{whole(1, size-1), whole(1, size-1)}, 2},
+		"resumed before what was sent": {[]request{{0, size, size / 2}, whole(size/2-4<<20, size/2+4<<20)}, 1},
+		"started again at once":        {[]request{{0, size, 1 << 20}, whole(0, size)}, 1},
+		"started again near the end":   {[]request{{0, size, size - 1}, whole(0, size)}, 2},
+	} {
+		f := fixture{limit: -1}
+		for _, r := range c.requests {
+			f.fetch("client", r)
+		}
+		if f.counted != c.want {
+			t.Errorf("%s: counted %d, want %d", name, f.counted, c.want)
+		}
+	}
+}
+
+func TestNoRequestsGetMuchMoreThanWasCounted(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		f := fixture{limit: 1}
+		var total int64
+		for range 500 {
+			r := request{length: 1 + random.Int64N(size>>(seed%8))}
+			r.start = random.Int64N(size - r.length + 1)
+			r.sent = min(r.length, random.Int64N(2*r.length))
+			if f.fetch("client", r) {
+				total += r.sent
+			}
+		}
+		if total > 2*size+size/overlapShare {
+			t.Fatalf("seed %d: one download gave %d bytes of a file of %d", seed, total, size)
+		}
+	}
+}
+
+func TestUnfinishedDownloadsAreForgotten(t *testing.T) {
+	f := fixture{limit: -1}
+	for i := range maxDownloads + 1 {
+		f.now = f.now.Add(time.Second)
+		f.fetch(strconv.Itoa(i), whole(0, 1))
+	}
+	if len(f.downloads) != maxDownloads || f.Unfinished(Key{"file", "0"}, f.now) || !f.Unfinished(Key{"file", "1"}, f.now) {
+		t.Errorf("%d are kept, or not the newest", len(f.downloads))
+	}
+	f.limit, f.now = f.counted, f.now.Add(Lifetime)
+	if f.fetch("1", whole(1, 1)) {
+		t.Error("a download was continued after its lifetime")
+	}
+}
