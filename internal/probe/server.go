@@ -41,7 +41,7 @@ func OpenServer(address string) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{base: *base, asking: ration{ratio: 50}, client: &http.Client{
-		Transport:     &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 1},
+		Transport:     &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 3},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	s.root, s.profiles, s.other = layout(base.Path)
@@ -97,6 +97,9 @@ func (s *Server) Read(ctx context.Context) (Reading, error) {
 	}
 	return Reading{}, problem
 }
+
+// Refresh has the next Read ask the program, whatever that costs.
+func (s *Server) Refresh() { s.asking.next = time.Time{} }
 
 func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 	began := time.Now()

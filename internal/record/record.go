@@ -40,13 +40,13 @@ type run struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
-	due     chan recording.Reason // profiles to take
+
+	heapDue, goroutinesDue, figuresDue chan recording.Reason
 
 	mu           sync.Mutex
 	runtime      recording.Sample // the server's last word
-	served       bool             // there is one
-	traced       traced
 	trigger      recording.Trigger
+	traced       traced
 	last         recording.Sample
 	history      recording.History
 	processes    []recording.Process
@@ -57,10 +57,14 @@ type run struct {
 
 func startRun(opts Options, head recording.Header) *run {
 	head.Started, head.Outside = time.Now(), true
-	r := &run{Options: opts, head: head, journal: newJournal(opts, head), due: make(chan recording.Reason, 1)}
+	r := &run{Options: opts, head: head, journal: newJournal(opts, head)}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	if opts.Server != nil {
-		r.workers.Go(r.takeProfiles)
+		// Apart, so that a burst's heap profile does not wait behind a slow one of goroutines.
+		r.heapDue, r.goroutinesDue = make(chan recording.Reason, 1), make(chan recording.Reason, 1)
+		r.figuresDue = make(chan recording.Reason, 1)
+		r.workers.Go(func() { r.takeProfiles(recording.HeapFile, r.heapDue) })
+		r.workers.Go(func() { r.takeProfiles(recording.GoroutineFile, r.goroutinesDue) })
 	}
 	return r
 }
@@ -112,6 +116,10 @@ func (r *run) add(reading probe.Reading) {
 	defer r.mu.Unlock()
 	s := probe.Merge(reading.Sample, r.runtime)
 	s.Time = r.now()
+	// Figures from before a burst would have all that came since pass for free pages.
+	if s.Go > s.Mapped+s.Mapped/4+8*bytesize.MiB {
+		s.Heap, s.Live, s.Goal, s.Mapped = 0, 0, 0, 0
+	}
 	r.traced.fill(&s)
 	// A reader takes all but the live heap for garbage that this setting will clear, so it is no use without that figure.
 	if s.MemoryLimit == 0 && s.Live > 0 {
@@ -125,9 +133,7 @@ func (r *run) add(reading probe.Reading) {
 	r.last = s
 	r.history.Add(s)
 	r.addProcesses(s, reading.Processes)
-	if r.served {
-		r.askForProfiles(r.trigger.Next(s))
-	}
+	r.askForProfiles(r.trigger.Next(s))
 	r.snapshotIfNearlyFull(s)
 }
 

@@ -3,6 +3,8 @@ package record
 import (
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -38,8 +40,12 @@ func (r *run) pollServer() {
 		case now < startUp:
 			pause = 2 * urgentPause
 		}
-		if !r.sleep(pause) {
+		select {
+		case <-r.ctx.Done():
 			return
+		case <-r.figuresDue:
+			r.Server.Refresh()
+		case <-time.After(pause):
 		}
 	}
 }
@@ -47,13 +53,13 @@ func (r *run) pollServer() {
 // isRefusal reports whether a server has answered in a way that waiting will not change.
 func isRefusal(err error) bool {
 	status, answered := errors.AsType[probe.Status](err)
-	return answered && status < 500 || errors.Is(err, probe.ErrNoFigures)
+	return answered && status < 500 && status != http.StatusTooManyRequests || errors.Is(err, probe.ErrNoFigures)
 }
 
 func (r *run) setRuntime(s recording.Sample) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.runtime, r.served = s, true
+	r.runtime = s
 }
 
 // askForProfiles never waits. One request stands for all that come while profiles are being taken.
@@ -61,42 +67,54 @@ func (r *run) askForProfiles(reason recording.Reason) {
 	if reason == recording.NoReason {
 		return
 	}
-	select {
-	case r.due <- reason:
-	default:
+	for _, due := range []chan recording.Reason{r.heapDue, r.goroutinesDue, r.figuresDue} {
+		select {
+		case due <- reason:
+		default:
+		}
 	}
 }
 
-func (r *run) takeProfiles() {
+func (r *run) takeProfiles(kind string, due <-chan recording.Reason) {
 	for {
 		select {
 		case <-r.ctx.Done():
 			return
-		case reason := <-r.due:
-			if !r.takeProfile(recording.HeapFile, reason) {
+		case reason := <-due:
+			err := r.takeProfile(kind, reason)
+			// The program may not be listening yet.
+			for isUnreachable(err) && r.sleep(min(r.now()/10+urgentPause, time.Second)) {
+				err = r.takeProfile(kind, reason)
+			}
+			if err != nil && r.ctx.Err() == nil {
+				r.event("skipped", "a %s profile: %v", kind, err)
+			}
+			if status, _ := errors.AsType[probe.Status](err); status == http.StatusNotFound {
 				return
 			}
-			r.takeProfile(recording.GoroutineFile, reason)
 		}
 	}
+}
+
+func isUnreachable(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op == "dial"
 }
 
 // profileCost is about what a program allocates to write a profile.
 func profileCost(kind string, s recording.Sample) int64 {
 	if kind == recording.GoroutineFile {
-		return 2*bytesize.MiB + 1200*s.Goroutines // a buffer for the deepest stack, for each
+		return 2*bytesize.MiB + 400*s.Goroutines
 	}
 	return 2 * bytesize.MiB
 }
 
-// takeProfile reports whether the server may have profiles at all.
-func (r *run) takeProfile(kind string, reason recording.Reason) bool {
+func (r *run) takeProfile(kind string, reason recording.Reason) error {
 	r.mu.Lock()
 	s := r.last
 	r.mu.Unlock()
 	if s.Limit > 0 && s.Use() < s.Limit && s.Use()+profileCost(kind, s) > s.Limit-s.Limit/50 {
-		r.event("skipped", "a %s profile, which would not fit under the limit", kind)
-		return true
+		return errors.New("writing it would take the program over its limit")
 	}
 	// The collection makes the profile show what was allocated since the last one, which in a burst is everything.
 	file := recording.File{Kind: kind, Time: r.now(), Baseline: reason == recording.Baseline}
@@ -111,12 +129,8 @@ func (r *run) takeProfile(kind string, reason recording.Reason) bool {
 			within(diskPatience/2, func() { <-saved })
 		}
 	}
-	switch {
-	case r.ctx.Err() != nil:
-	case err != nil:
-		r.event("skipped", "a %s profile: %v", kind, err)
-	default:
+	if err == nil && r.ctx.Err() == nil {
 		r.event("profile", "%s, at %s", kind, reason)
 	}
-	return !isRefusal(err)
+	return err
 }

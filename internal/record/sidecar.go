@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"time"
 
 	"github.com/headroom/headroom/internal/probe"
@@ -159,7 +158,7 @@ func (r *run) sampleServer(reading probe.Reading) (gone bool) {
 				break
 			}
 			// A program that is short of memory may be slow, or shed the request. One that has ended takes no connection.
-			if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" || errors.Is(err, io.EOF) {
+			if isUnreachable(err) || errors.Is(err, io.EOF) {
 				if failures++; failures == refusals {
 					return true
 				}

@@ -106,6 +106,13 @@ func (s *sieve) sort(write []byte) {
 	s.others = append(s.others, write...)
 }
 
+// end is release for a program that may have been killed within a line.
+func (s *sieve) end() {
+	const plainlyTheRuntimes = 5 // words: "gc ", 1, " @", 0.1, "s "
+	s.open = slices.DeleteFunc(s.open, func(l traceLine) bool { return l.words >= plainlyTheRuntimes })
+	s.release()
+}
+
 // release lets go of what is held. With a line still open, that is everything.
 func (s *sieve) release() {
 	out := s.others

@@ -46,7 +46,7 @@ func (p *tracePipe) relay(out io.Writer, keep bool, line func(string), ended <-c
 	if keep {
 		s.pass = func([]byte) {}
 	}
-	defer s.release()
+	defer s.end()
 
 	// A read that has no room for the whole of a write drops the rest.
 	buffer := make([]byte, max(pipeSize, 16*os.Getpagesize()))
