@@ -25,6 +25,18 @@ type serveFlags struct {
 	maxWALMiB   uint16
 }
 
+func (f serveFlags) check() error {
+	switch {
+	case f.db == "":
+		return usageErrorf("--db is empty: name the database file")
+	case f.idle < time.Second:
+		return usageErrorf("--idle is %v: give at least 1s", f.idle)
+	case f.drain < 0:
+		return usageErrorf("--drain is %v: give 0s or more", f.drain)
+	}
+	return nil
+}
+
 func newServeCommand(name string) *cobra.Command {
 	var flags serveFlags
 	cmd := &cobra.Command{
@@ -59,8 +71,8 @@ func runServer(ctx context.Context, flags serveFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	if flags.idle < time.Second || flags.drain < 0 || flags.db == "" {
-		return usageErrorf("--idle must be at least 1s, --drain not negative, and --db not empty")
+	if err := flags.check(); err != nil {
+		return err
 	}
 	config.Idle = flags.idle
 	ctx, hurry := onSignals(ctx)
