@@ -35,7 +35,13 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 			return []Finding{f}
 		}
 	}
-	rebuilds := frameRebuilds(uses[0].site.Stack)
+	var rebuilt int64
+	for _, site := range heap.Sites {
+		if frameRebuilds(site.Stack) && frameName(frameAtFault(site.Stack)) == frameName(uses[0].frame) {
+			rebuilt += site.Allocated
+		}
+	}
+	rebuilds := rebuilt >= uses[0].allocated/4
 	if total < 128*bytesize.MiB || total < 512*bytesize.MiB && !rebuilds || total/20 < kept.Value {
 		return churnInCollections(facts)
 	}

@@ -68,7 +68,7 @@ func findGCHeadroom(facts *evidence.Facts) []Finding {
 	case trend.Grows && trend.Sure:
 		f.Confidence, f.Share = Low, 0.2
 		f.Fix += " The live heap is still growing, so this only buys time."
-	case aim.guessed && need >= 1.03 && heapsHoldSteady(heapSeries(facts)):
+	case aim.guessed && need >= 1.03 && heapsHoldSteady(facts):
 		f.Confidence = High
 	case aim.guessed:
 		f.Share, f.Next = 0.3, []Step{gcTraceStep}

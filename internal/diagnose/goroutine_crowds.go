@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
 )
 
@@ -166,7 +167,9 @@ func (c crowd) sends() bool {
 // apart reports whether the heap is known, and is little of their doing. They then explain nothing of it.
 func (c crowd) apart(facts *evidence.Facts) bool {
 	_, share := c.holds(facts)
-	return len(heapSeries(facts)) > 0 && share < 0.2
+	series := heapSeries(facts)
+	// What each was given when it started may have been allocated anywhere.
+	return len(series) > 0 && share < 0.2 && series[len(series)-1].InUse.Value/int64(c.Count) > 4*bytesize.KiB
 }
 
 // holds returns the largest use of the heap that the crowd's functions, or the one that started it, allocated.

@@ -122,11 +122,13 @@ func (h *healthReport) collections(facts *evidence.Facts) {
 }
 
 func (h *healthReport) readings(facts *evidence.Facts) {
+	whole, _ := liveTrend(facts)
 	for _, series := range runtimeSeries(facts) {
 		first, last := series[0], series[len(series)-1]
 		trend := liveTrendOfSeries(series)
 		kept := last.Sys.Value - last.HeapReleased.Value
-		h.doubtIf(trend.Grows || last.GCShare.Value > 150_000 || h.tight(kept) ||
+		h.doubtIf(first.Stacks.Known && last.Stacks.Value > 2*first.Stacks.Value+bytesize.MiB)
+		h.doubtIf(trend.Grows && (!whole.Settled || trend.To > whole.To+whole.To/5) || last.GCShare.Value > 150_000 || h.tight(kept) ||
 			first.Goroutines.Known && last.Goroutines.Value > first.Goroutines.Value*3/2+100 ||
 			len(series) == 1 && (last.Goroutines.Value > 5000 || h.limit == 0 && kept > bytesize.GiB))
 		switch live, ok := liveHeapOf(last); {
@@ -149,12 +151,13 @@ func (h *healthReport) heaps(facts *evidence.Facts) {
 	}
 	first, last := heaps[0].InUse, heaps[len(heaps)-1].InUse
 	trend, _ := liveTrend(facts)
-	steady := !heapsDiffer(heaps[0], heaps[len(heaps)-1]) || heapsHoldSteady(heaps) || growthHasEnded(facts, trend, h.limit)
+	steady := !heapsDiffer(heaps[0], heaps[len(heaps)-1]) || heapsHoldSteady(facts) || growthHasEnded(facts, trend, h.limit)
 	h.doubtIf(!steady || h.tight(last.Value))
 	switch {
 	case heapsDiffer(heaps[0], heaps[len(heaps)-1]):
 		h.note(last.At, "The heap in use went from %s to %s over %d profiles", bytesize.Format(first.Value), bytesize.Format(last.Value), len(heaps))
-		h.lasting = true
+		// A heap of a few MiB that has doubled may be sampling, or the start of a leak.
+		h.lasting = h.lasting || last.Value <= first.Value+first.Value/2+bytesize.MiB || len(heaps) > 2
 	case last.Value < max(64*bytesize.MiB, h.limit/3):
 		h.note(last.At, "The heap has %s in use", bytesize.Format(last.Value))
 	default:
@@ -190,8 +193,11 @@ func (h *healthReport) process(facts *evidence.Facts) {
 	h.doubtIf(h.tight((split.ours.held + split.rest) / 10 * 11))
 	_, creeps := residentGrowth(facts)
 	size := process.Resident
-	h.doubtIf((grows || creeps) && !h.lasting || h.tight(goAnonymous(process).Value))
-	if footprint, _ := goFootprintOf(facts, process); size.Value < max(h.limit/10*7, footprint.kept+offHeapLeast) {
+	// Residence rises until the heap has reached its goal once.
+	footprint, counted := goFootprintOf(facts, process)
+	explained := counted && size.Value <= footprint.kept+8*bytesize.MiB && len(h.proofs) > 0
+	h.doubtIf((grows || creeps) && !h.lasting && !explained || h.tight(goAnonymous(process).Value))
+	if size.Value < max(h.limit/10*7, footprint.kept+offHeapLeast) {
 		h.note(size.At, "%s is resident", bytesize.Format(size.Value))
 		h.outside = true
 	}

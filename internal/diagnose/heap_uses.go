@@ -24,7 +24,7 @@ func heapUses(profile evidence.HeapProfile, weight func(evidence.HeapSite) int64
 	var uses []heapUse
 	index := map[string]int{}
 	for _, site := range profile.Sites {
-		if weight(site) == 0 || !profile.Listing && frameAny(site.Stack, "runtime/pprof.") {
+		if weight(site) == 0 || !profile.Listing && frameAny(site.Stack, "runtime/pprof.", "runtime/trace.") {
 			continue
 		}
 		frame := frameAtFault(site.Stack)
@@ -60,13 +60,27 @@ func heapsDiffer(a, b evidence.HeapProfile) bool {
 }
 
 // heapsHoldSteady reports whether the last two of several profiles are alike. A profile is off by a few MiB.
-func heapsHoldSteady(series []evidence.HeapProfile) bool {
+func heapsHoldSteady(facts *evidence.Facts) bool {
+	series := heapSeries(facts)
 	n := len(series)
 	if n < 2 || !heapsDiffer(series[n-2], series[n-1]) {
 		return false
 	}
-	first, before, last := series[0].InUse.Value, series[n-2].InUse.Value, series[n-1].InUse.Value
-	return last-first <= max(first/10, 4*bytesize.MiB) || n > 2 && last-before < (last-first)/int64(4*(n-1))
+	// A profile is as old as the last collection, so the first may lack a part of what was loaded.
+	loaded := map[string]bool{}
+	for _, use := range heapUses(series[n-1], heapSiteInUse) {
+		loaded[frameName(use.frame)] = len(loaded) < 8 && loadedAtStart(facts, use.site.Stack)
+	}
+	working := func(heap evidence.HeapProfile) (size int64) {
+		for _, use := range heapUses(heap, heapSiteInUse) {
+			if !loaded[frameName(use.frame)] {
+				size += use.inUse
+			}
+		}
+		return size
+	}
+	first, before, last := working(series[0]), working(series[n-2]), working(series[n-1])
+	return last-first <= max(series[0].InUse.Value/10, 4*bytesize.MiB) || n > 2 && last-before < (last-first)/int64(4*(n-1))
 }
 
 // heapHeldBy returns the bytes in use that the function at frame allocated.

@@ -52,8 +52,24 @@ func pprofTopPaths(rows []pprofTopRow, goroutines bool) []pprofTopPath {
 	if len(paths) == 0 {
 		least := slices.MinFunc(rows, func(a, b pprofTopRow) int { return cmp.Compare(a.cum, b.cum) })
 		paths = append(paths, pprofTopPath{least.at, pprofTopStack(rows), least.cum})
+	} else if rest, ok := pprofTopRest(rows); ok {
+		paths = append(paths, rest)
 	}
 	return paths
+}
+
+// pprofTopRest is what a listing that is cut short leaves out: it lies under the calls that have over half of the whole.
+func pprofTopRest(rows []pprofTopRow) (pprofTopPath, bool) {
+	var whole, listed int64
+	for _, row := range rows {
+		whole, listed = max(whole, row.cum), listed+row.flat
+	}
+	above := slices.DeleteFunc(slices.Clone(rows), func(row pprofTopRow) bool { return row.cum-row.flat <= whole/2 })
+	if listed <= 0 || listed > whole/2 || len(above) == 0 {
+		return pprofTopPath{}, false
+	}
+	stack := pprofTopStack(above)
+	return pprofTopPath{above[0].at, stack, above[0].cum - listed}, above[0].cum > listed
 }
 
 // pprofTopClusters makes one path of the rows that have the same count.
