@@ -18,8 +18,6 @@ var (
 	ErrDownloadLimit = errors.New("the file has reached its download limit")
 	// ErrOffset means that a piece does not start where its upload stopped.
 	ErrOffset = errors.New("the piece does not start where the upload stopped")
-	// ErrIncomplete means that an upload lacks some of its bytes.
-	ErrIncomplete = errors.New("the upload is incomplete")
 	// ErrDiskFull means that there is no room for more content. Reads and deletions still work.
 	ErrDiskFull = errors.New("the disk is full: delete files or enlarge the disk")
 	// ErrBacklog means that an upload waited in vain for the write-ahead log to be emptied. Try again later.

@@ -8,6 +8,7 @@ import (
 	"hash"
 	"io"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -43,32 +44,32 @@ func (s *Store) newReceiver(source io.Reader, offset, limit int64, hashState []b
 	return r, nil
 }
 
-// run hands each batch to save, in order, and reads and hashes the next one meanwhile. What arrived before an error of
-// the source is saved too.
+// run hands each batch to save, in order. What arrived before an error of the source is saved too. An upload that has
+// a large buffer reads and hashes its next batch meanwhile; any other holds one small buffer at a time.
 func (r *receiver) run(ctx context.Context, save func(batch) error) error {
-	saved := make(chan error, 1)
-	saved <- nil
+	var saving sync.WaitGroup
+	var saveErr error
 	for fast := false; ; {
 		buf := r.store.borrow(ctx, fast)
 		began := time.Now()
 		b, readErr := r.next(ctx, buf.bytes)
 		fast = time.Since(began).Seconds()*fastRate < float64(len(b.data))
-		if err := <-saved; err != nil {
+		if saving.Wait(); saveErr != nil {
 			buf.release()
-			return err
+			return saveErr
 		}
-		go func() {
-			var err error
+		saving.Go(func() {
+			defer buf.release()
 			if len(b.data) > 0 {
-				err = save(b)
+				saveErr = save(b)
 			}
-			buf.release()
-			saved <- err
-		}()
-		if readErr != nil {
-			if err := <-saved; err != nil || readErr == io.EOF {
-				return err
-			}
+		})
+		if readErr == nil && len(buf.bytes) == batchSize {
+			continue
+		}
+		if saving.Wait(); saveErr != nil || readErr == io.EOF {
+			return saveErr
+		} else if readErr != nil {
 			return readErr
 		}
 	}

@@ -18,7 +18,7 @@ func (w *writer) checkSpace(pending int64) error {
 		free, known := w.freeSpace()
 		return !known || free >= pending+2*batchSize+spareSpace
 	}
-	if enough(pending) || pending > copyEvery && w.restartLog(idleLog) == nil && enough(0) {
+	if enough(pending) || pending > chunkSize && w.restartLog(idleLog) == nil && enough(0) {
 		return nil
 	}
 	return ErrDiskFull

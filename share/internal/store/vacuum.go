@@ -37,10 +37,16 @@ func (w *writer) settle(freed bool) error {
 			return err
 		}
 		info, err := os.Stat(w.path)
-		if err != nil || !freed && info.Size() <= pages*w.log.pageSize {
+		if err != nil {
 			return err
 		}
-		return w.restartLog(idleLog)
+		if freed || info.Size() > pages*w.log.pageSize {
+			return w.restartLog(idleLog)
+		}
+		if !w.log.replicated {
+			w.copyInBackground() // a log that is all copied can be used again without a byte of new space
+		}
+		return nil
 	})
 	if errors.Is(err, errWait) || isBusy(err) {
 		return nil

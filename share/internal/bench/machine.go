@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/share/internal/bench/work"
+)
+
+const machineInit = `#!/busybox sh
+/busybox mount -t proc proc /proc
+/busybox mount -t sysfs sysfs /sys
+/busybox mount -t devtmpfs devtmpfs /dev
+/busybox ip link set lo up
+/subject run "$(/busybox cat /plan)" >/dev/ttyS1
+echo "$? $(/busybox grep oom_kill /proc/vmstat)" >/dev/ttyS2
+/busybox reboot -f
+`
+
+// inMachine boots the rig's kernel from a disk, with no cgroup and no swap. The rig's own machines live in their memory
+// and have no disk, so they cannot take a file larger than it.
+func (p programs) inMachine(ctx context.Context, plan work.Plan, ram int64) (outcome, error) {
+	if _, err := rig.QEMU(); err != nil {
+		return outcome{}, err
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return outcome{}, err
+	}
+	kernel := cmp.Or(os.Getenv("HEADROOM_TEST_KERNEL"), filepath.Join(cache, "headroom-rig", "vmlinuz"))
+	dir, err := os.MkdirTemp("", "share-bench-")
+	if err != nil {
+		return outcome{}, err
+	}
+	defer os.RemoveAll(dir)
+	if err := p.makeDisk(ctx, dir, plan); err != nil {
+		return outcome{}, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	defer cancel()
+	qemu := exec.CommandContext(ctx, "qemu-system-x86_64", "-accel", "tcg", "-smp", "2", "-m", fmt.Sprintf("%dk", ram>>10),
+		"-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-kernel", kernel,
+		"-drive", "file=disk,format=raw,if=none,id=disk", "-device", "nvme,drive=disk,serial=disk",
+		"-append", "root=/dev/nvme0n1 rw rootwait init=/init console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests",
+		"-serial", "file:console", "-serial", "file:stdout", "-serial", "file:status")
+	qemu.Dir = dir
+	out, runErr := qemu.CombinedOutput()
+	port := func(name string) string {
+		data, _ := os.ReadFile(filepath.Join(dir, name)) // an empty status fails below
+		return strings.TrimSpace(string(data))
+	}
+	res := rig.Result{Stdout: port("stdout"), Stderr: port("console")}
+	var kills int
+	if _, err := fmt.Sscanf(port("status"), "%d oom_kill %d", &res.ExitCode, &kills); err != nil {
+		return outcome{}, fmt.Errorf("the machine gave no status (QEMU: %v)\n%s%s", runErr, out, res.Stderr)
+	}
+	res.OOMKilled = kills > 0
+	return readOutcome(res), nil
+}
+
+// makeDisk writes dir/disk, a sparse ext4 image that holds the programs and the plan.
+func (p programs) makeDisk(ctx context.Context, dir string, plan work.Plan) error {
+	busybox, err := exec.LookPath("busybox")
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(plan)
+	if err != nil {
+		return err
+	}
+	files := map[string][]byte{"/init": []byte(machineInit), "/plan": encoded}
+	for inside, host := range map[string]string{"/busybox": busybox, "/server": p["/server"], "/subject": p["/subject"]} {
+		if files[inside], err = os.ReadFile(host); err != nil {
+			return err
+		}
+	}
+	root := filepath.Join(dir, "root")
+	for _, folder := range []string{"/proc", "/sys", "/dev", plan.Dir} {
+		if err := os.MkdirAll(root+folder, 0o755); err != nil {
+			return err
+		}
+	}
+	for name, data := range files {
+		if err := os.WriteFile(root+name, data, 0o755); err != nil {
+			return err
+		}
+	}
+	mkfs, err := exec.LookPath("mkfs.ext4")
+	if err != nil {
+		mkfs = "/sbin/mkfs.ext4" // not on an ordinary user's path
+	}
+	size := fmt.Sprintf("%dk", (4*int64(plan.Files)*plan.Size+1<<30)>>10)
+	if out, err := exec.CommandContext(ctx, mkfs, "-q", "-d", root, filepath.Join(dir, "disk"), size).CombinedOutput(); err != nil {
+		return fmt.Errorf("making the disk (it takes e2fsprogs): %w\n%s", err, out)
+	}
+	return nil
+}

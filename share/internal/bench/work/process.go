@@ -1,0 +1,93 @@
+package work
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const secret = "a secret for the benchmark"
+
+// A process is a child whose output is kept for an error message.
+type process struct {
+	cmd  *exec.Cmd
+	done chan struct{}
+	err  error
+
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+func startProcess(env []string, argv ...string) (*process, error) {
+	p := &process{cmd: exec.Command(argv[0], argv[1:]...), done: make(chan struct{})}
+	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = env, p, p
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		p.err = p.cmd.Wait()
+		close(p.done)
+	}()
+	return p, nil
+}
+
+func (p *process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(data)
+}
+
+func (p *process) text() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+// await returns the first match of pattern in the output.
+func (p *process) await(pattern *regexp.Regexp) (string, error) {
+	for deadline := time.After(2 * time.Minute); ; {
+		if match := pattern.FindString(p.text()); match != "" {
+			return match, nil
+		}
+		select {
+		case <-p.done:
+			return "", fmt.Errorf("%s ended early: %v\n%s", p.cmd.Path, p.err, p.text())
+		case <-deadline:
+			p.kill()
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // it may have ended already
+	<-p.done
+}
+
+func (p *process) stop() error {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // likewise
+	if <-p.done; p.err != nil {
+		return fmt.Errorf("%s: %w\n%s", p.cmd.Path, p.err, p.text())
+	}
+	return nil
+}
+
+var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// peakRSS is the kernel's own high-water mark, in bytes.
+func (p *process) peakRSS() (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	match := highWater.FindSubmatch(status)
+	if match == nil {
+		return 0, errors.Join(fmt.Errorf("%s has ended\n%s", p.cmd.Path, p.text()), err)
+	}
+	kib, err := strconv.ParseInt(string(match[1]), 10, 64)
+	return kib << 10, err
+}
