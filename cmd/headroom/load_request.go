@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -14,8 +15,8 @@ import (
 
 // requestFlags say what to send.
 type requestFlags struct {
-	targets, method, body, upload string
-	headers                       []string
+	targets, method, body, upload, formField string
+	headers                                  []string
 }
 
 func (f *requestFlags) add(cmd *cobra.Command) {
@@ -25,6 +26,7 @@ func (f *requestFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send this `HEADER`, as 'Name: value'; may be repeated")
 	flags.StringVar(&f.body, "body", "", "stream this `FILE` as each request's body")
 	flags.StringVar(&f.upload, "upload", "", "stream this `SIZE` of random bytes as each request's body")
+	flags.StringVar(&f.formField, "form-field", "", "send the body as a file in a multipart form, under this `NAME`")
 }
 
 func (f *requestFlags) read(cmd *cobra.Command, urls []string) ([]load.Target, error) {
@@ -79,6 +81,13 @@ func (f *requestFlags) defaults(cmd *cobra.Command) (d load.Defaults, err error)
 		if d.Body, err = load.FileBody(f.body); err != nil {
 			return d, usageErrorf("--body: %w", err)
 		}
+	case f.formField != "":
+		return d, usageErrorf("--form-field needs --body or --upload")
+	}
+	if f.formField != "" {
+		var contentType string
+		d.Body, contentType = d.Body.AsForm(f.formField, filepath.Base(cmp.Or(f.body, "upload.bin")))
+		d.Header.Set("Content-Type", contentType)
 	}
 	return d, nil
 }

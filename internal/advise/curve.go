@@ -36,12 +36,12 @@ func quantile(peaks []float32, share float64) float64 {
 }
 
 // growth returns the bytes a day by which the curve keeps rising, or 0.
-// A restart hides a leak, so the latest long stretch between two falls is tried as well as the whole.
+// Besides the whole, it tries the last four days and, since a restart hides a leak, the latest long stretch between two falls.
 func (c curve) growth(step time.Duration) float64 {
-	if rate := rise(c.peaks, step); rate > 0 {
+	end := len(c.peaks)
+	if rate := max(rise(c.peaks, step), rise(c.peaks[max(end-int(4*day/step), 0):], step)); rate > 0 {
 		return rate
 	}
-	end := len(c.peaks)
 	for i := end - 1; i >= 0 && time.Duration(len(c.peaks)-end)*step <= 2*day; i-- {
 		if i > 0 && (c.peaks[i] == 0 || c.peaks[i] > 0.7*c.peaks[i-1]) {
 			continue

@@ -11,16 +11,17 @@ func (h *history) startTime(id instanceID) float64 {
 }
 
 // sawStart reports whether a container was sampled from its start. Many programs need most while they load.
-func (h *history) sawStart(id instanceID, c *instance, interval time.Duration) bool {
+func (h *history) sawStart(id instanceID, c *instance) bool {
 	if c.last < 0 {
 		return false
 	}
-	if c.restarts.value >= 1 && c.seen.count() > c.last-c.first && c.first <= 1 {
+	appeared := h.scraped[id.place.Value().cluster].has(c.first - 1)
+	if c.restarts.value >= 1 && !appeared && c.seen.count() > c.last-c.first {
 		return true // sampled throughout, so also when it restarted
 	}
 	started := h.startTime(id)
 	if started == 0 {
-		return c.restarts.value >= 1 || h.scraped[id.place.Value().cluster].has(c.first-1)
+		return c.restarts.value >= 1 || appeared
 	}
 	slot := h.window.slot(started)
 	if c.seen.has(slot) && c.seen.has(slot-1) {
@@ -29,9 +30,9 @@ func (h *history) sawStart(id instanceID, c *instance, interval time.Duration) b
 	// The first slot's samples run up to its end, unless the container ended in it too.
 	firstSample := h.window.slotEnd(c.first - 1)
 	if c.last > c.first {
-		firstSample = h.window.slotEnd(c.first) - c.inFirst*interval.Seconds()
+		firstSample = h.window.slotEnd(c.first) - c.inFirst*h.interval.Seconds()
 	}
-	slack := 5*time.Minute + interval
+	slack := 5*time.Minute + h.interval
 	return started >= firstSample-slack.Seconds() && (slot <= c.first || c.seen.has(slot))
 }
 

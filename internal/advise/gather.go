@@ -24,6 +24,7 @@ func (h *history) gather(ctx context.Context, source Source) error {
 	if len(h.instances) == 0 {
 		return h.errEmpty()
 	}
+	h.interval = h.usualInterval()
 	if err := h.askAll(ctx, source, h.window.end, slices.Concat(h.ownerQuestions(), h.stateQuestions(), h.strainQuestions())...); err != nil {
 		return err
 	}

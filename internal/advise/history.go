@@ -3,6 +3,7 @@ package advise
 import (
 	"cmp"
 	"sync"
+	"time"
 	"unique"
 
 	"github.com/headroom/headroom/internal/advise/promapi"
@@ -27,6 +28,7 @@ type history struct {
 	usages    map[usageID]*usage
 	scraped   map[string]*slotSet // by cluster
 	lastSlot  int
+	interval  time.Duration   // between scrapes, or 0 if unknown
 	found     map[string]bool // by metric
 	problems  []Problem
 	queries   int

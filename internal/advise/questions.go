@@ -21,7 +21,7 @@ type question struct {
 // A form is a query, with the metric that it is known by.
 //
 // In its text, {EACH} selects the containers, {POD} the pods and {OWNER} their owners; WHO is the labels that
-// name a container; WINDOW and SLOT are lengths of time. Each query ends in max by, which merges
+// name a container; WINDOW, SLOT and RATE are lengths of time. Each query ends in max by, which merges
 // the series of several scrapers and of a container's restarts.
 type form struct{ metric, text string }
 
@@ -124,13 +124,13 @@ func (h *history) stateQuestions() []question {
 
 func (h *history) strainQuestions() []question {
 	ask := func(which signal, forms ...form) question { return question{forms: forms, read: h.readSignal(which)} }
-	rate := func(metric, selection string) form { return worstSlot(metric, "rate("+metric+selection+"[SLOT])") }
+	rate := func(metric, selection string) form { return worstSlot(metric, "rate("+metric+selection+"[RATE])") }
 	const gcCPU = "go_cpu_classes_gc_total_cpu_seconds_total"
 	cycles := ask(gcRate, rate("go_gc_duration_seconds_count", "{POD}"), rate("go_gc_cycles_total_gc_cycles_total", "{POD}"))
 	cycles.missing = "a Go program's collector may thrash unseen"
 	return []question{
 		cycles,
-		ask(gcShare, worstSlot(gcCPU, "rate("+gcCPU+"{POD}[SLOT]) / rate(go_cpu_classes_total_cpu_seconds_total{POD}[SLOT])")),
+		ask(gcShare, worstSlot(gcCPU, "rate("+gcCPU+"{POD}[RATE]) / rate(go_cpu_classes_total_cpu_seconds_total{POD}[RATE])")),
 		ask(gcShare, overWindow("last_over_time", "go_memstats_gc_cpu_fraction", "{POD}")),
 		ask(gcLimiter, overWindow("increase", "go_gc_limiter_last_enabled_gc_cycle", "{POD}")),
 		ask(goMemoryLimit, overWindow("last_over_time", "go_gc_gomemlimit_bytes", "{POD}")),
@@ -152,6 +152,7 @@ func (h *history) expander() *strings.Replacer {
 		"WHO", cluster+",namespace,pod,container",
 		"CLUSTER", cluster,
 		"WINDOW", fmt.Sprintf("%.0fs", h.window.length().Seconds()),
+		"RATE", fmt.Sprintf("%.0fs", max(h.window.step, 4*h.interval).Seconds()),
 		"SLOT", fmt.Sprintf("%.0fs", h.window.step.Seconds()),
 	)
 }

@@ -117,8 +117,7 @@ const (
 )
 
 func (h *history) report(end time.Time) *Report {
-	interval := h.interval()
-	latest := h.fold(interval)
+	interval, latest := h.interval, h.fold()
 	if age := end.Sub(latest); age > time.Hour {
 		h.note(Stale, workingSet, fmt.Sprintf("the latest sample of %s is %s old, so the advice is for the fleet as it was then", workingSet, formatSpan(age)))
 	}

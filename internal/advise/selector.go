@@ -16,7 +16,7 @@ type matcher struct{ label, operator, value string }
 
 var (
 	labelName      = regexp.MustCompile(`^[a-zA-Z_]\w*$`)
-	leadingMatcher = regexp.MustCompile(`^\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|==?)\s*("(?:[^"\\]|\\.)*"|'[^']*'|` + "`[^`]*`" + `|[^\s,"'{}~=]+)\s*(?:,|$)`)
+	leadingMatcher = regexp.MustCompile(`^\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|==?)\s*("(?:[^"\\]|\\.)*"|'[^']*'|` + "`[^`]*`" + `|[^\s,"'\x60{}~=]+)\s*(?:,|$)`)
 )
 
 // ParseSelector reads matchers as PromQL writes them, with or without the braces, or as kubectl does, without quotes.
@@ -39,7 +39,7 @@ func ParseSelector(text string) (Selector, error) {
 				return nil, fmt.Errorf(`%s has a bad escape; write a backslash as \\`, found[3])
 			}
 		case '\'', '`':
-			m.value = m.value[1:max(len(m.value)-1, 1)]
+			m.value = m.value[1 : len(m.value)-1]
 		}
 		if m.label == "__name__" {
 			return nil, errors.New("it cannot choose the metric's name")

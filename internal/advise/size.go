@@ -27,7 +27,7 @@ func (j *judgement) size() Advice {
 		j.add(NoLimit, "it has no limit, and a peak of %s", size(j.peak))
 	}
 
-	needed := min(roundUp(j.typical*requestSlack), cmp.Or(limit.value, math.Inf(1)))
+	needed := min(roundUp(max(j.typical, 1)*requestSlack), cmp.Or(limit.value, math.Inf(1)))
 	switch {
 	case j.peak == 0 && j.kills == 0 || !request.known || j.has(Gone):
 	case request.value == j.limit.value && request.value > 0:

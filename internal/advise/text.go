@@ -28,11 +28,7 @@ func (r *Report) WriteText(w io.Writer) error {
 				continue
 			}
 			name, container := workload.title(), report.Safe(c.Name)
-			kills := "?"
-			if c.Kills != nil {
-				kills = strconv.FormatInt(*c.Kills, 10)
-			}
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s\n", name, container, c.Replicas, peakCell(c.Peak), kills,
+			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s\n", name, container, c.Replicas, peakCell(c.Peak), countCell(c.Kills),
 				changeCell(c.Request, c.Advice.Request), changeCell(c.Limit, c.Advice.Limit), c.Verdict.words())
 			if lines := c.reasons(); len(lines) > 0 {
 				fmt.Fprintf(&reasons, "%s, %s\n  %s\n", name, container, strings.Join(lines, "\n  "))
@@ -90,6 +86,13 @@ func (s *Saving) words() string {
 		net = bytesize.Format(-s.Saved) + " more"
 	}
 	return fmt.Sprintf("%s: %s now, less %s where too large, plus %s where too small", net, bytesize.Format(s.Now), bytesize.Format(s.Freed), bytesize.Format(s.Added))
+}
+
+func countCell(count *int64) string {
+	if count == nil {
+		return "?"
+	}
+	return strconv.FormatInt(*count, 10)
 }
 
 func peakCell(peak *int64) string {

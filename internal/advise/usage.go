@@ -54,8 +54,8 @@ func (h *history) usage(id instanceID) *usage {
 	return u
 }
 
-// interval returns the usual time between samples, from the containers that filled a slot; or 0.
-func (h *history) interval() time.Duration {
+// usualInterval returns the usual time between samples, from the containers that filled a slot; or 0.
+func (h *history) usualInterval() time.Duration {
 	var counts []float64
 	for _, c := range h.instances {
 		if c.seen.count() >= 3 {
@@ -75,7 +75,7 @@ func (h *history) interval() time.Duration {
 }
 
 // fold adds every instance to its usage, and returns the time of the latest sample.
-func (h *history) fold(interval time.Duration) time.Time {
+func (h *history) fold() time.Time {
 	var latest float64
 	for _, c := range h.instances {
 		latest = max(latest, c.lastSample.value)
@@ -86,7 +86,7 @@ func (h *history) fold(interval time.Duration) time.Time {
 		if c.last >= 0 {
 			u.pods++
 		}
-		if c.lastSample.known && latest-c.lastSample.value <= max(2.5*interval.Seconds(), 120) {
+		if c.lastSample.known && latest-c.lastSample.value <= max(2.5*h.interval.Seconds(), 120) {
 			u.running++
 		}
 		u.init = u.init || c.init
@@ -96,7 +96,7 @@ func (h *history) fold(interval time.Duration) time.Time {
 		if c.anonymous.known {
 			u.anonymous.raise(c.anonymous.value)
 		}
-		u.sawStart = u.sawStart || h.sawStart(id, c, interval)
+		u.sawStart = u.sawStart || h.sawStart(id, c)
 		h.foldKills(u, id, c)
 		if s := h.signals[id]; s != nil {
 			for which, f := range s {

@@ -68,7 +68,7 @@ func (o Options) Check() error {
 	return o.Server.check()
 }
 
-// Run sends the load and waits for the answers, which takes at most the warm-up, the duration and a timeout after each.
+// Run sends the load and waits for the answers, which takes at most the warm-up, the duration and two timeouts after each.
 // Requests that fail are part of the result. If ctx ends, it returns the result so far, with Interrupted set.
 // An error means that nothing was sent: the options are wrong, or the server's memory cannot be read where they say.
 func Run(ctx context.Context, o Options) (Result, error) {

@@ -49,6 +49,8 @@ func newProfiler(ctx context.Context, w *watcher, dir string) (*profiler, error)
 
 // run leaves the first fifth of the load for the server to settle, so that what grows after it is not warm-up.
 func (p *profiler) run(ctx context.Context, duration time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, duration+2*sampleTimeout)
+	defer cancel()
 	began := time.Now()
 	reach := func(share float64) bool {
 		select {
@@ -79,12 +81,10 @@ func (p *profiler) snapshot(ctx context.Context, number int) {
 }
 
 func (p *profiler) capture(ctx context.Context, name, page string, forDoctor bool) {
-	limited, cancel := context.WithTimeout(ctx, 30*time.Second+sampleTimeout)
-	defer cancel()
 	path := filepath.Join(p.Dir, name)
 	file, err := os.Create(path)
 	if err == nil {
-		if err = errors.Join(p.watcher.debug.get(limited, page, file, maxCapture), file.Close()); err != nil {
+		if err = errors.Join(p.watcher.debug.get(ctx, page, file, maxCapture), file.Close()); err != nil {
 			os.Remove(path)
 		}
 	}
@@ -94,7 +94,7 @@ func (p *profiler) capture(ctx context.Context, name, page string, forDoctor boo
 		if forDoctor {
 			p.Evidence = append(p.Evidence, path)
 		}
-	case ctx.Err() == nil:
+	case !errors.Is(ctx.Err(), context.Canceled):
 		p.Problems = append(p.Problems, fmt.Sprintf("%s was not captured: %v", name, err))
 	}
 }

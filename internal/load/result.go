@@ -60,6 +60,7 @@ type Memory struct {
 	Allocated       *int64 `json:"allocated_bytes"` // less what answering the samples took
 	AllocPerRequest *int64 `json:"alloc_per_request_bytes"`
 
+	Lost     bool     `json:"lost"`             // the server ended, restarted or stopped telling its figures
 	Source   string   `json:"source,omitempty"` // without credentials or query
 	Problems []string `json:"problems,omitempty"`
 }
@@ -115,7 +116,8 @@ func formatRate(rate float64) string {
 	return fmt.Sprintf("%.1f", rate)
 }
 
-// Failure returns an error if the load was cut short, every request failed, or more than maxErrors of them did.
+// Failure returns an error if the load was cut short, the server was lost, every request failed,
+// or more than maxErrors of them did.
 func (r Result) Failure(maxErrors float64) error {
 	switch {
 	case r.Interrupted:
@@ -124,6 +126,8 @@ func (r Result) Failure(maxErrors float64) error {
 		return fmt.Errorf("every request failed: %s", r.Errors[0].Cause)
 	case r.ErrorShare() > maxErrors:
 		return fmt.Errorf("%d of %d requests failed, more than %.4g%%", r.Failed, r.Requests, maxErrors*100)
+	case r.Memory.Lost:
+		return errors.New("the server ended, restarted or stopped telling its figures during the load")
 	}
 	return nil
 }

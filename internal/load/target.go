@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"os"
@@ -81,6 +82,23 @@ func FileBody(path string) (Body, error) {
 		return Body{}, err
 	}
 	return body, file.Close()
+}
+
+// AsForm wraps the body as the one file of a multipart form, and returns the form with its Content-Type.
+func (b Body) AsForm(field, fileName string) (form Body, contentType string) {
+	var frame bytes.Buffer
+	writer := multipart.NewWriter(&frame)
+	writer.CreateFormFile(field, fileName) // a buffer cannot fail
+	split := frame.Len()
+	writer.Close()
+	head, tail := frame.Bytes()[:split], frame.Bytes()[split:]
+	return Body{b.size + int64(frame.Len()), func() (io.ReadCloser, error) {
+		content, err := b.open()
+		return struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(bytes.NewReader(head), content, bytes.NewReader(tail)), content}, err
+	}}, writer.FormDataContentType()
 }
 
 func bytesBody(content []byte) Body {

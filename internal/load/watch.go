@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
 )
 
@@ -71,8 +72,10 @@ func (w *watcher) start(ctx context.Context, duration time.Duration) (finish fun
 	}
 	var costBefore int64
 	if w.page != nil {
-		costBefore = w.page.cost(ctx)
-		follow(w.page, min(max(duration/20, 100*time.Millisecond), time.Second))
+		var took time.Duration
+		costBefore, took = w.page.cost(ctx)
+		// A large program's heap profile is slow to write, and must not become the load.
+		follow(w.page, max(min(max(duration/20, 100*time.Millisecond), time.Second), 50*took))
 	}
 	if w.process != nil {
 		follow(w.process, 50*time.Millisecond)
@@ -82,7 +85,8 @@ func (w *watcher) start(ctx context.Context, duration time.Duration) (finish fun
 		running.Wait()
 		memory := w.peaks()
 		if p := w.page; p != nil && p.sound() {
-			overhead := (costBefore + p.cost(ctx)) / 2 * (p.samples - 1)
+			costAfter, _ := p.cost(ctx)
+			overhead := (costBefore + costAfter) / 2 * (p.samples - 1)
 			memory.PeakHeap, memory.Collections = known(p.highest.heap), growth(p.first.cycles, p.last.cycles)
 			memory.Allocated = new(max(p.last.allocated.Value-p.first.allocated.Value-overhead, 0))
 			if requests > 0 {
@@ -133,20 +137,24 @@ func (p *probe) sample(ctx context.Context) error {
 	return nil
 }
 
-// cost returns what the server allocates to answer one sample: the least of a few, taken while there is no load.
-func (p *probe) cost(ctx context.Context) (least int64) {
+// cost returns the bytes and the time that the server needs for one sample: the least of a few, taken while there is no load.
+func (p *probe) cost(ctx context.Context) (least int64, took time.Duration) {
 	var previous int64
 	for i := range 4 {
+		began := time.Now()
 		r, err := p.read(ctx)
 		if err != nil {
 			break
+		}
+		if i == 0 || time.Since(began) < took {
+			took = time.Since(began)
 		}
 		if step := r.allocated.Value - previous; i == 1 || i > 1 && step < least {
 			least = step
 		}
 		previous = r.allocated.Value
 	}
-	return max(least, 0)
+	return max(least, 0), took
 }
 
 func (p *probe) sound() bool { return p.err == nil && !p.restarted }
@@ -162,18 +170,28 @@ func (w *watcher) peaks() Memory {
 		names = append(names, p.name)
 		switch {
 		case p.err != nil:
-			m.Problems = append(m.Problems, fmt.Sprintf("%s was lost during the load (%v); the server may have been killed", p.name, p.err))
+			m.Problems = append(m.Problems, fmt.Sprintf("%s was lost during the load (%v); the server may have been killed%s", p.name, p.err, p.reached()))
 		case p.restarted:
 			m.Problems = append(m.Problems, p.name+" restarted during the load, or is answered by several processes")
 		case p.missed > 0:
 			m.Problems = append(m.Problems, fmt.Sprintf("%s missed %d of %d samples, so a peak may be higher", p.name, p.missed, p.missed+p.samples))
 		}
+		m.Lost = m.Lost || !p.sound()
 		if len(names) == 1 && p.sound() {
 			p.peak(&m)
 		}
 	}
 	m.Source = strings.Join(names, " and ")
 	return m
+}
+
+// reached tells how far a server had got. It is no peak, since its end was not seen.
+func (p *probe) reached() string {
+	var m Memory
+	if p.peak(&m); m.Peak == nil {
+		return ""
+	}
+	return ", and had reached " + bytesize.Format(*m.Peak)
 }
 
 func (p *probe) peak(m *Memory) {

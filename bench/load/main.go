@@ -1,0 +1,96 @@
+//go:build linux
+
+// Load measures "headroom load" beside vegeta's own command, against a server on loopback,
+// and sets each target beside its figure. A missed target is a result, so the exit status is still 0.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/headroom/headroom/internal/rig"
+)
+
+const module = "github.com/headroom/headroom"
+
+type plan struct {
+	rate, runs int
+	duration   time.Duration
+	upload     string
+
+	headroom, vegeta, server string // binaries
+}
+
+func main() {
+	var p plan
+	flag.IntVar(&p.rate, "rate", 1000, "requests a second")
+	flag.DurationVar(&p.duration, "duration", time.Minute, "of each run")
+	flag.IntVar(&p.runs, "runs", 2, "of each command, in turn")
+	flag.StringVar(&p.upload, "upload", "5GiB", "the `size` of the one upload")
+	flag.Parse()
+	if p.rate < 1 || p.duration < 4*time.Second || p.runs < 1 || flag.NArg() > 0 {
+		fmt.Fprintln(os.Stderr, "load: give a rate and runs of at least 1, and a duration of at least 4s")
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := p.benchmark(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "load:", err)
+		os.Exit(1)
+	}
+}
+
+func (p plan) benchmark(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "bench-load")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := p.build(ctx, dir); err != nil {
+		return err
+	}
+	r := results{plan: p}
+	for i := range p.runs {
+		fmt.Fprintf(os.Stderr, "run %d of %d\n", i+1, p.runs)
+		ours, err := p.withServer(ctx, p.runHeadroom)
+		if err != nil {
+			return err
+		}
+		theirs, err := p.withServer(ctx, p.runVegeta)
+		if err != nil {
+			return err
+		}
+		r.ours, r.theirs = append(r.ours, ours), append(r.theirs, theirs)
+	}
+	if r.upload, err = p.withServer(ctx, p.runUpload); err != nil {
+		return err
+	}
+	return r.write(os.Stdout)
+}
+
+// build takes vegeta's command from a module of its own, whose requirements then reach no other.
+func (p *plan) build(ctx context.Context, dir string) (err error) {
+	if p.headroom, err = rig.Build(module + "/cmd/headroom"); err != nil {
+		return err
+	}
+	if p.server, err = rig.Build(module + "/bench/load/server"); err != nil {
+		return err
+	}
+	here, err := exec.CommandContext(ctx, "go", "list", "-f", "{{.Dir}}", module+"/bench/load").Output()
+	if err != nil {
+		return err
+	}
+	p.vegeta = filepath.Join(dir, "vegeta")
+	build := exec.CommandContext(ctx, "go", "build", "-o", p.vegeta, "github.com/tsenart/vegeta/v12")
+	build.Dir = filepath.Join(strings.TrimSpace(string(here)), "vegeta")
+	build.Env, build.Stderr = append(build.Environ(), "GOWORK=off", "CGO_ENABLED=0"), os.Stderr
+	return build.Run()
+}
