@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 )
@@ -36,7 +37,7 @@ func openBrowser(ctx context.Context) (*browser, error) {
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := &browser{ctx: ctx, close: func() { closeTab(); stop() }}
 	chromedp.ListenTarget(ctx, b.note)
-	if err := chromedp.Run(ctx); err != nil {
+	if err := chromedp.Run(ctx, performance.Enable().WithTimeDomain(performance.EnableTimeDomainThreadTicks)); err != nil {
 		b.close()
 		return nil, fmt.Errorf("starting Chromium (apt-get install chromium): %w", err)
 	}
@@ -89,4 +90,18 @@ func (b *browser) evaluate(expression string, result any) error {
 	return chromedp.Run(b.ctx, chromedp.Evaluate(script, result, func(p *runtime.EvaluateParams) *runtime.EvaluateParams {
 		return p.WithAwaitPromise(true)
 	}))
+}
+
+// busy returns the milliseconds of CPU that the page's main thread has used.
+func (b *browser) busy() (milliseconds float64, _ error) {
+	err := chromedp.Run(b.ctx, chromedp.ActionFunc(func(ctx context.Context) error {
+		metrics, err := performance.GetMetrics().Do(ctx)
+		for _, metric := range metrics {
+			if metric.Name == "TaskDuration" {
+				milliseconds = 1000 * metric.Value
+			}
+		}
+		return err
+	}))
+	return milliseconds, err
 }

@@ -6,6 +6,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/internal/htmlpage"
 )
 
 // patience is how long Chromium may take to start on a busy machine.
@@ -66,49 +68,62 @@ func benchmark(ctx context.Context, r run, loads int, page string, stdout io.Wri
 	if err != nil {
 		return err
 	}
-	times, err := timeLoads(ctx, page, loads)
+	full, bare, err := timeLoads(ctx, page, filepath.Join(dir, "empty.html"), loads)
 	if err != nil {
 		return err
 	}
 
 	workload := fmt.Sprintf("%v, %d stacks", r.lasts, r.stacks)
-	median := times[len(times)/2]
 	tables := output.NewTables(stdout, output.ThisHost())
 	tables.Verdicts([]target.Verdict{
 		{Target: "the page is under 2 MB", Workload: workload, Status: target.MetIf(info.Size() < 2e6),
 			Figure: fmt.Sprintf("%.2f MB, written in %.1f s", float64(info.Size())/1e6, wrote.Seconds())},
-		{Target: "it is drawn within a second", Workload: workload, Status: target.MetIf(median < 1000),
-			Figure: fmt.Sprintf("%.0f ms (%.0f to %.0f, %d loads)", median, times[0], times[len(times)-1], len(times))},
+		{Target: "it is drawn within a second", Workload: workload, Status: target.MetIf(median(full.wall) < 1000),
+			Figure: fmt.Sprintf("%v; an empty page takes %v", full, bare)},
 	})
 	return tables.Flush()
 }
 
-// timeLoads returns sorted milliseconds. Each load is the first of a new browser, so no cache helps it.
-func timeLoads(ctx context.Context, page string, loads int) (times []float64, _ error) {
-	for range loads {
-		took, err := timeLoad(ctx, page)
-		if err != nil {
-			return nil, err
-		}
-		times = append(times, took)
+// timeLoads takes turns between the page and an empty one, which shows what the browser and the machine cost.
+func timeLoads(ctx context.Context, page, empty string, loads int) (full, bare timings, _ error) {
+	const whole = `["#timeline polygon", "#timeline .kill", "#flame .call"].every(s => document.querySelector(s))`
+	if err := (htmlpage.Page{Body: "empty"}).Save(empty); err != nil {
+		return full, bare, err
 	}
-	slices.Sort(times)
-	return times, nil
+	for range loads {
+		if err := errors.Join(full.load(ctx, page, whole), bare.load(ctx, empty, "true")); err != nil {
+			return full, bare, err
+		}
+	}
+	return full, bare, nil
 }
 
-func timeLoad(ctx context.Context, page string) (milliseconds float64, _ error) {
+// timings are in milliseconds: of the clock, and of the CPU on the page's main thread.
+type timings struct{ wall, cpu []float64 }
+
+// load uses a new browser, so that no cache helps. drawn must then be true in the page.
+func (t *timings) load(ctx context.Context, page, drawn string) error {
 	b, err := openBrowser(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer b.close()
-	if milliseconds, err = b.load(page); err != nil {
-		return 0, err
+	wall, err := b.load(page)
+	if err != nil {
+		return err
 	}
-	var drawn bool
-	err = b.evaluate(`["#timeline polygon", "#timeline .kill", "#flame .call"].every(s => document.querySelector(s))`, &drawn)
-	if mishaps := b.takeMishaps(); err == nil && (!drawn || mishaps != nil) {
+	cpu, err := b.busy()
+	var ok bool
+	err = errors.Join(err, b.evaluate(drawn, &ok))
+	if mishaps := b.takeMishaps(); err == nil && (!ok || mishaps != nil) {
 		err = fmt.Errorf("the page was not drawn whole: %q", mishaps)
 	}
-	return milliseconds, err
+	t.wall, t.cpu = append(t.wall, wall), append(t.cpu, cpu)
+	return err
 }
+
+func (t timings) String() string {
+	return fmt.Sprintf("%.0f ms (%.0f to %.0f), %.0f ms of CPU", median(t.wall), slices.Min(t.wall), slices.Max(t.wall), median(t.cpu))
+}
+
+func median(list []float64) float64 { return slices.Sorted(slices.Values(list))[len(list)/2] }

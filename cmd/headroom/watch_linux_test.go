@@ -88,6 +88,7 @@ func TestWatchOutlivesItsTargetAndRestoresTheTerminal(t *testing.T) {
 			if settings() == before {
 				t.Error("the terminal is not in raw mode")
 			}
+			_, _ = io.WriteString(control, "\x1a") // with no shell to resume it, Ctrl-Z must not stop it
 			if err := pty.Setsize(control, &pty.Winsize{Cols: 200, Rows: 50}); err != nil {
 				t.Fatal(err)
 			}

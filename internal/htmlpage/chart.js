@@ -88,7 +88,7 @@ function drawAxes(svg, height, across, up) {
     add(svg, "line", { class: "grid", x1: left, x2: right, y1: at, y2: at });
     add(svg, "text", { x: left - 8, y: at + 4, "text-anchor": "end" }, label);
   }
-  for (const { value, label } of across.ticks(across.low, across.high, Math.max((right - left) / 84, 2))) {
+  for (const { value, label } of across.ticks(across.low, across.high, Math.max((right - left) / 84, 4))) {
     const at = Math.round(x(value)) + 0.5;
     add(svg, "line", { class: "grid", x1: at, x2: at, y1: bottom, y2: bottom + 5 });
     add(svg, "text", { x: Math.min(at, width - label.length * 3.8), y: bottom + 19, "text-anchor": "middle" }, label);

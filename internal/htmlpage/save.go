@@ -13,6 +13,9 @@ import (
 // opening is how every page starts. It tells an earlier page from a file that must not be lost.
 const opening = "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta http-equiv=\"Content-Security-Policy\""
 
+// Matches reports whether a file that begins with start is a page of this package's.
+func Matches(start []byte) bool { return bytes.HasPrefix(start, []byte(opening)) }
+
 // Check returns why Save would refuse path, so that a command can say so before its long work.
 // A page replaces only an earlier page or an empty file.
 func Check(path string) error {
@@ -38,7 +41,7 @@ func Check(path string) error {
 	}
 	defer f.Close()
 	start, err := io.ReadAll(io.LimitReader(f, int64(len(opening))))
-	if err == nil && string(start) != opening {
+	if err == nil && !Matches(start) {
 		err = fmt.Errorf("%q exists and is not a page of headroom's: give a new name for the page, such as report.html", path)
 	}
 	return err

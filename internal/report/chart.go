@@ -83,6 +83,9 @@ func chartOf(facts *evidence.Facts, limit int64) *chart {
 	c.addColumns(samples)
 	c.Collections = each(thinned(len(s.Collections), func(i int) time.Duration { return s.Collections[i].Time }, func(int) int64 { return 0 }),
 		func(i int) float64 { return seconds(s.Collections[i].Time) })
+	if n := len(s.Collections); n > 0 && s.Collections[n-1].Number-s.Collections[0].Number >= int64(len(c.Collections)) {
+		c.Note += " Not every collection is marked."
+	}
 	c.Events = each(s.Events[max(len(s.Events)-mostEvents, 0):], func(e recording.Event) chartEvent {
 		return chartEvent{seconds(e.Time), Safe(shorten(e.Kind, 20)), Safe(shorten(e.Text, longestName))}
 	})

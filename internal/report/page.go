@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -74,12 +75,15 @@ func (p *page) row(spans ...span) {
 	p.flow(labelWidth, labelWidth+2, spans)
 }
 
+// wordPattern keeps a number with its unit.
+var wordPattern = regexp.MustCompile(`[\d.]*\d (?:[KMGTP]i?B|B|ms|s|min|h)\b\S*|\S+`)
+
 // flow writes spans from a column on, and indents the lines that it has to add.
 func (p *page) flow(column, indent int, spans []span) {
 	width := p.width()
 	started := false
 	for _, s := range spans {
-		words := strings.Fields(Safe(s.text))
+		words := wordPattern.FindAllString(Safe(s.text), -1)
 		if s.whole && len(words) > 0 {
 			words = []string{Safe(s.text)}
 		}

@@ -101,3 +101,13 @@ func TestANarrowTerminalKeepsEachBarOnItsRow(t *testing.T) {
 		t.Errorf("%v:\n%s", err, &out)
 	}
 }
+
+func TestANumberStaysWithItsUnit(t *testing.T) {
+	for width := narrowest; width < narrowest+20; width++ {
+		var out strings.Builder
+		d := Diagnosis{Verdict: diagnose.Verdict{Findings: []diagnose.Finding{{Summary: strings.Repeat("by 28.1 MiB, in 5 s ", 9)}}}}
+		if err := d.WriteText(&out, Style{Width: width}); err != nil || strings.Count(out.String(), "28.1 MiB,")+strings.Count(out.String(), "5 s") != 18 {
+			t.Errorf("%v:\n%s", err, &out)
+		}
+	}
+}

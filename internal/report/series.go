@@ -63,7 +63,7 @@ func collectedSeries(facts *evidence.Facts) series {
 			recording.Sample{Time: start, Heap: c.Start, Live: before, Stacks: c.Stacks},
 			recording.Sample{Time: now, Heap: c.End, Live: before, Stacks: c.Stacks},
 			recording.Sample{Time: now, Heap: c.Live, Live: c.Live, Stacks: c.Stacks})
-		s.Collections = append(s.Collections, recording.Collection{Time: now})
+		s.Collections = append(s.Collections, recording.Collection{Time: now, Number: int64(c.Number)})
 	}
 	return s
 }

@@ -58,7 +58,7 @@ func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
 				span{text: "in " + shortFunction(at.Function), whole: true})
 		}
 		if code != "" {
-			p.row(span{text: fmt.Sprintf("%d | ", at.Line), colour: faint, whole: true}, span{text: code})
+			p.row(span{text: fmt.Sprintf("%d |  %s", at.Line, code), whole: true})
 		}
 	}
 	p.label = "Fix"

@@ -41,7 +41,7 @@ func ExampleLines() {
 	// # Heap 90 MiB: 60 MiB live + 30 MiB new or garbage
 	// # RSS 130 MiB: heap + 10 MiB runtime and stacks + 20 MiB outside Go + 10 MiB mapped files
 	// # Working set 300 MiB: 120 MiB this process + 2 MiB kernel + 178 MiB active cache; what kubectl top shows
-	// # In use 122 MiB: working set less cache: what a kill goes by
+	// # In use 122 MiB: working set less cache; this is what gets it killed
 	// time=2026-03-01T03:00:00.000Z use=122MiB limit=512MiB working_set=300MiB rss=130MiB heap=90MiB live=60MiB outside_go=20MiB kernel=2MiB
 	// # exited with status 0
 }

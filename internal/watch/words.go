@@ -62,7 +62,7 @@ func figures(s recording.Sample) []figure {
 		cache := max(s.WorkingSet-s.Use(), 0)
 		list[2].why = sum(addend{own, "this process"}, addend{s.Others, "other processes"}, addend{s.Tmpfs, "tmpfs"},
 			addend{s.Kernel, "kernel"}, addend{cache, "active cache"}) + "; what kubectl top shows"
-		list = append(list, figure{"In use", "working set less cache: what a kill goes by", s.Use()})
+		list = append(list, figure{"In use", "working set less cache; this is what gets it killed", s.Use()})
 	}
 	return list
 }

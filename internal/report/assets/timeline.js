@@ -8,7 +8,7 @@ function showTimeline(section, chart) {
 
   /** @type {[string, number][]} */
   const lasts = [["Last day", 86400], ["Last hour", 3600], ["Last 10 min", 600], ["Last minute", 60], ["Last 10 s", 10], ["Last second", 1]];
-  const ranges = chart.labels ? [] : lasts.filter(([, span]) => span * 1.5 < end - start && times.at(-3) >= end - span);
+  const ranges = chart.labels ? [] : lasts.filter(([, span]) => span * 1.5 < end - start && times.at(-5) >= end - span);
   const buttons = [["All", end - start], ...ranges].map(([/** @type {any} */ name, /** @type {any} */ span]) => {
     const button = add(section.querySelector(".choices"), "button", {}, name);
     button.onclick = () => zoom(name === "All" ? start : end - span, end);
