@@ -64,6 +64,12 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 	if churnIsSlower(facts, bytesize.MiB) && fix == "" {
 		return nil // the total is large only because the program is old
 	}
+	// A large heap turns over its own size many times, in few collections.
+	if paces := churnPaces(facts); !rebuilds && kept.Value >= 32*bytesize.MiB && total/50 < kept.Value && len(facts.Collections) > 0 &&
+		!slices.ContainsFunc(paces, func(p churnPace) bool { return p.perSecond >= 10 }) {
+		f.Confidence = Low
+		return []Finding{f}
+	}
 	// With nothing said of what is kept, the total must be more than a heap is likely to hold.
 	plain := rebuilds || total >= bytesize.GiB && (kept.Known || fix != "") || total >= 16*bytesize.GiB
 	if !killed && !churnIsSlower(facts, 10*bytesize.MiB) && share >= 0.6 && plain {
@@ -134,7 +140,7 @@ func churnInCollections(facts *evidence.Facts) []Finding {
 	_, killed := wasKilled(facts)
 	for _, p := range churnPaces(facts) {
 		busy := p.perSecond >= 10 && p.rate() >= 100*bytesize.MiB || p.perSecond >= 2 && p.rate() >= 400*bytesize.MiB
-		if !busy || p.freed < float64(p.live)/2 {
+		if !busy && !churnRebuilds(facts) || p.freed < float64(p.live)/2 {
 			continue
 		}
 		f := Finding{

@@ -67,6 +67,19 @@ func churnOfObjects(facts *evidence.Facts) []Finding {
 	return nil
 }
 
+// churnRebuilds reports whether most of a trace's collections were set off by building what need be built only once.
+func churnRebuilds(facts *evidence.Facts) bool {
+	var rebuilding, total int
+	for _, run := range facts.Collections {
+		for _, t := range run.Triggers {
+			if total += t.Count; frameRebuilds(t.Stack) {
+				rebuilding += t.Count
+			}
+		}
+	}
+	return total >= 5 && 2*rebuilding >= total
+}
+
 // churnBlame names the function that set off most of a trace's collections, and so allocates most.
 func churnBlame(facts *evidence.Facts, f *Finding) {
 	var sampled evidence.HeapProfile

@@ -19,8 +19,8 @@ import (
 // A knownCase is a folder of evidence whose cause is known.
 type knownCase struct{ name, dir, kind, function string }
 
-func knownCases(t *testing.T) (cases []knownCase) {
-	root := filepath.Join("testdata", "cases")
+func knownCases(t *testing.T, set string) (cases []knownCase) {
+	root := filepath.Join("testdata", set)
 	index, err := os.ReadFile(filepath.Join(root, "index.tsv"))
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +42,7 @@ func findingsIn(t *testing.T, dir string) []diagnose.Finding {
 }
 
 func TestKnownCases(t *testing.T) {
-	for _, c := range knownCases(t) {
+	for _, c := range append(knownCases(t, "cases"), knownCases(t, "more")...) {
 		t.Run(c.name, func(t *testing.T) {
 			found := findingsIn(t, c.dir)
 			if len(found) == 0 || string(found[0].Kind) != c.kind {
@@ -69,7 +69,7 @@ func outline(found []diagnose.Finding) string {
 }
 
 func TestWrappedCases(t *testing.T) {
-	for _, c := range knownCases(t) {
+	for _, c := range knownCases(t, "cases") {
 		want := outline(findingsIn(t, c.dir))
 		for name, wrap := range caseWrappings {
 			t.Run(c.name+"/"+name, func(t *testing.T) {
@@ -118,8 +118,13 @@ var caseWrappings = map[string]func(string) string{
 	"journald":       casePrefix("Mar  4 05:06:07 node-1 app[77]: "),
 	"kubectl":        casePrefix("[pod/app-0/app] " + caseStamp + " "),
 	"compose":        casePrefix("\x1b[36mapp-1  | \x1b[0m"),
-	"dmesg":          casePrefix("[ 1234.567890] "),
-	"colour":         caseLines(func(line string) string { return "\x1b[1;31m" + line + "\x1b[0m" }),
+	"stern":          casePrefix("app-6d9c7b5f4-x2x7q app "),
+	"journal's JSON": caseLines(func(line string) string {
+		quoted, _ := json.Marshal(line) // a string cannot fail
+		return fmt.Sprintf(`{"_PID":"77","MESSAGE":%s,"SYSLOG_IDENTIFIER":"app"}`, quoted)
+	}),
+	"dmesg":  casePrefix("[ 1234.567890] "),
+	"colour": caseLines(func(line string) string { return "\x1b[1;31m" + line + "\x1b[0m" }),
 	"rsyslog": caseLines(func(line string) string {
 		return "2026-03-04T05:06:07.123456+01:00 node-1 app[77]: " + strings.ReplaceAll(line, "\t", "#011")
 	}),

@@ -10,7 +10,7 @@ import (
 // GCHeadroom is a live heap that fits, where the garbage that the collector allows on top of it does not.
 const GCHeadroom Kind = "gc_headroom"
 
-func init() { rules = append(rules, findGCHeadroom) }
+func init() { rules = append(rules, findGCHeadroom, findGCOff) }
 
 // A gcAim is a live heap, and the size that the collector lets it reach.
 type gcAim struct {
@@ -79,6 +79,20 @@ func findGCHeadroom(facts *evidence.Facts) []Finding {
 		f.Next = []Step{gcTraceStep}
 	}
 	return []Finding{f}
+}
+
+// findGCOff needs no figure of the heap: with no limit either, the collector never runs.
+func findGCOff(facts *evidence.Facts) []Finding {
+	percent, set := goGCPercent(facts)
+	kill, killed := wasKilled(facts)
+	if _, limited := goMemoryLimit(facts); !set || percent.Value >= 0 || limited || !killed || len(facts.Collections) > 0 || len(findGCHeadroom(facts)) > 0 {
+		return nil
+	}
+	return []Finding{{
+		Kind: GCHeadroom, Confidence: Medium, Share: 0.7, Evidence: []Proof{{"GOGC is off, and no GOMEMLIMIT is seen", percent.At}, kill},
+		Summary: "The collector is turned off, with no memory limit to start it, so garbage is never freed",
+		Fix:     "Unset GOGC, or set GOMEMLIMIT to 90% of the limit.", Next: []Step{gcTraceStep},
+	}}
 }
 
 var gcTraceStep = Step{"To see whether the live heap levels off, and what the collector aims at",

@@ -83,11 +83,12 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 		return f, false
 	case c.Count >= 1000 && !heavy && !c.handler && (sending && c.ManyParents || c.wait == crowdClient),
 		!heavy && c.ManyParents && c.Count >= 200 && sending && c.abandoned(last),
-		// So many, and so little else, that nothing is left for them to wait for. A pool's size is a round number.
+		// So many, and so little else, that nothing is left for them to wait for.
 		!heavy && parked && c.Count >= 500 && f.Share >= 0.9 && !pool && !c.apart(facts) &&
-			(c.ManyParents || c.Parent == 0 && c.Count >= 1000 && c.Count%50 != 0 && c.Count%64 != 0):
+			(c.ManyParents || c.Parent == 0 && c.Count >= 1000 && !c.round()):
 		f.Confidence = High
-	case c.Count >= 1000 && c.wait != crowdNetwork, c.Count >= 300 && parked, c.Count >= 100 && sending:
+	case c.Count >= 1000 && c.wait != crowdNetwork, c.Count >= 300 && parked, c.Count >= 100 && sending,
+		c.Count >= 100 && parked && f.Share >= 0.8 && (c.ManyParents || !c.round() || frameAny(c.Stack, "WaitGroup).Wait")):
 		f.Confidence = Medium
 	case c.Count >= 1000:
 		f.Confidence = Low

@@ -56,12 +56,12 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 	queued := c.wait == crowdLock || moving && c.wait == crowdChannel
 	bound := cmp.Or(frameFixFor(use.site.Stack).bound, frameFixFor(c.Stack).bound)
 	switch {
-	case c.wait == crowdClient || c.Count < 4:
+	case c.wait == crowdClient || c.Count < 4 || !killed && crowdHeldBack(dump) >= c.Count:
 		return f, false
 	case heavy && c.Count >= 8 && (queued || c.handler || c.wait != crowdChannel) && use.objects <= 64*int64(c.Count),
 		queued && c.Count >= 100 && (moving || c.wait == crowdLock && c.Minutes < 2):
 		f.Confidence = High
-	case !heavy && !killed && (c.listens() || c.attends(dump)):
+	case !heavy && !killed && (c.listens() || c.attends(dump) || c.wait == crowdSleep && !c.handler && c.fixed(facts)):
 		return f, false
 	case heavy && (c.Count >= 30 || bound != ""), queued && c.Count >= 30, bound != "" && c.Count >= 16,
 		c.Count >= 100 && c.handler && c.sends(), c.Count >= 200 && (c.handler || c.wait == crowdBusy), c.Count >= 500 && c.wait != crowdChannel,

@@ -28,6 +28,10 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 			f = Finding{Confidence: Medium, Share: 0.7, Next: []Step{heapStep("To find the function whose objects are kept")}}
 			f.Summary = fmt.Sprintf("The live heap keeps growing, from %s to %s", bytesize.Format(trend.From), bytesize.Format(trend.To))
 		}
+		if n := len(facts.Fatals); n > 0 && f.Location == nil && userFrame(facts.Fatals[n-1].Stack) != nil {
+			f.Location = userFrame(facts.Fatals[n-1].Stack)
+			f.Evidence = append(f.Evidence, Proof{frameName(f.Location) + " was allocating at the end, which makes it only the first suspect", facts.Fatals[n-1].At})
+		}
 		f.Evidence = append(f.Evidence, trend.Proof)
 		if trend.Sure && trend.To >= 32*bytesize.MiB {
 			f.Confidence, f.Explains = High, []Kind{GCHeadroom, GCThrash}

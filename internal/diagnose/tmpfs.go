@@ -56,6 +56,9 @@ func tmpfs(facts *evidence.Facts) []Finding {
 func tmpfsSuspected(facts *evidence.Facts) []Finding {
 	limit, _ := memoryLimit(facts)
 	p, measured := usageOfProgram(facts)
+	if kill, ok := killInQuestion(facts); ok && kill.Victim.Shared.Value > p.Shared.Value {
+		p = kill.Victim
+	}
 	f := Finding{Kind: Tmpfs, Confidence: Medium, Share: 0.6, Fix: tmpfsFix(limit.Bytes), Next: append([]Step{collectCgroup}, tmpfsSteps...)}
 	if p.Shared.Value >= 48*bytesize.MiB && p.Shared.Value > p.Resident.Value*6/10 {
 		f.Summary = "Most of the resident memory is shared memory or mapped tmpfs files, which cannot be dropped"

@@ -17,6 +17,7 @@ type Facts struct {
 	Fatals      []Fatal
 	Heaps       []HeapProfile
 	Goroutines  []GoroutineDump
+	Counts      []RuntimeStats // of goroutines alone
 
 	// The system's.
 	Processes  []Process

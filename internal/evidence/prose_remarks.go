@@ -15,7 +15,9 @@ var (
 	proseGrows = regexp.MustCompile(`\b(?:keeps?(?: on)? (?:growing|climbing|rising|increasing|going up)|only (?:ever )?(?:goes up|grows)|creeps|` +
 		`(?:grows|climbs|rises|increases) (?:steadily|slowly|linearly|by|over|until|all|without)|(?:steadily|slowly) (?:grow|climb|ris|increas)|` +
 		`never (?:shrinks|comes (?:back )?down|goes (?:back )?down))`)
-	proseSteady   = regexp.MustCompile(`\b(?:heap|pprof|profile)\b[^.]*\b(?:(?:is|stays|remains|looks) (?:flat|stable|steady|constant|the same)|never (?:changes|grows)|does(?: not|n't) (?:change|grow))`)
+	proseSteady = regexp.MustCompile(`\b(?:heap|pprof|profile)\b[^.]*\b(?:(?:is|stays|remains|looks) (?:flat|stable|steady|constant|the same)|never (?:changes|grows)|does(?: not|n't) (?:change|grow))`)
+	proseUse    = regexp.MustCompile(`(?i)\b(?:(?:h?top|ps|docker stats|kubectl top|grafana) (?:shows|says|reports)|(?:process|container|pod) (?:is using|uses|sits at|is at))` +
+		`(?: (?:it|using|at|about|around|over|nearly|almost))* ~?` + proseSize + `|\b` + proseSize + ` (?:of )?(?:rss|res|resident)\b`)
 	proseUnitUse  = regexp.MustCompile(`^Memory: (\d+(?:\.\d+)?[MG])(?: \(|$)`)
 	proseOneInput = regexp.MustCompile(`\b(?:one|single|(?:a|an) (?:very )?(?:big|large|huge|\d[\d.]* ?[mg]i?b))(?: \S+){0,3}? ` +
 		`(?:file|request|upload|body|export|import|report|archive|object|image|document|response|payload|query|dump|call)\b`)
@@ -29,9 +31,13 @@ func (p *prose) remarks(said, lower string, l *line) {
 			p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
 		}
 	}
-	if proseHasSize(lower) && (strings.Contains(lower, "rss") || strings.Contains(lower, "res")) {
-		if m := proseResident.FindStringSubmatch(said); m != nil {
-			if size := sysScaled(strings.ReplaceAll(m[1], " ", ""), 1, l.at); size.Value >= 8*bytesize.MiB {
+	if proseHasSize(lower) {
+		m := proseResident.FindStringSubmatch(said)
+		if m == nil && !proseVirtual.MatchString(lower) {
+			m = proseUse.FindStringSubmatch(said)
+		}
+		if m != nil {
+			if size := sysScaled(strings.ReplaceAll(strings.Join(m[1:], ""), " ", ""), 1, l.at); size.Value >= 8*bytesize.MiB {
 				c := Container{Snapshot: Snapshot{l.at, l.time}, Use: size, Hearsay: true}
 				p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
 			}

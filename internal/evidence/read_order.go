@@ -63,7 +63,7 @@ func orderSeries(args []string) []string {
 
 func orderSeriesName(name string) string {
 	return strings.Map(func(r rune) rune {
-		if '0' <= r && r <= '9' {
+		if '0' <= r && r <= '9' || r == '-' {
 			return -1
 		}
 		return r

@@ -22,7 +22,7 @@ var (
 		`failed to allocate aligned heap|address space collisions|address space conflict`)
 	fatalBlock   = regexp.MustCompile(`out of memory: cannot allocate (\d+)-byte block(?: \((\d+) in use\))?`)
 	fatalWindows = regexp.MustCompile(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
-	fatalThread  = regexp.MustCompile(`pthread_create failed|failed to create new OS thread`)
+	fatalThread  = regexp.MustCompile(`pthread_create failed|failed to create new OS thread|program exceeds \d+-thread limit`)
 	fatalAbsurd  = regexp.MustCompile(`(?:make|grow)slice: (?:len|cap) out of range|bytes\.Buffer: too large`)
 	fatalCall    = regexp.MustCompile(`^([^\s(]\S*)\(([^()]*)\)$`)
 	fatalPlace   = regexp.MustCompile(`^(.+\.(?:go|s|c)):(\d+)(?:.* fp=0x([0-9a-f]+) sp=)?`)
