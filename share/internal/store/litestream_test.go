@@ -26,6 +26,7 @@ type replica struct {
 	store                 *Store
 	program, path, config string
 	process               *exec.Cmd
+	settings              Settings // that a complete copy has
 }
 
 func newReplica(t *testing.T) *replica {
@@ -43,6 +44,7 @@ dbs:
     replica: {path: %s, sync-interval: 250ms}
 `, r.path, t.TempDir()), 0o600))
 	r.store = open(t, r.path, Options{MaxWAL: replicatedWAL})
+	r.settings = Settings{DefaultExpirationDays: 30}
 	r.start()
 	r.wantRestored(0)
 	return r
@@ -80,7 +82,13 @@ func (r *replica) wantRestored(files int) (usage Usage) {
 		defer s.Close()
 		usage, err = s.Usage(r.Context())
 		check(r, err)
-		return wantOnlyWholeFiles(r.T, s) == files
+		if wantOnlyWholeFiles(r.T, s) != files {
+			return false
+		}
+		if settings, err := s.Settings(r.Context()); settings != r.settings {
+			r.Fatalf("the copy has missed a write: its settings are %+v, %v", settings, err)
+		}
+		return true
 	})
 	return usage
 }
@@ -143,6 +151,9 @@ func TestRealLitestreamThatDiesAndReturns(t *testing.T) {
 	check(t, r.put(t.Context(), 12<<20, noise(1, 12<<20)))
 	r.wantRestored(1)
 	r.signal(syscall.SIGKILL)
+	// In a page that nothing later writes to.
+	r.settings = Settings{DefaultExpirationDays: 7}
+	check(t, r.store.SetSettings(t.Context(), r.settings))
 	check(t, r.put(t.Context(), 10<<20, noise(1, 10<<20)))
 	r.wantBoundedLog()
 	r.start()
