@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -18,6 +19,10 @@ import (
 	"github.com/headroom/headroom/share/internal/web"
 	"github.com/headroom/headroom/share/internal/web/serve"
 )
+
+// gcPercent keeps the footprint the same in a large container as in a small one. Transfers allocate next to nothing,
+// so spare memory would buy no speed.
+const gcPercent = 50
 
 type serveFlags struct {
 	db, listen  string
@@ -76,6 +81,9 @@ func runServer(ctx context.Context, flags serveFlags) (err error) {
 	}
 	config.Idle = flags.idle
 	ctx, hurry := onSignals(ctx)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	st, err := store.Open(context.WithoutCancel(ctx), flags.db, store.Options{MaxWAL: int64(flags.maxWALMiB) << 20})
 	if err != nil {

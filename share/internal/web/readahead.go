@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	readAheadBytes = 128 << 10
-	bufferBudget   = 16 * readAheadBytes
+	readAheadBytes = 64 << 10
+	bufferBudget   = 8 * readAheadBytes
 )
 
 // readingAhead gives the request a body that reads in large blocks, since mime/multipart makes a system call for every
