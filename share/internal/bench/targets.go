@@ -16,6 +16,7 @@ const (
 	maxRSS        = 64 // MiB
 	smallLimit    = 96 * mib
 	sharedLimit   = 256 * mib
+	slowClient    = 160 << 10 // about what the client's own process takes for each, in the same container
 	machineMemory = 256_000_000
 	memoryTarget  = "peak RSS at most 64 MiB; 0 kills in 96 MiB"
 )
@@ -119,10 +120,10 @@ func (b *bench) large(ctx context.Context) error {
 func (b *bench) slow(ctx context.Context) error {
 	plan := planFor(ours, 1, b.size/3)
 	plan.Slow = b.slowClients
-	s, err := b.repeat(ctx, 1, b.programs.inContainer, plan, smallLimit)
+	s, err := b.repeat(ctx, 1, b.programs.inContainer, plan, smallLimit+int64(plan.Slow)*slowClient)
 	if err == nil {
 		b.table.judge(fmt.Sprintf("%d slow downloads, then as many slow uploads, each beside a fast transfer", plan.Slow),
-			memoryTarget, s.survived() && s.rss.atMost(maxRSS), "%v; log %v MiB", s, s.wal)
+			"peak RSS at most 64 MiB; 0 kills in 96 MiB and 160 KiB for each client", s.survived() && s.rss.atMost(maxRSS), "%v; log %v MiB", s, s.wal)
 	}
 	return err
 }

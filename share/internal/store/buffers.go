@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/headroom/headroom/bufpool"
 )
@@ -12,10 +14,37 @@ const (
 	chunkSize = 65_400
 	// batchSize is the content of one transaction of a fast upload.
 	batchSize = 16 * chunkSize
-
-	chunkBudget = 32 << 20
-	batchBudget = 6 << 20
+	// spanSize is what a fast download reads and writes at once. It stays in the processor's cache in between.
+	spanSize = 4 * chunkSize
+	// fastRate, in bytes a second, earns a transfer the large buffers.
+	fastRate = 4 << 20
 )
+
+// A tier is buffers of one size.
+type tier struct {
+	*bufpool.Pool
+	size int
+}
+
+func newTier(size int, budget int64) tier {
+	return tier{bufpool.New(bufpool.Options{Budget: budget}), size}
+}
+
+// buffers give speed to the first few dozen transfers, and cost 16 KiB for each of the rest.
+type buffers struct{ batches, spans, chunks, scraps tier }
+
+func newBuffers() buffers {
+	return buffers{
+		batches: newTier(batchSize, 6<<20),
+		spans:   newTier(spanSize, 2<<20),
+		chunks:  newTier(chunkSize, 2<<20),
+		scraps:  newTier(chunkSize/4, 32<<20),
+	}
+}
+
+func (b buffers) close() error {
+	return errors.Join(b.batches.Close(), b.spans.Close(), b.chunks.Close(), b.scraps.Close())
+}
 
 // A lease is a buffer from a pool or, failing that, from the heap.
 type lease struct {
@@ -25,16 +54,21 @@ type lease struct {
 
 func (l lease) release() { l.pooled.Release() }
 
-// borrow returns a buffer of one chunk or, if asked and one is free, of a batch. It never waits: the buffers may all be
-// with slow clients, who must not hold up the next.
-func (s *Store) borrow(ctx context.Context, batch bool) lease {
-	if batch {
-		if buf, err := s.batches.TryGet(ctx, batchSize); err == nil {
+// borrow returns the largest buffer that is free, starting from large for a fast transfer. It never waits: the buffers
+// may all be with slow clients, who must not hold up the next.
+func (b buffers) borrow(ctx context.Context, large tier, fast bool) lease {
+	tiers := []tier{large, b.chunks, b.scraps}
+	if !fast {
+		tiers = tiers[1:]
+	}
+	for _, t := range tiers {
+		if buf, err := t.TryGet(ctx, t.size); err == nil {
 			return lease{buf.Bytes(), buf}
 		}
 	}
-	if buf, err := s.chunks.TryGet(ctx, chunkSize); err == nil {
-		return lease{buf.Bytes(), buf}
-	}
-	return lease{bytes: make([]byte, chunkSize)}
+	return lease{bytes: make([]byte, b.scraps.size)}
+}
+
+func wasFast(bytes int, began time.Time) bool {
+	return time.Since(began).Seconds()*fastRate < float64(bytes)
 }

@@ -23,11 +23,30 @@ func TestSizesAroundEveryBoundary(t *testing.T) {
 			t.Errorf("ID = %q", e.ID)
 		}
 	}
-	data := noiseBytes(2, chunkSize+10)
+	data := noiseBytes(2, 100)
 	file, err := s.OpenFile(t.Context(), put(t, s, Entry{}, data).ID)
 	check(t, err)
 	defer file.Close()
 	check(t, iotest.TestReader(file, data))
+}
+
+func TestSendAnyRange(t *testing.T) {
+	t.Parallel()
+	s, data := open(t, tempPath(t), Options{}), noiseBytes(1, 2*spanSize+7)
+	file, err := s.OpenFile(t.Context(), put(t, s, Entry{}, data).ID)
+	check(t, err)
+	defer file.Close()
+	edges := []int{0, 1, chunkSize - 1, chunkSize, chunkSize + 1, spanSize + chunkSize, len(data) - 1, len(data)}
+	for i, from := range edges {
+		for _, to := range edges[i:] {
+			var got bytes.Buffer
+			_, err := file.Seek(int64(from), io.SeekStart)
+			sent, readErr, writeErr := file.Send(&got, int64(to-from))
+			if check(t, errors.Join(err, readErr, writeErr)); sent != int64(to-from) || !bytes.Equal(got.Bytes(), data[from:to]) {
+				t.Errorf("bytes %d to %d: sent %d, or the wrong ones", from, to, sent)
+			}
+		}
+	}
 }
 
 func TestAFailedUploadLeavesNothing(t *testing.T) {
@@ -57,7 +76,10 @@ func TestARangeReadsOnlyItsChunksAndDamageIsAnError(t *testing.T) {
 	check(t, err)
 	defer file.Close()
 
-	got, err := io.ReadAll(file)
+	got := make([]byte, chunkSize)
+	_, err = io.ReadFull(file, got)
+	check(t, err)
+	_, err = io.ReadAll(file)
 	wantError(t, err, ErrDamaged)
 	_, err = file.Seek(-chunkSize, io.SeekEnd)
 	check(t, err)

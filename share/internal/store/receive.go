@@ -12,9 +12,6 @@ import (
 	"time"
 )
 
-// fastRate, in bytes a second, earns an upload the large buffers.
-const fastRate = 4 << 20
-
 // A batch is the content of one transaction.
 type batch struct {
 	data      []byte
@@ -50,10 +47,10 @@ func (r *receiver) run(ctx context.Context, save func(batch) error) error {
 	var saving sync.WaitGroup
 	var saveErr error
 	for fast := false; ; {
-		buf := r.store.borrow(ctx, fast)
+		buf := r.store.buffers.borrow(ctx, r.store.buffers.batches, fast)
 		began := time.Now()
 		b, readErr := r.next(ctx, buf.bytes)
-		fast = time.Since(began).Seconds()*fastRate < float64(len(b.data))
+		fast = wasFast(len(b.data), began)
 		if saving.Wait(); saveErr != nil {
 			buf.release()
 			return saveErr

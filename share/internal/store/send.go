@@ -2,31 +2,26 @@ package store
 
 import (
 	"io"
-	"io/fs"
+	"time"
 )
 
-// Send is [io.CopyN] straight from the file's own buffer, so that a slow client holds no second one.
-// It keeps the file locked, also against Close. readErr is the file's error, and writeErr is w's.
+// Send is [io.CopyN] through the store's buffers: large ones while w is fast, and small ones while it is slow.
+// readErr is the file's error, and writeErr is w's.
 func (f *File) Send(w io.Writer, n int64) (sent int64, readErr, writeErr error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.closed {
-		return 0, fs.ErrClosed, nil
-	}
-	for sent < n && writeErr == nil {
-		if f.offset >= f.size {
-			return sent, io.EOF, nil
+	offset, readErr := f.Seek(0, io.SeekCurrent)
+	for fast := false; sent < n && readErr == nil && writeErr == nil; {
+		buf := f.store.buffers.borrow(f.ctx, f.store.buffers.spans, fast)
+		// Ending where a chunk ends spares reading that chunk twice.
+		size := int64(len(buf.bytes))
+		size -= (offset + sent) % min(size, chunkSize)
+		var read, written int
+		if read, readErr = f.Read(buf.bytes[:min(size, n-sent)]); readErr == nil {
+			began := time.Now()
+			written, writeErr = w.Write(buf.bytes[:read])
+			fast = wasFast(written, began)
+			sent += int64(written)
 		}
-		if !f.holdsOffset() {
-			if err := f.load(); err != nil {
-				return sent, err, nil
-			}
-		}
-		rest := f.chunk[f.offset-f.chunkStart:]
-		var written int
-		written, writeErr = w.Write(rest[:min(int64(len(rest)), n-sent)])
-		sent += int64(written)
-		f.offset += int64(written)
+		buf.release()
 	}
-	return sent, nil, writeErr
+	return sent, readErr, writeErr
 }

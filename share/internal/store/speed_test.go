@@ -26,7 +26,7 @@ func BenchmarkRead(b *testing.B) {
 	for b.Loop() {
 		file, err := s.OpenFile(b.Context(), e.ID)
 		check(b, err)
-		_, err = io.Copy(io.Discard, file)
+		_, err, _ = file.Send(io.Discard, e.Size)
 		check(b, err)
 		check(b, file.Close())
 	}

@@ -78,7 +78,7 @@ func (c *Staged) Adopt(ctx context.Context, e Entry) (Entry, error) {
 	file := c.store.openBlob(ctx, c.blob, Entry{Size: c.size})
 	defer file.Close()
 	hash := sha256.New()
-	if _, err := c.store.chunks.Copy(ctx, hash, file); err != nil {
+	if _, err, _ := file.Send(hash, c.size); err != nil { // a hash takes every write
 		return Entry{}, err
 	}
 	if got := fmt.Sprintf("%x", hash.Sum(nil)); got != c.sha256 {

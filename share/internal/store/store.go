@@ -16,7 +16,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/headroom/headroom/bufpool"
 	"github.com/headroom/headroom/share/internal/sqlitefile"
 )
 
@@ -44,13 +43,13 @@ type Store struct {
 	opts    Options
 	opened  time.Time
 	readers *sql.DB
-	chunkAt *sql.Stmt
+	readAt  *sql.Stmt
 	writer  *writer
 
-	chunks, batches *bufpool.Pool
-	inUse           blobsInUse
-	purging         chan struct{} // a lock that can be waited for with a context
-	wake            chan struct{} // asks Maintain for a round now
+	buffers buffers
+	inUse   blobsInUse
+	purging chan struct{} // a lock that can be waited for with a context
+	wake    chan struct{} // asks Maintain for a round now
 }
 
 // Open opens or creates the database, and its folder. It changes nothing in a database that it refuses, such as
@@ -66,8 +65,7 @@ func Open(ctx context.Context, path string, opts Options) (*Store, error) {
 	s := &Store{
 		opts:    opts,
 		opened:  opts.Now(),
-		chunks:  bufpool.New(bufpool.Options{Budget: chunkBudget}),
-		batches: bufpool.New(bufpool.Options{Budget: batchBudget}),
+		buffers: newBuffers(),
 		purging: make(chan struct{}, 1),
 		wake:    make(chan struct{}, 1),
 	}
@@ -103,12 +101,12 @@ func (s *Store) open(ctx context.Context, path string) (err error) {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	if s.readers, err = sql.Open("sqlite", sqlitefile.URI(s.path, "_pragma=busy_timeout(5000)&_pragma=cache_size(-512)&_pragma=query_only(1)")); err != nil {
+	if s.readers, err = sql.Open("sqlite", sqlitefile.URI(s.path, "_pragma=busy_timeout(5000)&_pragma=cache_size(-192)&_pragma=query_only(1)")); err != nil {
 		return err
 	}
 	s.readers.SetMaxOpenConns(readConnections)
 	s.readers.SetMaxIdleConns(readConnections)
-	s.chunkAt, err = s.readers.PrepareContext(ctx, chunkAtQuery)
+	s.readAt, err = s.readers.PrepareContext(ctx, readAtQuery)
 	return err
 }
 
@@ -121,7 +119,7 @@ func (s *Store) Close() error {
 	if s.writer != nil {
 		errs = append(errs, s.writer.close())
 	}
-	return errors.Join(append(errs, s.chunks.Close(), s.batches.Close())...)
+	return errors.Join(append(errs, s.buffers.close())...)
 }
 
 // Check is the health check: nil if the database answers. A full disk or a stalled replica does not fail it, since

@@ -66,7 +66,7 @@ type writer struct {
 
 func openWriter(ctx context.Context, path string, opts Options) (*writer, error) {
 	// No busy timeout: retry waits instead, without the mutex and with an eye on the context.
-	db, err := sql.Open("sqlite", sqlitefile.URI(path, ""))
+	db, err := sql.Open("sqlite", sqlitefile.URI(path, "_pragma=cache_size(1)"))
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (w *writer) configure() error {
 		return errors.New("its file system cannot hold a write-ahead log: use a local disk")
 	}
 	// The cache holds a whole batch, so that no page is written to the log twice.
-	if err := w.tx.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -3072"); err != nil {
+	if err := w.tx.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -1280"); err != nil {
 		return err
 	}
 	return w.tx.row("PRAGMA page_size").Scan(&w.log.pageSize)
