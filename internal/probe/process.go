@@ -27,10 +27,10 @@ type Process struct {
 	// Limit, if it is set and tighter than the kernel's, is held against the process and its descendants.
 	Limit int64
 
-	proc     procFS
-	id       identity
-	kin      [32]byte // see kinOf
-	lastSeen time.Time
+	proc                 procFS
+	id                   identity
+	kin                  [32]byte // see kinOf
+	identified, lastSeen time.Time
 
 	hostRAM    int64
 	group      *group // nil if it cannot be seen
@@ -87,7 +87,8 @@ func openProcess(root string, pid int) (*Process, error) {
 
 // identify notes which program the process runs.
 func (p *Process) identify() {
-	p.Program, p.Go, p.kin, p.split = p.id.name, "", p.proc.kinOf(p.PID, p.id), newSplit()
+	p.Program, p.Go, p.split, p.identified = p.id.name, "", newSplit(), time.Now()
+	p.kin, _ = p.proc.kinOf(p.PID, p.id)
 	exe := p.proc.path(p.PID, "exe")
 	// The kernel cuts a name at 15 bytes.
 	if path, err := os.Readlink(exe); err == nil && len(p.Program) == 15 && strings.HasPrefix(filepath.Base(path), p.Program) {
@@ -113,6 +114,10 @@ func (p *Process) Read() (Reading, error) {
 	if p.lastSeen = time.Now(); id.name != p.id.name { // it has become another program
 		p.id = id
 		p.identify()
+	} else if time.Since(p.identified) < time.Second { // exec sets the name before the arguments
+		if kin, ok := p.proc.kinOf(p.PID, id); ok {
+			p.kin = kin
+		}
 	}
 
 	if limited && (p.Limit == 0 || p.Limit >= s.Limit) {

@@ -9,8 +9,9 @@ import (
 
 // kinOf sums up what a restarted process has in common with the one before: its name and its arguments. Anyone may read
 // them, unlike its executable. Only the sum is kept, since arguments may be secret.
-func (p procFS) kinOf(pid int, id identity) [32]byte {
-	return sha256.Sum256(append([]byte(id.name+"\x00"), p.read(pid, "cmdline")...))
+func (p procFS) kinOf(pid int, id identity) (sum [32]byte, hasArguments bool) {
+	arguments := p.read(pid, "cmdline")
+	return sha256.Sum256(append([]byte(id.name+"\x00"), arguments...)), len(arguments) > 0
 }
 
 // Successor looks for the restart of a process that has ended: one with the same name and arguments that started after it
@@ -26,7 +27,7 @@ func (p *Process) Successor() *Process {
 			pid == p.PID && id.started == p.id.started {
 			continue
 		}
-		if (found == 0 || id.started < first.started) && p.proc.kinOf(pid, id) == p.kin {
+		if kin, _ := p.proc.kinOf(pid, id); kin == p.kin && (found == 0 || id.started < first.started) {
 			found, first = pid, id
 		}
 	}

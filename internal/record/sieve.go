@@ -77,7 +77,8 @@ func (s *sieve) write(write []byte) {
 		return
 	case string(write) == "gc ":
 		s.mixed = s.mixed || s.holding()
-		s.open = append(s.open, traceLine{text: []byte("gc "), words: 1, last: "gc "})
+		// In front, since a program mostly prints several words in a row.
+		s.open = slices.Insert(s.open, 0, traceLine{text: []byte("gc "), words: 1, last: "gc "})
 	case !s.holding():
 		s.pass(write)
 		return

@@ -25,7 +25,11 @@ func main() {
 	if len(os.Args) > 2 {
 		go func() { log.Fatal(http.ListenAndServe(os.Args[2], nil)) }()
 	}
-	if os.Args[1] != "mmap-now" {
+	switch os.Args[1] {
+	case "mmap-on-cue":
+		os.Stdin.Read(make([]byte, 1))
+	case "mmap-now", "churn":
+	default:
 		for range 50 {
 			work(10 * time.Millisecond)
 		}
@@ -45,7 +49,7 @@ func main() {
 			}
 			work(5 * time.Millisecond)
 		}
-	case "mmap", "mmap-now":
+	case "mmap", "mmap-now", "mmap-on-cue":
 		for {
 			memory, _ := syscall.Mmap(-1, 0, mebibyte, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 			touch(memory)
