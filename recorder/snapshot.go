@@ -36,8 +36,8 @@ func (n *snapshots) note(s recording.Sample, urgency recording.Urgency) {
 	if s.Time > n.next+n.quiet {
 		n.quiet = 0
 	}
-	critical := s.Pressure == 2 || urgency == recording.Imminent ||
-		s.MemoryLimit == 0 && s.Limit > 0 && s.Use() >= s.Limit/10*9 && s.Use() <= s.Limit
+	full := s.Need() >= s.Limit/100*92 && s.Use() <= s.Limit
+	critical := s.Pressure == 2 || urgency == recording.Imminent || full
 	if critical && n.due(s.Time) {
 		go n.contain(n.write)
 	}

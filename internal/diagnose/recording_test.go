@@ -1,0 +1,122 @@
+package diagnose
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/headroom/headroom/internal/evidence"
+)
+
+// These were recorded from internal/victim at real kills, in format 1. They are never rewritten.
+const recordings = "testdata/recordings"
+
+func readRecording(t *testing.T, opts evidence.Options, args ...string) (*evidence.Facts, Finding) {
+	t.Helper()
+	facts, err := evidence.Read(t.Context(), args, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return facts, append(Diagnose(facts).Findings, Finding{})[0]
+}
+
+func TestRecordedKills(t *testing.T) {
+	for name, want := range map[string]struct {
+		kind     Kind
+		function string
+	}{
+		"leak": {HeapGrowth, "main.rememberSessions"}, "burst": {HeapGrowth, "main.loadEverything"},
+		"huge": {LargeAllocation, "main.readWhole"}, "pileup": {GoroutinePileup, "main.saveUpload"},
+		"goroutines": {GoroutineLeak, "main.awaitReply"}, "native": {OffHeap, ""}, "child": {OtherProcess, ""}, "calm": {Healthy, ""},
+	} {
+		_, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, name+".tar.gz"))
+		if got.Kind != want.kind || got.Confidence != High || want.function != "" && frameName(got.Location) != want.function {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+	if _, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, "leak.log")); got.Kind != HeapGrowth || frameName(got.Location) != "main.rememberSessions" {
+		t.Errorf("the log: got %+v", got)
+	}
+}
+
+// unpack puts the named recordings into one folder, and returns the path of the last one's timeline.
+func unpack(t *testing.T, dir string, names ...string) (timeline string) {
+	t.Helper()
+	for _, name := range names {
+		for path, data := range entriesOf(t, filepath.Join(recordings, name+".tar.gz")) {
+			path = filepath.Join(dir, path)
+			os.MkdirAll(filepath.Dir(path), 0o700)
+			if err := os.WriteFile(path, data, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if strings.HasSuffix(path, "timeline.txt") {
+				timeline = path
+			}
+		}
+	}
+	return timeline
+}
+
+func entriesOf(t *testing.T, name string) map[string][]byte {
+	t.Helper()
+	packed, _ := os.ReadFile(name)
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	entries := map[string][]byte{}
+	for archive := tar.NewReader(r); ; {
+		header, err := archive.Next()
+		if err != nil {
+			return entries
+		}
+		if header.Typeflag == tar.TypeReg {
+			entries[header.Name], _ = io.ReadAll(archive)
+		}
+	}
+}
+
+func hasProblem(facts *evidence.Facts, text string) bool {
+	return slices.ContainsFunc(facts.Sources, func(s evidence.Source) bool { return strings.Contains(s.Problem, text) })
+}
+
+func TestOfSeveralRunsTheOneThatDiedIsRead(t *testing.T) {
+	dir := t.TempDir()
+	unpack(t, dir, "native", "calm")
+	var bundle bytes.Buffer
+	archive := tar.NewWriter(&bundle)
+	archive.AddFS(os.DirFS(dir))
+	archive.Close()
+	for _, arg := range []string{dir, "-"} {
+		if facts, got := readRecording(t, evidence.Options{Stdin: &bundle}, arg); got.Kind != OffHeap || !hasProblem(facts, "of its 2 runs") {
+			t.Errorf("%s: got %+v from %+v", arg, got, facts.Sources)
+		}
+	}
+}
+
+func TestADamagedRecordingGivesWhatIsLeft(t *testing.T) {
+	dir := t.TempDir()
+	timeline := unpack(t, dir, "leak")
+	text, _ := os.ReadFile(timeline)
+	clear(text[len(text)/2:][:2000])
+	os.WriteFile(timeline, text, 0o600)
+	profiles, _ := filepath.Glob(filepath.Join(filepath.Dir(timeline), "*.pb.gz"))
+	for _, name := range profiles {
+		os.Truncate(name, 100)
+	}
+	facts, got := readRecording(t, evidence.Options{}, dir)
+	if got.Kind != HeapGrowth || frameName(got.Location) != "main.rememberSessions" || !hasProblem(facts, "damaged line") || !hasProblem(facts, "cut ") {
+		t.Errorf("got %+v from %+v", got, facts.Sources)
+	}
+
+	os.WriteFile(timeline, []byte("headroom-recording 2 in some new way\n"), 0o600)
+	if facts, _ = readRecording(t, evidence.Options{}, dir); facts.Usable() || !hasProblem(facts, "use a newer headroom") {
+		t.Errorf("a newer version: %+v", facts.Sources)
+	}
+}
