@@ -16,7 +16,7 @@ var workloads = map[string]func(goRoot string) ([]string, error){
 	},
 	"types": func(goRoot string) ([]string, error) {
 		binary, err := rig.Build(module + "/bench/tune/typecheck")
-		return []string{binary, goRoot, "go/types", "go/parser", "text/template", "encoding/json", "reflect"}, err
+		return []string{binary, goRoot, "go/types", "go/parser"}, err
 	},
 	"import": func(string) ([]string, error) {
 		binary, err := rig.Build(module + "/bench/subject")

@@ -28,7 +28,7 @@ func (s *search) measureBaseline() error {
 		return err
 	}
 	first := s.runs[0]
-	if !first.IsGo && first.held() < 2*smallestContainer {
+	if !first.IsGo && (first.PeakIsBound || first.held() < 2*smallestContainer) {
 		return notGo()
 	}
 	s.governed = first.Governor
@@ -137,7 +137,7 @@ func (s *search) checkObeyed(r Run) error {
 
 	// One process of several may defy the limit while the others make it worth having.
 	collectsNoMore := float64(r.GC.Cycles) <= 1.15*most(func(r Run) float64 { return float64(r.GC.Cycles) })+1
-	if defiant(r) && collectsNoMore && r.complete() {
+	if defiant(r) && collectsNoMore && (r.complete() || r.Phase == Listed) {
 		return problemf(IgnoresSettings, "the command ignores the settings: with GOMEMLIMIT=%s its heap still aimed for %s; "+
 			"look for a call of debug.SetMemoryLimit, or a script that sets the variable",
 			exactSize(r.Soft), bytesize.Format(r.GC.MaxFreeGoal))
@@ -146,7 +146,7 @@ func (s *search) checkObeyed(r Run) error {
 	unmoved := r.complete() && r.GC.Cycles == 0 && float64(r.Soft) < 0.6*least && float64(r.held()) > 0.9*least &&
 		float64(r.CPU) < 1.5*most(func(r Run) float64 { return float64(r.CPU) })
 	switch {
-	case !unmoved || least < 2*smallestContainer:
+	case !unmoved || r.PeakIsBound || least < 2*smallestContainer:
 		return nil
 	case !r.IsGo:
 		return notGo()

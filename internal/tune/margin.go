@@ -7,7 +7,7 @@ const (
 	peakMargin = 0.05
 	killMargin = 0.10
 	// tailDeviations above their mean covers peaks that vary, since a few runs do not show the worst of many.
-	tailDeviations = 4
+	tailDeviations = 5
 	// kernelUse is charged to a container and is in no process's figure: page tables, threads' stacks, the runtime.
 	kernelUse = 2 * bytesize.MiB
 )

@@ -82,6 +82,7 @@ type machine struct {
 
 	speed float64
 	runs  int
+	trial tune.Trial // the latest
 }
 
 func newMachine(p program, noise float64, seed uint64) *machine {
@@ -89,6 +90,7 @@ func newMachine(p program, noise float64, seed uint64) *machine {
 }
 
 func (m *machine) Run(_ context.Context, trial tune.Trial) (tune.Run, error) {
+	m.trial = trial
 	b := m.under(trial.Setting)
 	m.speed += m.drift * m.random.NormFloat64()
 	luck := m.speed + m.noise*m.random.NormFloat64()

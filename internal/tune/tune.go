@@ -94,16 +94,18 @@ func (s *search) problem(err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		return problem
 	}
-	soFar := ""
+	soFar := fmt.Sprintf("%d runs", len(s.runs))
+	if len(s.runs) == 1 {
+		soFar = "1 run"
+	}
 	if s.best.Limit > 0 {
-		soFar = fmt.Sprintf("; the best so far, unconfirmed, is %v", s.best)
+		soFar += fmt.Sprintf("; the best so far, unconfirmed, is %v", s.best)
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return &Problem{OutOfBudget, fmt.Sprintf("the budget of %v ran out after %d runs%s; raise --budget, or give the command less work",
-			s.Budget, len(s.runs), soFar)}
+		return &Problem{OutOfBudget, fmt.Sprintf("the budget of %v ran out after %s; raise --budget, or give the command less work", s.Budget, soFar)}
 	case errors.Is(err, context.Canceled):
-		return &Problem{Interrupted, fmt.Sprintf("interrupted after %d runs%s", len(s.runs), soFar)}
+		return &Problem{Interrupted, "interrupted after " + soFar}
 	}
 	return &Problem{CannotRun, err.Error()}
 }

@@ -52,7 +52,7 @@ func (r Result) facts() (facts []fact) {
 			add("Confirmed", "no: there were no fresh runs; the highest peak was %s, which leaves %.0f%%", bytesize.Format(rec.Peak), max(margin, 0))
 		}
 		if r.Knee > 0 {
-			add("Floor", "it kept its speed down to %s, and finished in as little as %s, with no margin", containerSize(r.Knee), containerSize(r.Floor))
+			add("Floor", "it kept its speed down to %s, and still finished in %s", containerSize(r.Knee), containerSize(r.Floor))
 		}
 	}
 	if len(r.Runs) > 0 {

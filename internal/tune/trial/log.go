@@ -124,8 +124,8 @@ func (l *errorLog) collector() tune.Collector {
 	scale := float64(gc.Cycles) / float64(l.whole)
 	gc.Marked, gc.CPU = int64(float64(gc.Marked)*scale), time.Duration(float64(gc.CPU)*scale)
 	if n := len(l.lives); n >= 4 {
-		earlier, later := slices.Max(l.lives[:n*3/4]), slices.Min(l.lives[n*3/4:])
-		gc.Growing = later > earlier && l.lives[n-1] > earlier+earlier/10+2
+		earlier, latest := slices.Max(l.lives[:n*3/4]), slices.Min(l.lives[n-1-n/10:])
+		gc.Growing = latest > earlier+earlier/10+2
 	}
 	return gc
 }

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/tune/render"
+)
+
+// Speed is left out of these, so that the search goes by memory alone however busy the machine is.
+var tuneIgnoringSpeed = []string{"tune", "--json", "-q", "--max-slowdown", "10000%", "--stop-after", "1000"}
+
+func tuneDocument(t *testing.T, result rig.Result) (doc render.Document) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(result.Stdout), &doc); err != nil || doc.Recommendation == nil {
+		t.Fatalf("no recommendation (%v): %v", err, result)
+	}
+	return doc
+}
+
+func TestRealTuneRecommendationHoldsInAContainer(t *testing.T) {
+	docker := rig.NeedDocker(t)
+	mounts := map[string]string{"/headroom": rig.MustBuild(t, "."), "/subject": rig.MustBuild(t, tuneSubject)}
+	// One processor keeps the heap from running ahead of a collector that the machine has put to sleep.
+	subject, env := []string{"/subject", "-live", "64", "-garbage", "200"}, []string{"GOMAXPROCS=1"}
+	command := append(append([]string{"/headroom"}, tuneIgnoringSpeed...), "--repeats", "1", "--confirm", "3", "--gogc", "100")
+	rec := tuneDocument(t, rig.MustRun(t, docker, rig.Spec{
+		Command: append(command, subject...), Env: env, Mounts: mounts, Limit: 512 << 20, Timeout: 5 * time.Minute,
+	})).Recommendation
+
+	// The search ends at the edge, which a busy machine moves. The benchmark tries the exact size, 20 times.
+	spec := rig.Spec{Command: subject, Env: env, Mounts: mounts, Limit: rec.LimitBytes + rec.LimitBytes/10}
+	if result := rig.MustRun(t, docker, spec); !result.OOMKilled {
+		t.Errorf("Go's defaults fit in %d bytes, so nothing was saved: %v", spec.Limit, result)
+	}
+	for name, value := range rec.Env {
+		spec.Env = append(spec.Env, name+"="+value)
+	}
+	if result := rig.MustRun(t, docker, spec); !result.OK() {
+		t.Errorf("in %d bytes with %v: %v", spec.Limit, rec.Env, result)
+	}
+}
+
+func TestRealTuneUsesADelegatedCgroup(t *testing.T) {
+	qemu, mounts := rig.NeedQEMU(t), runMounts(t)
+	mounts["/subject"] = rig.MustBuild(t, tuneSubject)
+	result := rig.MustRun(t, qemu, rig.Spec{
+		Mounts: mounts,
+		Script: `mkdir /sys/fs/cgroup/mine; chown -R 1000 /sys/fs/cgroup/mine
+			echo $$ >/sys/fs/cgroup/mine/cgroup.procs
+			PATH=/opt:$PATH exec puppet as=1000 headroom ` + strings.Join(tuneIgnoringSpeed, " ") + ` --repeats 1 --confirm 0 --limits 16MiB,96MiB /subject -garbage 8`,
+		Timeout: 5 * time.Minute,
+	})
+	doc := tuneDocument(t, result)
+	if last := doc.Runs[len(doc.Runs)-1]; doc.EnforcedBy != "kernel" || last.Outcome != "killed" || doc.Recommendation.LimitBytes != 96<<20 {
+		t.Errorf("want a kill by the kernel in 16 MiB, and 96 MiB recommended: %v", result)
+	}
+}
