@@ -107,7 +107,7 @@ func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	s.asking.next = time.Now().Add(min(s.asking.ratio*time.Since(began), 10*time.Second))
+	s.asking.next = time.Now().Add(min(s.asking.ratio*time.Since(began), 5*time.Second))
 	reading, ok := page.parse(body)
 	if !ok {
 		return Reading{}, ErrNoFigures

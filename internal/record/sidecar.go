@@ -7,16 +7,13 @@ import (
 	"io"
 	"time"
 
+	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/recording"
 	"github.com/headroom/headroom/internal/report"
 )
 
-const (
-	searchPause = 200 * time.Millisecond
-	// refusals is how many requests in a row must fail before a server is taken to have ended.
-	refusals = 3
-)
+const searchPause = 200 * time.Millisecond
 
 // A Sidecar records a program that it did not start, run after run. It needs PID, Name or Options.Server.
 type Sidecar struct {
@@ -105,78 +102,6 @@ func (s Sidecar) recordProcess(ctx context.Context, process *probe.Process, mess
 	return gone
 }
 
-// followServer records one run for each time that the server comes up.
-func (s Sidecar) followServer(ctx context.Context, message *terminationLog) error {
-	s.tellOfLastRun(s.Server.Host(), message)
-	for first, told := true, false; ; {
-		reading, err := s.Server.Read(ctx)
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case err == nil:
-			if !s.recordServer(ctx, reading, message) || s.Once {
-				return nil
-			}
-			first, told = false, false
-			continue
-		case first && isRefusal(err):
-			return fmt.Errorf("%s: %w", s.Server, err)
-		case !told:
-			told = true
-			s.Progress(fmt.Sprintf("waiting for %s: %v", s.Server, err))
-		}
-		sleep(ctx, searchPause)
-	}
-}
-
-// recordServer reports whether the program ended before ctx did.
-func (s Sidecar) recordServer(ctx context.Context, last probe.Reading, message *terminationLog) bool {
-	s.Progress(fmt.Sprintf("recording %s in %s", s.Server, report.Safe(s.Dir)))
-	r := startRun(s.Options, recording.Header{Program: s.Server.Host()})
-	defer context.AfterFunc(ctx, r.cancel)()
-	gone := r.sampleServer(last)
-	r.stop()
-	s.tell(r.finish(recording.End{Status: -1, Gone: gone}, 0, false), gone, message)
-	return gone
-}
-
-// sampleServer records until the server ends or the run does, and reports whether the server ended.
-func (r *run) sampleServer(reading probe.Reading) (gone bool) {
-	for {
-		r.setRuntime(reading.Sample)
-		if reading.Sample.Limit == 0 || r.Limit > 0 && r.Limit < reading.Sample.Limit {
-			reading.Sample.Limit = r.Limit
-		}
-		r.add(reading)
-		last := reading
-		for failures, silent := 0, false; ; {
-			if !r.sleep(searchPause) {
-				return false
-			}
-			var err error
-			if reading, err = r.Server.Read(r.ctx); err == nil || r.ctx.Err() != nil {
-				break
-			}
-			// A program that is short of memory may be slow, or shed the request. One that has ended takes no connection.
-			if isUnreachable(err) || errors.Is(err, io.EOF) {
-				if failures++; failures == refusals {
-					return true
-				}
-			} else if !silent {
-				silent = true
-				r.event("gap", "no figures from the runtime: %v", err)
-			}
-		}
-		if r.ctx.Err() != nil {
-			return false
-		}
-		if now, before := reading.Sample, last.Sample; now.Allocated < before.Allocated || now.Cycles < before.Cycles ||
-			max(reading.Started-last.Started, last.Started-reading.Started) > 2000 {
-			return true // and has started again already
-		}
-	}
-}
-
 func (s Sidecar) tellOfLastRun(program string, message *terminationLog) {
 	if text := lastVerdict(s.Dir, program); text != "" {
 		fmt.Fprintln(s.Verdicts, text)
@@ -186,15 +111,20 @@ func (s Sidecar) tellOfLastRun(program string, message *terminationLog) {
 
 func (s Sidecar) tell(ended outcome, gone bool, message *terminationLog) {
 	program := ended.outline.Program
-	switch last := ended.outline.Samples; {
+	var last recording.Sample
+	if n := len(ended.outline.Samples); n > 0 {
+		last = ended.outline.Samples[n-1]
+	}
+	switch {
 	case ended.died:
 		text := ended.heading(program) + ended.verdict()
 		fmt.Fprintln(s.Verdicts, text)
 		message.write(text)
 	case !gone:
-	case len(last) > 0 && last[len(last)-1].Limit == 0:
+	case last.Limit == 0:
 		s.Progress(report.Safe(program) + " has ended; with no limit known, nothing tells whether for lack of memory; give --limit")
 	default:
-		s.Progress(report.Safe(program) + " has ended, with no sign that it was for lack of memory")
+		s.Progress(fmt.Sprintf("%s has ended, last seen with %s of %s in use; nothing shows an OOM kill",
+			report.Safe(program), bytesize.Format(last.Use()), bytesize.Format(last.Limit)))
 	}
 }
