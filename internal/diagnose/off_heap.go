@@ -57,7 +57,7 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 		f.Evidence = append(f.Evidence, growth)
 	}
 	if process.CHeap.Value >= outside/4 {
-		f.Evidence = append(f.Evidence, Proof{"malloc's [heap] holds " + bytesize.Format(process.CHeap.Value), process.CHeap.At})
+		f.Evidence = append(f.Evidence, Proof{"malloc's heaps hold " + bytesize.Format(process.CHeap.Value), process.CHeap.At})
 	}
 	if threads := process.Threads; threads.Value >= 200 {
 		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("It has %d threads, each with a stack outside Go", threads.Value), threads.At})

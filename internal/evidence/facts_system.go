@@ -11,7 +11,7 @@ type Process struct {
 	Peak                                 Figure // of Resident
 	LazyFree                             Figure // given back with MADV_FREE, and resident until the kernel wants it
 	Threads                              Figure
-	GoHeap, CHeap                        Figure // resident in Go's arenas and in [heap], from smaps
+	GoHeap, CHeap                        Figure // resident in Go's arenas and in malloc's, from smaps
 	Table                                Origin // the header of its table, or zero
 	Sampled                              bool   // read from the running process, and not picked out by a person
 }

@@ -3,6 +3,7 @@ package evidence
 import (
 	"bytes"
 	"regexp"
+	"strconv"
 
 	"github.com/headroom/headroom/internal/bytesize"
 )
@@ -43,7 +44,7 @@ func (p *pmap) line(l *line) {
 	process.Virtual, process.Resident = sysSum(process.Virtual, size(m[2])), sysSum(process.Resident, resident)
 	if !bytes.HasPrefix(m[4], []byte("[")) {
 		process.File = sysSum(process.File, resident)
-	} else if bytes.HasPrefix(m[1], []byte("000000c0")) || bytes.Contains(m[4], []byte("Go: heap")) {
+	} else if address, _ := strconv.ParseUint(string(m[1]), 16, 64); smapsInGoHeap(address) || bytes.Contains(m[4], []byte("Go: heap")) {
 		process.GoHeap = sysSum(process.GoHeap, resident)
 	}
 }

@@ -30,7 +30,7 @@ func openSmaps(facts *Facts) parser { return &smaps{facts: facts} }
 
 func (p *smaps) line(l *line) {
 	text := sysTrim(l.text)
-	if len(text) > 30 && (text[8] == '-' || text[10] == '-' || text[11] == '-' || text[12] == '-') {
+	if len(text) > 30 && (text[8] == '-' || text[9] == '-' || text[10] == '-' || text[11] == '-' || text[12] == '-') {
 		if m := smapsHeader.FindSubmatch(text); m != nil {
 			p.mapping(m[1], m[2])
 			return
@@ -87,9 +87,22 @@ func (p *smaps) mapping(start, name []byte) {
 		p.flush()
 	}
 	p.address, p.mapped = address, !starts("[rollup]")
-	p.goHeap = len(name) == 0 && address>>32 == 0xc0 || starts("[anon: Go: heap")
-	p.cHeap = starts("[heap]")
+	p.goHeap = len(name) == 0 && smapsInGoHeap(address) || starts("[anon: Go: heap")
+	p.cHeap = starts("[heap]") || len(name) == 0 && smapsInCArena(address)
 	p.shared = starts("/dev/shm/") || starts("/memfd:") || starts("/SYSV") || starts("/dev/zero")
+}
+
+// smapsHigh divides the addresses that Go asks for from those that the kernel hands out.
+const smapsHigh = 1 << 46
+
+// smapsInGoHeap reports whether an anonymous mapping starts where Go's arenas do: at 0xc000000000, or since Go 1.26 at random.
+func smapsInGoHeap(address uint64) bool {
+	return address>>32 == 0xc0 || address >= 1<<32 && address < smapsHigh && address%(2*bytesize.MiB) == 0
+}
+
+// smapsInCArena reports whether one starts as the arena of a thread's malloc does, in glibc.
+func smapsInCArena(address uint64) bool {
+	return address >= smapsHigh && address%(64*bytesize.MiB) == 0
 }
 
 func (p *smaps) flush() {

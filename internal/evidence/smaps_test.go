@@ -27,3 +27,11 @@ func TestSmaps(t *testing.T) {
 }
 
 func FuzzSmaps(f *testing.F) { fuzzParser(f, openSmaps, smapsSample) }
+
+func TestSmapsWithARandomHeap(t *testing.T) {
+	facts, _ := parse(openSmaps, "3c15e000000-3c15f000000 rw-p 00000000 00:00 0\nRss: 10 kB\n"+
+		"7f4f00000000-7f4f03ffb000 rw-p 00000000 00:00 0\nRss: 200 kB\n7f4f1d3dc000-7f4f1dbdc000 rw-p 00000000 00:00 0\nRss: 3 kB\n")
+	if p := facts.Processes[0]; p.GoHeap.Value != 10<<10 || p.CHeap.Value != 200<<10 || p.Resident.Value != 213<<10 {
+		t.Errorf("got %+v", p)
+	}
+}
