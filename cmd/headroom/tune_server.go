@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,40 +14,36 @@ import (
 )
 
 // tuneLoadFlagNames are of tune's own load, which --drive replaces.
-var tuneLoadFlagNames = []string{"url", "targets", "method", "header", "body", "body-size", "rate", "duration", "warmup", "timeout", "server"}
+var tuneLoadFlagNames = []string{"url", "targets", "method", "header", "body", "upload", "form-field", "rate", "duration", "warmup", "timeout", "server"}
 
 // tuneServerFlags say when a server is ready, and what load to send it.
 type tuneServerFlags struct {
-	url, targets, method, body string
-	headers                    []string
-	caFile, ready, drive       string
+	urls                       []string
+	request                    requestFlags
+	rate, caFile, ready, drive string
 	readyTimeout               time.Duration
 	load                       load.Options
 }
 
 func (f *tuneServerFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.url, "url", "", "the command is a server: send load to this `URL`")
-	flags.StringVar(&f.targets, "targets", "", "or to the targets in this `FILE`, in either of vegeta's formats")
-	flags.StringVar(&f.drive, "drive", "", "or run this shell `COMMAND` as the load; needs --ready")
+	flags.StringArrayVar(&f.urls, "url", nil, "the command is a server: send load to this `URL`; may be repeated")
+	f.request.add(cmd)
+	flags.StringVar(&f.drive, "drive", "", "run this shell `COMMAND` as the load, in place of --url or --targets; needs --ready")
 	flags.StringVar(&f.ready, "ready", "", "a `URL` that answers, or a HOST:PORT that listens, once it is ready (default the first target's port)")
 	flags.DurationVar(&f.readyTimeout, "ready-timeout", 30*time.Second, "the most `TIME` to wait for that")
 	flags.Duration("max-p99", 0, "hold p99 latency to this `TIME`, in place of --max-slowdown")
-	flags.Float64Var(&f.load.Rate, "rate", 100, "`N` requests a second")
+	flags.StringVar(&f.rate, "rate", "100", "the `RATE` of requests: 100 is a second; or as in 300/m")
 	flags.DurationVar(&f.load.Duration, "duration", 5*time.Second, "the `TIME` of load in each run")
 	flags.DurationVar(&f.load.Warmup, "warmup", time.Second, "the `TIME` of load before that, whose latency does not count")
 	flags.DurationVar(&f.load.Timeout, "timeout", 0, "the most `TIME` for a request (default 30s, and more for a large body)")
-	flags.StringVarP(&f.method, "method", "X", "", "the `METHOD` for --url (default GET, or POST with a body)")
-	flags.StringArrayVarP(&f.headers, "header", "H", nil, "a `HEADER` to send, like \"Name: value\"; may be repeated")
-	flags.StringVar(&f.body, "body", "", "send this `FILE` as each request's body")
-	flags.String("body-size", "", "send random bodies of this `SIZE`")
 	flags.StringVar(&f.caFile, "ca-file", "", "trust the certificates in this PEM `FILE`")
 	flags.StringVar(&f.load.Server.URL, "server", "", "the server's pprof or metrics `URL`, which tells the bytes allocated a request")
 }
 
 // open returns nil for a command that is no server.
 func (f *tuneServerFlags) open(cmd *cobra.Command) (*trial.Server, error) {
-	if err := f.check(cmd); err != nil || f.url+f.targets+f.drive == "" {
+	if err := f.check(cmd); err != nil || f.loadText() == "" {
 		return nil, err
 	}
 	var err error
@@ -58,11 +52,8 @@ func (f *tuneServerFlags) open(cmd *cobra.Command) (*trial.Server, error) {
 	}
 	server := &trial.Server{ReadyTimeout: f.readyTimeout, Drive: trial.Shell(f.drive)}
 	if f.drive == "" {
-		if f.load.Targets, err = f.readTargets(cmd); err != nil {
+		if err := f.completeLoad(cmd); err != nil {
 			return nil, err
-		}
-		if err := f.load.Check(); err != nil {
-			return nil, usageError{err}
 		}
 		server.Drive, server.Ready = trial.Load(f.load), trial.ListensAt(f.load.Targets[0].URL)
 	}
@@ -87,7 +78,7 @@ func (f *tuneServerFlags) check(cmd *cobra.Command) error {
 	case len(loads) == 0:
 	case len(loads) > 1:
 		return usageErrorf("--%s and --%s both give the load; use one of them", loads[0], loads[1])
-	case strings.TrimSpace(f.url+f.targets+f.drive) == "":
+	case f.loadText() == "":
 		return usageErrorf("--%s is empty", loads[0])
 	case f.drive != "" && len(ofLoad) > 0:
 		return usageErrorf("--%s is for tune's own load, which --drive replaces; leave it out", ofLoad[0])
@@ -95,47 +86,32 @@ func (f *tuneServerFlags) check(cmd *cobra.Command) error {
 		return usageErrorf("--drive needs to know when to begin; add --ready, like --ready localhost:8080")
 	case f.readyTimeout <= 0:
 		return usageErrorf("--ready-timeout: give a time above zero, like 30s")
-	case len(given("body", "body-size")) > 1:
-		return usageErrorf("--body and --body-size both give the body; use one of them")
-	case f.targets != "" && f.method != "":
-		return usageErrorf("--method is for --url; each of the targets has its own")
 	case f.drive == "" && f.load.Server.URL == "" && len(given("max-alloc-per-request")) > 0:
 		return usageErrorf("--max-alloc-per-request needs the server's pprof or metrics URL; give it with --server")
 	}
 	return nil
 }
 
-func (f *tuneServerFlags) readTargets(cmd *cobra.Command) ([]load.Target, error) {
-	defaults := load.Defaults{Folder: filepath.Dir(f.targets)}
-	size, err := positiveSizeFlag(cmd, "body-size")
-	if err != nil {
-		return nil, err
+// loadText is empty if no flag gives a load.
+func (f *tuneServerFlags) loadText() string {
+	return strings.TrimSpace(strings.Join(f.urls, "") + f.request.targets + f.drive)
+}
+
+func (f *tuneServerFlags) completeLoad(cmd *cobra.Command) (err error) {
+	if f.load.Rate, err = load.ParseRate(f.rate); err != nil {
+		return usageErrorf("--rate: %w", err)
 	}
-	if size > 0 {
-		defaults.Body = load.RandomBody(size)
-	} else if f.body != "" {
-		if defaults.Body, err = load.FileBody(f.body); err != nil {
-			return nil, usageErrorf("--body: %w", err)
+	// Checked here first, so that an error names the flag.
+	for _, url := range f.urls {
+		if _, err := endpoint.Parse(url); err != nil || checkAddress(url) != nil {
+			return usageErrorf("--url: %w", cmp.Or(err, checkAddress(url)))
 		}
 	}
-	if defaults.Header, err = endpoint.ParseHeaders(f.headers); err != nil {
-		return nil, usageErrorf("--header: %w", err)
+	if f.load.Targets, err = f.request.read(cmd, f.urls); err != nil {
+		return err
 	}
-	if f.url != "" {
-		target, err := load.NewTarget(f.method, f.url, defaults.Header, defaults.Body)
-		if err != nil {
-			return nil, usageErrorf("--url: %w", err)
-		}
-		return []load.Target{target}, nil
+	if err := f.load.Check(); err != nil {
+		return usageError{err}
 	}
-	file, openErr := os.Open(f.targets)
-	var targets []load.Target
-	if openErr == nil {
-		defer file.Close()
-		targets, err = load.ReadTargets(file, defaults)
-	}
-	if err := cmp.Or(openErr, err); err != nil {
-		return nil, usageErrorf("--targets: %w", err)
-	}
-	return targets, nil
+	return nil
 }
