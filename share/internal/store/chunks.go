@@ -40,6 +40,8 @@ func (s *Store) readBlob(blob, offset int64, buf []byte) (whole bool, err error)
 	destination := lastDestination.Add(1)
 	destinations.Store(destination, buf)
 	defer destinations.Delete(destination)
+	s.writer.beginRead()
+	defer s.writer.endRead()
 	// Without a context, which would cost two goroutines for a query of microseconds.
 	var n int
 	err = s.readAt.QueryRow(destination, blob, offset, offset+int64(len(buf))).Scan(&n)

@@ -17,7 +17,6 @@ import (
 	"github.com/headroom/headroom/share/internal/litestream"
 )
 
-// replicatedWAL is a little over the 1,000 pages at which Litestream empties the log.
 const replicatedWAL = 20 << 20
 
 // A replica is a store with the real Litestream beside it.
@@ -158,4 +157,11 @@ func TestRealLitestreamThatDiesAndReturns(t *testing.T) {
 	r.wantBoundedLog()
 	r.start()
 	r.wantRestored(2)
+}
+
+func TestRealLitestreamBesideSteadyDownloads(t *testing.T) {
+	r := newReplica(t)
+	downloadAllTheTime(t, r.store, put(t, r.store, Entry{}, make([]byte, 8<<20)))
+	put(t, r.store, Entry{}, make([]byte, 60<<20))
+	r.wantBoundedLog()
 }

@@ -25,7 +25,7 @@ const DefaultMaxWAL = 64 << 20
 // Options configure a [Store]. The zero value is right for most.
 type Options struct {
 	// MaxWAL is the size of the write-ahead log at which uploads wait; 0 for [DefaultMaxWAL]. Small writes go on for
-	// [WALMargin] more. Litestream empties the log once it holds 1,000 pages, so beside it allow at least 32 MiB.
+	// [WALMargin] more. Beside Litestream, which empties no smaller log, it is at least 16 MiB.
 	MaxWAL int64
 	// Patience is how long a write waits for the log or for a lock before it fails with [ErrBacklog]; 0 for 2 minutes.
 	Patience time.Duration

@@ -16,6 +16,8 @@ const (
 	largestWrite = 4 << 20
 	// restartAt is the size at which a log that nobody replicates starts again from its beginning.
 	restartAt = 16 << 20
+	// litestreamMinimum is just over the 1,000 pages under which Litestream leaves the log alone.
+	litestreamMinimum = 16 << 20
 	// copyEvery is how much of the log gathers before it is copied to the database, beside the writer.
 	copyEvery = 2 << 20
 	// idleLog is what an idle log keeps: room to delete files after another program has filled the disk.
@@ -70,11 +72,12 @@ func (w *writer) admit(k kind) error {
 			return err
 		}
 	}
-	limit := w.opts.MaxWAL
-	if !w.log.replicated {
-		limit = min(limit, restartAt)
+	full, restart := w.opts.MaxWAL, min(w.opts.MaxWAL, restartAt)
+	if w.log.replicated {
+		full = max(full, litestreamMinimum)
+		restart = full
 	}
-	if size >= limit && time.Now().After(w.log.nextTry) {
+	if size >= restart && time.Now().After(w.log.nextTry) {
 		switch err := w.restartLog(keepLog); {
 		case err == nil:
 			size, pending = 0, 0
@@ -86,8 +89,11 @@ func (w *writer) admit(k kind) error {
 	} else if pending >= copyEvery && !w.log.replicated {
 		w.copyInBackground()
 	}
-	w.noteFull(size >= w.opts.MaxWAL)
-	if size >= w.opts.MaxWAL+k.margin {
+	w.noteFull(size >= full)
+	if size >= full+k.margin {
+		if w.log.replicated {
+			w.reads.askToGiveWay()
+		}
 		return errWait
 	}
 	if k.grows {
@@ -110,27 +116,24 @@ func (w *writer) copyInBackground() {
 // restartLog copies the whole log to the database and starts it again, with the file cut to keep bytes.
 func (w *writer) restartLog(keep int64) error {
 	w.log.copying.Wait()
-	// A read that began before the last commit holds the copy back, and one that began before the copy holds the
-	// restart back. Ours take microseconds.
-	for pause := time.Millisecond; pause <= 4*time.Millisecond; pause *= 2 {
-		before, pending, err := w.checkpoint(w.tx, "PASSIVE")
-		if err != nil {
-			return err
-		}
-		if pending == 0 {
-			if err := w.touchLog(keep); err != nil {
-				return err
-			}
-			if after, _, err := w.checkpoint(w.tx, "NOOP"); err != nil || after <= max(before, 2*w.log.pageSize) {
-				return err
-			}
-		}
-		if w.log.replicated {
-			break
-		}
-		time.Sleep(pause)
+	// A read that began before the last commit holds the copy back, and one that began before the copy ended holds the
+	// restart back. Under steady downloads there is always one, so those are waited for.
+	w.reads.drain()
+	before, pending, err := w.checkpoint(w.tx, "PASSIVE")
+	if err != nil {
+		return err
+	} else if pending > 0 {
+		return errWait
 	}
-	return errWait
+	w.reads.drain()
+	if err := w.touchLog(keep); err != nil {
+		return err
+	}
+	after, _, err := w.checkpoint(w.tx, "NOOP")
+	if err == nil && after > max(before, 2*w.log.pageSize) {
+		return errWait
+	}
+	return err
 }
 
 // touchLog makes the smallest write, which is what restarts a log that has been copied.

@@ -155,3 +155,25 @@ func TestOnlyWhatIsAcknowledgedIsSynced(t *testing.T) {
 		wantLevel("a piece", full)
 	}
 }
+
+// downloadAllTheTime keeps every reading connection busy until the test ends.
+func downloadAllTheTime(t *testing.T, s *Store, e Entry) {
+	var all sync.WaitGroup
+	for range 2 * readConnections {
+		all.Go(func() {
+			for t.Context().Err() == nil {
+				if file, err := s.OpenFile(t.Context(), e.ID); err == nil {
+					_, _, _ = file.Send(io.Discard, e.Size) // it ends with the test
+					file.Close()
+				}
+			}
+		})
+	}
+	t.Cleanup(all.Wait)
+}
+
+func TestSteadyDownloadsDoNotStarveAnUpload(t *testing.T) {
+	s := open(t, tempPath(t), Options{MaxWAL: smallWAL})
+	downloadAllTheTime(t, s, put(t, s, Entry{}, make([]byte, 8<<20)))
+	put(t, s, Entry{}, make([]byte, 3<<20))
+}

@@ -56,6 +56,8 @@ type writer struct {
 	opts Options
 	db   *sql.DB
 
+	reads readGate
+
 	mu          sync.Mutex
 	tx          tx
 	insertChunk *sql.Stmt
