@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"math"
 	"regexp"
 	"strconv"
@@ -14,8 +13,8 @@ import (
 type page struct {
 	path, query string
 	parse       func(body []byte) (Reading, bool)
-	dear        bool // for the program to write
-	tail        int  // if not 0, only so many bytes at its end are of use
+	dear        bool     // for the program to write
+	only        []string // if set, the starts of the only lines that are of use; the rest is not held in memory
 }
 
 // richPages know more than the runtime does, and so come first. Each has its path below the server's root, and is also
@@ -29,20 +28,19 @@ func (s *Server) pages() (list []page) {
 			rich.path = s.other
 			list = append(list, rich)
 		}
-		list = append(list, page{path: s.other, parse: parseRuntime})
+		if s.other != s.root+"/metrics" {
+			list = append(list, page{path: s.other, parse: parseRuntime})
+		}
 	}
 	for _, rich := range richPages {
 		rich.path = s.root + rich.path
 		list = append(list, rich)
 	}
 	return append(list,
-		page{path: s.root + "/metrics", parse: parseRuntime},
+		page{path: s.root + "/metrics", parse: parseRuntime, only: []string{"go_", "process_"}},
 		page{path: s.root + "/debug/vars", parse: parseRuntime},
-		// Only the text form has MemStats, at its end.
-		page{path: s.profiles + "/heap", query: "debug=1", dear: true, tail: 32 << 10, parse: func(body []byte) (Reading, bool) {
-			_, stats, _ := bytes.Cut(body, []byte("# runtime.MemStats"))
-			return parseRuntime(stats)
-		}})
+		// Only the text form has MemStats. A tab follows the # of its other lines.
+		page{path: s.profiles + "/heap", query: "debug=1", parse: parseRuntime, only: []string{"# "}, dear: true})
 }
 
 // parseRuntime reads Prometheus text, expvar or MemStats.

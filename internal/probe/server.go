@@ -1,12 +1,15 @@
 package probe
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,7 +106,7 @@ func (s *Server) Refresh() { s.asking.next = time.Time{} }
 
 func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 	began := time.Now()
-	body, err := s.get(ctx, page.path, page.query, page.tail)
+	body, err := s.get(ctx, page.path, page.query, page.only...)
 	if err != nil {
 		return Reading{}, err
 	}
@@ -113,7 +116,7 @@ func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 		return Reading{}, ErrNoFigures
 	}
 	if reading.Sample.Goroutines == 0 {
-		index, _ := s.get(ctx, s.profiles+"/", "", 0) // without it, the count stays unknown
+		index, _ := s.get(ctx, s.profiles+"/", "") // without it, the count stays unknown
 		reading.Sample.Goroutines = countGoroutines(index)
 	}
 	s.last = reading
@@ -127,7 +130,7 @@ func (s *Server) Profile(ctx context.Context, kind string, collect bool) ([]byte
 	if collect && kind == recording.HeapFile {
 		query = "gc=1"
 	}
-	body, err := s.get(ctx, s.profiles+"/"+kind, query, 0)
+	body, err := s.get(ctx, s.profiles+"/"+kind, query)
 	if err == nil && !strings.HasPrefix(string(body[:min(len(body), 2)]), "\x1f\x8b") {
 		return nil, errors.New("the answer is not a pprof file")
 	}
@@ -146,8 +149,8 @@ func (s Status) Error() string {
 
 var errTooLarge = fmt.Errorf("the answer has more than %d MiB", maxPage>>20)
 
-// get returns a page, or if tail is not 0 at least that many of its last bytes.
-func (s *Server) get(ctx context.Context, path, query string, tail int) ([]byte, error) {
+// get returns a page, or only its lines that start in one of the given ways.
+func (s *Server) get(ctx context.Context, path, query string, only ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("no answer in %v", requestTimeout))
 	defer cancel()
 
@@ -167,10 +170,8 @@ func (s *Server) get(ctx context.Context, path, query string, tail int) ([]byte,
 	if response.StatusCode != http.StatusOK {
 		return nil, Status(response.StatusCode)
 	}
-	if tail > 0 {
-		last := tailWriter{keep: tail}
-		_, err := io.Copy(&last, response.Body)
-		return last.text, err
+	if len(only) > 0 {
+		return linesOf(response.Body, only)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxPage+1))
 	if len(body) > maxPage {
@@ -179,16 +180,18 @@ func (s *Server) get(ctx context.Context, path, query string, tail int) ([]byte,
 	return body, err
 }
 
-// A tailWriter keeps the end of what it is given.
-type tailWriter struct {
-	keep int
-	text []byte
-}
-
-func (w *tailWriter) Write(p []byte) (int, error) {
-	if len(w.text) > 2*w.keep {
-		w.text = append(w.text[:0], w.text[len(w.text)-w.keep:]...)
+func linesOf(body io.Reader, starts []string) (kept []byte, _ error) {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		if slices.ContainsFunc(starts, func(start string) bool { return bytes.HasPrefix(lines.Bytes(), []byte(start)) }) {
+			if kept = append(append(kept, lines.Bytes()...), '\n'); len(kept) > maxPage {
+				return nil, errTooLarge
+			}
+		}
 	}
-	w.text = append(w.text, p...)
-	return len(p), nil
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return nil, ErrNoFigures // it is some other page, such as a site's for every path
+	}
+	return kept, lines.Err()
 }

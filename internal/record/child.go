@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/recording"
@@ -51,7 +53,7 @@ func NewChild(opts Options, cmd *supervise.Command, gctrace bool) *Child {
 		c.start(pid, env)
 		if c.pipe != nil {
 			c.pipe.childEnd.Close()
-			go c.pipe.relay(os.Stderr, theirs, c.run.addTraceLine, c.ended)
+			go c.pipe.relay(os.Stderr, theirs, func(line string) { c.opts.safely(func() { c.run.addTraceLine(line) }) }, c.ended)
 		}
 	}
 	return c
@@ -86,22 +88,25 @@ func (c *Child) TellOfLastRun(w io.Writer) {
 
 func (c *Child) start(pid int, env []string) {
 	head := recording.Header{Program: c.program, PID: pid}
-	process, err := probe.OpenProcess(pid)
-	if err == nil {
+	var process *probe.Process
+	// In another PID namespace's /proc, the child's PID would name a stranger.
+	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+		go c.opts.Warn("cannot record the command's memory, since /proc does not show it; mount proc there")
+	} else if process, _ = probe.OpenProcess(pid); process != nil { // or it has ended already
 		head.Go = process.Go
 	}
 	c.run = startRun(c.opts, head)
 	c.run.noteSettings(env)
-	if err != nil { // it has ended already
+	if process == nil {
 		return
 	}
 	process.Limit = c.opts.Limit
-	c.run.workers.Go(func() {
+	c.run.spawn(func() {
 		defer process.Close()
 		c.run.sampleProcess(process)
 	})
 	if c.opts.Server != nil {
-		c.run.workers.Go(c.run.pollServer)
+		c.run.spawn(c.run.pollServer)
 	}
 }
 
@@ -109,7 +114,9 @@ func (c *Child) start(pid int, env []string) {
 func (c *Child) Stop(result supervise.Result) {
 	close(c.ended)
 	if c.pipe != nil {
-		c.pipe.wait()
+		// The last collections belong in the recording, but a stderr that nobody reads must not keep its end from it.
+		within(time.Second, c.pipe.wait)
+		defer c.pipe.wait()
 	}
 	c.run.stop()
 	kills := result.KernelKills + int64(result.WatchdogKills)

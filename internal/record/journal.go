@@ -35,7 +35,7 @@ type journal struct {
 func newJournal(opts Options, head recording.Header) *journal {
 	j := &journal{opts: opts, head: head, queue: make(chan []recording.Record, backlog),
 		end: make(chan *recording.End, 1), done: make(chan struct{})}
-	go j.serve()
+	go opts.safely(j.serve)
 	return j
 }
 
@@ -132,6 +132,7 @@ func within(d time.Duration, work func()) bool {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		defer func() { _ = recover() }() // a damaged recording must not keep a program from starting
 		work()
 	}()
 	select {

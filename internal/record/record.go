@@ -63,11 +63,24 @@ func startRun(opts Options, head recording.Header) *run {
 		// Apart, so that a burst's heap profile does not wait behind a slow one of goroutines.
 		r.heapDue, r.goroutinesDue = make(chan recording.Reason, 1), make(chan recording.Reason, 1)
 		r.figuresDue = make(chan recording.Reason, 1)
-		r.workers.Go(func() { r.takeProfiles(recording.HeapFile, r.heapDue) })
-		r.workers.Go(func() { r.takeProfiles(recording.GoroutineFile, r.goroutinesDue) })
+		r.spawn(func() { r.takeProfiles(recording.HeapFile, r.heapDue) })
+		r.spawn(func() { r.takeProfiles(recording.GoroutineFile, r.goroutinesDue) })
 	}
 	return r
 }
+
+// safely keeps a fault of ours from ending this process, and with it a child.
+func (o Options) safely(work func()) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			o.Warn(fmt.Sprintf("a part of the recording has stopped, for a fault in headroom: %v", fault))
+		}
+	}()
+	work()
+}
+
+// spawn starts work that stop waits for.
+func (r *run) spawn(work func()) { r.workers.Go(func() { r.safely(work) }) }
 
 func (r *run) now() time.Duration { return time.Since(r.head.Started) }
 

@@ -24,11 +24,12 @@ func (r *run) pollServer() {
 	var silentSince time.Duration
 	warned := false
 	for {
+		began := time.Now()
 		reading, err := r.Server.Read(r.ctx)
 		if r.ctx.Err() != nil {
 			return
 		}
-		pause := servePause
+		pause := pauseAfter(began, servePause)
 		switch now := r.now(); {
 		case err == nil:
 			r.setRuntime(reading.Sample)
@@ -48,6 +49,11 @@ func (r *run) pollServer() {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// pauseAfter spares a program whose page of metrics is long.
+func pauseAfter(began time.Time, least time.Duration) time.Duration {
+	return min(max(least, 10*time.Since(began)), 5*time.Second)
 }
 
 // isRefusal reports whether a server has answered in a way that waiting will not change.

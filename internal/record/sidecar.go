@@ -90,7 +90,7 @@ func (s Sidecar) recordProcess(ctx context.Context, process *probe.Process, mess
 	defer context.AfterFunc(ctx, r.cancel)()
 	r.noteSettings(process.Settings())
 	if s.Server != nil {
-		r.workers.Go(r.pollServer)
+		r.spawn(r.pollServer)
 	}
 	gone := r.sampleProcess(process)
 	// At once, since a container's cgroup goes soon after its last process.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/recording"
@@ -53,6 +54,8 @@ func (s Sidecar) recordServer(ctx context.Context, last probe.Reading, message *
 func (r *run) sampleServer(reading probe.Reading) (gone bool) {
 	var last probe.Reading
 	var pace recording.Pace
+	var fresh time.Duration // when the last reading was taken
+	pause := searchPause
 	for {
 		// A dear page is not read every time, and its old figures would make a climb look like a plateau.
 		if s := reading.Sample; s != last.Sample {
@@ -61,17 +64,22 @@ func (r *run) sampleServer(reading probe.Reading) (gone bool) {
 				s.Limit = r.Limit
 			}
 			r.add(probe.Reading{Sample: s})
-			if _, urgency := pace.Next(s); urgency != recording.Distant && s.Use() >= last.Sample.Use() || s.Use() > last.Sample.Use()+s.Use()/20 {
+			fresh = s.Time
+			if _, urgency := pace.Next(s); s.Use() > last.Sample.Use() && (urgency != recording.Distant || s.Use() > last.Sample.Use()/20*21) {
 				r.Server.Refresh()
 			}
+		} else if r.Limit > 0 && s.Use() > r.Limit/3 && r.now()-fresh > time.Second {
+			r.Server.Refresh()
 		}
 		last = reading
 		for failures, silent := 0, false; ; {
-			if !r.sleep(searchPause) {
+			if !r.sleep(pause) {
 				return false
 			}
 			var err error
-			if reading, err = r.Server.Read(r.ctx); err == nil || r.ctx.Err() != nil {
+			began := time.Now()
+			reading, err = r.Server.Read(r.ctx)
+			if pause = min(pauseAfter(began, searchPause), time.Second); err == nil || r.ctx.Err() != nil {
 				break
 			}
 			// A program that is short of memory may be slow, or shed the request. One that has ended takes no connection.

@@ -13,7 +13,7 @@ import (
 const (
 	pipeSize = 256 << 10
 	// longestHold is how long output waits for the rest of what began like a line of gctrace.
-	longestHold = 500 * time.Millisecond
+	longestHold = 3 * time.Second
 )
 
 // A tracePipe stands between a child and the real standard error.
