@@ -2,11 +2,8 @@ package tune
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-
-	"github.com/headroom/headroom/internal/bytesize"
 )
 
 // A Report is the result of a search.
@@ -54,7 +51,12 @@ type Row struct {
 // An Interval is a measured value, and the range that holds the true one about 95 times in 100.
 type Interval struct{ Value, Low, High float64 }
 
-func (g guess) interval() Interval { return Interval{g.value, max(g.low(), -0.99), g.high()} }
+// interval takes a slowdown's error as a factor, since a run can be ten times slower but not 100% faster.
+func (g guess) interval() Interval {
+	ratio := 1 + g.value
+	factor := math.Exp(2 * g.err / max(ratio, 1))
+	return Interval{g.value, ratio/factor - 1, ratio*factor - 1}
+}
 
 // A Recommendation is the setting to deploy.
 type Recommendation struct {
@@ -66,6 +68,7 @@ type Recommendation struct {
 	WithinNoise   bool     // the clock alone cannot tell whether the slowdown is within what is allowed
 
 	Peak            int64 // the highest of its runs
+	PeakFiles       int64 // the part of that which was mapped files
 	AllocPerRequest int64 // of a server; 0 if unknown
 	DefaultPeak     int64 // the highest of the baseline's
 }
@@ -75,13 +78,15 @@ func (s *search) recommend(setting Setting, positions []int) {
 		setting.Knobs, positions = Knobs{Governed: s.governed}, s.base
 	}
 	runs, slowdown := s.at(positions), s.estimate(positions)
+	highest := slices.MaxFunc(runs, func(a, b Run) int { return cmp.Compare(a.Peak, b.Peak) })
 	s.recommended = &Recommendation{
 		Setting:     setting,
 		Slowdown:    slowdown.likely.interval(),
 		Measured:    slowdown.measured.interval(),
 		CPURatio:    median(values(runs, cpuTime)) / median(values(s.baselines(), cpuTime)),
-		WithinNoise: slowdown.measured.high() > s.allowed(),
-		Peak:        int64(spreadOf(runs, peak).Max),
+		WithinNoise: slowdown.measured.interval().High > s.allowed(),
+		Peak:        highest.Peak,
+		PeakFiles:   highest.PeakFiles,
 		DefaultPeak: int64(spreadOf(s.baselines(), peak).Max),
 	}
 	if s.Confirm > 0 {
@@ -150,32 +155,4 @@ func (s *search) row(positions []int) Row {
 	row.PeakIsBound = slices.ContainsFunc(runs, func(r Run) bool { return r.PeakIsBound })
 	row.Traced = runs[0].GC.Traced
 	return row
-}
-
-// remarks returns what a reader should know before trusting the recommendation.
-func (s *search) remarks() (notes []string) {
-	rec := s.recommended
-	if rec == nil {
-		return nil
-	}
-	add := func(when bool, format string, args ...any) {
-		if when {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
-	base := s.baselines()[0]
-	add(rec.WithinNoise && base.GC.Cycles > 0, "The noise is larger than the difference: identical runs vary by %.0f%%, so the clock alone "+
-		"cannot tell if the slowdown is within %.0f%%. The choice also rests on the collector's work, which is steady. "+
-		"A quieter machine or a larger --confirm would settle it.", 100*s.noise(s.cost), 100*s.allowed())
-	add(rec.WithinNoise && base.GC.Cycles == 0, "The noise is larger than the difference: identical runs vary by %.0f%%. "+
-		"A quieter machine or a larger --confirm would settle it.", 100*s.noise(s.cost))
-	add(!s.ByCPU && rec.CPURatio > 1.15+s.allowed(), "It takes %.1f times the baseline's CPU, on cores that were idle here. "+
-		"Under a CPU limit, tune with --by cpu.", rec.CPURatio)
-	add(rec.Governed, "The program runs headroom's governor, which chooses GOMEMLIMIT and GOGC itself: set neither.")
-	add(base.Service != nil && base.GC.Growing, "The live heap was still growing when the load ended, so a longer one will need more. "+
-		"Tune with a --duration in which it levels off.")
-	add(base.Service == nil && base.Elapsed < shortRun, "The runs are so short that starting the process is much of their time.")
-	add(!s.FilesAreReclaimed && base.PeakFiles > max(rec.Limit/4, 2*smallestContainer),
-		"%s of the peak is mapped files, which are given room here. If they are read only once, less will do.", bytesize.Format(base.PeakFiles))
-	return notes
 }

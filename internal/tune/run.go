@@ -67,7 +67,7 @@ type Collector struct {
 	Marked  int64 // the live heap, summed over the cycles: a measure of their work that no noise touches
 	MaxLive int64
 	MaxHeap int64
-	Growing bool // the live heap was still rising in the last quarter of the cycles
+	Growing bool // a server's live heap was still rising at the end of its load
 	// MaxFreeGoal is the largest heap goal that was well above the live heap. No goal above GOMEMLIMIT is.
 	MaxFreeGoal int64
 }

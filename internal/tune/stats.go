@@ -51,9 +51,8 @@ func square(v float64) float64 { return v * v }
 // A guess is a value with its standard error.
 type guess struct{ value, err float64 }
 
-// low and high bound about 95% of the chances.
-func (g guess) low() float64  { return g.value - 2*g.err }
-func (g guess) high() float64 { return g.value + 2*g.err }
+// low returns what the true value is almost surely above.
+func (g guess) low() float64 { return g.value - 2*g.err }
 
 // and combines two independent guesses at one value, each by its precision.
 func (g guess) and(h guess) guess {

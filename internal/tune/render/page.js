@@ -24,10 +24,12 @@ function paint(element, index) {
 function drawCurve(svg, series) {
   const sizes = [...curve.points.map((p) => p.size), curve.recommended].filter((size) => size > 0);
   const least = Math.min(...sizes), most = Math.max(...sizes), pad = Math.max((most - least) * 0.05, most * 0.02);
-  const slowest = Math.max(curve.allowed, ...series.flat().map((p) => p.max));
-  const { x, y, left, right, top, bottom } = drawAxes(svg, 320,
+  // One thrashing run would flatten the knee, so a point that is far slower is drawn at the top, with its figure.
+  const slowest = Math.min(Math.max(curve.allowed, ...series.flat().map((p) => p.max)), 4 * curve.allowed);
+  const { x, y: scale, left, right, top, bottom } = drawAxes(svg, 320,
     { low: Math.max(least - pad, 0), high: most + pad, ticks: sizeTicks },
     { low: 0, high: slowest * 1.15, ticks: (low, high, count) => numberTicks(low, high, count, formatSeconds) });
+  const y = (/** @type {number} */ seconds) => Math.max(scale(seconds), top);
 
   add(svg, "rect", { class: "allowed", x: left, width: right - left, y: y(curve.allowed), height: Math.max(y(curve.baseline) - y(curve.allowed), 1) });
   if (curve.recommended > 0) {
@@ -44,6 +46,7 @@ function drawCurve(svg, series) {
       add(group, "line", { class: "range", x1: x(p.size), x2: x(p.size), y1: y(p.min), y2: y(p.max) });
       const dot = add(group, "circle", { class: `point ${p.kind}`, cx: x(p.size), cy: y(p.median), r: p.kind === "chosen" ? 6.5 : 5 });
       add(dot, "title", {}, p.label);
+      if (scale(p.median) < top) add(group, "text", { x: x(p.size) + 9, y: top + 4 }, `↑ ${formatSeconds(p.median)}`);
     }
   });
   for (const p of curve.points.filter((p) => !p.finished)) {

@@ -30,9 +30,9 @@ func (r Result) headline() string {
 	}
 	size, peak := containerSize(rec.Limit), bytesize.Format(rec.DefaultPeak)
 	if saved := 1 - float64(rec.Limit)/float64(rec.DefaultPeak); saved >= 0.02 {
-		return fmt.Sprintf("Use a container of %s: %.0f%% less than the peak of %s with Go's defaults", size, 100*saved, peak)
+		return fmt.Sprintf("Use a container of %s, %.0f%% under the unlimited peak of %s", size, 100*saved, peak)
 	}
-	return fmt.Sprintf("Use a container of %s; with Go's defaults the peak is %s", size, peak)
+	return fmt.Sprintf("Use a container of %s; the unlimited peak is %s", size, peak)
 }
 
 // A fact is a labelled line under the headline.
@@ -45,12 +45,14 @@ func (r Result) facts() (facts []fact) {
 	if rec := r.Recommendation; rec != nil {
 		what := map[tune.Measure]string{tune.ByTime: "time", tune.ByCPU: "CPU", tune.ByLatency: "p99 latency"}[r.Measure]
 		add("Slowdown", "%s in %s, with %.0f%% allowed; the clock alone gave %s", interval(rec.Slowdown), what, 100*r.Allowed, interval(rec.Measured))
-		margin := 100 * (1 - float64(rec.Peak)/float64(rec.Limit))
-		if rec.Confirmations > 0 {
-			add("Confirmed", "%d fresh runs, none killed; the highest peak was %s, which leaves %.0f%%", rec.Confirmations, bytesize.Format(rec.Peak), max(margin, 0))
-		} else {
-			add("Confirmed", "no: there were no fresh runs; the highest peak was %s, which leaves %.0f%%", bytesize.Format(rec.Peak), max(margin, 0))
+		runs, files := plural(rec.Confirmations, "fresh run")+", none killed", ""
+		if rec.Confirmations == 0 {
+			runs = "no, there were no fresh runs"
 		}
+		if rec.PeakFiles > rec.Limit/50 {
+			files = fmt.Sprintf(", with %s of mapped files that the kernel can drop", bytesize.Format(rec.PeakFiles))
+		}
+		add("Confirmed", "%s; the highest peak was %s%s", runs, bytesize.Format(rec.Peak), files)
 		if r.Knee > 0 {
 			add("Floor", "it kept its speed down to %s, and still finished in %s", containerSize(r.Knee), containerSize(r.Floor))
 		}

@@ -35,6 +35,9 @@ func (r Result) table() table {
 	t := table{Columns: r.columns()}
 	chosen := r.chosenRow()
 	for i, row := range r.Rows {
+		if i == chosen {
+			row.Slowdown = &r.Recommendation.Slowdown // That of the fresh runs alone.
+		}
 		text := tableRow{Kind: kindOf(row, i == chosen)}
 		for _, c := range t.Columns {
 			text.Cells = append(text.Cells, c.cell(row))

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -39,7 +40,8 @@ type errorLog struct {
 	gc       tune.Collector
 	whole    int // cycles whose line was not torn
 	last     cycle
-	lives    []int64
+	serving  atomic.Bool // set once a server is ready, since every heap grows until then
+	lives    []int64     // while serving
 	stride   int
 }
 
@@ -104,10 +106,16 @@ func (l *errorLog) add(c cycle) {
 	}
 	l.last = c
 
-	if l.whole%(1<<l.stride) == 0 {
-		l.lives = append(l.lives, c.live)
+	if l.whole++; l.serving.Load() {
+		l.noteLive(c.live)
 	}
-	if l.whole++; len(l.lives) == mostLives {
+}
+
+func (l *errorLog) noteLive(live int64) {
+	if l.whole%(1<<l.stride) == 0 {
+		l.lives = append(l.lives, live)
+	}
+	if len(l.lives) == mostLives {
 		for i := range mostLives / 2 {
 			l.lives[i] = l.lives[2*i]
 		}

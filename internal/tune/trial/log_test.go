@@ -20,6 +20,7 @@ func gcLine(number, start, live, goal int) string {
 
 func readLog(text string, echo io.Writer) *errorLog {
 	log := &errorLog{echo: echo}
+	log.serving.Store(true)
 	for line := range strings.Lines(text) {
 		log.line([]byte(strings.TrimRight(line, "\r\n")))
 	}

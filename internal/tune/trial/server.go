@@ -36,7 +36,7 @@ func (s *Server) checkFree(ctx context.Context) error {
 }
 
 // serve starts the server, loads it and stops it. If ctx ends first, it returns ctx's error.
-func (s *Server) serve(ctx context.Context, cmd supervise.Command) (run tune.Run, result supervise.Result, err error) {
+func (s *Server) serve(ctx context.Context, cmd supervise.Command, onReady func()) (run tune.Run, result supervise.Result, err error) {
 	started := make(chan int, 1)
 	cmd.OnStart = func(pid int) { started <- pid }
 	allowed, kill := context.WithCancel(ctx)
@@ -50,7 +50,7 @@ func (s *Server) serve(ctx context.Context, cmd supervise.Command) (run tune.Run
 
 	select {
 	case pid := <-started:
-		run, err = s.exercise(alive)
+		run, err = s.exercise(alive, onReady)
 		if alive.Err() == nil {
 			if !askToEnd(pid) {
 				kill()
@@ -72,10 +72,11 @@ func (s *Server) serve(ctx context.Context, cmd supervise.Command) (run tune.Run
 	return run, result, runErr
 }
 
-func (s *Server) exercise(alive context.Context) (tune.Run, error) {
+func (s *Server) exercise(alive context.Context, onReady func()) (tune.Run, error) {
 	if err := s.awaitReady(alive); err != nil {
 		return tune.Run{Outcome: tune.NotReady, Detail: fmt.Sprintf("after %v, %s: %v", s.ReadyTimeout, s.Ready.address, err)}, nil
 	}
+	onReady()
 	service, failure, err := s.Drive(alive)
 	run := tune.Run{Outcome: tune.Finished, Service: service, Detail: failure}
 	if service == nil {

@@ -59,7 +59,7 @@ func (p *Program) Run(ctx context.Context, trial tune.Trial) (tune.Run, error) {
 	var run tune.Run
 	var result supervise.Result
 	if p.Server != nil {
-		run, result, err = p.Server.serve(running, cmd)
+		run, result, err = p.Server.serve(running, cmd, func() { log.serving.Store(true) })
 	} else {
 		result, err = supervise.Run(running, cmd)
 		run = outcomeOf(result)
