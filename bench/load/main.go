@@ -6,6 +6,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/headroom/headroom/internal/rig"
@@ -32,7 +34,7 @@ func main() {
 	var p plan
 	flag.IntVar(&p.rate, "rate", 1000, "requests a second")
 	flag.DurationVar(&p.duration, "duration", time.Minute, "of each run")
-	flag.IntVar(&p.runs, "runs", 2, "of each command, in turn")
+	flag.IntVar(&p.runs, "runs", 2, "of both commands")
 	flag.StringVar(&p.upload, "upload", "5GiB", "the `size` of the one upload")
 	flag.Parse()
 	if p.rate < 1 || p.duration < 4*time.Second || p.runs < 1 || flag.NArg() > 0 {
@@ -60,13 +62,16 @@ func (p plan) benchmark(ctx context.Context) error {
 	r := results{plan: p}
 	for i := range p.runs {
 		fmt.Fprintf(os.Stderr, "run %d of %d\n", i+1, p.runs)
+		// Side by side, each with its own server, so that whatever else the machine does slows both alike.
+		var (
+			theirs  run
+			errPeer error
+			peer    sync.WaitGroup
+		)
+		peer.Go(func() { theirs, errPeer = p.withServer(ctx, p.runVegeta) })
 		ours, err := p.withServer(ctx, p.runHeadroom)
-		if err != nil {
-			return err
-		}
-		theirs, err := p.withServer(ctx, p.runVegeta)
-		if err != nil {
-			return err
+		if peer.Wait(); err != nil || errPeer != nil {
+			return errors.Join(err, errPeer)
 		}
 		r.ours, r.theirs = append(r.ours, ours), append(r.theirs, theirs)
 	}

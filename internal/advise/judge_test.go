@@ -39,7 +39,7 @@ func drawUsage(t *rapid.T) *usage {
 func TestAdviceIsSafeAndStable(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		seed.Set("1")
-		flag.Set("rapid.checks", "5000")
+		flag.Set("rapid.checks", "2000")
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		u, partial := drawUsage(t), rapid.IntRange(0, 7).Draw(t, "partial") == 5

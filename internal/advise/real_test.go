@@ -106,6 +106,11 @@ func TestRealPrometheus(t *testing.T) {
 			t.Errorf("problems %v, interval %d", whole.Problems, *whole.ScrapeInterval)
 		}
 
+		short := options
+		if short.Window = day; *mustRun(t, source, short).ScrapeInterval != 300 {
+			t.Error("the interval is wrong for slots of 15 minutes")
+		}
+
 		selected := options
 		selected.Selector, _ = ParseSelector(`namespace=shop, pod=~"(large|db)-.*", container!="proxy", job!="\"}SLOT"`)
 		expectContainers(t, mustRun(t, source, selected), map[string]string{

@@ -68,7 +68,11 @@ func (h *history) usualInterval() time.Duration {
 	slices.Sort(counts)
 	// Before version 3, Prometheus counts a sample on a slot's edge in both slots.
 	count := max(counts[len(counts)/2], 1)
-	if perSlot := h.window.step.Seconds(); count > 1 && math.Mod(perSlot, count) != 0 && math.Mod(perSlot, count-1) == 0 {
+	round := func(count float64) bool {
+		seconds := h.window.step.Seconds() / count
+		return seconds == math.Floor(seconds) && (math.Mod(seconds, 30) == 0 || math.Mod(60, seconds) == 0)
+	}
+	if count > 1 && !round(count) && round(count-1) {
 		count--
 	}
 	return (h.window.step / time.Duration(min(count, 1e6))).Round(time.Second)

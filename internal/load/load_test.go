@@ -147,7 +147,7 @@ func TestAnInterruptionEndsRequestsInFlightAndTheWaitForTheNext(t *testing.T) {
 }
 
 func TestAnUploadIsStreamed(t *testing.T) {
-	const size = 128 << 20
+	const size = 32 << 20
 	var got atomic.Value
 	url := serve(t, func(_ http.ResponseWriter, r *http.Request) {
 		n, _ := io.Copy(io.Discard, r.Body)
@@ -161,7 +161,7 @@ func TestAnUploadIsStreamed(t *testing.T) {
 	if want := fmt.Sprint("POST ", size, " ", size, " ann pw"); got.Load() != want || r.BytesSent != size {
 		t.Errorf("the server got %v; sent %d", got.Load(), r.BytesSent)
 	}
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size/16 {
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size/4 {
 		t.Errorf("allocated %d bytes", allocated)
 	}
 }

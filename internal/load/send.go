@@ -45,7 +45,7 @@ func (s *sender) send(duration time.Duration, progress func(Progress)) Result {
 	result := tally.result()
 	result.RateAsked, result.Lag, result.Interrupted = s.options.Rate, pacer.lag, s.ctx.Err() != nil
 	// Each request stands for one interval, the last one too.
-	result.Duration = max(tally.latest.Sub(began), 0) + pacer.due(1)
+	result.Duration = tally.latest.Sub(tally.earliest) + pacer.due(1)
 	if !result.Interrupted {
 		result.Duration = max(result.Duration, duration)
 	}
@@ -88,7 +88,7 @@ func (p *pacer) Pace(elapsed time.Duration, hits uint64) (wait time.Duration, st
 	wait = p.due(hits) - elapsed
 	p.lag = max(p.lag, -wait)
 	// The grace is for the last requests, which a moment's delay would otherwise drop.
-	if grace := max(100*time.Millisecond, p.duration/100); elapsed > p.duration+grace {
+	if grace := max(100*time.Millisecond, p.duration/100); hits > 0 && elapsed > p.duration+grace {
 		return 0, true
 	}
 	if wait > 50*time.Millisecond {
@@ -104,7 +104,7 @@ func (p *pacer) Pace(elapsed time.Duration, hits uint64) (wait time.Duration, st
 // A tally sums results in bounded memory. vegeta.Metrics would keep every error's text, each with its own port.
 type tally struct {
 	started, requests, failed int64
-	latest                    time.Time
+	earliest, latest          time.Time
 	latencies                 vegeta.LatencyMetrics
 	statuses                  map[int]int64
 	causes                    map[string]int64
@@ -112,6 +112,9 @@ type tally struct {
 
 func (t *tally) add(r *vegeta.Result) {
 	t.started++
+	if t.started == 1 || r.Timestamp.Before(t.earliest) {
+		t.earliest = r.Timestamp
+	}
 	if r.Timestamp.After(t.latest) {
 		t.latest = r.Timestamp
 	}

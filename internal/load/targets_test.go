@@ -63,17 +63,17 @@ func TestJSONTargetsAndDefaults(t *testing.T) {
 
 func TestBadTargetsNameTheLineAndDoNotRepeatIt(t *testing.T) {
 	for text, want := range map[string]string{
-		"# nothing\n":                                        "it has no targets",
-		"GET /hunter2":                                       "line 1: expected a request",
-		"GET ftp://a.test/hunter2":                           "line 1: expected a request",
-		"GET http://u:hunter2/x@a.test/":                     "line 1: it is not a valid",
-		"GET http://a.test/\n\nKey: hunter2":                 "line 3: expected a request",
-		"GET http://a.test/\nBearer hunter2":                 "line 2: expected a header",
-		"GET http://a.test/\n@missing":                       "line 2: ",
-		"GET http://a.test/\n@.":                             "not a regular file",
-		`{"method":"GET","url":hunter2}`:                     "line 1: expected one object",
-		`{"url":"http://a.test/hunter2"}`:                    "method is missing",
-		strings.Repeat("GET http://a.test/\n", MaxTargets+1): "more than 100000 targets",
+		"# nothing\n":                                                    "it has no targets",
+		"GET /hunter2":                                                   "line 1: expected a request",
+		"GET ftp://a.test/hunter2":                                       "line 1: expected a request",
+		"GET http://u:hunter2/x@a.test/":                                 "line 1: it is not a valid",
+		"GET http://a.test/\n\nKey: hunter2":                             "line 3: expected a request",
+		"GET http://a.test/\nBearer hunter2":                             "line 2: expected a header",
+		"GET http://a.test/\n@missing":                                   "line 2: ",
+		"GET http://a.test/\n@.":                                         "not a regular file",
+		`{"method":"GET","url":hunter2}`:                                 "line 1: expected one object",
+		`{"url":"http://a.test/hunter2"}`:                                "method is missing",
+		strings.Repeat(`{"method":"GET","url":":1"}`+"\n", MaxTargets+1): "more than 100000 targets",
 	} {
 		if got := describe(t, text, Defaults{}); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%.40q: got %.200s, want %s", text, got, want)
