@@ -38,8 +38,8 @@ func main() { command.Main("builds", parse, run) }
 func parse(args []string, help io.Writer) (opts options, err error) {
 	flags := flag.NewFlagSet("builds", flag.ContinueOnError)
 	limit := flags.String("limit", "256MiB", "the container's `size`")
-	build := flags.String("build", "go/...,encoding/...,text/...,compress/...", "the standard library's `packages` to build")
-	test := flags.String("test", "go/ast,go/scanner,go/token,text/scanner,text/tabwriter,encoding/csv", "the `packages` to test afterwards")
+	build := flags.String("build", "go/...,text/...", "the standard library's `packages` to build")
+	test := flags.String("test", "go/ast,go/scanner,text/scanner,text/tabwriter", "the `packages` to test afterwards")
 	flags.IntVar(&opts.runs, "runs", targetRuns, "runs under headroom")
 	flags.IntVar(&opts.plainRuns, "plain-runs", 2, "runs without it")
 	flags.IntVar(&opts.together, "together", 2, "containers at once")

@@ -65,9 +65,11 @@ func TestReadsMetricsAtTheUsersPath(t *testing.T) {
 func TestErrorsHoldNoSecret(t *testing.T) {
 	for want, handler := range map[error]http.HandlerFunc{
 		ErrNoFigures: func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "<html>", r.URL) },
-		Status(401):  func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.URL.String(), 401) },
-		Status(302):  func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login?"+r.URL.RawQuery, 302) },
-		nil:          func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		Status(401):  func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.URL.String(), http.StatusUnauthorized) },
+		Status(302): func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/login?"+r.URL.RawQuery, http.StatusFound)
+		},
+		nil: func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		s := serverAt(t, handler, "/?token=s3cret")
 		_, err := s.Read(t.Context())
