@@ -9,6 +9,8 @@ require (
 	go.etcd.io/bbolt v1.4.3
 )
 
+require golang.org/x/exp v0.0.0-20251023183803-a4bb9ffd2546 // indirect
+
 require (
 	github.com/chromedp/cdproto v0.0.0-20250724212937-08a3db8b4327
 	github.com/chromedp/chromedp v0.14.2
