@@ -37,7 +37,7 @@ func figures(s recording.Sample) []figure {
 	own := s.Go + s.Native + s.Unsplit
 	heap := figure{"Heap", "not known: add the URL of its metrics or pprof", s.Heap}
 	rss := figure{"RSS", "not known: add its PID, or serve httpmem.Debug", s.Resident}
-	working := figure{"Working set", "not known: its cgroup is out of sight", s.WorkingSet}
+	working := figure{"Working set", "not known: no cgroup with a limit is in sight", s.WorkingSet}
 	if s.Heap > 0 {
 		heap.why = "Go's objects, live or garbage"
 		if live := min(s.Live, s.Heap); live > 0 {
