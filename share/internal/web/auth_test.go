@@ -78,13 +78,13 @@ func TestGuessesAreLimited(t *testing.T) {
 	for range throttle.Burst / 2 {
 		guesser("192.0.2.1").do("POST", "/api/auth", `{"sharedSecretKey":"wrong"}`).is(401)
 		guesser("192.0.2.2").with("Authorization", "Bearer wrong").get("/api/entries").is(401)
+		s.advance(-day) // so that a slow machine earns no further guess
 	}
-	s.advance(-day) // so that a slow machine earns no further guess
 	answer := s.anyone.with("X-Forwarded-For", "2001:db8::2").do("POST", "/api/auth", login).is(429)
 	equal(t, "Retry-After is set", answer.Header.Get("Retry-After") != "", true)
 	session.get("/api/entries").is(200)
 	s.anyone.with("X-Forwarded-For", "192.0.2.1").do("POST", "/api/auth", login).is(200)
-	s.advance(day + throttle.Every)
+	s.advance(day + throttle.Every) // past the last guess
 	guesser("").do("POST", "/api/auth", login).is(200)
 }
 

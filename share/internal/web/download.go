@@ -1,10 +1,12 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/headroom/headroom/share/internal/store"
 	"github.com/headroom/headroom/share/internal/web/ration"
@@ -13,6 +15,7 @@ import (
 const (
 	maxRanges         = 16
 	maxUserAgentBytes = 500
+	historyWait       = 2 * time.Second
 )
 
 // serveLink answers /-ID and /!ID, each with any /name after it.
@@ -70,8 +73,13 @@ func (s *Server) countDownload(r *http.Request, entry store.Entry, owner bool) e
 	if owner {
 		count = s.store.RecordDownload
 	}
-	err := count(r.Context(), entry.ID, d)
-	if err == nil || !owner && entry.MaxDownloads > 0 || errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDownloadLimit) {
+	if !owner && entry.MaxDownloads > 0 {
+		return count(r.Context(), entry.ID, d)
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), historyWait)
+	defer cancel()
+	err := count(ctx, entry.ID, d)
+	if err == nil || errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDownloadLimit) {
 		return err
 	}
 	s.explain(fmt.Errorf("adding to the history of %s: %w", entry.ID, err))

@@ -22,6 +22,7 @@ type fileWriter struct {
 	begin    func(start, length int64) (*ration.Response, error) // nil for HEAD
 	response *ration.Response
 	refused  error
+	failed   bool
 }
 
 var errResumedElsewhere = errors.New("the download goes on over another connection")
@@ -45,10 +46,11 @@ func (w *fileWriter) Write(p []byte) (int, error) {
 	if w.refused != nil {
 		return 0, w.refused
 	}
-	n, err := w.ResponseWriter.Write(p)
-	if w.response != nil && !w.response.Sent(n) {
-		err = errResumedElsewhere
+	if w.response != nil && !w.response.Sending(len(p)) {
+		return 0, errResumedElsewhere
 	}
+	n, err := w.ResponseWriter.Write(p)
+	w.failed = err != nil
 	return n, err
 }
 
@@ -66,7 +68,7 @@ func (w *fileWriter) ReadFrom(r io.Reader) (int64, error) {
 
 func (w *fileWriter) end() {
 	if w.response != nil {
-		w.response.End()
+		w.response.End(w.failed)
 	}
 }
 

@@ -1,7 +1,11 @@
 package web
 
 import (
+	"bufio"
+	"fmt"
 	"io"
+	"net"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -73,4 +77,15 @@ func TestGuestsRaceForTheLastUpload(t *testing.T) {
 	sender.Close()
 	(<-slow).is(401, "used up")
 	equal(t, "files", len(s.entries()), 1)
+}
+
+func TestRefusalReachesAClientThatSendsEverythingFirst(t *testing.T) {
+	s := newSite(t)
+	const size = 32 << 20 // more than the sockets hold
+	conn := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
+	defer conn.Close()
+	fmt.Fprintf(conn, "POST /api/guest/%s HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n", s.guestLink(`,"maxFileBytes":1048576`), size)
+	_, err := conn.Write(make([]byte, size))
+	equal(t, "sending", err, nil)
+	equal(t, "status", must(http.ReadResponse(bufio.NewReader(conn), nil)).StatusCode, 400)
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 )
 
+const pagesAtOnce = 8
+
 //go:embed templates
 var templateFiles embed.FS
 
@@ -67,6 +69,12 @@ func (s *Server) ownerPage(page func(*http.Request) (view, error)) handlerFunc {
 			return s.render(w, http.StatusUnauthorized, loginView)
 		case err != nil:
 			return err
+		}
+		select {
+		case s.rendering <- struct{}{}:
+			defer func() { <-s.rendering }()
+		case <-r.Context().Done():
+			return r.Context().Err()
 		}
 		v, err := page(r)
 		if err != nil {

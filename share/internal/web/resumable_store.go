@@ -1,13 +1,11 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -16,70 +14,8 @@ import (
 	"github.com/headroom/headroom/share/internal/store"
 )
 
-// longestUpload is added to a lifetime until the upload is complete, so that the file does not expire on its way.
-const longestUpload = 7 * day
-
 // tusStore is the store as tusd sees it.
 type tusStore struct{ *Server }
-
-func (t tusStore) NewUpload(ctx context.Context, info tusd.FileInfo) (tusd.Upload, error) {
-	upload, err := t.describeUpload(ctx, info)
-	if err == nil {
-		upload, err = t.store.CreateUpload(ctx, upload)
-	}
-	if err != nil {
-		return nil, t.tusError(err)
-	}
-	return t.open(ctx, upload), nil
-}
-
-func (t tusStore) describeUpload(ctx context.Context, info tusd.FileInfo) (upload store.Upload, err error) {
-	fields := url.Values{}
-	for name, value := range info.MetaData {
-		fields.Set(name, value)
-	}
-	expires, err := t.allowedExpiry(ctx, fields)
-	if err != nil {
-		return upload, err
-	}
-	entry := store.Entry{GuestLinkID: uploaderOf(ctx).guestLinkID}
-	// tus-js-client's examples use the first names, and Uppy the second.
-	if entry.Name, err = parseName(cmp.Or(fields.Get("filename"), fields.Get("name"), "upload")); err != nil {
-		return upload, err
-	}
-	entry.ContentType = cleanType(cmp.Or(fields.Get("filetype"), fields.Get("type")))
-	if err := applyFields(&entry, fields); err != nil {
-		return upload, err
-	}
-	// HEAD sends this back. It gets what is checked and bounded, and never the passphrase or the private note.
-	metadata := map[string]string{"filename": entry.Name}
-	if expires.lifetime != 0 {
-		metadata["lifetime"] = expires.lifetime.String()
-		expires.lifetime += longestUpload
-	}
-	entry.Expires = expires.from(t.config.Now())
-	return store.Upload{Entry: entry, Size: info.Size, Metadata: metadata}, nil
-}
-
-// allowedExpiry also fails for someone who may not start an upload.
-func (t tusStore) allowedExpiry(ctx context.Context, fields url.Values) (expiry, error) {
-	who, now := uploaderOf(ctx), t.config.Now()
-	if who.guestLinkID != "" {
-		link, err := t.activeGuestLink(ctx, who.guestLinkID)
-		if err != nil {
-			return expiry{}, err
-		}
-		return guestExpiry(link, fields, now)
-	}
-	if who.notOwner != nil {
-		return expiry{}, who.notOwner
-	}
-	if expires, given, err := requestedExpiry(fields, now); given {
-		return expires, err
-	}
-	settings, err := t.store.Settings(ctx)
-	return expiry{lifetime: defaultLifetime(settings)}, err
-}
 
 // GetUpload lets a guest continue by the upload's address alone. The owner's uploads need the owner.
 func (t tusStore) GetUpload(ctx context.Context, id string) (tusd.Upload, error) {

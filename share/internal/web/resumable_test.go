@@ -101,3 +101,16 @@ func TestResumingInterruptsTheDeadRequest(t *testing.T) {
 	equal(t, "content", s.anyone.get("/-"+id).text == content, true)
 	about(t, "the default expiry", s.entry(id).Expires, s.now().Add(30*day))
 }
+
+func TestGuestCannotLeaveManyUploadsUnfinished(t *testing.T) {
+	s := newSite(t)
+	endpoint := "/api/guest/" + s.guestLink(`,"maxFileUploads":1`) + "/uploads"
+	var last string
+	for range 1 + spareUploads {
+		last = s.location(s.anyone.create(endpoint, 2, nil))
+	}
+	s.anyone.create(endpoint, 2, nil).is(403, "unfinished")
+	s.anyone.create("/api/guest/"+s.guestLink(`,"maxFileUploads":1`)+"/uploads", 2, nil).is(201)
+	s.anyone.tus().do("DELETE", last, "").is(204)
+	s.anyone.create(endpoint, 2, nil).is(201)
+}

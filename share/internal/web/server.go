@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/headroom/headroom/bufpool"
@@ -41,6 +42,9 @@ type Server struct {
 	unlocks    *throttle.Throttle
 	downloads  ration.Book
 	started    time.Time
+
+	guestCreation sync.Mutex    // makes counting a link's unfinished uploads and adding one a single step
+	rendering     chan struct{} // slots for the owner's pages, whose long lists take memory
 }
 
 // New returns a server over the store, which stays the caller's to close.
@@ -59,7 +63,7 @@ func New(ctx context.Context, st *store.Store, config Config) (*Server, error) {
 	}
 	s := &Server{
 		config: config, store: st, signingKey: key, started: config.Now(),
-		logins: throttle.New(config.Now), unlocks: throttle.New(config.Now),
+		logins: throttle.New(config.Now), unlocks: throttle.New(config.Now), rendering: make(chan struct{}, pagesAtOnce),
 	}
 	if s.handler, err = s.routes(); err != nil {
 		return nil, err

@@ -66,7 +66,7 @@ func (b *Book) Begin(key Key, now time.Time, size, start, length int64, count fu
 	r := &Response{book: b, key: key, download: d, start: start, length: length}
 	if err := d.admit(r, count); err != nil {
 		r.settled = true
-		r.End()
+		r.End(true)
 		return nil, err
 	}
 	return r, nil
@@ -121,20 +121,21 @@ func (d *download) settle(r *Response, cut bool) {
 	}
 }
 
-// Sent notes n more bytes. It returns false if the client has resumed on another connection, and this one must stop.
-func (r *Response) Sent(n int) bool {
+// Sending notes n more bytes before they are written, since the client may have them before the write returns.
+// It returns false if the client has resumed on another connection, and this one must stop.
+func (r *Response) Sending(n int) bool {
 	r.download.mu.Lock()
 	defer r.download.mu.Unlock()
 	r.sent += int64(n)
 	return !r.replaced
 }
 
-// End gives back what a response that was cut off did not deliver.
-func (r *Response) End() {
+// End gives back what a response did not deliver, if it stopped short or a write failed.
+func (r *Response) End(failed bool) {
 	d, b := r.download, r.book
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.settle(r, r.sent < r.length)
+	d.settle(r, failed || r.sent < r.length)
 
 	b.mu.Lock()
 	defer b.mu.Unlock()

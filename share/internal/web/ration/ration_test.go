@@ -33,8 +33,8 @@ func (f *fixture) fetch(client string, r request) (served bool) {
 	if err != nil {
 		return false
 	}
-	response.Sent(int(r.sent))
-	response.End()
+	response.Sending(int(r.sent))
+	response.End(false)
 	return true
 }
 
@@ -46,8 +46,8 @@ func Example() {
 			fmt.Println("counted")
 			return nil
 		})
-		response.Sent(500)
-		response.End()
+		response.Sending(500)
+		response.End(false)
 	}
 	// Output:
 	// from 0
@@ -112,5 +112,17 @@ func TestUnfinishedDownloadsAreForgotten(t *testing.T) {
 	f.limit, f.now = f.counted, f.now.Add(Lifetime)
 	if f.fetch("1", whole(1, 1)) {
 		t.Error("a download was continued after its lifetime")
+	}
+}
+
+func TestResumingReplacesTheDeadResponse(t *testing.T) {
+	var f fixture
+	dead, _ := f.Begin(Key{"file", "client"}, f.now, size, 0, size, func() error { return nil })
+	dead.Sending(1000)
+	if f.fetch("client", whole(0, size)) || f.fetch("client", whole(1001, size-1001)) {
+		t.Error("a request that resumes nothing was served")
+	}
+	if !f.fetch("client", whole(1000, size-1000)) || dead.Sending(1) {
+		t.Error("the new response did not take the old one's place")
 	}
 }

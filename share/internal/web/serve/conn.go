@@ -2,9 +2,11 @@ package serve
 
 import (
 	"errors"
+	"io"
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -46,6 +48,7 @@ type conn struct {
 	net.Conn
 	idle    time.Duration
 	release func()
+	unread  atomic.Bool // the handler has returned, and the client may still be sending the body
 }
 
 // Write fails only when no byte has gone out for the idle time. One deadline for the whole call would not do: the
@@ -76,6 +79,22 @@ func (c *conn) CloseWrite() error {
 }
 
 func (c *conn) Close() error {
+	if _, tcp := c.Conn.(*net.TCPConn); tcp && c.unread.Swap(false) {
+		go c.linger()
+		return nil
+	}
 	defer c.release()
 	return c.Conn.Close()
+}
+
+// linger takes the rest of a refused upload, for a while. Closing on unread bytes would reset the connection, and a
+// client that reads only once it has sent everything would get that in place of the reason.
+func (c *conn) linger() {
+	defer c.Close()
+	err := c.CloseWrite()
+	for end := time.Now().Add(lingerTotal); err == nil && time.Now().Before(end); {
+		if err = c.SetReadDeadline(time.Now().Add(lingerStep)); err == nil {
+			_, err = io.CopyN(io.Discard, c.Conn, 16<<10)
+		}
+	}
 }

@@ -16,6 +16,8 @@ const (
 	headerTimeout  = 30 * time.Second
 	keepAlive      = 2 * time.Minute
 	maxConnections = 1000
+	lingerStep     = 5 * time.Second
+	lingerTotal    = 30 * time.Second
 )
 
 // Options configure [Run].
@@ -32,14 +34,17 @@ func Run(ctx context.Context, ln net.Listener, handler http.Handler, opts Option
 	requests, cutOff := context.WithCancel(context.WithoutCancel(ctx))
 	defer cutOff()
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           notingBodies(handler),
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       keepAlive,
 		ErrorLog:          slog.NewLogLogger(opts.Logger.Handler(), slog.LevelWarn),
 		BaseContext:       func(net.Listener) context.Context { return requests },
-		ConnState: func(_ net.Conn, state http.ConnState) {
+		ConnContext:       func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
+		ConnState: func(c net.Conn, state http.ConnState) {
 			switch state {
+			case http.StateIdle:
+				c.(*conn).unread.Store(false)
 			case http.StateNew:
 				open.Add(1)
 			case http.StateClosed, http.StateHijacked:
@@ -61,6 +66,15 @@ func Run(ctx context.Context, ln net.Listener, handler http.Handler, opts Option
 	cutOff()
 	open.Wait()
 	return err
+}
+
+type connKey struct{}
+
+func notingBodies(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r)
+		r.Context().Value(connKey{}).(*conn).unread.Store(r.ContentLength != 0)
+	})
 }
 
 func drain(server *http.Server, opts Options) {

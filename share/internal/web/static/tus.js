@@ -3,6 +3,7 @@ import { explain } from "./api.js";
 
 const largestPiece = 32 * 2 ** 20; // well under the 100 MB of the common proxies
 const smallestPiece = 256 * 2 ** 10;
+const growAfter = 16; // pieces that went through, since a cut may have had another cause than their size
 const stallMs = 90_000;
 const mostFailures = 20; // in a row: about five minutes
 
@@ -25,6 +26,7 @@ export class Failure extends Error {
 export class Upload {
   #url = "";
   #piece = largestPiece;
+  #streak = 0;
   #cancelled = false;
   /** Ends the request or the pause that is under way. */
   #interrupt = () => {};
@@ -65,10 +67,7 @@ export class Upload {
         return String(answer.getResponseHeader("Entry-Id"));
       } catch (failure) {
         if (this.#cancelled || !(failure instanceof Failure)) throw failure;
-        // A proxy with a low limit answers 413, or just drops the connection.
-        const shrink = this.#url && [0, 413].includes(failure.status) && this.#piece > smallestPiece;
-        if (shrink) this.#piece /= 2;
-        if (shrink && failure.status === 413) continue;
+        if (failure.status === 413 && this.#url && this.#piece > smallestPiece / 2) continue;
         if (!failure.passing || ++failures > mostFailures) throw failure;
         await this.file.slice(0, 1).arrayBuffer().catch(() => {
           throw new Error("The file has changed or cannot be read. Choose it again.");
@@ -113,9 +112,18 @@ export class Upload {
    * @param {number} offset
    * @returns {Promise<XMLHttpRequest>}
    */
-  #sendPiece(offset) {
+  async #sendPiece(offset) {
     const headers = { "Upload-Offset": String(offset), "Content-Type": "application/offset+octet-stream" };
-    return this.#request("PATCH", this.#url, headers, this.file.slice(offset, offset + this.#piece), offset);
+    const piece = this.file.slice(offset, offset + Math.max(this.#piece, smallestPiece));
+    try {
+      const answer = await this.#request("PATCH", this.#url, headers, piece, offset);
+      if (++this.#streak % growAfter === 0) this.#piece = Math.min(2 * Math.max(this.#piece, smallestPiece), largestPiece);
+      return answer;
+    } catch (failure) {
+      // A proxy with a low limit answers 413, or just drops the connection.
+      if (failure instanceof Failure && [0, 413].includes(failure.status)) [this.#piece, this.#streak] = [Math.floor(piece.size / 2), 0];
+      throw failure;
+    }
   }
 
   /**
