@@ -55,8 +55,12 @@ func TestALogBesideTheSource(t *testing.T) {
 		}
 	}
 	t.Run("in use", func(t *testing.T) {
+		// Not through run: within one process the writer's connection shares its writable index with the importer's.
 		dst := newStore(t)
-		run(t, old.path, dst)
+		src, err := Open(t.Context(), old.path)
+		check(t, err)
+		_, err = src.CopyTo(t.Context(), dst, Options{})
+		check(t, errors.Join(err, src.Close()))
 		wantFile(t, dst, "logged", logged)
 	})
 }
