@@ -1,6 +1,11 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/headroom/headroom/bench/doctor/witness"
+	"github.com/headroom/headroom/internal/rig"
+)
 
 const mib = 1 << 20
 
@@ -12,6 +17,9 @@ type form struct {
 	trial      trial
 	// retrial, if set, is the same work in a larger container, which is what one tries after a kill. Only its gctrace is kept.
 	retrial *trial
+	// cached says that it fills its container with file cache. With memory.stat the verdict is then page_cache, which
+	// is no fault either, and known is judged without it.
+	cached bool
 	// alone lists parts of the evidence, as patterns, that the published account found the cause with.
 	alone [][]string
 }
@@ -34,6 +42,10 @@ func forms() []form {
 	sweep := func(tags string, env ...string) trial {
 		return trial{program: program{pkg: "bench/sweep", tags: tags}, args: []string{"-n=1500"}, env: env, limit: 2048 * mib}
 	}
+	share := func(pkg string, args ...string) trial {
+		env := []string{witness.PortVariable + "=4001", "PS_SHARED_SECRET=" + shareToken, "HEADROOM_SHARE_TOKEN=" + shareToken, "TMPDIR=" + rig.DiskDir}
+		return trial{program: program{pkg: pkg}, args: args, env: env, limit: 256 * mib, load: loadUploads}
+	}
 	return []form{
 		{name: "import", form: "before", known: "gc_headroom", trial: vectors("default", 308*mib), retrial: new(vectors("default", 1024*mib))},
 		{name: "import", form: "after", known: "healthy", trial: vectors("headroom", 308*mib)},
@@ -43,5 +55,7 @@ func forms() []form {
 		{name: "backup", form: "after", known: "healthy", trial: inFlight("backup", "bufpool")},
 		{name: "flags", form: "before", known: "alloc_churn", function: "gzipResponse.Write", trial: flags("new-writer"), alone: [][]string{{"heap-*"}, {"trace-*"}}},
 		{name: "flags", form: "after", known: "healthy", trial: flags("httpcompress")},
+		{name: "share", form: "before", known: "large_allocation", function: "main.upload", trial: share("bench/doctor/wholeform")},
+		{name: "share", form: "after", known: "healthy", cached: true, trial: share("share/cmd/headroom-share", "--db=/data/store.db", "--listen=127.0.0.1:4001")},
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
+	"mime/multipart"
 	"net"
 	"net/http"
 	"strings"
@@ -11,6 +13,8 @@ import (
 
 	"github.com/headroom/headroom/bench/internal/workers"
 )
+
+const shareToken = "only-for-this-benchmark"
 
 // A client reaches a server by its Unix socket, and asks for gzip as any does.
 type client struct{ http.Client }
@@ -30,6 +34,7 @@ func (c *client) do(ctx context.Context, method, path, contentType string, body 
 		return err
 	}
 	req.Header.Set("Content-Type", contentType)
+	req.Header.Set("Authorization", "Bearer "+shareToken)
 	res, err := c.Do(req)
 	if err != nil {
 		return err
@@ -56,5 +61,25 @@ func loadFlags(ctx context.Context, socket string) error {
 			}
 		}
 		return nil
+	})
+}
+
+// loadUploads sends three files at once, as published, and then as many again twice.
+func loadUploads(ctx context.Context, socket string) error {
+	const atOnce, rounds, size = 3, 3, 60 * mib
+	c := newClient(socket)
+	defer c.CloseIdleConnections()
+	path := "/api/entry?expiration=" + time.Now().Add(48*time.Hour).UTC().Format(time.RFC3339)
+	return workers.RunMany(atOnce, func(w int) (err error) {
+		for round := 0; round < rounds && err == nil; round++ {
+			var head, tail strings.Builder
+			form := multipart.NewWriter(&head)
+			form.CreateFormFile("file", "film.bin") // a Builder cannot fail
+			fmt.Fprintf(&tail, "\r\n--%s--\r\n", form.Boundary())
+			content := io.LimitReader(rand.NewChaCha8([32]byte{byte(w), byte(round)}), size)
+			body := io.MultiReader(strings.NewReader(head.String()), content, strings.NewReader(tail.String()))
+			err = c.do(ctx, http.MethodPost, path, form.FormDataContentType(), body, io.Discard)
+		}
+		return err
 	})
 }

@@ -69,7 +69,15 @@ func (f form) judge(ctx context.Context, docker rig.Backend, headroom, scratch, 
 	if err != nil {
 		return nil, err
 	}
-	for _, patterns := range append([][]string{{"*"}}, f.alone...) {
+	parts := append([][]string{{"*"}}, f.alone...)
+	if f.cached {
+		parts = append(parts, []string{"gc.log", "heap-*", "goroutines-*", "trace-*", "inspect.json"})
+	}
+	for i, patterns := range parts {
+		known := f.known
+		if f.cached && i == 0 {
+			known = "page_cache"
+		}
 		var files []string
 		for _, pattern := range patterns {
 			found, _ := filepath.Glob(filepath.Join(out, pattern)) // the patterns are sound
@@ -79,11 +87,11 @@ func (f form) judge(ctx context.Context, docker rig.Backend, headroom, scratch, 
 		if err != nil {
 			return nil, err
 		}
-		given := strings.NewReplacer("-*", "", "*", "all evidence").Replace(strings.Join(patterns, " and "))
+		given := strings.NewReplacer("-*", "", "*", "all evidence").Replace(strings.Join(patterns, ", "))
 		verdicts = append(verdicts, target.Verdict{
-			Target:   strings.TrimSuffix(f.known+" in "+f.function, " in "),
+			Target:   strings.TrimSuffix(known+" in "+f.function, " in "),
 			Workload: fmt.Sprintf("%s, %s (%s): %s", f.name, f.form, outcome, given),
-			Figure:   c.first.String(), Status: target.MetIf(c.first.is(f.known, f.function)),
+			Figure:   c.first.String(), Status: target.MetIf(c.first.is(known, f.function)),
 		})
 	}
 	return verdicts, nil

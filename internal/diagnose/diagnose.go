@@ -34,6 +34,12 @@ func Diagnose(facts *evidence.Facts) Verdict {
 		found = append(found, fallback(facts, causes)...)
 	}
 	rank(found)
+	// Growth that something else may explain is no surer than that is.
+	for i, f := range found {
+		if f.Kind == HeapGrowth && slices.Contains(found[0].Explains, HeapGrowth) {
+			found[i].Confidence = min(f.Confidence, found[0].Confidence)
+		}
+	}
 
 	verdict := Verdict{Findings: found, Account: account(facts)}
 	for _, finding := range found {

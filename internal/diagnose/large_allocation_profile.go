@@ -118,3 +118,28 @@ func largeInListing(facts *evidence.Facts, heap evidence.HeapProfile, least int6
 	}
 	return []Finding{f}
 }
+
+// findLargeInFlight finds a few calls that each hold an input whole. Their buffers double as they fill, which from one
+// profile to the next looks like a leak.
+func findLargeInFlight(facts *evidence.Facts) []Finding {
+	series, dumps := heapSeries(facts), crowdDumps(facts)
+	if len(series) == 0 || len(dumps) == 0 || slices.ContainsFunc(findLargeInProfile(facts), func(f Finding) bool { return f.Confidence == High }) {
+		return nil
+	}
+	heap := series[len(series)-1]
+	uses := heapUses(heap, heapSiteInUse)
+	if len(uses) == 0 || heap.Listing || uses[0].frame == nil {
+		return nil
+	}
+	use, fix := uses[0], frameFixFor(uses[0].site.Stack).bound
+	calls, share := int64(crowdCountIn(dumps[len(dumps)-1], use.frame.Function)), heapShare(use.inUse, heap.InUse.Value)
+	if fix == "" || largeIsBuilt(use.site.Stack) || calls == 0 || calls >= 4 || share < 0.5 || use.inUse/calls < 16*bytesize.MiB || use.site.InUseObjects > 2*calls {
+		return nil
+	}
+	return []Finding{{
+		Kind: LargeAllocation, Confidence: Medium, Share: share, Location: use.frame, Fix: fix, Explains: []Kind{HeapGrowth, GCHeadroom, AllocChurn},
+		Summary:  fmt.Sprintf("Each call of %s holds its input in memory, about %s", frameName(use.frame), bytesize.Format(use.inUse/calls)),
+		Evidence: []Proof{{fmt.Sprintf("It has %s in use, %.0f%% of the heap; calls in flight: %d", bytesize.Format(use.inUse), 100*share, calls), use.site.At}},
+		Next:     []Step{heapStep("To see that it is freed when the calls end")},
+	}}
+}

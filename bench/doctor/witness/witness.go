@@ -34,6 +34,9 @@ func init() {
 	if dir := os.Getenv(DirVariable); dir != "" {
 		go func() { log.Fatal("witness: ", sample(dir)) }()
 		go func() { log.Fatal("witness: ", record(dir)) }()
+		if port := os.Getenv(PortVariable); port != "" {
+			go func() { log.Fatal("witness: ", bridge(dir, port)) }()
+		}
 	}
 }
 

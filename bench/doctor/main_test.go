@@ -1,0 +1,49 @@
+package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestWrongCalls(t *testing.T) {
+	for _, args := range []string{"-workloads=nope", "-scale=0", "-scale=NaN", "-runs=0", "flags"} {
+		if _, err := parse([]string{args}, io.Discard); err == nil {
+			t.Errorf("%s is accepted", args)
+		}
+	}
+	if opts, err := parse(nil, io.Discard); err != nil || strings.Join(opts.workloads, " ") != "import sweep backup flags share speed" {
+		t.Errorf("the default is %q, %v", opts.workloads, err)
+	}
+}
+
+func TestAFindingMustMatchInKindAndFunction(t *testing.T) {
+	f := finding{Kind: "alloc_churn"}
+	f.Location.Function = "app/work.get"
+	if !f.is("alloc_churn", "") || !f.is("alloc_churn", "work.get") || f.is("alloc_churn", "work.put") || f.is("healthy", "") {
+		t.Errorf("%v is judged wrongly", f)
+	}
+}
+
+func TestKeepTakesSamplesFromLateInTheRun(t *testing.T) {
+	dir, out := t.TempDir(), t.TempDir()
+	for _, name := range strings.Fields("gc.log inspect.json events.txt status heap-1 heap-2 heap-3 heap-4 heap-5 heap-6 .heap-7") {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := keep(dir, out, "*", ""); err != nil {
+		t.Fatal(err)
+	}
+	var kept []string
+	entries, _ := os.ReadDir(out)
+	for _, entry := range entries {
+		kept = append(kept, entry.Name())
+	}
+	if !slices.Equal(kept, strings.Fields("events.txt gc.log heap-4 heap-5 inspect.json")) {
+		t.Errorf("kept %q", kept)
+	}
+}
