@@ -24,7 +24,11 @@ func parseTime(field, text string, now time.Time) (time.Time, error) {
 	if len(spelled) > 10 && spelled[10] == ' ' {
 		spelled = spelled[:10] + "T" + spelled[11:] // as date --rfc-3339 prints it
 	}
-	t, err := time.Parse(time.RFC3339, strings.Replace(spelled, " ", "+", 1)) // a query turns a bare + into a blank
+	spelled = strings.Replace(spelled, " ", "+", 1) // a query turns a bare + into a blank
+	t, err := time.Parse(time.RFC3339, spelled)
+	if err != nil {
+		t, err = time.Parse("2006-01-02T15:04:05Z0700", spelled) // as date +%z prints the zone
+	}
 	switch {
 	case err != nil:
 		return time.Time{}, badInput("%s is %.40q. Send an RFC 3339 time, such as %s.",

@@ -71,7 +71,8 @@ func TestSpellingsOfExpiry(t *testing.T) {
 		"expiration=2030-01-01T14:00:00%2B02:00": noon, "expiration=2030-01-01T14:00:00+02:00": noon,
 		"expiration=2030-01-01+07:00:00-05:00": noon, "expiration=2030-01-01T01:00:00Z": now.Add(time.Hour),
 		"expiration=" + neverText: {}, "expiration=9999-01-01T00:00:00Z": {},
-		"lifetime=12H": noon, "lifetime=90s": now.Add(90 * time.Second), "lifetime=7d": now.Add(7 * day),
+		"expiration=2030-01-01T14:00:00+0200": noon,
+		"lifetime=12H":                        noon, "lifetime=90s": now.Add(90 * time.Second), "lifetime=7d": now.Add(7 * day),
 		"lifetime=Never": {}, "lifetime=876000h0m0s": {}, "lifetime=999999999d": {},
 	} {
 		got, _, err := requestedExpiry(must(url.ParseQuery(query)), now)
