@@ -118,9 +118,13 @@ func (f *tuneFlags) run(cmd *cobra.Command, args []string) error {
 	return f.finish(result, gate, cmd.OutOrStdout())
 }
 
-// tuneSignals end the search and its child. One that is ignored, as under nohup, stays so.
+// tuneSignals end the search and its child.
 func tuneSignals() []os.Signal {
-	return append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM, syscall.SIGQUIT)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT}
+	if signal.Ignored(syscall.SIGHUP) { // As under nohup.
+		return signals
+	}
+	return append(signals, syscall.SIGHUP)
 }
 
 func (f *tuneFlags) check(cmd *cobra.Command, args []string) error {

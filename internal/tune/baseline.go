@@ -136,7 +136,7 @@ func (s *search) checkObeyed(r Run) error {
 	least := slices.Min(values(base, func(r Run) float64 { return float64(r.held()) }))
 
 	// One process of several may defy the limit while the others make it worth having.
-	collectsNoMore := float64(r.GC.Cycles) <= 1.15*most(func(r Run) float64 { return float64(r.GC.Cycles) })+1
+	collectsNoMore := float64(r.GC.Cycles) <= 1.6*most(func(r Run) float64 { return float64(r.GC.Cycles) })+2
 	if defiant(r) && collectsNoMore && (r.complete() || r.Phase == Listed) {
 		return problemf(IgnoresSettings, "the command ignores the settings: with GOMEMLIMIT=%s its heap still aimed for %s; "+
 			"look for a call of debug.SetMemoryLimit, or a script that sets the variable",

@@ -37,7 +37,7 @@ type Options struct {
 	FilesAreReclaimed bool
 }
 
-// NoConfirmation, as [Options.Confirm], takes the result without fresh runs.
+// NoConfirmation is the [Options.Confirm] that takes the result without fresh runs.
 const NoConfirmation = -1
 
 // DefaultOptions returns the options of a user who gives no flag.

@@ -40,6 +40,7 @@ type errorLog struct {
 	gc       tune.Collector
 	whole    int // cycles whose line was not torn
 	last     cycle
+	several  bool        // processes have written cycles
 	serving  atomic.Bool // set once a server is ready, since every heap grows until then
 	lives    []int64     // while serving
 	stride   int
@@ -94,21 +95,25 @@ func (l *errorLog) add(c cycle) {
 	gc.MaxLive = max(gc.MaxLive, (c.live+c.roots)*bytesize.MiB)
 	gc.MaxHeap = max(gc.MaxHeap, (c.end+c.roots)*bytesize.MiB)
 
-	if c.number == 1 {
-		l.last = cycle{}
-	}
-	if before := l.last.live + l.last.roots + 1; c.number == l.last.number+1 {
-		// The goal of a cycle that one large allocation began is raised to where the heap then stood.
-		jumped := c.goal <= c.start+1 && c.start > 2*before+4
-		if !jumped && c.goal > before+before/10+4 {
-			gc.MaxFreeGoal = max(gc.MaxFreeGoal, c.goal*bytesize.MiB)
-		}
+	if l.several = l.several || c.number != l.last.number+1; l.choseFreely(c) {
+		gc.MaxFreeGoal = max(gc.MaxFreeGoal, c.goal*bytesize.MiB)
 	}
 	l.last = c
 
 	if l.whole++; l.serving.Load() {
 		l.noteLive(c.live)
 	}
+}
+
+// choseFreely reports whether a cycle's goal was well above the live heap that it was set from.
+func (l *errorLog) choseFreely(c cycle) bool {
+	before := l.last.live + l.last.roots + 1
+	if l.several { // The last line may be another process's.
+		before = max(before, c.live+c.roots+1)
+	}
+	// The goal of a cycle that one large allocation began is raised to where the heap then stood.
+	jumped := c.goal <= c.start+1 && c.start > 2*before+4
+	return c.number == l.last.number+1 && !jumped && c.goal > before+before/10+4
 }
 
 func (l *errorLog) noteLive(live int64) {

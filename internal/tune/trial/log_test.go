@@ -53,6 +53,7 @@ func TestOnlyAGoalThatWasChosenFreelyCounts(t *testing.T) {
 		"doubling":             {gcLine(1, 3, 50, 4) + gcLine(2, 96, 50, 101), 101},
 		"thrashing":            {gcLine(1, 3, 50, 4) + gcLine(2, 51, 52, 51), 0},
 		"one large allocation": {gcLine(1, 200, 200, 200), 0},
+		"two in step":          {gcLine(1, 3, 3, 4) + gcLine(1, 3, 50, 4) + gcLine(2, 90, 90, 90), 0},
 		"another process":      {gcLine(1, 3, 2, 4) + gcLine(7, 90, 90, 91), 0},
 	} {
 		if got := readLog(test.trace, io.Discard).collector().MaxFreeGoal; got != test.want*mib {
