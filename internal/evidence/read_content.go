@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/headroom/headroom/internal/htmlpage"
 )
 
 const inputSniff = 512 // bytes by which content is recognised
@@ -116,6 +118,9 @@ func (in *input) dispatch(name string, r *bufio.Reader, depth int) error {
 		return in.heldZip(name, r, depth)
 	case bundleIsTar(start):
 		return in.tar(name, r, depth)
+	}
+	if htmlpage.Matches(start) { // it quotes a verdict and its fix, which would pass for prose about the program
+		return errors.New("it is a page that headroom wrote, and not evidence")
 	}
 	for _, format := range binaryFormats {
 		var matches bool
