@@ -70,6 +70,7 @@ type Result struct {
 	Peak        int64 // the most memory resident in the tree at once, shared pages counted once; 0 if unknown
 	PeakIsBound bool  // the tree was too small to measure, and Peak is only an upper bound
 	PeakFiles   int64 // about how much of Peak was mapped files, which the kernel can drop
+	PeakHeldSum int64 // the highest sum of the processes' undroppable memory: sampled more often, with shared pages in full
 	CgroupPeak  int64 // the most unreclaimable memory seen under the kernel's limit, in the tree or not
 	Largest     Process
 

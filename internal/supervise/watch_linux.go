@@ -136,6 +136,7 @@ func (w *watcher) updatePeak(now footprint, processes int) {
 			w.seen.Largest = m.Process
 		}
 	}
+	w.seen.PeakHeldSum = max(w.seen.PeakHeldSum, now.held)
 	if now.total() <= w.seen.Peak {
 		return
 	}
@@ -209,7 +210,7 @@ func (w *watcher) finish(result *Result, maxRSS int64) {
 	w.countKills(ended)
 
 	result.Peak, result.PeakFiles, result.CgroupPeak = w.seen.Peak, w.seen.PeakFiles, w.seen.CgroupPeak
-	result.Largest = w.seen.Largest
+	result.Largest, result.PeakHeldSum = w.seen.Largest, w.seen.PeakHeldSum
 	w.applyMaxRSS(result, maxRSS)
 
 	result.KillsKnown, result.KernelKills, result.KernelVictims = w.seen.KillsKnown, w.seen.KernelKills, w.suspects
