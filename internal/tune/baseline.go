@@ -33,6 +33,9 @@ func (s *search) measureBaseline() error {
 	}
 	s.governed = first.Governor
 	s.chooseRepeats(first)
+	if err := s.checkByEffect(first); err != nil {
+		return err
+	}
 	if len(s.Limits) > 0 {
 		return nil // The other repeats take turns with the list.
 	}
@@ -44,6 +47,18 @@ func (s *search) measureBaseline() error {
 	}
 	s.dropWarmUp()
 	return s.checkLatency()
+}
+
+// checkByEffect squeezes a large program whose collector was not seen, to learn whether it has one that obeys.
+func (s *search) checkByEffect(first Run) error {
+	if first.GC.Cycles > 0 || s.governed || first.PeakIsBound || first.held() < 2*smallestContainer {
+		return nil
+	}
+	r, err := s.run(Searching, Setting{Knobs: s.knobs(roundDown(float64(first.held())/3), defaultGOGC)})
+	if err != nil {
+		return err
+	}
+	return s.checkObeyed(r)
 }
 
 func (s *search) chooseRepeats(first Run) {

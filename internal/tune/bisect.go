@@ -59,7 +59,7 @@ func between(low, high int64) int64 {
 
 func (s *search) bisect(low, middle, high int64, gogc int) error {
 	for ; float64(high-low) > s.finestStep(high); middle = between(low, high) {
-		if !s.affordsAStep() {
+		if !s.worthAStep() {
 			return nil
 		}
 		steps := math.Log2(float64(high-low) / s.finestStep(high))
@@ -89,7 +89,7 @@ func (s *search) finestStep(soft int64) float64 {
 func (s *search) challenge(low int64, gogc int) error {
 	soft := roundDown(float64(s.best.Soft) - worthAnotherGOGC*softShare*float64(s.best.Limit))
 	tooSmall := func(r Run) bool { return r.Soft >= soft && r.Outcome == Killed && outgrown(r) }
-	if soft <= low || slices.ContainsFunc(s.runs, tooSmall) || !s.affordsAStep() {
+	if soft <= low || slices.ContainsFunc(s.runs, tooSmall) || !s.worthAStep() {
 		return nil
 	}
 	found, fast, err := s.try(s.knobs(soft, gogc))
@@ -106,7 +106,11 @@ func (s *search) challenge(low int64, gogc int) error {
 	return s.bisect(low, max(between(low, soft), roundDown(0.88*float64(soft))), soft, gogc)
 }
 
-func (s *search) affordsAStep() bool {
+// worthAStep reports whether there is anything left to save, and time to look for it.
+func (s *search) worthAStep() bool {
+	if s.best.Limit <= smallestContainer || s.runs[s.base[0]].PeakIsBound {
+		return false
+	}
 	const note = "The budget cut the search short, so a smaller container may do."
 	if s.affords(3 + s.confirmationRuns()) {
 		return true

@@ -2,6 +2,9 @@ package tune
 
 // findFloor looks under the recommendation for the smallest container in which the program ends at all.
 func (s *search) findFloor(lowestSoft int64) error {
+	if s.runs[s.base[0]].PeakIsBound {
+		return nil
+	}
 	low := max(Knobs{Soft: lowestSoft}.container()+s.outside, smallestContainer)
 	for left := floorRuns; left > 0 && s.affords(int(s.StopAfter)+1); left-- {
 		s.runsAhead = left

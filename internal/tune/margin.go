@@ -1,6 +1,10 @@
 package tune
 
-import "github.com/headroom/headroom/internal/bytesize"
+import (
+	"slices"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
 
 const (
 	// peakMargin is left above the highest peak seen, and killMargin above a limit that killed.
@@ -32,6 +36,12 @@ func (s *search) need(knobs Knobs) int64 {
 		}
 	}
 	if len(peaks) > 2 {
+		// A run that was lucky, as when two processes did not overlap, says nothing about the high tail.
+		middle := median(peaks)
+		lowest := middle - 2*(slices.Max(peaks)-middle)
+		for i := range peaks {
+			peaks[i] = max(peaks[i], lowest)
+		}
 		need = max(need, mean(peaks)+tailDeviations*deviation(peaks)+kernelUse)
 	}
 	return roundUp(need)

@@ -25,13 +25,15 @@ func TestProblemsRecommendNothing(t *testing.T) {
 	}{
 		"fails": {ordinary, func(_ int, r *tune.Run) { r.Outcome, r.Detail = tune.Failed, "exit status 3" }, nil,
 			tune.BaselineFailed, "exit status 3", 1},
-		"too large":          {ordinary, nil, func(o *tune.Options) { o.Ceiling = 300 * mib }, tune.BaselineFailed, "killed for lack of memory", 1},
-		"ignores":            {ignoring, nil, nil, tune.IgnoresSettings, "still aimed for 400 MiB", 6},
-		"ignores, untraced":  {ignoring, untraced(true), nil, tune.IgnoresSettings, "still reached", 6},
-		"large, but not Go":  {ignoring, untraced(false), nil, tune.NotGo, "not a Go program", 6},
-		"ignores, in a list": {ignoring, nil, func(o *tune.Options) { o.Limits = []int64{250 * mib, 600 * mib} }, tune.IgnoresSettings, "still aimed", 5},
-		"no limit fits":      {ordinary, nil, func(o *tune.Options) { o.Limits = []int64{100 * mib} }, tune.NothingFits, "add larger", 5},
-		"no time":            {ordinary, nil, func(o *tune.Options) { o.Budget = seconds(15) }, tune.OutOfBudget, "--budget", 2},
+		"too large":                 {ordinary, nil, func(o *tune.Options) { o.Ceiling = 300 * mib }, tune.BaselineFailed, "killed for lack of memory", 1},
+		"ignores":                   {ignoring, nil, nil, tune.IgnoresSettings, "still aimed for 400 MiB", 6},
+		"ignores, untraced":         {ignoring, untraced(true), nil, tune.IgnoresSettings, "still reached", 6},
+		"not Go, in a short budget": {ignoring, untraced(false), func(o *tune.Options) { o.Budget = seconds(80) }, tune.NotGo, "not a Go program", 2},
+		"not Go, in a list":         {ignoring, untraced(false), func(o *tune.Options) { o.Limits = []int64{600 * mib} }, tune.NotGo, "not a Go program", 2},
+		"large, but not Go":         {ignoring, untraced(false), nil, tune.NotGo, "not a Go program", 6},
+		"ignores, in a list":        {ignoring, nil, func(o *tune.Options) { o.Limits = []int64{250 * mib, 600 * mib} }, tune.IgnoresSettings, "still aimed", 5},
+		"no limit fits":             {ordinary, nil, func(o *tune.Options) { o.Limits = []int64{100 * mib} }, tune.NothingFits, "add larger", 5},
+		"no time":                   {ordinary, nil, func(o *tune.Options) { o.Budget = seconds(15) }, tune.OutOfBudget, "--budget", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, opts := newMachine(test.program, 0.01, 1), tune.DefaultOptions()

@@ -25,6 +25,7 @@ func (s *search) remarks() (notes []string) {
 		"A quieter machine or a larger --confirm would settle it.", 100*s.noise(s.cost))
 	add(!s.ByCPU && rec.CPURatio > 1.15+s.allowed(), "It takes %.1f times the baseline's CPU, on cores that were idle here. "+
 		"Under a CPU limit, tune with --by cpu.", rec.CPURatio)
+	add(base.PeakIsBound, "The program is smaller than headroom itself, so only a bound on its peak is known, and less may do.")
 	add(rec.Governed, "The program runs headroom's governor, which chooses GOMEMLIMIT and GOGC itself: set neither.")
 	growing := s.pick(func(r Run) bool { return r.Knobs == rec.Knobs && r.GC.Growing })
 	add(2*len(growing) > len(s.timings(rec.Knobs)), "The live heap was still growing when the load ended, so a longer one will need more. "+

@@ -53,7 +53,7 @@ func (r Result) facts() (facts []fact) {
 			files = fmt.Sprintf(", with %s of mapped files that the kernel can drop", bytesize.Format(rec.PeakFiles))
 		}
 		add("Confirmed", "%s; the highest peak was %s%s", runs, bytesize.Format(rec.Peak), files)
-		if r.Knee > 0 {
+		if r.Floor < r.Knee {
 			add("Floor", "it kept its speed down to %s, and still finished in %s", containerSize(r.Knee), containerSize(r.Floor))
 		}
 	}

@@ -146,6 +146,10 @@ func (p *Program) measure(run *tune.Run, result supervise.Result, log *errorLog)
 	if run.PeakIsBound && p.Server != nil && result.Largest.Peak > 0 {
 		run.Peak, run.PeakIsBound = result.Largest.Peak, false
 	}
+	// Go processes share no heap, so the sum is near the truth, and it misses fewer spikes.
+	if sum := result.PeakHeldSum + result.PeakFiles; sum > run.Peak {
+		run.Peak, run.PeakIsBound = sum, false
+	}
 	run.GC = log.collector()
 	run.IsGo = run.GC.Traced || isGoBinary(p.Args[0])
 	run.Governor = log.governor && governorIsOn(p.Env)
