@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/headroom/headroom/internal/recording"
@@ -25,8 +27,11 @@ func (f *Facts) addRecording(t Timeline) {
 		f.GoPrograms = append(f.GoPrograms, Name{name, t.At})
 	}
 	readings := recording.Spread(samples, recordingReadings)
-	if last.Heap > 0 || last.Live > 0 {
-		for _, s := range readings {
+	f.Settings = append(f.Settings, t.startingSettings()...)
+	// From outside, the runtime's figures can be missing at any moment, and most of all in a burst.
+	if known := slices.DeleteFunc(slices.Clone(readings), func(s recording.Sample) bool { return s.Heap == 0 && s.Live == 0 }); len(known) > 0 &&
+		(t.Outside || last.Heap > 0 || last.Live > 0) {
+		for _, s := range known {
 			f.Runtime = append(f.Runtime, t.runtimeStats(s))
 		}
 		f.Runtime[len(f.Runtime)-1].RecentGap = recordingGap(samples)
@@ -42,6 +47,20 @@ func (f *Facts) addRecording(t Timeline) {
 		f.Processes = append(f.Processes, t.table(last, name)...)
 	}
 	f.chooseProfiles(t, last)
+}
+
+// startingSettings returns the variables that a program recorded from outside was started with.
+func (t Timeline) startingSettings() (settings []Setting) {
+	i := slices.IndexFunc(t.Events, func(e recording.Event) bool { return e.Kind == "settings" })
+	if !t.Outside || i < 0 {
+		return nil
+	}
+	for entry := range strings.FieldsSeq(t.Events[i].Text) {
+		if name, value, _ := strings.Cut(entry, "="); settingValid(name, value) {
+			settings = append(settings, Setting{name, value, t.At})
+		}
+	}
+	return settings
 }
 
 // Kills returns how many processes the kernel killed in the cgroup during the run, as far as the run saw.
