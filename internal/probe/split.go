@@ -12,6 +12,7 @@ type ration struct {
 	ratio  time.Duration // of waiting to working
 	saving time.Duration // the most waiting that can be saved up
 	next   time.Time
+	cost   time.Duration // of the last reading
 }
 
 func (r *ration) allows() bool { return !time.Now().Before(r.next) }
@@ -20,7 +21,9 @@ func (r *ration) spend(began time.Time) {
 	if oldest := began.Add(-r.saving); r.next.Before(oldest) {
 		r.next = oldest
 	}
-	r.next = r.next.Add(r.ratio * time.Since(began))
+	// One slow reading is more likely our losing the CPU, as a throttled container does, than a dear one.
+	cost := time.Since(began)
+	r.next, r.cost = r.next.Add(r.ratio*min(cost, r.cost)), cost
 }
 
 // A split tells Go's part of a process's anonymous memory from that of cgo and mmap. Only smaps can, for which the kernel
@@ -30,6 +33,7 @@ type split struct {
 	walked            time.Time
 	isGo              bool
 	anonymous, native int64   // at the last walk
+	highest           int64   // at any walk
 	nativeShare       float64 // of the last change
 }
 
@@ -39,18 +43,20 @@ func newSplit() split { return split{walks: ration{ratio: 100, saving: 10 * time
 func (s *split) update(smaps string, anonymous int64) (native int64, isGo bool) {
 	moved := max(anonymous-s.anonymous, s.anonymous-anonymous) > max(anonymous/64, bytesize.MiB)
 	stale := time.Since(s.walked) > 10*time.Second || !s.isGo && time.Since(s.walked) > time.Second
-	if (moved || stale) && s.walks.allows() {
-		s.walked = time.Now()
-		s.walk(smaps)
+	// A verdict rests on the climb to a new high, which cannot come often.
+	climbed := anonymous > s.highest+max(s.highest/8, 4*bytesize.MiB)
+	if climbed || (moved || stale) && s.walks.allows() {
+		s.walked, s.highest = time.Now(), max(s.highest, anonymous)
+		s.walk(smaps, anonymous)
 		s.walks.spend(s.walked)
 	}
 	native = s.native + int64(s.nativeShare*float64(anonymous-s.anonymous))
 	return min(max(native, 0), anonymous), s.isGo
 }
 
-func (s *split) walk(smaps string) {
+func (s *split) walk(smaps string, before int64) {
 	a, err := arenasOf(smaps)
-	if err != nil || !a.found {
+	if err != nil || !a.found || a.resident+a.others < before-before/8 {
 		// A process that dies during the walk shows a part of its mappings, so what is known stays.
 		if !s.isGo {
 			s.anonymous = a.others
