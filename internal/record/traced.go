@@ -44,7 +44,7 @@ func (r *run) addTraceLine(line string) {
 	// A program that thrashes collects more often than is worth writing down.
 	if t := &r.traced; t.accept(now, cycle) && (t.written == 0 || now-t.written >= urgentPause) {
 		t.written = now
-		r.journal.add(&recording.Collection{Time: now, Number: int64(cycle.Number), Live: cycle.Live, Goal: cycle.Goal, Forced: cycle.Forced})
+		r.journal.add(&recording.Collection{Time: now, Number: int64(cycle.Number), Live: cycle.Live, Forced: cycle.Forced})
 	}
 }
 
