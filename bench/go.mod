@@ -9,7 +9,13 @@ require (
 	go.etcd.io/bbolt v1.4.3
 )
 
-require golang.org/x/exp v0.0.0-20251023183803-a4bb9ffd2546 // indirect
+require (
+	github.com/influxdata/tdigest v0.0.1 // indirect
+	github.com/josharian/intern v1.0.0 // indirect
+	github.com/mailru/easyjson v0.7.7 // indirect
+	github.com/tsenart/vegeta/v12 v12.8.4 // indirect
+	golang.org/x/exp v0.0.0-20251023183803-a4bb9ffd2546 // indirect
+)
 
 require (
 	github.com/chromedp/cdproto v0.0.0-20250724212937-08a3db8b4327
