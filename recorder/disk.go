@@ -39,6 +39,10 @@ func (d *disk) open() {
 }
 
 func (d *disk) tellOf(previous recording.Run) {
+	// One that is larger than we ever write would take the program's memory to read.
+	if info, err := os.Stat(filepath.Join(previous.Dir, recording.TimelineFile)); err != nil || info.Size() > bytesize.MiB {
+		return
+	}
 	t, err := recording.ReadRun(previous.Dir)
 	if err != nil || t.End != nil {
 		return

@@ -25,6 +25,8 @@ const (
 	// What a profile allocates: the compressor, and a record for each goroutine.
 	profileCost   = 2 * bytesize.MiB
 	goroutineCost = 768
+	// stackCost is what finding the largest sites allocates for each sampled stack.
+	stackCost = 1024
 	// A goroutine profile stops the world for a time that grows with their number.
 	mostGoroutines = 500_000
 )
@@ -44,8 +46,9 @@ type profiler struct {
 	mu      sync.Mutex
 	pending demand
 
-	flight *trace.FlightRecorder
-	forced time.Duration // spent in collections of ours
+	flight     *trace.FlightRecorder
+	forced     time.Duration // spent in collections of ours
+	goroutines int64         // at their last profile
 }
 
 // ask replaces any demand that waits.
@@ -54,6 +57,12 @@ func (p *profiler) ask(d demand) {
 	p.pending = d
 	p.mu.Unlock()
 	signal(p.woken)
+}
+
+func (p *profiler) demanded() demand {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.pending
 }
 
 func (p *profiler) loop() {
@@ -66,15 +75,12 @@ func (p *profiler) loop() {
 		case <-p.quit:
 			return
 		case <-p.woken:
-			p.mu.Lock()
-			d := p.pending
-			p.mu.Unlock()
-			if behind := p.take(d); behind && owed == nil {
+			if behind := p.take(p.demanded()); behind && owed == nil {
 				owed = time.After(catchUp)
 			}
 		case <-owed:
 			owed = nil
-			if s, _, err := p.meter.Read(); err == nil {
+			if s, _, err := p.meter.Read(); err == nil && canList(s) {
 				p.catchUp(s)
 			}
 		}
@@ -96,14 +102,23 @@ func (p *profiler) startFlight() (stop func()) {
 func (p *profiler) take(d demand) (behind bool) {
 	baseline := d.reason == recording.Baseline
 	p.noteProcesses(d.Sample)
+	if !canList(d.Sample) {
+		p.disk.skipped(recording.File{Kind: recording.HeapFile, Time: p.now()}, "there is too little memory left to take it")
+		return false
+	}
 	sites := p.sites.ofHeap(p.now())
 	if behind = isBehind(sites, d.Sample); behind && (d.pressing || baseline) && p.mayForce() {
 		p.noteSites(sites) // in case the collection does not end in time
 		p.force()
 		sites, behind = p.sites.ofHeap(p.now()), false
+		go p.contain(p.snapshots.amend)
 	}
 	p.saveHeap(sites, d.Sample, baseline)
-	p.saveGoroutines(d.Sample, baseline)
+	// A collection takes time, in which the room may have gone. And in a burst, the next heap profile says more than the same goroutines again.
+	if now, _, err := p.meter.Read(); err == nil && (baseline || len(p.woken) == 0 || now.Goroutines > p.goroutines+p.goroutines/8+fewGoroutines) {
+		p.goroutines = now.Goroutines
+		p.saveGoroutines(now, baseline)
+	}
 	if p.flight != nil && !baseline {
 		p.disk.save(recording.File{Kind: recording.TraceFile, Time: p.now()}, func(w io.Writer) error {
 			_, err := p.flight.WriteTo(w)
@@ -135,10 +150,30 @@ func (p *profiler) mayForce() bool {
 	return !p.observing && !headroom.Current().Observing && p.forced < forceAllowance+p.now()/forceShare
 }
 
+// force may wait through several of the program's own collections, each of which brings the profile nearer.
 func (p *profiler) force() {
-	began := time.Now()
-	runtime.GC()
-	p.forced += time.Since(began)
+	began, done, asked := time.Now(), make(chan struct{}), false
+	go func() {
+		runtime.GC()
+		close(done)
+	}()
+	for waiting := true; waiting; {
+		select {
+		case <-done:
+			waiting = false
+		case <-p.woken:
+			if asked = true; canList(p.demanded().Sample) {
+				p.noteSites(p.sites.ofHeap(p.now()))
+			}
+		}
+	}
+	if p.forced += time.Since(began); asked {
+		signal(p.woken)
+	}
+	// A large copy holds up each pause of the collector, so the timeline may get no turn between this and the kill.
+	if s, _, err := p.meter.Read(); err == nil {
+		p.disk.note(&s)
+	}
 }
 
 func (p *profiler) now() time.Duration { return time.Since(p.head.Started) }
@@ -190,6 +225,13 @@ func (p *profiler) fits(file recording.File, s recording.Sample, cost int64) boo
 // hasRoom takes a program that lives well past its limit to have none that is enforced.
 func hasRoom(s recording.Sample, cost int64) bool {
 	return s.Limit <= 0 || s.Need()+2*cost <= s.Limit || s.Use() > s.Limit+s.Limit/16
+}
+
+// canList reports whether there is memory to find the heap's largest sites in. The usual few always fit.
+func canList(s recording.Sample) bool {
+	stacks, _ := runtime.MemProfile(nil, false)
+	cost := int64(stacks) * stackCost
+	return cost < bytesize.MiB/2 || hasRoom(s, cost)
 }
 
 func (p *profiler) noteProcesses(s recording.Sample) {

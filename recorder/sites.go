@@ -27,6 +27,13 @@ type sites struct {
 	mu        sync.Mutex
 	baselines map[string]map[string]int64 // by kind, and then by the site's calls
 	latest    map[string]siteList
+	levels    map[string]level // of the heap's sites
+}
+
+// A level is what a site has held, give or take a tenth, since some time.
+type level struct {
+	amount int64
+	since  time.Duration
 }
 
 func newSites() *sites {
@@ -96,8 +103,37 @@ func (s *sites) name(kind string, at time.Duration, byStack map[stack]int64) sit
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	list.before = s.baselines[kind]
+	if kind == recording.HeapFile {
+		list.before = s.settle(list)
+	}
 	s.latest[kind] = list
 	return list
+}
+
+// settle returns the baseline of a heap's sites, in which one that stopped growing long ago has all that it holds.
+// A program that leaks from the start is never calm, and what it loaded then would otherwise seem to have grown most.
+func (s *sites) settle(list siteList) map[string]int64 {
+	before, levels := map[string]int64{}, map[string]level{}
+	for calls, amount := range list.amounts {
+		l, known := s.levels[calls]
+		if !known || amount > l.amount+l.amount/10 || amount < l.amount/2 {
+			l = level{amount, list.at}
+		}
+		levels[calls], before[calls] = l, list.before[calls]
+	}
+	var growing int64
+	for calls, l := range levels {
+		if l.since > list.at/4*3 {
+			growing += list.amounts[calls] - before[calls]
+		}
+	}
+	for calls, l := range levels {
+		if l.since <= list.at/4*3 && growing >= list.total/8 {
+			before[calls] = max(before[calls], l.amount)
+		}
+	}
+	s.levels = levels
+	return before
 }
 
 // latestOf returns the last list of a kind, which is empty if there has been none.

@@ -26,6 +26,10 @@ type snapshots struct {
 	history recording.History
 	next    time.Duration
 	quiet   time.Duration
+
+	told        recording.Sample // that of the last snapshot
+	toldAtLimit bool             // since the last that was due
+	behind      bool             // its heap profile missed much of the heap
 }
 
 // note is shown every sample. It looks for itself too, since a burst may outrun the governor, or there may be none.
@@ -36,10 +40,23 @@ func (n *snapshots) note(s recording.Sample, urgency recording.Urgency) {
 	if s.Time > n.next+n.quiet {
 		n.quiet = 0
 	}
-	full := s.Need() >= s.Limit/100*92 && s.Use() <= s.Limit
-	critical := s.Pressure == 2 || urgency == recording.Imminent || full
-	if critical && n.due(s.Time) {
+	critical := s.Pressure == 2 || urgency == recording.Imminent || (s.Full() || s.Short() && s.AtLimit()) && s.Use() <= s.Limit
+	// A start-up's snapshot must not stand in for that of the leak after it. The limit bounds how often this can hold.
+	worse := n.told.Limit > 0 && n.told.Need() < s.Limit && (s.Need() >= n.told.Need()+s.Limit/12 || s.AtLimit() && !n.toldAtLimit)
+	if critical && (n.due(s.Time) || worse) {
+		n.told, n.toldAtLimit = s, n.toldAtLimit || s.AtLimit()
 		go n.contain(n.write)
+	}
+}
+
+// amend repeats a snapshot that came before the collection which names its cause.
+func (n *snapshots) amend() {
+	n.mu.Lock()
+	behind := n.behind && time.Since(n.head.Started) < n.next-n.quiet+firstQuiet
+	n.behind = false
+	n.mu.Unlock()
+	if behind {
+		n.write()
 	}
 }
 
@@ -58,7 +75,7 @@ func (n *snapshots) due(now time.Duration) bool {
 		return false
 	}
 	n.quiet = min(max(2*n.quiet, firstQuiet), longestQuiet)
-	n.next = now + n.quiet
+	n.next, n.toldAtLimit = now+n.quiet, false
 	return true
 }
 
@@ -70,10 +87,11 @@ func (n *snapshots) write() {
 	t := recording.Timeline{Header: n.head, Running: true, Processes: otherProcesses(n.meter.Group(), s)}
 	n.mu.Lock()
 	t.Samples = append(n.history.Before(s.Time), s)
+	n.told, n.toldAtLimit = s, n.toldAtLimit || s.AtLimit()
 	n.mu.Unlock()
 	// A look that was taken a moment ago will do, and a new one may not end before the kill.
 	heap, goroutines := n.sites.latestOf(recording.HeapFile), n.sites.latestOf(recording.GoroutineFile)
-	if heap.total < s.Live/4*3 || s.Time-heap.at > recent {
+	if (heap.total < s.Live/4*3 || s.Time-heap.at > recent) && canList(s) {
 		heap = n.sites.ofHeap(s.Time)
 	}
 	if s.Time-goroutines.at > recent && hasRoom(s, goroutineCost/2*s.Goroutines) && s.Goroutines <= mostGoroutines {
@@ -81,6 +99,10 @@ func (n *snapshots) write() {
 	}
 	heap.at, goroutines.at = s.Time, s.Time
 	t.Sites = append(heap.largest(), goroutines.largest()...)
+	// Two at once would mix their lines.
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.behind = heap.total < s.Heap/2
 	for _, line := range t.Summary() {
 		n.log.Warn(strings.TrimPrefix(line, hostlog.Prefix))
 	}

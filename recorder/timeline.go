@@ -21,8 +21,11 @@ type timeline struct {
 }
 
 func (t *timeline) loop() {
+	lookout := openLookout(t.meter.Group())
+	defer lookout.file.Close()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
+	var due time.Duration
 	for {
 		select {
 		case <-t.quit:
@@ -30,12 +33,14 @@ func (t *timeline) loop() {
 			return
 		case <-timer.C:
 		case <-t.woken:
-			if early := t.last.Time + recording.LeastWait - time.Since(t.head.Started); early > 0 {
-				timer.Reset(early)
-				continue
-			}
+			due = min(due, t.last.Time+recording.LeastWait)
 		}
-		timer.Reset(t.tick())
+		if time.Since(t.head.Started) >= due || lookout.seesJump() {
+			wait := t.tick()
+			due = time.Since(t.head.Started) + wait
+			lookout.reset(t.last)
+		}
+		timer.Reset(lookout.shorten(due - time.Since(t.head.Started)))
 	}
 }
 
@@ -49,7 +54,8 @@ func (t *timeline) tick() time.Duration {
 	wait, urgency := t.pace.Next(s)
 	// First, since the disk may be slow.
 	if reason := t.trigger.Next(s); reason != recording.NoReason {
-		t.profiler.ask(demand{s, reason, urgency >= recording.Near})
+		// Under a GOMEMLIMIT, a burst passes for garbage until a collection has seen it.
+		t.profiler.ask(demand{s, reason, urgency >= recording.Near || s.Limit > 0 && s.Use() >= s.Limit/4})
 	}
 	t.snapshots.note(s, urgency)
 

@@ -30,8 +30,11 @@ func killInRecording(facts *evidence.Facts) (Proof, bool) {
 	switch {
 	case t.End != nil && t.End.OOMKilled:
 		return Proof{fmt.Sprintf("It was killed for want of memory after %s, last seen with %s in use", runtimeSpan(t.Lasted()), use), t.At}, true
-	case t.Died():
+	case t.Died() && (t.Reached() || t.Kills() > 0):
 		return Proof{fmt.Sprintf("The recording breaks off after %s, with %s in use, as it does at an OOM kill", runtimeSpan(t.Lasted()), use), t.At}, true
+	case t.Died():
+		return Proof{fmt.Sprintf("The recording breaks off after %s, with %s in use: an OOM kill that outran it looks like this, and so does an ordinary exit",
+			runtimeSpan(t.Lasted()), use), t.At}, true
 	case t.Kills() > 0:
 		return Proof{fmt.Sprintf("The kernel killed a process of its cgroup after %s, when %s was in use", runtimeSpan(s.Time), use), t.At}, true
 	}

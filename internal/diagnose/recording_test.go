@@ -45,6 +45,35 @@ func TestRecordedKills(t *testing.T) {
 	}
 }
 
+// These are of a program that loads a catalog first. The job ends by itself at 90% of its limit.
+func TestALoadIsNeitherALeakNorAKill(t *testing.T) {
+	for name, want := range map[string]struct {
+		confidence Confidence
+		function   string
+	}{"leak-after-load": {High, "main.guiltyLeak"}, "burst-unprofiled": {Medium, ""}, "job-near-limit": {Medium, "main.loadCatalog"}} {
+		_, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, name+".tar.gz"))
+		if got.Kind != HeapGrowth || got.Confidence != want.confidence || got.Location == nil != (want.function == "") ||
+			got.Location != nil && got.Location.Function != want.function {
+			t.Errorf("%s: got %+v", name, got)
+		}
+		if killed := slices.ContainsFunc(got.Evidence, func(p Proof) bool { return strings.Contains(p.Text, "as it does at an OOM kill") }); killed != (want.confidence == High) {
+			t.Errorf("%s: got %+v", name, got.Evidence)
+		}
+	}
+}
+
+func TestAHeapThatStandsIsNotBlamedForWhatGrowsBesideIt(t *testing.T) {
+	const log = `headroom: snapshot: memory is short; 122 MiB in use 1.78s after the start at 2026-12-25T15:36:15Z
+headroom: snapshot: at 270ms: limit 128 MiB, Go 33.8 MiB, live heap 27.4 MiB, heap 32.6 MiB;
+headroom: snapshot: at 1.01s: limit 128 MiB, Go 33.8 MiB, live heap 27.4 MiB, heap 32.6 MiB;
+headroom: snapshot: at 1.78s: limit 128 MiB, Go 39.2 MiB, other processes 83 MiB, live heap 30.3 MiB, heap 32.6 MiB;
+headroom: snapshot: heap 30.9 MiB (baseline 1.6 MiB) in main.readPrices example.com/shop/main.go:21;
+`
+	if _, got := readRecording(t, evidence.Options{Stdin: strings.NewReader(log)}, "-"); got.Kind != OtherProcess {
+		t.Errorf("got %+v", got)
+	}
+}
+
 // unpack puts the named recordings into one folder, and returns the path of the last one's timeline.
 func unpack(t *testing.T, dir string, names ...string) (timeline string) {
 	t.Helper()

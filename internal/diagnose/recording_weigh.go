@@ -9,9 +9,14 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// weighByRecording corrects the rules, each of which sees its own part, by a sample that has all of the parts at the
-// moment when memory ran out.
+// weighByRecording corrects the rules by what only a recording knows.
 func weighByRecording(facts *evidence.Facts, found []Finding) []Finding {
+	return weighByEnd(facts, weighByParts(facts, found))
+}
+
+// weighByParts corrects the rules, each of which sees its own part, by a sample that has all of the parts at the
+// moment when memory ran out.
+func weighByParts(facts *evidence.Facts, found []Finding) []Finding {
 	t, s, recorded := recordedMoment(facts)
 	kill, killed := killInRecording(facts)
 	if !recorded || !killed && !s.Short() {
@@ -25,11 +30,26 @@ func weighByRecording(facts *evidence.Facts, found []Finding) []Finding {
 		HeapGrowth: inHeap, LargeAllocation: inHeap, GCHeadroom: s.Go + s.Unsplit, AllocChurn: s.Go + s.Unsplit,
 		GoroutineLeak: s.Go + s.Unsplit + s.Kernel, OffHeap: s.Native + s.Unsplit, OtherProcess: s.Others,
 	}
+	// A heap that was loaded at the start and has stood since is not what filled the limit.
+	outside := func(s recording.Sample) int64 { return s.Native + s.Others + s.Tmpfs + s.Kernel }
+	if half := sampleAt(t, s.Time/2); s.Live > 0 && s.Untouched() < s.Use()/8 && outside(s) >= s.Use()/3 &&
+		outside(s)-outside(half) >= max(4*(s.Live-half.Live), s.Use()/8) {
+		held[HeapGrowth], held[LargeAllocation] = 0, 0
+	}
 	found = slices.DeleteFunc(found, func(f Finding) bool {
 		part, measured := held[f.Kind]
 		return measured && part < s.Use()/4
 	})
-	if f, ok := causeInSample(t, s, found); ok {
+	if burstOutranProfiles(facts, t, s) {
+		found = slices.DeleteFunc(found, func(f Finding) bool { return f.Kind == HeapGrowth })
+		found = append(found, Finding{
+			Kind: HeapGrowth, Confidence: Medium, Share: 1, Fix: growthFix, Explains: []Kind{GCHeadroom, GCThrash},
+			Summary:  fmt.Sprintf("The live heap shot up to %s, too quickly for a profile to name the function", bytesize.Format(s.Live)),
+			Evidence: []Proof{{"The last heap profile shows only what was there before", t.At}},
+			Next:     []Step{moreMemoryStep},
+		})
+	}
+	if f, ok := causeInSample(facts, t, s, found); ok {
 		found = append(found, f)
 	}
 	for i := range found {
@@ -40,6 +60,9 @@ func weighByRecording(facts *evidence.Facts, found []Finding) []Finding {
 		}) {
 			f.Confidence, f.Explains = High, append(f.Explains, HeapGrowth)
 		}
+		if f.Kind == GoroutinePileup {
+			f.Location = allocatorInCrowd(facts, f.Location, found)
+		}
 		if f.Confidence == High && f.Kind != GCThrash {
 			if rise, ok := riseInRecording(t, s); ok {
 				f.Evidence = append(f.Evidence, rise)
@@ -49,40 +72,13 @@ func weighByRecording(facts *evidence.Facts, found []Finding) []Finding {
 			}
 		}
 	}
-	// Under a memory limit, whatever fills it ends in back-to-back collections.
-	if slices.ContainsFunc(found, func(f Finding) bool { return f.Kind != GCThrash && f.Confidence == High }) {
+	// Under a memory limit, whatever fills it ends in back-to-back collections, and they kill nothing.
+	if slices.ContainsFunc(found, func(f Finding) bool {
+		return f.Kind != GCThrash && (f.Confidence == High || killed && f.Confidence == Medium)
+	}) {
 		found = slices.DeleteFunc(found, func(f Finding) bool { return f.Kind == GCThrash })
 	}
 	return found
-}
-
-// causeInSample is for a burst that outran the profiles, and a heap that is simply too large.
-func causeInSample(t evidence.Timeline, s recording.Sample, found []Finding) (Finding, bool) {
-	has := func(kinds ...Kind) bool {
-		return slices.ContainsFunc(found, func(f Finding) bool { return f.Confidence > Low && slices.Contains(kinds, f.Kind) })
-	}
-	proof := Proof{fmt.Sprintf("The heap was %s, of which %s was known to be live, under a limit of %s",
-		bytesize.Format(s.Heap), bytesize.Format(s.Live), bytesize.Format(s.Limit)), t.At}
-	switch {
-	case s.Limit == 0:
-	case s.Untouched() >= s.Limit/2 && s.Heap > s.Limit && !has(LargeAllocation):
-		f := Finding{
-			Kind: LargeAllocation, Confidence: Medium, Share: 1, Evidence: []Proof{proof}, Fix: largeFix(nil), Explains: []Kind{HeapGrowth, GCHeadroom},
-			Summary: fmt.Sprintf("About %s was allocated at a stroke, more than the limit has room for", bytesize.Format(s.Untouched())),
-			Next:    []Step{{"To get its stack, make the allocation fail instead of the kernel killing", "ulimit -v SIZE_IN_KIB; ./app 2>crash.log; headroom doctor crash.log"}},
-		}
-		if i := slices.IndexFunc(found, func(f Finding) bool { return f.Kind == HeapGrowth && f.Location != nil }); i >= 0 {
-			f.Location, f.Next = found[i].Location, nil
-		}
-		return f, true
-	case s.Live >= s.Limit/3*2 && !has(HeapGrowth, LargeAllocation, GoroutineLeak, GoroutinePileup, GCHeadroom, GCThrash):
-		return Finding{
-			Kind: HeapGrowth, Confidence: Medium, Share: 0.5, Evidence: []Proof{proof}, Fix: growthFix,
-			Summary: fmt.Sprintf("The live heap of %s leaves too little of %s", bytesize.Format(s.Live), bytesize.Format(s.Limit)),
-			Next:    []Step{heapStep("To find the function whose objects are kept")},
-		}, true
-	}
-	return Finding{}, false
 }
 
 // riseInRecording tells a burst from a slow climb.

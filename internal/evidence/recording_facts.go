@@ -153,7 +153,11 @@ func (t Timeline) table(s recording.Sample, name string) []Process {
 	for _, p := range named {
 		size := t.figure(int64(float64(s.Others) * float64(p.Resident) / float64(max(sum, 1))))
 		if p.Name == name[:min(len(name), len(p.Name))] { // the kernel cuts a name short
-			p.Name = fmt.Sprintf("%s (another process, PID %d)", p.Name, p.PID)
+			if len(named) > 1 { // workers of one name are counted together
+				p.Name += " (another process)"
+			} else {
+				p.Name = fmt.Sprintf("%s (another process, PID %d)", p.Name, p.PID)
+			}
 		}
 		rows = append(rows, Process{Snapshot: t.snapshot(s), PID: int(p.PID), Name: p.Name, Resident: size, Anonymous: size})
 	}

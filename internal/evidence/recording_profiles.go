@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/headroom/headroom/internal/recording"
@@ -14,8 +15,8 @@ import (
 func (f *Facts) chooseProfiles(t Timeline, at recording.Sample) {
 	until := at.Time + 2*time.Second // a profile follows the sample that asked for it
 	var hasHeap, hasGoroutines bool
-	f.Heaps, hasHeap = chooseOfRun(t, until, f.Heaps, func(h HeapProfile) (Origin, int64) { return h.At, h.InUse.Value })
-	f.Goroutines, hasGoroutines = chooseOfRun(t, until, f.Goroutines, func(d GoroutineDump) (Origin, int64) { return d.At, int64(d.Total) })
+	f.Heaps, hasHeap = chooseOfRun(t, until, f.Heaps, func(h HeapProfile) (Origin, int64) { return h.At, h.InUse.Value }, afterLoading)
+	f.Goroutines, hasGoroutines = chooseOfRun(t, until, f.Goroutines, func(d GoroutineDump) (Origin, int64) { return d.At, int64(d.Total) }, nil)
 	switch sites := t.LatestSites(recording.HeapFile, until); {
 	case len(sites) == 0:
 	case !hasHeap:
@@ -23,7 +24,7 @@ func (f *Facts) chooseProfiles(t Timeline, at recording.Sample) {
 	default:
 		// They are noted first, so the kill may have come between them and their profile.
 		last, noted := f.Heaps[len(f.Heaps)-1], t.heapOf(sites, false)
-		if noted.Time.After(last.Time) && noted.InUse.Value > 2*last.InUse.Value {
+		if noted.Time.After(last.Time) && noted.InUse.Value > last.InUse.Value/4*5 {
 			f.Heaps = append(f.Heaps, noted)
 		}
 	}
@@ -32,13 +33,47 @@ func (f *Facts) chooseProfiles(t Timeline, at recording.Sample) {
 	}
 }
 
-// chooseOfRun leaves alone the profiles that are not the run's own.
-func chooseOfRun[P any](t Timeline, until time.Duration, all []P, describe func(P) (Origin, int64)) (chosen []P, found bool) {
-	type taken struct {
-		recording.File
-		profile P
-		size    int64
+// A takenProfile is one of a run's.
+type takenProfile[P any] struct {
+	recording.File
+	profile P
+	size    int64
+}
+
+// afterLoading drops the profiles from before the end of a load: a site that grew the most, but stopped long before
+// the end while others went on. A program that leaks from its start has no calm baseline to show that.
+func afterLoading(own []takenProfile[HeapProfile]) []takenProfile[HeapProfile] {
+	held := make([]map[string]int64, len(own))
+	for i, p := range own {
+		held[i] = map[string]int64{}
+		for _, site := range p.profile.Sites {
+			var calls strings.Builder
+			for _, frame := range site.Stack {
+				calls.WriteString(frame.Function + " ")
+			}
+			held[i][calls.String()] += site.InUse
+		}
 	}
+	for {
+		last, final := own[len(own)-1], held[len(held)-1]
+		var top string
+		var rise int64
+		for calls, amount := range final {
+			if r := amount - held[0][calls]; r > rise || r == rise && calls < top {
+				top, rise = calls, r
+			}
+		}
+		loaded := slices.IndexFunc(held, func(h map[string]int64) bool { return final[top]-h[top] <= rise/10 })
+		if loaded <= 0 || own[loaded].Time > last.Time/4*3 || last.size-own[loaded].size < max(last.size/8, 8<<20) {
+			return own
+		}
+		own, held = own[loaded:], held[loaded:]
+	}
+}
+
+// chooseOfRun leaves alone the profiles that are not the run's own. trim, if not nil, may drop the first of those that are.
+func chooseOfRun[P any](t Timeline, until time.Duration, all []P, describe func(P) (Origin, int64), trim func([]takenProfile[P]) []takenProfile[P]) (chosen []P, found bool) {
+	type taken = takenProfile[P]
 	var own []taken
 	for _, p := range all {
 		origin, size := describe(p)
@@ -52,7 +87,13 @@ func chooseOfRun[P any](t Timeline, until time.Duration, all []P, describe func(
 		return chosen, false
 	}
 	slices.SortFunc(own, func(a, b taken) int { return cmp.Compare(a.Time, b.Time) })
-	own = own[max(slices.IndexFunc(own, func(p taken) bool { return p.Baseline }), 0):]
+	// A baseline that was taken far into a slow climb would hide it.
+	if i := slices.IndexFunc(own, func(p taken) bool { return p.Baseline }); i > 0 && (!t.Died() || own[len(own)-1].size-own[i].size >= own[len(own)-1].size/5 || own[i].Time < until/2) {
+		own = own[i:]
+	}
+	if trim != nil {
+		own = trim(own)
+	}
 	// Of the last ones, the largest: by the time of a profile the peak may have passed.
 	first, last := own[0], own[len(own)-1]
 	for _, p := range own[1:] {

@@ -101,7 +101,7 @@ func (s *Sample) fields(c *codec) string {
 		&s.Heap, &s.Live, &s.Goal, &s.Stacks, &s.Mapped, &s.Goroutines,
 		&s.Allocated, &s.Cycles, &s.Refaulted, &s.Kills)
 	c.times(&s.CollectorCPU, &s.ProgramCPU)
-	c.numbers(&s.Pressure, &s.MemoryLimit, &s.GCPercent, &s.Promised, &s.Waiting, &s.Refused)
+	c.numbers(&s.Pressure, &s.MemoryLimit, &s.GCPercent, &s.Promised, &s.Waiting, &s.Refused, &s.KernelCache)
 	return sampleTag
 }
 

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -42,8 +43,17 @@ func (s Sample) Short() bool {
 	return s.Pressure > 0 || s.Limit > 0 && s.Need() >= s.Limit/20*17
 }
 
+// Full reports whether hardly any memory was left.
+func (s Sample) Full() bool {
+	// The kernel's objects count only where memory is short anyway: a walk through many files leaves as many, unpinned.
+	return s.Limit > 0 && (s.Need() >= s.Limit/100*92 || s.Need() >= s.Limit/4*3 && s.Need()+s.KernelCache >= s.Limit/100*92)
+}
+
+// AtLimit reports whether use, with its garbage, was so high that the kernel had next to nothing left to take back.
+func (s Sample) AtLimit() bool { return s.Limit > 0 && s.Use()+s.KernelCache >= s.Limit/100*96 }
+
 // Died reports whether the run ended for lack of memory. Unless End.OOMKilled says so, that is inferred: a kill and an
-// ordinary exit both leave no word, but only one comes while memory is short, or about to be.
+// ordinary exit both leave no word, but a kill comes only when memory has run out, or is about to.
 func (t *Timeline) Died() bool {
 	switch {
 	case t.Running:
@@ -54,21 +64,76 @@ func (t *Timeline) Died() bool {
 		return false
 	}
 	last := t.Samples[len(t.Samples)-1]
-	if last.Short() {
+	if last.Pressure == 2 || last.Full() || last.Short() && t.Reached() || t.endsInALeap() {
 		return true
 	}
-	coming := last.Untouched()
-	for _, s := range slices.Backward(t.Samples) {
-		gap := last.Time - s.Time
-		if gap > 2*unseen {
-			break
-		}
-		if gap >= unseen/25 {
-			coming = max(coming, int64(float64(last.Need()-s.Need())*float64(unseen)/float64(gap)))
-		}
+	// A burst may starve the recorder, so twice the usual may be missing. In one, what passes for garbage is new.
+	need, growth := last.Need(), t.growthIn(2*unseen)
+	if growth >= last.Limit/4 {
+		need = last.Use()
 	}
 	// Every program grows quickly as it starts, so speed alone shows nothing.
-	return last.Limit > 0 && last.Need()+coming >= last.Limit && (last.Use() >= last.Limit/2 || last.Heap >= last.Limit)
+	return last.Limit > 0 && need+max(last.Untouched(), growth) >= last.Limit && (last.Use() >= last.Limit/2 || last.Heap >= last.Limit)
+}
+
+// endsInALeap reports whether a program that had been level was last seen holding twice as much, and much of its limit.
+// A burst from many goroutines, or one large copy, can keep the recorder from running until the kill.
+func (t *Timeline) endsInALeap() bool {
+	last := t.Samples[len(t.Samples)-1]
+	if last.Limit <= 0 || last.Use() < last.Limit/4 {
+		return false
+	}
+	held := func(i int) int64 {
+		s := t.Samples[i]
+		return s.Live + s.Unsplit + s.Others + s.Tmpfs + s.Native
+	}
+	lastBy := func(at time.Duration) int {
+		return sort.Search(len(t.Samples), func(i int) bool { return t.Samples[i].Time > at }) - 1
+	}
+	for ago := 2 * unseen; ago <= 16*unseen && last.Time-ago >= 2*unseen; ago *= 2 {
+		from, earlier := lastBy(last.Time-ago), lastBy((last.Time-ago)/2)
+		if earlier < 0 || earlier == from {
+			continue
+		}
+		level := held(from)
+		if level-held(earlier) <= max(level/4, last.Limit/25) && held(len(t.Samples)-1) >= level+max(level, last.Limit/12) {
+			return true
+		}
+	}
+	return false
+}
+
+// Reached reports whether the run ended at its limit, or would have been there by the next sample. One that died
+// without this may have met a burst that outran the recorder, or have been a job that ended by itself.
+func (t *Timeline) Reached() bool {
+	if len(t.Samples) == 0 {
+		return false
+	}
+	last := t.Samples[len(t.Samples)-1]
+	most := last.Use() + last.KernelCache + max(last.Untouched(), t.growthIn(LeastWait))
+	for _, s := range slices.Backward(t.Samples) {
+		if last.Time-s.Time > unseen {
+			break
+		}
+		most = max(most, s.Use()+s.KernelCache)
+	}
+	return last.Limit > 0 && most >= last.Limit/100*97
+}
+
+// growthIn returns what the need would grow by in some time, at the steepest rate that leads to the last sample.
+func (t *Timeline) growthIn(span time.Duration) (growth int64) {
+	last := t.Samples[len(t.Samples)-1]
+	for _, s := range slices.Backward(t.Samples) {
+		gap := last.Time - s.Time
+		if gap > 4*unseen {
+			break
+		}
+		// Less is noise, which over a short gap would look steep.
+		if gap >= LeastWait && last.Need()-s.Need() >= last.Limit/32 {
+			growth = max(growth, int64(min(float64(last.Need()-s.Need())*float64(span)/float64(gap), maxNumber)))
+		}
+	}
+	return growth
 }
 
 // Focus returns the index of the sample that tells the most, or -1 if there is none: the worst of the run's last moments

@@ -71,10 +71,10 @@ func (f folder) tidy(dir string) int64 {
 	for _, entry := range entries {
 		name, taken := filepath.Join(dir, entry.Name()), sizeOnDisk(entry)
 		switch most := f.fileRoom(CrashFile); {
-		case running && strings.HasPrefix(entry.Name(), TimelineFile):
+		case !isOurs(entry.Name()), running && strings.HasPrefix(entry.Name(), TimelineFile):
 			taken = 0
 		case running || !entry.Type().IsRegular():
-		case isOurs(entry.Name()) && strings.HasSuffix(name, PartSuffix) && os.Remove(name) == nil:
+		case strings.HasSuffix(name, PartSuffix) && os.Remove(name) == nil:
 			taken = 0
 		case entry.Name() == CrashFile && taken > most+block && os.Truncate(name, most) == nil: // the runtime knows no bound
 			taken = most

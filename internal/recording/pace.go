@@ -8,10 +8,20 @@ const (
 	LongestWait = 200 * time.Millisecond
 )
 
+// A need that only goes up and down looks like one burst after another. Quick samples are therefore drawn from an
+// allowance, which a new high refills; without it they come calmWait apart.
+const (
+	calmWait  = 100 * time.Millisecond
+	allowance = 10 * time.Second
+)
+
 // A Pace says how soon the next sample is due. The zero Pace is ready to use.
 type Pace struct {
 	last Sample
 	rate float64 // of growth lately, in bytes a second
+
+	high  mark          // of the need
+	spent time.Duration // what quick samples have fallen short of calmWait, less what has been earned back
 }
 
 // An Urgency says how far off a kill may be.
@@ -44,5 +54,16 @@ func (p *Pace) Next(s Sample) (wait time.Duration, urgency Urgency) {
 	case s.Short() || left < 2 && need(s) >= s.Limit/8:
 		urgency = Near
 	}
-	return max(wait, LeastWait), urgency
+	return p.ration(max(wait, LeastWait), s.Time, need(s), s.Limit), urgency
+}
+
+func (p *Pace) ration(wait, now time.Duration, need, limit int64) time.Duration {
+	if p.high.passed(now, need, limit/64) {
+		p.high.high, p.spent = need, min(p.spent, allowance/2)
+	}
+	if p.spent >= allowance {
+		wait = max(wait, calmWait)
+	}
+	p.spent = max(p.spent+calmWait-wait, 0)
+	return wait
 }

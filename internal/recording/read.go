@@ -3,13 +3,12 @@ package recording
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
+	"sort"
 	"strconv"
 	"time"
 )
@@ -19,6 +18,9 @@ const TimelineFile = "timeline.txt"
 
 // MaxTimeline is the most bytes that are read of a timeline. A writer keeps it under 1 MiB.
 const MaxTimeline = 16 << 20
+
+// mostRecords bounds the memory for a timeline of very short lines, each of which stands for a whole sample.
+const mostRecords = 250_000
 
 // A NewerError means that a recording is of a later format than this release knows.
 type NewerError struct{ Version int }
@@ -74,6 +76,10 @@ func Read(r io.Reader) (*Timeline, error) {
 		default:
 			losses.note(t.Lasted())
 		}
+		if whole >= mostRecords {
+			t.Damage = append(t.Damage, fmt.Sprintf("all past %d records is left out", mostRecords))
+			break
+		}
 		if err != nil && err != bufio.ErrBufferFull {
 			if err != io.EOF {
 				t.Damage = append(t.Damage, "the rest could not be read: "+err.Error())
@@ -100,7 +106,7 @@ func Read(r io.Reader) (*Timeline, error) {
 // ReadRun reads the timeline in a run's folder, and finds out whether its writer is alive.
 func ReadRun(dir string) (*Timeline, error) {
 	running := IsRunning(dir) // first, or a run that ends meanwhile would seem to lack its last word
-	f, err := os.Open(filepath.Join(dir, TimelineFile))
+	f, _, err := openRegular(filepath.Join(dir, TimelineFile))
 	if err != nil {
 		return nil, err
 	}
@@ -110,6 +116,19 @@ func ReadRun(dir string) (*Timeline, error) {
 		t.Running = running && t.End == nil
 	}
 	return t, err
+}
+
+// openRegular refuses a pipe or a device, which might never answer.
+func openRegular(name string) (f *os.File, size int64, err error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, 0, fmt.Errorf("%s is not a plain file", name)
+	}
+	f, err = os.Open(name)
+	return f, info.Size(), err
 }
 
 func versionOf(line []byte) int {
@@ -171,7 +190,7 @@ func (t *Timeline) sort() {
 }
 
 func byTime[T any](list []T, when func(*T) time.Duration) {
-	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(when(&a), when(&b)) })
+	sort.SliceStable(list, func(i, j int) bool { return when(&list[i]) < when(&list[j]) }) // by index, so that no record is copied to the heap
 }
 
 // Clock writes a time in a run to about three figures, as [time.ParseDuration] reads it.

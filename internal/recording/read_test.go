@@ -40,6 +40,8 @@ func encode(t *Timeline) []byte {
 func TestVersion1Opens(t *testing.T) {
 	text, err := os.ReadFile("testdata/version1.txt")
 	must(t, err)
+	want := whole()
+	want.Samples[0].KernelCache = 0 // the fixture's lines end before it
 	for name, variant := range map[string][]byte{
 		"as written": text,
 		"CRLF":       bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")),
@@ -47,7 +49,7 @@ func TestVersion1Opens(t *testing.T) {
 		"no last LF": bytes.TrimSpace(text),
 	} {
 		got, err := Read(bytes.NewReader(variant))
-		if err != nil || !reflect.DeepEqual(got, whole()) || !Matches(variant) {
+		if err != nil || !reflect.DeepEqual(got, want) || !Matches(variant) {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}
 	}

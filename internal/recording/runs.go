@@ -80,19 +80,15 @@ func glance(dir string) Run {
 // readEnds reads only the first and the last lines, since it runs in programs that are short of memory and time.
 func readEnds(name string) (*Timeline, error) {
 	const start, end = 512, 16 << 10
-	f, err := os.Open(name)
+	f, size, err := openRegular(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() <= start+end {
+	if size <= start+end {
 		return Read(f)
 	}
-	return Read(io.MultiReader(io.NewSectionReader(f, 0, start), bytes.NewReader([]byte{'\n'}), io.NewSectionReader(f, info.Size()-end, end)))
+	return Read(io.MultiReader(io.NewSectionReader(f, 0, start), bytes.NewReader([]byte{'\n'}), io.NewSectionReader(f, size-end, end)))
 }
 
 // Telling returns the index of the run that a person would ask about, or -1 if there is none: the last that died, where

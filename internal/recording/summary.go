@@ -25,6 +25,7 @@ const (
 	callerJoiner = " from "
 
 	summaryMoments = 5
+	mostOfAMoment  = 64 // sites or processes; a writer notes far fewer
 )
 
 // A figure is one of a sample's, by its name in a summary.
@@ -37,7 +38,7 @@ type figure struct {
 func (s *Sample) figures() []figure {
 	return []figure{
 		{"limit", &s.Limit, true}, {"Go", &s.Go, true}, {"cgo and mmap", &s.Native, true}, {"process", &s.Unsplit, true},
-		{"other processes", &s.Others, true}, {"tmpfs", &s.Tmpfs, true}, {"kernel", &s.Kernel, true},
+		{"other processes", &s.Others, true}, {"tmpfs", &s.Tmpfs, true}, {"kernel", &s.Kernel, true}, {"kernel cache", &s.KernelCache, true},
 		{"live heap", &s.Live, true}, {"heap", &s.Heap, true}, {"stacks", &s.Stacks, true}, {"GOMEMLIMIT", &s.MemoryLimit, true},
 		{"goroutines", &s.Goroutines, false}, {"collections", &s.Cycles, false},
 	}
@@ -56,7 +57,7 @@ func (t *Timeline) Summary() []string {
 		prefix, fate, focus = SnapshotPrefix, shortWords, len(t.Samples)-1
 	case t.End != nil && t.End.OOMKilled:
 		fate = diedWords
-	case t.Died():
+	case t.Died(), t.End == nil && t.Samples[len(t.Samples)-1].Short():
 		fate = vanishWords
 	}
 	at := t.Samples[focus]
@@ -138,7 +139,8 @@ func (t *Timeline) LatestSites(kind string, until time.Duration) []Site {
 		return nil
 	}
 	latest := sites[len(sites)-1].Time
-	return slices.DeleteFunc(sites, func(s Site) bool { return s.Time != latest })
+	sites = slices.DeleteFunc(sites, func(s Site) bool { return s.Time != latest })
+	return sites[:min(len(sites), mostOfAMoment)]
 }
 
 // LatestProcesses returns the processes of the last moment up to until.
@@ -151,7 +153,7 @@ func (t *Timeline) LatestProcesses(until time.Duration) []Process {
 	for start > 0 && t.Processes[start-1].Time == t.Processes[end-1].Time {
 		start--
 	}
-	return t.Processes[start:end]
+	return t.Processes[start:min(end, start+mostOfAMoment)]
 }
 
 // A Call is one of a [Site]'s.

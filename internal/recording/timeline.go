@@ -72,6 +72,8 @@ type Sample struct {
 	Promised    int64
 	Waiting     int64
 	Refused     int64 // a running count
+
+	KernelCache int64 // the part of Cache that is the kernel's own objects, which open files and sockets pin
 }
 
 // Use returns what counts against the limit.

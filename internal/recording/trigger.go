@@ -74,7 +74,8 @@ func (t *Trigger) Next(s Sample) Reason {
 	case fuller || larger || heavier || busier:
 		reason = NewHigh
 	}
-	if t.pressure = s.Pressure; reason != NoReason || s.Short() {
+	// A leak slows down as collections take over, which is no calm.
+	if t.pressure = s.Pressure; reason != NoReason || s.Short() || s.Limit > 0 && s.Live+s.Stacks > s.Limit/3*2 {
 		t.calmSince = s.Time
 	}
 	if !t.hasBaseline && reason == NoReason && !s.Short() && (s.Time-t.calmSince >= calmFor || s.Time >= latestBaseline) {

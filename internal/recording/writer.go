@@ -3,6 +3,7 @@ package recording
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -49,6 +50,7 @@ type Writer struct {
 	latest    time.Duration
 	nextThin  time.Time // after a failure
 	thinError error
+	nextLook  time.Time // for the timeline, which someone may have removed
 	codec     codec
 	buf       []byte
 }
@@ -105,6 +107,12 @@ func (w *Writer) Add(records ...Record) error {
 			w.latest = s.Time
 		}
 	}
+	if now := time.Now(); now.After(w.nextLook) {
+		w.nextLook = now.Add(time.Second)
+		if err := w.restore(); err != nil {
+			return err
+		}
+	}
 	// The timeline and its thinned copy share the room.
 	most := w.folder.timelineRoom() / 3 * 2
 	if w.size+int64(len(w.buf)) > most && time.Now().After(w.nextThin) {
@@ -118,6 +126,19 @@ func (w *Writer) Add(records ...Record) error {
 	n, err := w.file.Write(w.buf)
 	w.size, w.torn = w.size+int64(n), err != nil
 	return err
+}
+
+// restore puts the timeline back if someone has cleared the folder. The open file still has all of it.
+func (w *Writer) restore() error {
+	if _, err := os.Lstat(filepath.Join(w.dir, TimelineFile)); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+		return err
+	}
+	w.release()
+	w.release = hold(w.dir)
+	return w.rewrite(w.size)
 }
 
 // rewrite replaces the timeline with a thinner one of at most target bytes, in one step.
@@ -134,10 +155,7 @@ func (w *Writer) rewrite(target int64) error {
 		return ErrNoRoom
 	}
 	name := filepath.Join(w.dir, TimelineFile)
-	err := os.MkdirAll(w.dir, 0o700) // someone may have cleared the folder
-	if err == nil {
-		err = os.WriteFile(name+PartSuffix, text, 0o600)
-	}
+	err := os.WriteFile(name+PartSuffix, text, 0o600)
 	if err != nil {
 		_ = os.Remove(name + PartSuffix) // if it is there
 		return err

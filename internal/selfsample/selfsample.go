@@ -3,6 +3,7 @@ package selfsample
 
 import (
 	"cmp"
+	"io/fs"
 	"math"
 	"sync"
 	"time"
@@ -20,6 +21,8 @@ type Meter struct {
 	mu      sync.Mutex
 	sampler *measure.Sampler
 	others  int64 // at the last sample
+	closed  bool
+	split   split
 
 	killsBefore, kills int64
 	killsRead          time.Duration
@@ -38,6 +41,7 @@ func (m *Meter) Close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.sampler.Close()
+	m.closed = true
 }
 
 // Group returns the directory of this process's cgroup, or "".
@@ -52,6 +56,9 @@ func (m *Meter) Read() (recording.Sample, headroom.State, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	state := headroom.Current()
+	if m.closed {
+		return recording.Sample{}, state, fs.ErrClosed
+	}
 	r, err := m.sampler.Read()
 	if err != nil {
 		return recording.Sample{}, state, err
@@ -77,6 +84,10 @@ func (m *Meter) Read() (recording.Sample, headroom.State, error) {
 	if runtime.Settings.MemoryLimit != math.MaxInt64 {
 		s.MemoryLimit = runtime.Settings.MemoryLimit
 	}
+	if !ownOnly {
+		s.KernelCache = r.Memory.Use.KernelCache
+	}
+	m.split.correct(&s)
 	s.Kills = m.countKills(s)
 	return s, state, nil
 }
