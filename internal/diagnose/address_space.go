@@ -72,6 +72,8 @@ func findAddressSpace(facts *evidence.Facts) []Finding {
 	// A heap that grows without end would meet any limit.
 	if trend, ok := liveTrend(facts); ok && trend.Grows && trend.Sure {
 		f.Confidence, f.Evidence = Medium, append(f.Evidence, trend.Proof)
+	} else if fatal.InUse.Known && fatal.InUse.Value < 512*bytesize.MiB {
+		f.Explains = []Kind{HeapGrowth} // no machine is that small, and every heap grows at the start
 	}
 	return []Finding{f}
 }

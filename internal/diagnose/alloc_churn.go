@@ -139,7 +139,7 @@ func churnInCollections(facts *evidence.Facts) []Finding {
 	}
 	_, killed := wasKilled(facts)
 	for _, p := range churnPaces(facts) {
-		busy := p.perSecond >= 10 && p.rate() >= 100*bytesize.MiB || p.perSecond >= 2 && p.rate() >= 400*bytesize.MiB
+		busy := p.perSecond >= 10 && p.rate() >= 30*bytesize.MiB || p.perSecond >= 2 && p.rate() >= 400*bytesize.MiB
 		if !busy && !churnRebuilds(facts) || p.freed < float64(p.live)/2 {
 			continue
 		}

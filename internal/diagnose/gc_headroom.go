@@ -64,7 +64,10 @@ func findGCHeadroom(facts *evidence.Facts) []Finding {
 	if killed {
 		f.Evidence = append(f.Evidence, kill)
 	}
-	switch {
+	switch load, loading := loadCutShort(facts, trend); {
+	case loading:
+		f.Evidence, f.Explains, f.Next = append(f.Evidence, load), []Kind{HeapGrowth}, []Step{gcTraceStep}
+		f.Fix += " That is enough if all of the data fits in it; if the live heap goes on to fill it, raise the limit."
 	case trend.Grows && trend.Sure:
 		f.Confidence, f.Share = Low, 0.2
 		f.Fix += " The live heap is still growing, so this only buys time."

@@ -50,6 +50,8 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 	use, share := c.holds(facts)
 	heavy := share >= 0.5 && use.inUse/int64(c.Count) >= 128*bytesize.KiB
 	_, moving := c.ahead(last)
+	_, consumed := c.consumer(last)
+	moving = moving || consumed && heavy
 	old := c.Minutes >= 2 && c.Waited >= c.Count/2
 	sending := c.sends()
 	// A pool's workers are all started by one goroutine, and wait for work.
@@ -65,6 +67,8 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 		f.Confidence = High
 	case c.Count < 50, c.wait == crowdBusy, pool && c.Count < 5000, moving && (!old || c.wait == crowdLock):
 		return f, false
+	case c.wait == crowdClient && 2*crowdCountIn(last, "net/http.(*persistConn).roundTrip") >= c.Count:
+		return f, false // the connections are in use, by requests that wait for their answers
 	case connected && (grows || c.Minutes >= 60 && old && c.Count >= 1000 && !steady):
 		f.Confidence = Medium // more clients, or quiet ones, look the same
 	case connected:
@@ -82,7 +86,9 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 	case c.handler, steady && c.Count < 5000 && !sending && !c.ManyParents:
 		return f, false
 	case c.Count >= 1000 && !heavy && !c.handler && (sending && c.ManyParents || c.wait == crowdClient),
-		!heavy && c.ManyParents && c.Count >= 200 && sending && c.abandoned(last),
+		// The standard library starts these for one use each, and never as a pool.
+		c.Count >= 500 && f.Share >= 0.8 && frameAny(c.Stack, "awaitDone", "propagateCancel"),
+		!heavy && !consumed && (c.ManyParents && c.Count >= 200 || c.Count >= 1000) && sending && c.abandoned(last),
 		// So many, and so little else, that nothing is left for them to wait for.
 		!heavy && parked && c.Count >= 500 && f.Share >= 0.9 && !pool && !c.apart(facts) &&
 			(c.ManyParents || c.Parent == 0 && c.Count >= 1000 && !c.round()):

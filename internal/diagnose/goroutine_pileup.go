@@ -53,13 +53,16 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 	heavy := share >= 0.4 && use.inUse >= 32*bytesize.MiB && each >= 32*bytesize.KiB
 	_, killed := wasKilled(facts)
 	holder, moving := c.ahead(dump)
+	if !moving && heavy {
+		holder, moving = c.consumer(dump)
+	}
 	queued := c.wait == crowdLock || moving && c.wait == crowdChannel
 	bound := cmp.Or(frameFixFor(use.site.Stack).bound, frameFixFor(c.Stack).bound)
 	switch {
 	case c.wait == crowdClient || c.Count < 4 || !killed && crowdHeldBack(dump) >= c.Count:
 		return f, false
 	case heavy && c.Count >= 8 && (queued || c.handler || c.wait != crowdChannel) && use.objects <= 64*int64(c.Count),
-		queued && c.Count >= 100 && (moving || c.wait == crowdLock && c.Minutes < 2):
+		queued && (c.Count >= 50 || heavy && c.Count >= 30) && (moving || c.wait == crowdLock && c.Minutes < 2):
 		f.Confidence = High
 	case !heavy && !killed && (c.listens() || c.attends(dump) || c.wait == crowdSleep && !c.handler && c.fixed(facts)):
 		return f, false
@@ -80,6 +83,9 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 			frameName(use.frame), bytesize.Format(use.inUse), 100*share), use.site.At})
 	}
 	switch {
+	case queued && c.sends():
+		f.Fix = "The receiver is slower than the senders. Send from the caller, not from a new goroutine, and refuse work when the queue is full. " + pileupBound
+		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("The likely receiver is %s in %s", crowdWaitOf(holder), frameName(frameAtFault(holder.Stack))), holder.At})
 	case queued:
 		f.Fix = "Do slow work outside the lock, and allocate only once it is held. " + pileupBound
 		if moving {
@@ -131,7 +137,7 @@ func pileupInHeap(facts *evidence.Facts) []Finding {
 	if !frameAny(use.site.Stack, "argon2.", "scrypt.Key") {
 		_, grows := growthSaid(facts)
 		if confidence = Medium; grows || len(series) > 1 || frameFixFor(use.site.Stack).bound == "" || !frameAny(use.site.Stack, "ServeHTTP") ||
-			!heap.Listing && (use.site.InUseObjects < 4 || use.site.InUse/use.site.InUseObjects < 256*bytesize.KiB) {
+			heap.Listing && len(findLargeInProfile(facts)) > 0 || !heap.Listing && (use.site.InUseObjects < 4 || use.site.InUse/use.site.InUseObjects < 256*bytesize.KiB) {
 			return nil
 		}
 	}

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,27 @@ func (c crowd) ahead(dump evidence.GoroutineDump) (evidence.GoroutineGroup, bool
 	}
 	return evidence.GoroutineGroup{}, false
 }
+
+// consumer finds a goroutine of the senders' package that is busy with what it received, if none of them has waited long.
+func (c crowd) consumer(dump evidence.GoroutineDump) (evidence.GoroutineGroup, bool) {
+	if c.wait != crowdChannel || c.Waited > 0 || c.State != "" && !c.sends() {
+		return evidence.GoroutineGroup{}, false
+	}
+	pkg, _, _ := strings.Cut(frameName(c.frame), ".")
+	for _, other := range crowdsOf(dump) {
+		name := frameName(other.frame)
+		if (other.wait == crowdSleep || other.wait == crowdBusy || other.wait == crowdNetwork) && !other.handler && !frameOnMain(other.Stack) &&
+			strings.HasPrefix(name, pkg+".") && name != frameName(c.frame) && other.Count <= c.Count/10 && (c.sends() && !crowdChore.MatchString(name) || crowdConsumes.MatchString(name)) {
+			return other.GoroutineGroup, true
+		}
+	}
+	return evidence.GoroutineGroup{}, false
+}
+
+var (
+	crowdConsumes = regexp.MustCompile(`(?i)\..*(?:consum|work|drain|process|writer|flush)`)
+	crowdChore    = regexp.MustCompile(`(?i)\..*(?:janitor|clean|sweep|tick|report|stats|metrics|refresh|watch|heartbeat|setup)`)
+)
 
 // listens reports whether they wait for a peer's next message, as a server's own connections do.
 func (c crowd) listens() bool {

@@ -66,9 +66,13 @@ func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
 		gaps = append(gaps, "whether it fits a limit (give one with --limit)")
 	}
 	f.Fix = "Change nothing. This evidence does not cover " + strings.Join(gaps, ", nor ") + "."
-	// Some seconds of the kernel's figures alone would miss a slow leak.
+	if !h.outside && goHasFigures(facts) {
+		f.Summary = strings.Replace(f.Summary, ": memory holds", ": Go's own memory holds", 1)
+	}
+	// Go's figures cannot answer one who has seen memory grow. Some seconds of the kernel's alone would miss a slow leak.
+	_, worried := growthSaid(facts)
 	switch virtual := findVirtualSize(facts, causes); {
-	case len(virtual) > 0:
+	case len(virtual) > 0, worried && !h.outside:
 	case h.lasting && !slices.ContainsFunc(facts.Collections, func(c evidence.Collections) bool { return c.Restarted }),
 		len(causes) == 0 && h.outside && h.limit > 0 && h.formats > 1 && (goHasFigures(facts) || !processWasSampled(facts)):
 		f.Confidence = High

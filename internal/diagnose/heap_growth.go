@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -13,7 +14,7 @@ const HeapGrowth Kind = "heap_growth"
 func init() { rules = append(rules, findHeapGrowth, findResidentGrowth) }
 
 const growthFix = "Find what keeps these objects, usually a map, slice or queue that is only added to. Bound it by size or age, " +
-	"shrink it in headroom.OnPressure, and clone any small part that is kept of a large buffer. A GOMEMLIMIT will not help: this memory is live."
+	"shrink it in headroom.OnPressure, and clone any small part that is kept of a large buffer."
 
 func findHeapGrowth(facts *evidence.Facts) []Finding {
 	f, ok := growthInProfiles(facts)
@@ -36,6 +37,10 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 		if trend.Sure && trend.To >= 32*bytesize.MiB {
 			f.Confidence, f.Explains = High, []Kind{GCHeadroom, GCThrash}
 		}
+		if _, killed := wasKilled(facts); trend.Slows && !killed && (limit.Bytes == 0 || trend.To < limit.Bytes/2) {
+			f.Confidence = Medium
+			f.Evidence = append(f.Evidence, Proof{"It grows ever more slowly, as a cache does that is filling", trend.Proof.At})
+		}
 		growthOrLoad(facts, trend, &f)
 	case !ok && trend.Points > 0 && limit.Bytes > 0 && trend.To > limit.Bytes/100*85:
 		f = Finding{
@@ -49,7 +54,7 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 	if kill, killed := wasKilled(facts); killed {
 		f.Evidence = append(f.Evidence, kill)
 	}
-	f.Kind, f.Fix = HeapGrowth, growthFix
+	f.Kind, f.Fix = HeapGrowth, cmp.Or(f.Fix, growthFix+" A GOMEMLIMIT will not help: this memory is live.")
 	return []Finding{f}
 }
 
@@ -57,17 +62,6 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 func growthHasEnded(facts *evidence.Facts, trend liveHeapTrend, limit int64) bool {
 	series := heapSeries(facts)
 	return trend.Settled && len(series) > 0 && series[len(series)-1].InUse.Value <= trend.To+trend.To/5 && (limit == 0 || trend.To < limit/10*8)
-}
-
-// growthOrLoad allows that a young process which met its limit may have been loading data that would have fitted.
-func growthOrLoad(facts *evidence.Facts, trend liveHeapTrend, f *Finding) {
-	limit, _ := memoryLimit(facts)
-	_, killed := wasKilled(facts)
-	early := killed && trend.To < limit.Bytes/10*7
-	if trend.Young && f.Location == nil && (early || len(findGCThrash(facts)) > 0) {
-		f.Confidence = Medium
-		f.Next = append(f.Next, Step{"To see whether it levels off, run it once with more memory", gcTraceStep.Command})
-	}
 }
 
 // findResidentGrowth has none of Go's own figures, and so only guesses that what grows is the heap.

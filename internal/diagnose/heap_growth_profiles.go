@@ -54,7 +54,26 @@ func growthBetween(facts *evidence.Facts, series []evidence.HeapProfile) (Findin
 	if n := len(series); n > 2 && grown.inUse-heapHeldBy(series[n-2], grown.frame) < rise/int64(4*(n-1)) {
 		return Finding{}, false
 	}
-	return growthOf(grown, before, rise, total), true
+	f := growthOf(grown, before, rise, total)
+	if _, killed := wasKilled(facts); !killed && growthEvicts(series, grown) {
+		f.Confidence, f.Next = Medium, []Step{heapStep("To see whether it goes on growing")}
+		f.Evidence = append(f.Evidence, Proof{"It frees most of such objects, or grows ever more slowly, as a cache with a bound does", grown.site.At})
+	}
+	return f, true
+}
+
+// growthEvicts reports whether what grew may be a cache on its way to a bound. A leak keeps all its small objects of one
+// kind, at an even pace; an outgrown slice or a map's tables are freed in a leak too.
+func growthEvicts(series []evidence.HeapProfile, use heapUse) bool {
+	site, n := use.site, len(series)
+	if site.InUseObjects >= 100 && site.InUse < site.Allocated/3 {
+		return true
+	}
+	if n < 3 {
+		return false
+	}
+	before := heapHeldBy(series[n-2], use.frame)
+	return use.inUse-before < (before-heapHeldBy(series[n-3], use.frame))/2
 }
 
 func growthOf(use heapUse, before, rise, total int64) Finding {

@@ -45,6 +45,12 @@ func TestHeapGrowthInPastes(t *testing.T) {
 		{"one profile of what requests left", profileHeader + table + cache(200, 200), "heap_growth medium main.remember"},
 		{"the same size twice", profileHeader + cache(200, 200) + profileHeader + cache(200, 260), "healthy high"},
 		{"beside idle goroutines", profileHeader + cache(20, 20) + profileHeader + cache(200, 200) + pasteProfile(pasteGroup{400, "", "main.consume", ""}), "heap_growth high main.remember"},
+		{"the tail of a slow leak", pasteTrace(0, pasteSpell{12, 120, 400, 450}), "heap_growth medium"},
+		{"ever more slowly", pasteTrace(0, pasteSpell{10, 9, 4, 80}, pasteSpell{10, 9, 85, 130}, pasteSpell{10, 9, 132, 150}, pasteSpell{10, 9, 151, 158}), "heap_growth medium"},
+		{"a cache that evicts", profileHeader + cache(20, 20) + profileHeader + cache(200, 900), "heap_growth medium main.remember"},
+		{"an import cut short", "The import is killed at 60%.\n" + usageKilledPod + pasteTrace(0, pasteSpell{30, 5, 10, 140}), "gc_headroom medium"},
+		{"an import that does not fit", "The import is killed at 60%.\n" + usageKilledPod + pasteTrace(240, pasteSpell{30, 5, 10, 215}), "heap_growth high"},
+		{"an importer that leaks", "It keeps growing after the import.\n" + usageKilledPod + pasteTrace(0, pasteSpell{30, 5, 10, 140}), "heap_growth medium"},
 		{"only the process is seen", pasteStatus(40) + pasteStatus(49), "heap_growth low"},
 	})
 }

@@ -36,7 +36,7 @@ func findHugePages(facts *evidence.Facts) []Finding {
 	// Huge pages can only fill address space that Go has mapped. Beyond that, they back someone else's memory.
 	within := resident.Value-footprint.mapped < max(excess/3, 16*bytesize.MiB)
 	switch {
-	case !huge.Known && !(footprint.sure && within):
+	case !huge.Known && (!footprint.sure || !within || residenceIsOfKill(facts, process)):
 		return nil
 	case !huge.Known:
 		f.Summary = fmt.Sprintf("About %s that Go no longer uses is still resident, perhaps in huge pages", bytesize.Format(excess))

@@ -103,7 +103,7 @@ func largeInListing(facts *evidence.Facts, heap evidence.HeapProfile, least int6
 	use := uses[0]
 	whole := frameAny(use.site.Stack, "io.ReadAll", "os.ReadFile", "bytes.growSlice", "bytes.makeSlice")
 	said := slices.IndexFunc(facts.Questions, func(q evidence.Question) bool { return q.OneInput })
-	if _, grows := growthSaid(facts); grows || said < 0 && (!whole || frameServes(use.site.Stack) || len(facts.Goroutines) > 0) {
+	if _, grows := growthSaid(facts); grows || said < 0 && (!whole || len(facts.Goroutines) > 0) {
 		return nil
 	}
 	f := Finding{

@@ -17,6 +17,7 @@ type liveHeapTrend struct {
 	Flat     bool // after any start-up
 	Sure     bool // there are enough readings, over enough time, to tell that from a start-up or a burst
 	Settled  bool // it rose, and then stood still while the program went on allocating
+	Slows    bool // it grows at under half of its earlier pace
 	Young    bool // all of it is within minutes of the start, when loading data looks like a leak
 	From, To int64
 	Peak     int64
@@ -74,10 +75,19 @@ func (t liveHeapTrend) weight() int {
 	return w
 }
 
+// liveKept leaves out what was allocated during a collection, all of which counts as live until the next. When the
+// runtime caps a thrashing collector, that can be several times the heap.
+func liveKept(c evidence.Cycle) int64 {
+	if during := c.End - c.Start; during > c.Live/4 && during < c.Live {
+		return c.Live - during
+	}
+	return c.Live
+}
+
 func liveTrendOfRun(run evidence.Collections) liveHeapTrend {
 	points := make([]livePoint, len(run.Cycles))
 	for i, c := range run.Cycles {
-		points[i] = livePoint{c.Live, c.Since, c.At}
+		points[i] = livePoint{liveKept(c), c.Since, c.At}
 	}
 	t := liveTrendOf(points, "collections")
 	if !t.Flat && liveLevelsOff(run.Cycles) {
@@ -138,7 +148,10 @@ func liveLevelsOff(cycles []evidence.Cycle) bool {
 			stalls++
 		}
 	}
-	return len(cycles)-start >= 4 && stalls <= 1
+	// Two will do right after a steep climb, if the program went on to fill the goal and kept none of that.
+	n, c := len(cycles), cycles[len(cycles)-1]
+	sudden := n-start >= 2 && last <= cycles[n-2].Live+bytesize.MiB && c.End >= c.Goal/10*8 && c.End >= last/2*3 && cycles[max(n-5, 0)].Live <= last/3*2
+	return (n-start >= 4 || sudden) && stalls <= 1
 }
 
 func liveTrendOf(points []livePoint, noun string) liveHeapTrend {
@@ -180,8 +193,12 @@ func liveTrendOf(points []livePoint, noun string) liveHeapTrend {
 	}
 	t.Grows = end-floors[0] >= 8*bytesize.MiB && rises(floors[0], end, 0.25) && rises(settled, end, 0.1) &&
 		rises(before, end, 0.04) && last.bytes >= before
+	// The tail of a long log shows a slow leak as a small rise, but one that never lets up.
+	t.Grows = t.Grows || k == 4 && n >= 8 && end-settled >= 16*bytesize.MiB && last.bytes >= end &&
+		rises(floors[0], settled, 0.02) && rises(settled, before, 0.02) && rises(before, end, 0.02)
 	t.Flat = !t.Grows && !rises(settled, end, 0.08) && last.bytes <= 2*end+8*bytesize.MiB
 	t.Sure = t.Flat || t.Grows && k >= 3 && rises(floors[k-3], before, 0.04)
+	t.Slows = t.Grows && k == 4 && n >= 8 && end-before < min(before-settled, settled-floors[0])/2
 
 	span := fmt.Sprintf("%d %s", n, noun)
 	if timed {

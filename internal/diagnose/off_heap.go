@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
@@ -16,6 +17,9 @@ func init() { rules = append(rules, findOffHeap) }
 // offHeapLeast is more than the binary and the C library explain.
 const offHeapLeast = 40 * bytesize.MiB
 
+const offHeapFix = "Free what C allocates (C.free after C.CString and C.malloc, Close on the library's objects) and unmap what is mapped. " +
+	"If malloc only hoards it, set MALLOC_ARENA_MAX=2."
+
 var offHeapStep = Step{"To see which mappings hold it, beside Go's own figures", "headroom doctor --pid PID http://localhost:6060/debug/pprof"}
 
 func findOffHeap(facts *evidence.Facts) []Finding {
@@ -28,7 +32,10 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 		rest := goAnonymous(process).Value - process.CHeap.Value
 		footprint, counted = goFootprint{rest, rest, true, Proof{"All else comes to " + bytesize.Format(rest), process.At}}, true
 	}
-	if !ok || !counted {
+	if !ok {
+		return offHeapSaid(facts)
+	}
+	if !counted {
 		return nil
 	}
 	// What Go has released may stay resident, in huge pages or lazily freed, so only what is beyond that is outside.
@@ -48,9 +55,8 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 		Kind: OffHeap, Confidence: Medium, Share: share,
 		Summary:  fmt.Sprintf("About %s is held outside Go, by C code or mmap, where no heap profile shows it", bytesize.Format(outside)),
 		Evidence: []Proof{{bytesize.Format(resident.Value) + " is resident", resident.At}, footprint.proof},
-		Fix: "Free what C allocates (C.free after C.CString and C.malloc, Close on the library's objects) and unmap what is mapped. " +
-			"If malloc only hoards it, set MALLOC_ARENA_MAX=2.",
-		Next: []Step{offHeapStep},
+		Fix:      offHeapFix,
+		Next:     []Step{offHeapStep},
 	}
 	growth, grows := offHeapGrowth(facts, process)
 	if grows {
@@ -72,9 +78,7 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 	// Without a split by kind, the pages of a large binary count too.
 	large := process.Anonymous.Known || outside >= 2*offHeapLeast || grows
 	// Only gctrace runs up to a kill. Any other figure of Go's is from before it, when the heap may have been smaller.
-	stale := len(facts.Collections) == 0 && slices.ContainsFunc(facts.Kills, func(k evidence.Kill) bool {
-		return k.Victim.Resident.Known && k.Victim.Resident == process.Resident
-	})
+	stale := len(facts.Collections) == 0 && residenceIsOfKill(facts, process)
 	switch {
 	case stale:
 		f.Share /= 2
@@ -89,6 +93,26 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 		f.Share /= 2
 	}
 	return []Finding{f}
+}
+
+func residenceIsOfKill(facts *evidence.Facts, process evidence.Process) bool {
+	return slices.ContainsFunc(facts.Kills, func(k evidence.Kill) bool {
+		return k.Victim.Resident.Known && k.Victim.Resident == process.Resident
+	})
+}
+
+// offHeapSaid has no figure of the process, only a person's word that it grows.
+func offHeapSaid(facts *evidence.Facts) []Finding {
+	said := slices.IndexFunc(facts.Questions, func(q evidence.Question) bool { return q.Grows && q.Resident })
+	trend, _ := liveTrend(facts)
+	if said < 0 || !trend.Flat || !trend.Sure || trend.Over < time.Minute {
+		return nil
+	}
+	return []Finding{{
+		Kind: OffHeap, Confidence: Medium, Share: 0.3, Fix: offHeapFix, Next: []Step{offHeapStep},
+		Summary:  "Go's heap is steady, so what grows is most likely outside it, in C code or mmap",
+		Evidence: []Proof{{"Resident memory is said to keep growing", facts.Questions[said].At}, trend.Proof},
+	}}
 }
 
 // offHeapIsPooled reports whether the program uses a bufpool, whose buffers are outside Go by design and within a budget.

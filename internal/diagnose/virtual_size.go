@@ -54,7 +54,7 @@ func findVirtualSize(facts *evidence.Facts, causes []Finding) []Finding {
 	}
 	// Unasked, the virtual size is the likely worry only if it stands out, or if there is little else in the evidence.
 	more := len(facts.Collections)+len(facts.Heaps)+len(facts.Goroutines)+len(facts.Cgroups) > 0 ||
-		slices.ContainsFunc(facts.Runtime, func(r evidence.RuntimeStats) bool { return r.NextGC.Known })
+		usageOfContainer(facts).Known || slices.ContainsFunc(facts.Runtime, func(r evidence.RuntimeStats) bool { return r.NextGC.Known })
 	switch vast := virtual.Value >= 8*bytesize.GiB && virtual.Value >= 20*resident.Value; {
 	case asked, vast && !more:
 	case more && !vast:

@@ -41,6 +41,8 @@ type Question struct {
 	Size     int64 // it gives a size, which may be the virtual one
 	OneInput bool  // it blames one input
 	Grows    bool  // it says that memory keeps growing
+	Resident bool  // it speaks of resident memory
+	Loading  bool  // it tells of data with an end, part of which has been loaded
 	Steady   bool  // it says that the heap does not
 }
 

@@ -16,7 +16,7 @@ func init() {
 const pprofTopMaxRows = 500
 
 var (
-	pprofTopTotal = regexp.MustCompile(`^Showing nodes accounting for \S+, \S+ of ([\d.]+)(\w*) total`)
+	pprofTopTotal = regexp.MustCompile(`^Showing nodes accounting for \S+, (\S+)% of ([\d.]+)(\w*) total`)
 	pprofTopLine  = regexp.MustCompile(`^(-?[\d.]+)(\w*)\s+(-?[\d.e+-]+)%\s+\S+%\s+(-?[\d.]+)(\w*)\s+\S+%\s+(\S.*)$`)
 	pprofTopFlag  = regexp.MustCompile(`\b(?:inuse|alloc)_(?:space|objects)\b`)
 	pprofTopUnits = map[string]float64{"": 1, "B": 1, "kB": 1 << 10, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30, "TB": 1 << 40}
@@ -37,6 +37,8 @@ type pprofTopParser struct {
 	rows     []pprofTopRow
 	inBytes  bool
 	negative bool
+	filtered bool
+	short    bool // it shows all its rows, and they come to far less than the total, which must be that of a base
 }
 
 // A pprofTopRow is one function, or with -lines one line.
@@ -71,9 +73,15 @@ func (p *pprofTopParser) line(l *line) {
 	case first == 'S' && bytes.HasPrefix(text, []byte("Showing nodes ")):
 		p.endListing()
 		if match := pprofTopTotal.FindSubmatch(text); match != nil {
-			total, ok := pprofTopValue(match[1], match[2])
-			p.total = Figure{total, ok, l.at}
+			total, ok := pprofTopValue(match[2], match[3])
+			shown, err := strconv.ParseFloat(string(match[1]), 64)
+			p.total, p.short = Figure{total, ok, l.at}, err == nil && shown < 50 && !p.filtered
 		}
+	case first == 'S' && bytes.HasPrefix(text, []byte("Showing top ")):
+		p.short = false
+	case first == 'A' && bytes.HasPrefix(text, []byte("Active filters")):
+		p.endListing()
+		p.filtered = true
 	case first == 'f' && bytes.HasPrefix(text, []byte("flat ")):
 		p.endListing()
 	case first == '(' && bytes.HasPrefix(text, []byte("(pprof)")):
@@ -146,10 +154,11 @@ func (p *pprofTopParser) endListing() {
 		p.heaps.add(p.heap(taken), len(p.rows)*tracebackMaxName)
 	}
 	p.rows, p.total, p.inBytes, p.negative = nil, Figure{}, false, false
+	p.filtered, p.short = false, false
 }
 
 func (p *pprofTopParser) heap(taken Snapshot) HeapProfile {
-	heap := HeapProfile{Snapshot: taken, Listing: true, Diff: p.diff || p.negative}
+	heap := HeapProfile{Snapshot: taken, Listing: true, Diff: p.diff || p.negative || p.short}
 	total, sum := p.total, int64(0)
 	for _, path := range pprofTopPaths(p.rows, false) {
 		site := HeapSite{At: path.at, Stack: path.stack}

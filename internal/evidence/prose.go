@@ -42,7 +42,7 @@ var (
 	proseSigkill = regexp.MustCompile(`(?i)exit(?:ed|s)?(?: with)?(?: code| status)? \(?137\b|status=9/KILL|signal: killed|^Killed$`)
 	proseVirtual = regexp.MustCompile(`\b(?:virt|vsz|vsize|vmsize|virtual (?:mem|size|address))|process_virtual_memory`)
 	proseGiB     = regexp.MustCompile(`\b(\d+(?:\.\d+)?) ?(?:g(?:i?b|i)?|gigs?|gigabytes?)\b`)
-	proseWords   = regexp.MustCompile(`\b(?:is|are|has|why|what|says?|shows?|takes?|uses?|using|reports?|seems?|looks?)\b`)
+	proseWords   = regexp.MustCompile(`\b(?:is|are|has|why|what|says?|shows?|takes?|uses?|using|reports?|seems?|looks?|alerts?|fires?|worried|worry|normal|grew|keeps?|should|does)\b`)
 	proseMarks   = strings.NewReplacer("`", "", "*", "", `"`, "")
 )
 

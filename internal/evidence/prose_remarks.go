@@ -18,6 +18,9 @@ var (
 	proseSteady = regexp.MustCompile(`\b(?:heap|pprof|profile)\b[^.]*\b(?:(?:is|stays|remains|looks) (?:flat|stable|steady|constant|the same)|never (?:changes|grows)|does(?: not|n't) (?:change|grow))`)
 	proseUse    = regexp.MustCompile(`(?i)\b(?:(?:h?top|ps|docker stats|kubectl top|grafana) (?:shows|says|reports)|(?:process|container|pod) (?:is using|uses|sits at|is at))` +
 		`(?: (?:it|using|at|about|around|over|nearly|almost))* ~?` + proseSize + `|\b` + proseSize + ` (?:of )?(?:rss|res|resident)\b`)
+	proseLoading = regexp.MustCompile(`\b(?:import(?:ing|ed)|(?:the|an|our|my|bulk|batch|initial) (?:import|load)|bulk[- ]load\w*|backfill\w*|reindex\w*|` +
+		`(?:while|during) (?:loading|indexing|restoring)|(?:loaded|indexed|inserted|restored) \d[\d,]* ?(?:/|of) ?\d+|(?:killed|dies|died) at (?:about |around )?\d+% of (?:the |its |our )?(?:data|rows|input|file))\b`)
+	proseRSS      = regexp.MustCompile(`\b(?:rss|res|resident)\b`)
 	proseUnitUse  = regexp.MustCompile(`^Memory: (\d+(?:\.\d+)?[MG])(?: \(|$)`)
 	proseOneInput = regexp.MustCompile(`\b(?:one|single|(?:a|an) (?:very )?(?:big|large|huge|\d[\d.]* ?[mg]i?b))(?: \S+){0,3}? ` +
 		`(?:file|request|upload|body|export|import|report|archive|object|image|document|response|payload|query|dump|call)\b`)
@@ -47,7 +50,8 @@ func (p *prose) remarks(said, lower string, l *line) {
 		return
 	}
 	q := Question{At: l.at, OneInput: proseOneInput.MatchString(lower), Grows: proseGrows.MatchString(lower), Steady: proseSteady.MatchString(lower)}
-	if q.OneInput || q.Grows || q.Steady {
+	q.Loading, q.Resident = proseLoading.MatchString(lower), q.Grows && proseRSS.MatchString(lower)
+	if q.OneInput || q.Grows || q.Steady || q.Loading {
 		p.facts.Questions, p.found = sysAppend(p.facts.Questions, q), true
 	}
 }
