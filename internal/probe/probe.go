@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -17,6 +18,7 @@ import (
 type Reading struct {
 	Sample    recording.Sample
 	Processes []recording.Process // the largest beside it, largest first; only a Process gives them
+	CPU       time.Duration       // that the process has used; only a Process gives it
 	Started   int64               // when the program started, in Unix milliseconds; only some Servers tell
 }
 

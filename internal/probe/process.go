@@ -134,7 +134,7 @@ func (p *Process) Read() (Reading, error) {
 	} else {
 		s.Unsplit = own.anonymous
 	}
-	return Reading{Sample: s, Processes: slices.Clone(p.others.largest)}, nil
+	return Reading{Sample: s, Processes: slices.Clone(p.others.largest), CPU: id.cpu}, nil
 }
 
 func (p *Process) readGroup() (recording.Sample, bool) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/headroom/headroom/internal/kernelfile"
 )
@@ -52,13 +53,14 @@ type identity struct {
 	started    int64 // in hundredths of a second since boot, which tells it from a later owner of its PID
 	forkedOnly bool  // it has not called exec, so it may still be in its parent's memory
 	dead       bool
+	cpu        time.Duration // that it has used
 }
 
 func (p procFS) identity(pid int) (identity, bool) { return parseIdentity(p.read(pid, "stat")) }
 
 func parseIdentity(text []byte) (id identity, ok bool) {
 	// Counted from the state, which follows the name. A name may hold spaces and parentheses.
-	const state, parent, flags, threads, started = 0, 1, 6, 17, 19
+	const state, parent, flags, user, system, threads, started = 0, 1, 6, 11, 12, 17, 19
 	const forkNoExec = 0x40
 	open, end := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
 	fields := bytes.Fields(text[end+1:])
@@ -71,6 +73,7 @@ func parseIdentity(text []byte) (id identity, ok bool) {
 	}
 	return identity{
 		name: string(text[open+1 : end]), parent: int(min(number(parent), 1<<31-1)), started: number(started),
+		cpu:        time.Duration(min(number(user), 1<<38)+min(number(system), 1<<38)) * 10 * time.Millisecond,
 		forkedOnly: number(flags)&forkNoExec != 0,
 		dead:       (fields[state][0] == 'Z' || fields[state][0] == 'X') && number(threads) <= 1,
 	}, true

@@ -133,7 +133,7 @@ func (r *run) add(reading probe.Reading) {
 	if s.Go > s.Mapped+s.Mapped/4+8*bytesize.MiB {
 		s.Heap, s.Live, s.Goal, s.Mapped = 0, 0, 0, 0
 	}
-	r.traced.fill(&s)
+	r.traced.fill(&s, reading.CPU)
 	// A reader takes all but the live heap for garbage that this setting will clear, so it is no use without that figure.
 	if s.MemoryLimit == 0 && s.Live > 0 {
 		s.MemoryLimit, s.Mapped = r.memoryLimit, cmp.Or(s.Mapped, s.Go)

@@ -127,3 +127,26 @@ func TestSidecarStartsANewRunWhenTheServerHas(t *testing.T) {
 		t.Error(said.String())
 	}
 }
+
+func TestSidecarWithNoLimitTellsOnlyOfAFault(t *testing.T) {
+	for leaked, want := range map[int64]string{0: "", 2000: "goroutine_leak"} {
+		var verdicts strings.Builder
+		sidecar := Sidecar{Verdicts: &verdicts, Progress: func(string) {}}
+		outline := &recording.Timeline{Header: recording.Header{Started: time.Now(), Program: "app", Outside: true}}
+		w, err := recording.Create(t.TempDir(), outline.Header, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i := range int64(20) {
+			const held = 20 * bytesize.MiB
+			w.Add(&recording.Sample{Time: time.Duration(i+1) * time.Second, Go: held, Mapped: held, Heap: held / 4, Goroutines: 5 + leaked*i})
+		}
+		if err := w.Close(&recording.End{Time: 21 * time.Second, Status: -1, Gone: true}); err != nil {
+			t.Fatal(err)
+		}
+		sidecar.tell(outcome{dir: w.Dir(), outline: outline}, true, new(terminationLog))
+		if got := verdicts.String(); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%d goroutines a second: %q", leaked, got)
+		}
+	}
+}

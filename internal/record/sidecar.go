@@ -123,6 +123,12 @@ func (s Sidecar) tell(ended outcome, gone bool, message *terminationLog) {
 	case !gone:
 	case last.Limit == 0:
 		s.Progress(report.Safe(program) + " has ended; with no limit known, nothing tells whether for lack of memory; give --limit")
+		if text := faultIn(ended.dir); text != "" {
+			fmt.Fprintln(s.Verdicts, ended.heading(program)+text)
+		}
+	case ended.outline.PID == 0 && last.Resident == 0:
+		s.Progress(fmt.Sprintf("%s has ended, last seen with %s of %s in Go; its URL does not show cgo, other processes or a kill, so give --name or a PID too",
+			report.Safe(program), bytesize.Format(last.Use()), bytesize.Format(last.Limit)))
 	default:
 		s.Progress(fmt.Sprintf("%s has ended, last seen with %s of %s in use; nothing shows an OOM kill",
 			report.Safe(program), bytesize.Format(last.Use()), bytesize.Format(last.Limit)))

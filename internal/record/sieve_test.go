@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/recording"
 )
 
 var (
@@ -93,5 +94,14 @@ func TestOnlyTheRecordedProgramsCollectionsCount(t *testing.T) {
 		if got := trace.accept(line.now, evidence.Cycle{Number: line.number, Since: line.since}); got != line.ours {
 			t.Errorf("%+v: accepted %v", line, got)
 		}
+	}
+}
+
+func TestTheCollectorsCPUIsAPartOfTheProcesss(t *testing.T) {
+	trace := traced{seen: 1}
+	trace.accept(time.Second, evidence.Cycle{Number: 1, Since: time.Second, CPU: time.Second})
+	var s recording.Sample
+	if trace.fill(&s, 5*time.Second); s.CollectorCPU != time.Second || s.ProgramCPU != 4*time.Second {
+		t.Errorf("got %+v", s)
 	}
 }

@@ -10,13 +10,14 @@ import (
 // traced is what gctrace has told of the recorded process. Every Go descendant prints its collections to the same place,
 // with nothing to name it, so a line is known by when it says that its program started.
 type traced struct {
-	pid     int
-	seen    time.Duration // when the process was first seen to be Go; 0 if it is not
-	born    time.Duration // by its lines
-	last    evidence.Cycle
-	written time.Duration // when a collection was last recorded
-	gcCPU   time.Duration
-	total   int64 // allocated
+	pid      int
+	seen     time.Duration // when the process was first seen to be Go; 0 if it is not
+	born     time.Duration // by its lines
+	last     evidence.Cycle
+	written  time.Duration // when a collection was last recorded
+	gcCPU    time.Duration
+	otherCPU time.Duration
+	total    int64 // allocated
 }
 
 // traceOnly says whose collections are wanted.
@@ -67,12 +68,16 @@ func (t *traced) accept(now time.Duration, c evidence.Cycle) bool {
 	return true
 }
 
-// fill adds to a sample what the server has not told.
-func (t *traced) fill(s *recording.Sample) {
+// fill adds to a sample what the server has not told. cpu is all that the process has used.
+func (t *traced) fill(s *recording.Sample, cpu time.Duration) {
 	if t.last.Number == 0 {
 		return
 	}
-	s.CollectorCPU = t.gcCPU
+	if s.ProgramCPU == 0 {
+		// gctrace counts the time that the collector waited for a processor too, and so can run ahead of the kernel.
+		t.otherCPU = max(t.otherCPU, cpu-t.gcCPU)
+		s.CollectorCPU, s.ProgramCPU = t.gcCPU, t.otherCPU
+	}
 	if s.Live == 0 || s.Cycles <= int64(t.last.Number) {
 		s.Live, s.Cycles = t.last.Live, max(s.Cycles, int64(t.last.Number))
 	}

@@ -41,13 +41,28 @@ func (e outcome) verdict() string {
 }
 
 // verdictOn returns "" if the run cannot be read in time.
-func verdictOn(dir string) string {
+func verdictOn(dir string) string { return judgeRun(dir, verdictOf) }
+
+// faultIn is for a run that may have ended on purpose. It returns the verdict only if that names a likely fault.
+func faultIn(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	return judgeRun(dir, func(facts *evidence.Facts) string {
+		if found := diagnose.Diagnose(facts).Findings; len(found) == 0 || found[0].Kind == diagnose.Healthy || found[0].Confidence == diagnose.Low {
+			return ""
+		}
+		return verdictOf(facts)
+	})
+}
+
+func judgeRun(dir string, judge func(*evidence.Facts) string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), verdictPatience)
 	defer cancel()
 	var text string
 	if !within(verdictPatience, func() {
 		if facts, err := evidence.Read(ctx, []string{dir}, evidence.Options{}); err == nil {
-			text = verdictOf(facts)
+			text = judge(facts)
 		}
 	}) {
 		return ""
