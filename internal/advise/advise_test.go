@@ -119,3 +119,12 @@ func TestAFailedOrEmptyQueryIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingSeriesNamesTheLabelsThatItMayLack(t *testing.T) {
+	options := testOptions
+	options.Selector, _ = ParseSelector("namespace=shop,node=a")
+	r := mustRun(t, canned{workloads: 1, without: regexp.MustCompile(restartsMetric)}, options)
+	if got := fmt.Sprint(r.Problems); !strings.Contains(got, restartsMetric+` with {node="a"}:`) {
+		t.Error(got)
+	}
+}

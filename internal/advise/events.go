@@ -39,6 +39,7 @@ func (h *history) sawStart(id instanceID, c *instance) bool {
 // foldKills counts an instance's OOM kills. Kubernetes keeps only the last reason, so the count is a lower bound.
 func (h *history) foldKills(u *usage, id instanceID, c *instance) {
 	restarts := int(min(c.restarts.value, 1e6) + 1e-6) // increase extrapolates, and only upwards
+	u.sigkilled = u.sigkilled || c.sigkill.known
 	var kills int
 	switch started := h.startTime(id); {
 	case c.killedIn < 0:

@@ -83,6 +83,7 @@ func testFleet(end time.Time) *fleettest.Fleet {
 	generation("killed-before", "old", killed(1024, -day), longAgo, 0)
 	rolled("child-killed", small, with(curves{"container_oom_events_total": func(t time.Duration) float64 { return float64(t / (6 * day)) }}, 200))
 	rolled("crashed", small, pod{WorkingSet: steady(200), Restarts: []time.Duration{3 * day}, Reason: "Error"})
+	rolled("status-137", small, pod{WorkingSet: steady(200), Restarts: []time.Duration{3 * day}, Reason: "Error", Extra: curves{exitCodeMetric: constant(137)}})
 	rolled("restarted", small, pod{WorkingSet: steady(200), Restarts: []time.Duration{3 * day}})
 	add(pod{Restarts: []time.Duration{6*day + time.Hour}, Reason: "OOMKilled"}, "ReplicaSet", "never-sampled-7d9c4bf5c4", "never-sampled-7d9c4bf5c4-x2x2x", 6*day, 0)
 
@@ -98,6 +99,14 @@ func testFleet(end time.Time) *fleettest.Fleet {
 		leak := pod{WorkingSet: func(t time.Duration) float64 { return (100 + 8*(t-d*day).Hours()) * mib }}
 		generation("leak-deployed-daily", fmt.Sprint("day", int(d)), leak, d*day, (d+1)%7*day)
 	}
+
+	// kube-state-metrics, scraped without honor_labels.
+	f.Add(workingSet+`{namespace="shop",pod="relabelled-x2x2x",container="app"}`, day, 0, steady(200))
+	const exported = `namespace="monitoring",pod="state",container="state",exported_namespace="shop",exported_pod="relabelled-x2x2x"`
+	f.Add(`kube_pod_owner{owner_kind="DaemonSet",owner_name="relabelled",`+exported+"}", day, 0, constant(1))
+	f.Add(`kube_pod_container_resource_limits{resource="memory",exported_container="app",`+exported+"}", day, 0, steady(1024))
+	f.Add(`kube_pod_container_resource_requests{resource="memory",exported_container="app",`+exported+"}", day, 0, steady(1024))
+	f.Add(restartsMetric+`{exported_container="app",`+exported+"}", day, 0, constant(0))
 
 	generation("young", "new", small, 6*day, 0)
 	generation("old", "old", small, longAgo, 0)

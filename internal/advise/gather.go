@@ -105,7 +105,11 @@ func (h *history) ask(ctx context.Context, source Source, at time.Time, q questi
 		tried = append(tried, form.metric)
 	}
 	if q.missing != "" {
-		h.note(Missing, tried[0], fmt.Sprintf("there is no %s: %s", strings.Join(tried, " or "), q.missing))
+		var narrowed string
+		if others := h.options.Selector.without("namespace", "pod", "container"); len(others) > 0 {
+			narrowed = " with {" + others.String() + "}" // which the kubelet's series may have, and these lack
+		}
+		h.note(Missing, tried[0], fmt.Sprintf("there is no %s%s: %s", strings.Join(tried, " or "), narrowed, q.missing))
 	}
 	return nil
 }

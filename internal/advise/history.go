@@ -13,6 +13,7 @@ import (
 const (
 	restartsMetric   = "kube_pod_container_status_restarts_total"
 	lastEndingMetric = "kube_pod_container_status_last_terminated_reason"
+	exitCodeMetric   = "kube_pod_container_status_last_terminated_exitcode"
 )
 
 // A history is what Prometheus has told so far.
@@ -65,7 +66,7 @@ type instance struct {
 	peak, anonymous, lastSample  figure
 
 	limit, request              setting
-	restarts                    figure
+	restarts, sigkill           figure
 	oomEvents, oomEventsBefore  figure
 	killedIn                    int  // the last slot that tells of an OOM kill, or -1
 	endedKilled, endedOtherwise bool // for good, by a kill; at any time, for another reason
@@ -109,8 +110,13 @@ const (
 type signals [signalCount]figure
 
 func (h *history) id(s promapi.Series) instanceID {
-	where := unique.Make(place{s.Labels[h.options.ClusterLabel], s.Labels["namespace"]})
-	return instanceID{where, s.Labels["pod"], s.Labels["container"]}
+	where := unique.Make(place{s.Labels[h.options.ClusterLabel], subject(s, "namespace")})
+	return instanceID{where, subject(s, "pod"), subject(s, "container")}
+}
+
+// subject returns a label as its exporter wrote it. Scraped without honor_labels, the plain name is the exporter's own.
+func subject(s promapi.Series, label string) string {
+	return cmp.Or(s.Labels["exported_"+label], s.Labels[label])
 }
 
 func (h *history) instance(s promapi.Series) *instance {
@@ -190,7 +196,7 @@ func (h *history) readOwner(kind, nameLabel string) func(promapi.Series) {
 	return func(s promapi.Series) {
 		where, l := h.id(s).place, s.Labels
 		owner := object{where, cmp.Or(l["owner_kind"], l["created_by_kind"]), cmp.Or(l["owner_name"], l["created_by_name"])}
-		h.owners.add(object{where, kind, l[nameLabel]}, owner)
+		h.owners.add(object{where, kind, subject(s, nameLabel)}, owner)
 	}
 }
 

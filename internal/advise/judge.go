@@ -160,6 +160,7 @@ func (j *judgement) findDoubts(partial bool) {
 	doubt(j.samples < leastSamples*float64(j.pods), "its runs are too brief for scrapes to catch their peak")
 	doubt(!j.sawStart, "never seen starting up, when it may need more")
 	doubt(j.killedBefore && j.kills == 0, "it was OOM-killed before the window")
+	doubt(j.sigkilled && j.kills == 0 && !j.killedBefore, "it ended with status 137, which may be an OOM kill that was not marked as one")
 	doubt(!j.killsKnown && j.kills == 0, "its kills are unknown, with no %s", restartsMetric)
 	doubt(j.unexplainedStops > 0, "it restarted %s, and no %s says why", counted(j.unexplainedStops, "time"), lastEndingMetric)
 	doubt(!j.limit.known, "its limit is unknown")

@@ -21,8 +21,8 @@ type question struct {
 // A form is a query, with the metric that it is known by.
 //
 // In its text, {EACH} selects the containers, {POD} the pods and {OWNER} their owners; WHO is the labels that
-// name a container; WINDOW, SLOT and RATE are lengths of time. Each query ends in max by, which merges
-// the series of several scrapers and of a container's restarts.
+// name a container and PLACE those of its namespace; WINDOW, SLOT and RATE are lengths of time.
+// Each query ends in max by, which merges the series of several scrapers and of a container's restarts.
 type form struct{ metric, text string }
 
 func overWindow(function, metric, selection string) form {
@@ -69,16 +69,16 @@ func (h *history) ownerQuestions() []question {
 	const controller = `{owner_is_controller!="false",`
 	return []question{{
 		forms: []form{
-			{"kube_pod_owner", "max by (CLUSTER,namespace,pod,owner_kind,owner_name) (max_over_time(kube_pod_owner" + controller + "POD}[WINDOW]))"},
-			{"kube_pod_info", "max by (CLUSTER,namespace,pod,created_by_kind,created_by_name) (max_over_time(kube_pod_info{POD}[WINDOW]))"},
+			{"kube_pod_owner", "max by (PLACE,pod,exported_pod,owner_kind,owner_name) (max_over_time(kube_pod_owner" + controller + "POD}[WINDOW]))"},
+			{"kube_pod_info", "max by (PLACE,pod,exported_pod,created_by_kind,created_by_name) (max_over_time(kube_pod_info{POD}[WINDOW]))"},
 		},
 		read:    h.readOwner("Pod", "pod"),
 		missing: "workloads are guessed from the names of pods; scrape kube-state-metrics",
 	}, {
-		forms: []form{{"kube_replicaset_owner", "max by (CLUSTER,namespace,replicaset,owner_kind,owner_name) (max_over_time(kube_replicaset_owner" + controller + "OWNER}[WINDOW]))"}},
+		forms: []form{{"kube_replicaset_owner", "max by (PLACE,replicaset,owner_kind,owner_name) (max_over_time(kube_replicaset_owner" + controller + "OWNER}[WINDOW]))"}},
 		read:  h.readOwner("ReplicaSet", "replicaset"),
 	}, {
-		forms: []form{{"kube_job_owner", "max by (CLUSTER,namespace,job_name,owner_kind,owner_name) (max_over_time(kube_job_owner" + controller + "OWNER}[WINDOW]))"}},
+		forms: []form{{"kube_job_owner", "max by (PLACE,job_name,owner_kind,owner_name) (max_over_time(kube_job_owner" + controller + "OWNER}[WINDOW]))"}},
 		read:  h.readOwner("Job", "job_name"),
 	}}
 }
@@ -101,6 +101,9 @@ func (h *history) stateQuestions() []question {
 	}, {
 		forms: []form{ending("kube_pod_container_status_terminated_reason")}, bySlot: true, read: h.readEnding(true),
 	}, {
+		forms: []form{worstSlot(exitCodeMetric, exitCodeMetric+"{EACH} == 137")},
+		read:  h.readInto(func(c *instance) *figure { return &c.sigkill }),
+	}, {
 		forms: []form{{"container_oom_events_total", "sum by (WHO) (max by (WHO,id) (max_over_time(container_oom_events_total{EACH}[WINDOW]))) > 0"}},
 		read:  h.readInto(func(c *instance) *figure { return &c.oomEvents }),
 	}, {
@@ -110,8 +113,8 @@ func (h *history) stateQuestions() []question {
 		forms: []form{
 			overWindow("max_over_time", "kube_pod_container_state_started", "{EACH}"),
 			overWindow("max_over_time", "container_start_time_seconds", "{EACH}"),
-			{"kube_pod_start_time", "max by (CLUSTER,namespace,pod) (max_over_time(kube_pod_start_time{POD}[WINDOW]))"},
-			{"kube_pod_created", "max by (CLUSTER,namespace,pod) (max_over_time(kube_pod_created{POD}[WINDOW]))"},
+			{"kube_pod_start_time", "max by (PLACE,pod,exported_pod) (max_over_time(kube_pod_start_time{POD}[WINDOW]))"},
+			{"kube_pod_created", "max by (PLACE,pod,exported_pod) (max_over_time(kube_pod_created{POD}[WINDOW]))"},
 			overWindow("max_over_time", "process_start_time_seconds", "{POD}"),
 		},
 		read:    h.readStart,
@@ -142,15 +145,15 @@ func (h *history) strainQuestions() []question {
 // expander fills in a form. What it puts in is never expanded again, so a selector's values stay values.
 func (h *history) expander() *strings.Replacer {
 	selection := func(selector Selector, fixed ...matcher) string { return slices.Concat(fixed, selector).String() + "}" }
-	selector, cluster := h.options.Selector, h.options.ClusterLabel
+	selector, place := h.options.Selector, h.options.ClusterLabel+",namespace,exported_namespace"
 	inPod := matcher{"pod", "!=", ""}
 	return strings.NewReplacer(
 		// The kubelet also reports each pod's total, with no container, and its sandbox, as POD.
 		"EACH}", selection(selector, inPod, matcher{"container", "!=", ""}, matcher{"container", "!=", "POD"}),
 		"POD}", selection(selector.without("container"), inPod),
 		"OWNER}", selection(selector.without("container", "pod")),
-		"WHO", cluster+",namespace,pod,container",
-		"CLUSTER", cluster,
+		"WHO", place+",pod,exported_pod,container,exported_container",
+		"PLACE", place,
 		"WINDOW", fmt.Sprintf("%.0fs", h.window.length().Seconds()),
 		"RATE", fmt.Sprintf("%.0fs", max(h.window.step, 4*h.interval).Seconds()),
 		"SLOT", fmt.Sprintf("%.0fs", h.window.step.Seconds()),

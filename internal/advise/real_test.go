@@ -29,6 +29,8 @@ var wantOfFleet = map[string]string{
 	"shop/deployment/killed-before app":       "unsure 2 200Mi 0 1Gi 1Gi",
 	"shop/deployment/child-killed app":        "killed 2 200Mi 2 1536Mi 1536Mi",
 	"shop/deployment/crashed app":             "too_large 2 200Mi 0 288Mi 288Mi",
+	"shop/deployment/status-137 app":          "unsure 2 200Mi 0 1Gi 1Gi",
+	"shop/daemonset/relabelled app":           "too_large 1 200Mi 0 288Mi 288Mi",
 	"shop/deployment/restarted app":           "unsure 2 200Mi 0 1Gi 1Gi",
 	"shop/deployment/never-sampled app":       "killed 0 ? 1 1536Mi 1536Mi",
 	"shop/deployment/collecting app":          "thrashing 2 880Mi 0 1536Mi 1536Mi GOMEMLIMIT=1382Mi",

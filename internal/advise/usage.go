@@ -35,6 +35,7 @@ type usage struct {
 	killedUnder      float64 // the highest limit under which it was killed
 	killedBefore     bool    // the window
 	unexplainedStops int
+	sigkilled        bool // it ended with status 137, for whatever reason
 	sawStart         bool
 
 	curve  curve
