@@ -81,6 +81,12 @@ func findGCHeadroom(facts *evidence.Facts) []Finding {
 	default:
 		f.Next = []Step{gcTraceStep}
 	}
+	// What requests have left behind is likelier to be growing than what was loaded at the start.
+	if series := heapSeries(facts); len(series) == 1 && !trend.Flat {
+		if uses := heapUses(series[0], heapSiteInUse); len(uses) > 0 && frameServes(uses[0].site.Stack) {
+			f.Share = min(f.Share, 0.3)
+		}
+	}
 	return []Finding{f}
 }
 

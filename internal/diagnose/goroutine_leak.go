@@ -79,7 +79,7 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 		f.Confidence = Medium
 	case c.wait == crowdLock, heavy && (!parked || c.handler), before > 2*c.Count:
 		return f, false
-	case grows && c.deserted(last), grows && !c.handler && (parked || c.wait == crowdSleep && !heavy && c.Count >= 1000 && f.Share >= 0.9):
+	case grows && c.deserted(last), grows && !c.handler && (parked || c.wait == crowdSleep && !heavy && c.Count >= 500 && f.Share >= 0.9):
 		f.Confidence = High
 	case grows && (!c.handler || parked), c.Count >= 100 && c.deserted(last):
 		f.Confidence = Medium
@@ -88,7 +88,7 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 	case c.Count >= 1000 && !heavy && !c.handler && (sending && c.ManyParents || c.wait == crowdClient),
 		// The standard library starts these for one use each, and never as a pool.
 		c.Count >= 500 && f.Share >= 0.8 && frameAny(c.Stack, "awaitDone", "propagateCancel"),
-		!heavy && !consumed && (c.ManyParents && c.Count >= 200 || c.Count >= 1000) && sending && c.abandoned(last),
+		!heavy && !consumed && (c.ManyParents && c.Count >= 200 || c.Count >= 500) && sending && c.abandoned(last),
 		// So many, and so little else, that nothing is left for them to wait for.
 		!heavy && parked && c.Count >= 500 && f.Share >= 0.9 && !pool && !c.apart(facts) &&
 			(c.ManyParents || c.Parent == 0 && c.Count >= 1000 && !c.round()):

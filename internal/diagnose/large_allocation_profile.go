@@ -52,7 +52,7 @@ func findLargeInProfile(facts *evidence.Facts) []Finding {
 	switch {
 	case harmless && (constant || !whole && loadedAtStart(facts, site.Stack)):
 		return nil
-	case len(series) > 1 && before >= size/10 && !frameAny(site.Stack, "io.ReadAll", "os.ReadFile"), !whole && frameAny(site.Stack, "runtime.main", "main.main", "runtime.doInit") && size < limit.Bytes/4*3:
+	case len(series) > 1 && before >= min(size/10, 2*bytesize.MiB) && !frameAny(site.Stack, "io.ReadAll", "os.ReadFile"), !whole && frameAny(site.Stack, "runtime.main", "main.main", "runtime.doInit") && size < limit.Bytes/4*3:
 		// It is a constant table, or a slice that grows with time.
 		f.Confidence = Low
 	case largeIsAccumulated(facts, heap, site):
@@ -71,7 +71,7 @@ func findLargeInProfile(facts *evidence.Facts) []Finding {
 // largeIsBuilt reports whether the user's code writes to a buffer itself, which may then be one that outlives the call.
 func largeIsBuilt(stack evidence.Stack) bool {
 	own := userFrame(stack)
-	return own != nil && frameAny(stack[max(slices.Index(stack, *own)-1, 0):slices.Index(stack, *own)], "(*Buffer).Write", "(*Builder).Write", "fmt.Fprint")
+	return own != nil && frameAny(stack[max(slices.Index(stack, *own)-1, 0):slices.Index(stack, *own)], "(*Buffer).Write", "(*Builder).Write", "fmt.Fprint", "log.")
 }
 
 // largeIsAccumulated reports whether an object in use is a slice or buffer that many calls have added to: it has been
@@ -94,7 +94,8 @@ func largeIsAccumulated(facts *evidence.Facts, heap evidence.HeapProfile, site e
 	return !said && (!largeIsBuilt(site.Stack) || trend.Grows && trend.Sure)
 }
 
-// largeInListing has no count of objects. It goes by a call that reads something whole, or by a person who blames one input.
+// largeInListing has no count of objects. It goes by a call that reads something whole, by a lone request that is
+// still in the function, or by a person who blames one input.
 func largeInListing(facts *evidence.Facts, heap evidence.HeapProfile, least int64) []Finding {
 	uses := heapUses(heap, heapSiteInUse)
 	if len(uses) == 0 || uses[0].inUse < least || uses[0].inUse < heap.InUse.Value/10*6 {
@@ -103,7 +104,11 @@ func largeInListing(facts *evidence.Facts, heap evidence.HeapProfile, least int6
 	use := uses[0]
 	whole := frameAny(use.site.Stack, "io.ReadAll", "os.ReadFile", "bytes.growSlice", "bytes.makeSlice")
 	said := slices.IndexFunc(facts.Questions, func(q evidence.Question) bool { return q.OneInput })
-	if _, grows := growthSaid(facts); grows || said < 0 && (!whole || len(facts.Goroutines) > 0) {
+	if dumps := crowdDumps(facts); len(dumps) > 0 && use.frame != nil {
+		calls := crowdCountIn(dumps[len(dumps)-1], use.frame.Function)
+		whole = calls > 0 && calls < 4 && (whole || calls == 1 && frameServes(use.site.Stack))
+	}
+	if _, grows := growthSaid(facts); grows || said < 0 && !whole {
 		return nil
 	}
 	f := Finding{
