@@ -76,6 +76,9 @@ func (j *job) copyFile(ctx context.Context, e store.Entry, label, uploaded, expi
 	}
 	content := &chunkReader{ctx: ctx, src: j.src, chunks: chunks}
 	if present, err := j.dst.Entry(ctx, e.ID); err == nil {
+		if err := j.protectAgain(ctx, present, label); err != nil {
+			return err
+		}
 		return j.compare(present, content)
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return err
@@ -87,6 +90,19 @@ func (j *job) copyFile(ctx context.Context, e store.Entry, label, uploaded, expi
 		return err
 	}
 	j.report.Notes = append(j.report.Notes, notes...)
+	return nil
+}
+
+// protectAgain closes a file that is public here, since it may have got its protection there after an earlier import.
+func (j *job) protectAgain(ctx context.Context, present store.Entry, label string) error {
+	column := j.protected[present.ID]
+	if column == "" || present.OwnerOnly || present.PassphraseHash != "" {
+		return nil
+	}
+	if _, err := j.dst.UpdateEntry(ctx, present.ID, func(e *store.Entry) { e.OwnerOnly = true }); err != nil {
+		return err
+	}
+	j.report.note("%s was public here and is now for the owner only, because %q is set", label, column)
 	return nil
 }
 

@@ -131,6 +131,17 @@ func TestNothingProtectedBecomesPublic(t *testing.T) {
 	}
 }
 
+func TestAPassphraseSetBetweenTwoImports(t *testing.T) {
+	old, dst := newOldDB(t, 16), newStore(t)
+	data := old.addFile("later", 1)
+	run(t, old.path, dst)
+	old.exec("ALTER TABLE entries ADD download_passphrase TEXT; UPDATE entries SET download_passphrase = 'x'")
+	wantText(t, run(t, old.path, dst), "was public here and is now for the owner only")
+	if !wantFile(t, dst, "later", data).OwnerOnly {
+		t.Error("the file is still public")
+	}
+}
+
 func TestRunAgainAfterAnInterruption(t *testing.T) {
 	old, dst := newOldDB(t, 15), newStore(t)
 	first, second := old.addFile("first", 10), old.addFile("second", 20)
