@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	pageSize = 16 << 10
-	// chunkSize, with a row's header, just fills four pages.
+	// pageSize is what SQLite writes in one system call, and those calls are half of an upload's cost. Twice this is
+	// little faster, and doubles what every small write sends to a replica.
+	pageSize = 32 << 10
+	// chunkSize, with a row's header, just fills two pages.
 	chunkSize = 65_400
 	// batchSize is the content of one transaction of a fast upload.
 	batchSize = 16 * chunkSize

@@ -17,7 +17,7 @@ import (
 	"github.com/headroom/headroom/share/internal/litestream"
 )
 
-const replicatedWAL = 20 << 20
+const replicatedWAL = litestreamPages * pageSize
 
 // A replica is a store with the real Litestream beside it.
 type replica struct {
@@ -129,7 +129,7 @@ func TestRealLitestreamRestoresDuringUploads(t *testing.T) {
 func TestRealLitestreamThatHangs(t *testing.T) {
 	r := newReplica(t)
 	r.signal(syscall.SIGSTOP)
-	const size = 30 << 20
+	const size = replicatedWAL + 6<<20
 	done := make(chan error, 1)
 	go func() { done <- r.put(t.Context(), size, noise(1, size)) }()
 	select {
@@ -147,7 +147,7 @@ func TestRealLitestreamThatHangs(t *testing.T) {
 // The log restarts once while Litestream is away, and is then shorter than what Litestream had read of the last.
 func TestRealLitestreamThatDiesAndReturns(t *testing.T) {
 	r := newReplica(t)
-	check(t, r.put(t.Context(), 12<<20, noise(1, 12<<20)))
+	check(t, r.put(t.Context(), 24<<20, noise(1, 24<<20)))
 	r.wantRestored(1)
 	r.signal(syscall.SIGKILL)
 	// In a page that nothing later writes to.
@@ -162,6 +162,6 @@ func TestRealLitestreamThatDiesAndReturns(t *testing.T) {
 func TestRealLitestreamBesideSteadyDownloads(t *testing.T) {
 	r := newReplica(t)
 	downloadAllTheTime(t, r.store, put(t, r.store, Entry{}, make([]byte, 8<<20)))
-	put(t, r.store, Entry{}, make([]byte, 60<<20))
+	put(t, r.store, Entry{}, make([]byte, 2*replicatedWAL+4<<20))
 	r.wantBoundedLog()
 }

@@ -24,6 +24,20 @@ func (w *writer) checkSpace(pending int64) error {
 	return ErrDiskFull
 }
 
+// CheckRoom returns [ErrDiskFull] if size more bytes could not fit even after a purge, so that an upload which is bound
+// to fail does not first fill the disk for the others.
+func (s *Store) CheckRoom(ctx context.Context, size int64) error {
+	free, known := s.writer.freeSpace()
+	if !known || size <= free {
+		return nil
+	}
+	u, err := s.Usage(ctx)
+	if err == nil && size > free+u.Reusable+u.PendingBytes+u.WAL {
+		return ErrDiskFull
+	}
+	return err
+}
+
 // outOfSpace reports whether err is a write that did not fit. SQLite calls only ENOSPC full: a quota, a limit on file
 // size or an index that cannot grow comes as an I/O error.
 func outOfSpace(err error) bool {

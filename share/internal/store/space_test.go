@@ -43,10 +43,22 @@ func TestADiskThatFills(t *testing.T) {
 	fillAndRecover(t, s, nil)
 }
 
+func TestRoomCountsWhatAPurgeWouldFree(t *testing.T) {
+	t.Parallel()
+	s, ctx := open(t, tempPath(t), Options{}), t.Context()
+	e := put(t, s, Entry{}, noiseBytes(1, 8<<20))
+	check(t, s.writer.settle(true))
+	s.writer.freeSpace = func() (int64, bool) { return 10 << 20, true }
+	check(t, s.CheckRoom(ctx, 10<<20))
+	wantError(t, s.CheckRoom(ctx, 16<<20), ErrDiskFull)
+	check(t, s.DeleteEntry(ctx, e.ID))
+	check(t, s.CheckRoom(ctx, 16<<20))
+}
+
 func TestAWriteThatSQLiteFindsTooLarge(t *testing.T) {
 	t.Parallel()
 	s := open(t, tempPath(t), Options{})
-	check(t, s.writer.tx.exec("PRAGMA max_page_count = 600"))
+	check(t, s.writer.tx.exec("PRAGMA max_page_count = 300"))
 	fillAndRecover(t, s, nil)
 }
 

@@ -25,7 +25,7 @@ const DefaultMaxWAL = 64 << 20
 // Options configure a [Store]. The zero value is right for most.
 type Options struct {
 	// MaxWAL is the size of the write-ahead log at which uploads wait; 0 for [DefaultMaxWAL]. Small writes go on for
-	// [WALMargin] more. Beside Litestream, which empties no smaller log, it is at least 16 MiB.
+	// [WALMargin] more. Beside Litestream, which empties no smaller log, it is at least 32 MiB.
 	MaxWAL int64
 	// Patience is how long a write waits for the log or for a lock before it fails with [ErrBacklog]; 0 for 2 minutes.
 	Patience time.Duration
@@ -101,7 +101,7 @@ func (s *Store) open(ctx context.Context, path string) (err error) {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	if s.readers, err = sql.Open("sqlite", sqlitefile.URI(s.path, "_pragma=busy_timeout(5000)&_pragma=cache_size(-192)&_pragma=query_only(1)")); err != nil {
+	if s.readers, err = sql.Open("sqlite", sqlitefile.URI(s.path, "_pragma=busy_timeout(5000)&_pragma=cache_size(-384)&_pragma=query_only(1)")); err != nil {
 		return err
 	}
 	s.readers.SetMaxOpenConns(readConnections)

@@ -16,12 +16,12 @@ const (
 	largestWrite = 4 << 20
 	// restartAt is the size at which a log that nobody replicates starts again from its beginning.
 	restartAt = 16 << 20
-	// litestreamMinimum is just over the 1,000 pages under which Litestream leaves the log alone.
-	litestreamMinimum = 16 << 20
+	// litestreamPages is just over the 1,000 pages under which Litestream leaves the log alone.
+	litestreamPages = 1024
 	// copyEvery is how much of the log gathers before it is copied to the database, beside the writer.
 	copyEvery = 2 << 20
 	// idleLog is what an idle log keeps: room to delete files after another program has filled the disk.
-	idleLog = 1 << 20
+	idleLog = 2 << 20
 	// keepLog, as a size to cut the log to, leaves the file as it is.
 	keepLog = -1
 
@@ -74,7 +74,7 @@ func (w *writer) admit(k kind) error {
 	}
 	full, restart := w.opts.MaxWAL, min(w.opts.MaxWAL, restartAt)
 	if w.log.replicated {
-		full = max(full, litestreamMinimum)
+		full = max(full, litestreamPages*w.log.pageSize)
 		restart = full
 	}
 	if size >= restart && time.Now().After(w.log.nextTry) {

@@ -112,7 +112,7 @@ func TestSpaceComesBackInSmallSteps(t *testing.T) {
 		if size > smallWAL+largestWrite {
 			t.Errorf("the log has %d bytes", size)
 		}
-		return fileSize(path) < 6<<20+512<<10 && size <= idleLog
+		return fileSize(path) < 6<<20+32*pageSize && size <= idleLog
 	})
 	stop()
 	maintain.Wait()

@@ -106,7 +106,7 @@ func (w *writer) configure() error {
 		return errors.New("its file system cannot hold a write-ahead log: use a local disk")
 	}
 	// The cache holds a whole batch, so that no page is written to the log twice.
-	if err := w.tx.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -1280"); err != nil {
+	if err := w.tx.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -1536"); err != nil {
 		return err
 	}
 	return w.tx.row("PRAGMA page_size").Scan(&w.log.pageSize)
