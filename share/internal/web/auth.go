@@ -76,7 +76,8 @@ func (s *Server) authenticate(r *http.Request) error {
 		return errNotLoggedIn
 	}
 	return s.guess(r, errWrongToken, func() bool {
-		isSecret, isToken := sameSecret(token, s.config.Secret), sameSecret(token, s.config.Token)
+		// A header cannot carry the blanks at either end of a secret.
+		isSecret, isToken := sameSecret(token, strings.TrimSpace(s.config.Secret)), sameSecret(token, strings.TrimSpace(s.config.Token))
 		return isSecret || isToken
 	})
 }

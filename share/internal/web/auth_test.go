@@ -34,6 +34,14 @@ func TestLoginLastsThirtyDaysOrUntilLogout(t *testing.T) {
 	equal(t, "Secure over TLS", s.anyone.with("X-Forwarded-Proto", "https").do("POST", "/api/auth", login).Cookies()[0].Secure, true)
 }
 
+func TestASecretWithBlanksAndOtherScripts(t *testing.T) {
+	const secret = " -sé 日本 "
+	s := newSite(t, func(c *Config) { c.Secret = secret })
+	s.anyone.do("POST", "/api/auth", `{"sharedSecretKey":"`+secret+`"}`).is(200)
+	s.anyone.do("POST", "/api/auth", `{"sharedSecretKey":"-sé 日本"}`).is(401)
+	s.anyone.with("Authorization", "Bearer "+secret).get("/api/entries").is(200)
+}
+
 func TestNewSecretEndsLogins(t *testing.T) {
 	s := newSite(t)
 	cookie := s.anyone.do("POST", "/api/auth", login).Cookies()[0]

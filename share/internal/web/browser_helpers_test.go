@@ -150,6 +150,9 @@ func (b tab) look(name string) {
 		name, scheme string
 		width        int64
 	}{{"phone", "light", 360}, {"dark", "dark", 1000}, {"light", "light", 1000}} {
+		if folder == "" && form.name == "dark" {
+			continue
+		}
 		b.run(chromedp.EmulateViewport(form.width, 680))
 		if form.name == "phone" && b.eval("(e => e.scrollWidth > e.clientWidth)(document.documentElement)") == "true" {
 			b.t.Errorf("%s is wider than a phone", name)

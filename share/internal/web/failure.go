@@ -48,7 +48,7 @@ var refusals = []struct {
 	{store.ErrLinkInactive, refusal{http.StatusUnauthorized, "This guest link is used up, expired or disabled. Ask for a new one.", 0}},
 	{store.ErrDownloadLimit, refusal{http.StatusGone, "This file has reached its download limit. Ask its owner to raise it.", 0}},
 	{store.ErrOffset, refusal{http.StatusConflict, "The piece does not start where the upload stopped. Ask for the offset with HEAD.", 0}},
-	{store.ErrDiskFull, refusal{http.StatusInsufficientStorage, "The server's disk is full. Its owner must delete files or enlarge it.", 0}},
+	{store.ErrDiskFull, refusal{http.StatusInsufficientStorage, "The server's disk is full, or too full for this file. Its owner must delete files or enlarge it.", 0}},
 	{store.ErrBacklog, refusal{http.StatusServiceUnavailable, "The server is waiting for its replication to catch up. Try again shortly.", 30 * time.Second}},
 	{headroom.ErrNoRoom, refusal{http.StatusServiceUnavailable, "The server is short of memory. Try again shortly.", 2 * time.Second}},
 	{os.ErrDeadlineExceeded, refusal{http.StatusRequestTimeout, "The request stood still for too long, and nothing was stored. Send it again.", 0}},

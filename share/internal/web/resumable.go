@@ -30,6 +30,20 @@ type uploaderKey struct{}
 
 func uploaderOf(ctx context.Context) uploader { return ctx.Value(uploaderKey{}).(uploader) }
 
+// admitUploader comes before tusd, which interrupts an upload's running request before it asks the data store.
+func (s *Server) admitUploader(r *http.Request, who uploader) error {
+	if who.notOwner == nil || who.guestLinkID != "" || r.Method == http.MethodOptions {
+		return nil
+	}
+	if id := r.PathValue("upload"); id != "" {
+		upload, err := s.store.Upload(r.Context(), id)
+		if err != nil || upload.Entry.GuestLinkID != "" {
+			return err
+		}
+	}
+	return who.notOwner
+}
+
 func (s *Server) routeResumable(mux *http.ServeMux) error {
 	composer := tusd.NewStoreComposer()
 	composer.UseCore(tusStore{s})
@@ -49,12 +63,13 @@ func (s *Server) routeResumable(mux *http.ServeMux) error {
 		return err
 	}
 	handler := s.handle(func(w http.ResponseWriter, r *http.Request) error {
+		w.Header().Set("Tus-Resumable", "1.0.0") // the protocol wants it on refusals too
 		if err := refuseInQuery(r.URL.Query()); err != nil {
 			return err
 		}
 		who := uploader{notOwner: s.authenticate(r), guestLinkID: r.PathValue("link"), header: w.Header()}
-		if who.notOwner != nil && who.guestLinkID == "" && r.PathValue("upload") == "" && r.Method != http.MethodOptions {
-			return who.notOwner
+		if err := s.admitUploader(r, who); err != nil {
+			return err
 		}
 		inner := r.Clone(context.WithValue(r.Context(), uploaderKey{}, who))
 		inner.URL.Path = r.PathValue("upload")

@@ -33,7 +33,7 @@ func (t tusStore) NewUpload(ctx context.Context, info tusd.FileInfo) (tusd.Uploa
 	return t.open(ctx, upload), nil
 }
 
-// create keeps a link that allows few files from filling the disk with unfinished ones.
+// create keeps a link that allows few files from filling the disk with unfinished ones, and starts none that cannot end.
 func (t tusStore) create(ctx context.Context, upload store.Upload) (store.Upload, error) {
 	if id := upload.Entry.GuestLinkID; id != "" {
 		t.guestCreation.Lock()
@@ -43,9 +43,15 @@ func (t tusStore) create(ctx context.Context, upload store.Upload) (store.Upload
 		if err := cmp.Or(linkErr, err); err != nil {
 			return upload, err
 		}
+		if link.MaxFileBytes > 0 && upload.Size > link.MaxFileBytes {
+			return upload, store.ErrTooLarge
+		}
 		if link.MaxUploads > 0 && pending-spareUploads >= link.MaxUploads-link.Uploads {
 			return upload, errTooManyUnfinished
 		}
+	}
+	if err := t.store.CheckRoom(ctx, upload.Size); err != nil {
+		return upload, err
 	}
 	return t.store.CreateUpload(ctx, upload)
 }

@@ -60,10 +60,36 @@ func TestRefusedUploadsInPieces(t *testing.T) {
 	s.owner.create(resumablePath, 1, map[string]string{"filename": "../x"}).is(400, "slash")
 	s.owner.create(resumablePath, 1, map[string]string{"expiration": "soon"}).is(400, "RFC 3339")
 	s.anyone.create(resumablePath+"%2F", 1, nil).is(401)
+	s.anyone.create(resumablePath, 1, nil).is(401).has("Tus-Resumable", "1.0.0")
 	path := s.location(s.owner.create(resumablePath, 2, nil))
 	s.owner.get(path).is(405)
 	s.owner.tus().do("DELETE", path, "").is(204)
 	s.owner.do("HEAD", path, "").is(404)
+}
+
+func TestAnUploadThatCannotFitIsRefusedAtOnce(t *testing.T) {
+	s := newSite(t)
+	if must(s.store.Usage(t.Context())).DiskTotal == 0 {
+		t.Skip("the disk's size is not known on this system")
+	}
+	s.owner.tus().with("Upload-Length", "9223372036854775807").do("POST", resumablePath, "").is(507, "disk")
+}
+
+func TestAStrangerCannotInterruptTheOwnersPiece(t *testing.T) {
+	s := newSite(t)
+	path := s.location(s.owner.create(resumablePath, 200_000, nil))
+	body, sender := io.Pipe()
+	defer sender.Close()
+	piece := make(chan answer, 1)
+	go func() { piece <- s.owner.at(0).send("PATCH", path, body) }()
+	must(io.WriteString(sender, noise(100_000)))
+	eventually(t, "the first bytes", func() bool {
+		return must(s.store.Upload(t.Context(), strings.TrimPrefix(path, resumablePath))).Offset > 0
+	})
+	s.anyone.tus().do("DELETE", path, "").is(401)
+	must(io.WriteString(sender, noise(100_000)))
+	sender.Close()
+	(<-piece).is(204).has("Upload-Offset", "200000")
 }
 
 func TestGuestUploadInPieces(t *testing.T) {

@@ -68,6 +68,9 @@ func (s *Server) receive(r *http.Request, entry store.Entry, expires expiry) (st
 	if err := refuseInQuery(r.URL.Query()); err != nil {
 		return entry, err
 	}
+	if err := s.store.CheckRoom(r.Context(), r.ContentLength); err != nil {
+		return entry, err
+	}
 	r, release := s.readingAhead(r)
 	defer release()
 
