@@ -31,7 +31,7 @@ func findGrowthPastMemoryLimit(facts *evidence.Facts) []Finding {
 		return nil
 	}
 	return []Finding{{
-		Kind: HeapGrowth, Confidence: Medium, Share: 1, Fix: growthFix, Next: []Step{recordProfilesStep},
+		Kind: HeapGrowth, Confidence: Medium, Share: 1, Fix: growthFix, Next: []Step{recordProfilesStep}, Explains: []Kind{CacheThrash},
 		Summary: fmt.Sprintf("Go's heap and stacks grew to %s, more than the collector could clear", bytesize.Format(s.Go)),
 		Evidence: []Proof{{fmt.Sprintf("That is past GOMEMLIMIT=%s, which bounds garbage, and %d%% of all that was in use",
 			facts.Settings[i].Value, 100*s.Go/max(s.Use(), 1)), t.At}, kill},
@@ -52,7 +52,7 @@ func findStacksInTrace(facts *evidence.Facts) []Finding {
 	}
 	f := Finding{
 		Kind: GoroutineLeak, Confidence: Medium, Share: 0.8, Fix: leakFix(crowd{}), Next: []Step{recordProfilesStep},
-		Summary: "Goroutines' stacks keep growing, and most likely goroutines leak", Explains: []Kind{HeapGrowth, GCHeadroom, GCThrash},
+		Summary: "Goroutines' stacks keep growing, and most likely goroutines leak", Explains: []Kind{HeapGrowth, GCHeadroom, GCThrash, CacheThrash},
 		Evidence: []Proof{
 			{fmt.Sprintf("The part of the stacks that is in use, which is all that gctrace counts, rose by %s in %s",
 				bytesize.Format(s.Stacks-from.Stacks), runtimeSpan(s.Time-from.Time)), t.At},

@@ -22,7 +22,7 @@ func diagnoseOutside(t *testing.T, pid int, settings string, killed bool, at fun
 	for percent := int64(1); percent <= 100; percent++ {
 		s := at(percent)
 		s.Time, s.Limit = time.Duration(percent)*100*time.Millisecond, 128
-		for _, size := range []*int64{&s.Limit, &s.Go, &s.Native, &s.Heap, &s.Live, &s.Goal, &s.Stacks, &s.Mapped} {
+		for _, size := range []*int64{&s.Refaulted, &s.Limit, &s.Go, &s.Native, &s.Heap, &s.Live, &s.Goal, &s.Stacks, &s.Mapped} {
 			*size *= bytesize.MiB
 		}
 		records = append(records, &s)
@@ -43,16 +43,21 @@ func TestKillsRecordedFromOutside(t *testing.T) {
 	traced := func(p, live, stacks int64) sample {
 		return sample{Go: 26 + p, Live: live, Goal: live + stacks + 1, Stacks: stacks, Cycles: p * p / 10}
 	}
+	// In the last moments, the binary is read back again and again.
+	stalling := func(p int64, s sample) sample {
+		s.Refaulted = max(p-95, 0) * 100
+		return s
+	}
 	for name, c := range map[string]struct {
 		settings string
 		at       func(int64) sample
 		want     Kind
 	}{
-		"past GOMEMLIMIT":     {"GOMEMLIMIT=111MiB", arenas, HeapGrowth},
+		"past GOMEMLIMIT":     {"GOMEMLIMIT=111MiB", func(p int64) sample { return stalling(p, arenas(p)) }, HeapGrowth},
 		"below GOMEMLIMIT":    {"GOMEMLIMIT=1GiB", arenas, OOMKill},
 		"GOMEMLIMIT off":      {"GOMEMLIMIT=off", arenas, OOMKill},
 		"cgo":                 {"GOMEMLIMIT=16MiB", func(p int64) sample { return sample{Go: 26, Native: p} }, OffHeap},
-		"small stacks":        {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, 1+p*3/10, p/9) }, GoroutineLeak},
+		"small stacks":        {"GOMEMLIMIT=111MiB", func(p int64) sample { return stalling(p, traced(p, 1+p*3/10, p/9)) }, GoroutineLeak},
 		"deep stacks":         {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, 2, p*3/4) }, GoroutineLeak},
 		"objects":             {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, 15+p, 0) }, HeapGrowth},
 		"objects with a pool": {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, p*8/10+1, min(p, 4)) }, HeapGrowth},
