@@ -82,7 +82,7 @@ func causeInSample(facts *evidence.Facts, t evidence.Timeline, s recording.Sampl
 			Summary: fmt.Sprintf("The live heap of %s leaves too little of %s", bytesize.Format(s.Live), bytesize.Format(s.Limit)),
 			Next:    []Step{heapStep("To find the function whose objects are kept")},
 		}, true
-	case t.Died() && !t.Reached() && s.Live >= s.Use()/3 && s.Live >= 2*sampleAt(t, s.Time/2).Live &&
+	case t.Died() && !t.Reached() && s.Live >= s.Use()/4 && s.Live >= sampleAt(t, s.Time/2).Live/2*3 &&
 		!slices.ContainsFunc(found, func(f Finding) bool { return f.Confidence > Low && f.Kind != GCThrash }):
 		return Finding{
 			Kind: HeapGrowth, Confidence: Medium, Share: 0.5, Evidence: []Proof{proof}, Fix: growthFix, Location: hintedAt(found),

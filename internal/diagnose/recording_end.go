@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
@@ -40,6 +41,17 @@ func weighByEnd(facts *evidence.Facts, found []Finding) []Finding {
 		}
 	}
 	return found
+}
+
+// loadHasEnded reports whether a run too brief for a baseline grew only at its start, to a live heap that fits.
+func loadHasEnded(facts *evidence.Facts) bool {
+	t, s, recorded := recordedMoment(facts)
+	if !recorded || s.Time > time.Minute || s.Live == 0 || s.Live > s.Limit/4*3 || s.Heap > s.Goal+s.Goal/10 {
+		return false
+	}
+	half := sampleAt(t, s.Time/2)
+	return s.Cycles >= half.Cycles+3 && s.Live <= half.Live+max(half.Live/25, bytesize.MiB) &&
+		!slices.ContainsFunc(facts.Heaps, func(h evidence.HeapProfile) bool { return h.InUse.Value > s.Live+s.Live/3 })
 }
 
 func mayHaveFinished(facts *evidence.Facts, t evidence.Timeline) bool {

@@ -62,6 +62,12 @@ func TestALoadIsNeitherALeakNorAKill(t *testing.T) {
 	}
 }
 
+func TestALoadThatFitsAndHasEndedIsNoGrowth(t *testing.T) {
+	if _, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, "job-with-garbage.tar.gz")); got.Kind == HeapGrowth || got.Kind == "" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAHeapThatStandsIsNotBlamedForWhatGrowsBesideIt(t *testing.T) {
 	const log = `headroom: snapshot: memory is short; 122 MiB in use 1.78s after the start at 2026-12-25T15:36:15Z
 headroom: snapshot: at 270ms: limit 128 MiB, Go 33.8 MiB, live heap 27.4 MiB, heap 32.6 MiB;

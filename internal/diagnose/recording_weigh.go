@@ -11,6 +11,9 @@ import (
 
 // weighByRecording corrects the rules by what only a recording knows.
 func weighByRecording(facts *evidence.Facts, found []Finding) []Finding {
+	if loadHasEnded(facts) {
+		found = slices.DeleteFunc(found, func(f Finding) bool { return f.Kind == HeapGrowth })
+	}
 	return weighByEnd(facts, weighByParts(facts, found))
 }
 

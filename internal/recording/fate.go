@@ -76,7 +76,7 @@ func (t *Timeline) Died() bool {
 	return last.Limit > 0 && need+max(last.Untouched(), growth) >= last.Limit && (last.Use() >= last.Limit/2 || last.Heap >= last.Limit)
 }
 
-// endsInALeap reports whether a program that had been level was last seen holding twice as much, and much of its limit.
+// endsInALeap reports whether a program that had been level was last seen holding far more, and much of its limit.
 // A burst from many goroutines, or one large copy, can keep the recorder from running until the kill.
 func (t *Timeline) endsInALeap() bool {
 	last := t.Samples[len(t.Samples)-1]
@@ -96,7 +96,7 @@ func (t *Timeline) endsInALeap() bool {
 			continue
 		}
 		level := held(from)
-		if level-held(earlier) <= max(level/4, last.Limit/25) && held(len(t.Samples)-1) >= level+max(level, last.Limit/12) {
+		if level-held(earlier) <= max(level/4, last.Limit/25) && held(len(t.Samples)-1) >= level+max(level/2, last.Limit/16) {
 			return true
 		}
 	}
@@ -117,7 +117,7 @@ func (t *Timeline) Reached() bool {
 		}
 		most = max(most, s.Use()+s.KernelCache)
 	}
-	return last.Limit > 0 && most >= last.Limit/100*97
+	return last.Limit > 0 && most >= last.Limit/100*98
 }
 
 // growthIn returns what the need would grow by in some time, at the steepest rate that leads to the last sample.
