@@ -1,6 +1,15 @@
 package tune
 
-import "github.com/headroom/headroom/internal/bytesize"
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+// leastBaselines tell enough of the peak to size a container by.
+const leastBaselines = 3
 
 // A verdict is the result of a confirmation.
 type verdict int
@@ -27,6 +36,8 @@ func (s *search) confirmOrGrow(setting Setting) error {
 		s.best = setting
 		result, runs, err := s.confirm(setting)
 		switch {
+		case errors.Is(err, context.DeadlineExceeded) && len(s.base) >= leastBaselines && s.fallBack():
+			return nil
 		case err != nil:
 			return err
 		case result == holds:
@@ -46,6 +57,23 @@ func (s *search) confirmOrGrow(setting Setting) error {
 			setting.Limit, setting.Soft = setting.Limit+more, setting.Soft+softFor(more)
 		}
 	}
+}
+
+// fallBack recommends the container that the baseline's runs call for, if that is to be had.
+func (s *search) fallBack() bool {
+	defaults := Setting{Limit: max(s.need(Knobs{}), smallestContainer)}
+	if s.Ceiling > 0 && defaults.Limit > s.Ceiling {
+		return false
+	}
+	s.notes = append(s.notes, fmt.Sprintf("The budget ran out before %v was confirmed, so this is the size for Go's defaults. "+
+		"A larger --budget may find less.", s.best))
+	s.recommend(defaults, nil)
+	return true
+}
+
+// neverBinds reports whether the knobs leave the collector as it is at the baseline.
+func (s *search) neverBinds(knobs Knobs) bool {
+	return knobs.Soft == 0 || knobs.GOGC == defaultGOGC && float64(knobs.Soft) >= spreadOf(s.baselines(), peak).Max
 }
 
 // confirm makes fresh runs of a setting, in turns with the baseline. The runs that chose it were lucky by selection.
@@ -77,7 +105,7 @@ func (s *search) confirm(setting Setting) (result verdict, runs []int, err error
 		slowdown, allowed := s.estimate(runs), s.allowed()
 		last := len(runs) >= 2*s.Confirm || len(runs) >= 2 && !s.affords(1)
 		switch {
-		case setting.Soft == 0 && (last || len(runs) >= s.Confirm) && slowdown.measured.low() <= allowed:
+		case s.neverBinds(setting.Knobs) && (last || len(runs) >= s.Confirm) && slowdown.measured.low() <= allowed:
 			return holds, runs, nil // It is the baseline in a container.
 		case len(runs) >= 3 && slowdown.likely.low() > allowed:
 			return tooSlow, nil, nil

@@ -55,6 +55,10 @@ func (s *search) runRound(settings []Setting) error {
 			continue
 		}
 		r, err := s.run(Listed, setting)
+		if err == nil && s.isUnexplainedKill(r) {
+			// A run that is killed early does not show what its heap aimed for.
+			r, err = s.run(Searching, Setting{Knobs: r.Knobs})
+		}
 		if err == nil {
 			err = s.checkObeyed(r)
 		}
@@ -65,15 +69,38 @@ func (s *search) runRound(settings []Setting) error {
 	return nil
 }
 
+// isUnexplainedKill reports whether r is the first run to be killed, though its GOMEMLIMIT had room for the live heap
+// and no run has yet kept to a limit that binds.
+func (s *search) isUnexplainedKill(r Run) bool {
+	base := s.baselines()[0]
+	if r.Outcome != Killed || s.SoftLimits || s.governed || base.GC.Cycles == 0 || defiant(r) {
+		return false
+	}
+	settled := func(other Run) bool {
+		return other.Phase == Searching || other.Phase == Listed && other.complete() && other.held() < base.held()*8/10
+	}
+	base.Knobs = r.Knobs
+	return !outgrown(base) && !slices.ContainsFunc(s.runs, settled)
+}
+
 // ran reports whether r was a run of this setting.
 func (s Setting) ran(r Run) bool { return r.Knobs == s.Knobs && (r.Limit == s.Limit || s.Limit == 0) }
+
+// ruledOutByTime gives the benefit of the doubt to a limit that never binds, since noise is then the likely cause.
+func (s *search) ruledOutByTime(knobs Knobs, runs []int) bool {
+	slowdown := s.estimate(runs)
+	if s.neverBinds(knobs) && (s.Confirm > 0 || slowdown.measured.low() <= s.allowed()) {
+		return false
+	}
+	return slowdown.likely.value > s.allowed()
+}
 
 func (s *search) recommendFromList() error {
 	var passed []Setting
 	for _, setting := range s.listed() {
 		runs := s.pick(setting.ran)
 		if slices.ContainsFunc(s.at(runs), func(r Run) bool { return r.Outcome != Finished }) ||
-			len(runs) == 0 || s.estimate(runs).likely.value > s.allowed() {
+			len(runs) == 0 || s.ruledOutByTime(setting.Knobs, runs) {
 			continue
 		}
 		if s.SoftLimits {

@@ -33,3 +33,33 @@ func TestThrashingIsStopped(t *testing.T) {
 		t.Errorf("%s after %v", r.Outcome, r.Elapsed)
 	}
 }
+
+func TestOneSlowRunDoesNotRuleOutALimitThatNeverBinds(t *testing.T) {
+	opts := tune.DefaultOptions()
+	opts.Limits, opts.GOGC, opts.Repeats = []int64{1000 * mib}, []int{100}, 1
+	m := newMachine(programs["many pointers"], 0.005, 1)
+	m.alter = func(_ int, r *tune.Run) {
+		if m.trial.Phase == tune.Listed {
+			r.Elapsed = r.Elapsed * 3 / 2
+		}
+	}
+	if _, rec := mustRecommend(t, m, opts); rec.Limit != 1000*mib || rec.Confirmations < 5 {
+		t.Errorf("%+v", rec)
+	}
+}
+
+func TestAnEarlyKillDoesNotHideThatSettingsAreIgnored(t *testing.T) {
+	opts := tune.DefaultOptions()
+	opts.Limits, opts.GOGC = []int64{300 * mib, 1000 * mib}, []int{100}
+	p := programs["many pointers"]
+	p.ignoresLimit = true
+	m := newMachine(p, 0.01, 1)
+	m.alter = func(_ int, r *tune.Run) {
+		if r.Outcome == tune.Killed {
+			r.GC.MaxFreeGoal = 0
+		}
+	}
+	if report := tune.Search(t.Context(), m, opts); report.Problem == nil || report.Problem.Kind != tune.IgnoresSettings {
+		t.Errorf("%+v, %v", report.Recommendation, report.Problem)
+	}
+}

@@ -73,3 +73,32 @@ func TestAnInterruptionKeepsTheRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestABudgetThatEndsInConfirmationFallsBackToTheDefaults(t *testing.T) {
+	p, opts := programs["many pointers"], tune.DefaultOptions()
+	opts.Budget = seconds(50 * p.work)
+	m := newMachine(p, 0.01, 1)
+	m.alter = func(_ int, r *tune.Run) {
+		if m.trial.Phase == tune.Confirming {
+			r.Outcome, r.Spent = tune.Killed, opts.Budget
+		}
+	}
+	report, rec := mustRecommend(t, m, opts)
+	if len(rec.Env()) > 0 || rec.Limit <= rec.DefaultPeak || rec.Confirmations != 0 || !strings.Contains(strings.Join(report.Notes, ""), "budget ran out") {
+		t.Errorf("%+v, %q", rec, report.Notes)
+	}
+}
+
+func TestNoiseDoesNotMoveAProgramThatNeverCollects(t *testing.T) {
+	moved := 0
+	for seed := range uint64(20) {
+		m := newMachine(program{live: 2, allocated: 1, work: 0.02}, 0.2, seed)
+		m.alter = func(_ int, r *tune.Run) { r.GC = tune.Collector{Traced: true} }
+		if _, rec := mustRecommend(t, m, tune.DefaultOptions()); rec.Limit != 16*mib || rec.Slowdown.High > 0.1 {
+			moved++
+		}
+	}
+	if moved > 3 {
+		t.Errorf("%d of 20 were moved or left in doubt", moved)
+	}
+}

@@ -74,7 +74,7 @@ type Recommendation struct {
 }
 
 func (s *search) recommend(setting Setting, positions []int) {
-	if len(positions) == 0 { // Nothing smaller held, and no confirmation was asked for.
+	if len(positions) == 0 { // Only the baseline speaks for it.
 		setting.Knobs, positions = Knobs{Governed: s.governed}, s.base
 	}
 	runs, slowdown := s.at(positions), s.estimate(positions)
@@ -89,7 +89,7 @@ func (s *search) recommend(setting Setting, positions []int) {
 		PeakFiles:   highest.PeakFiles,
 		DefaultPeak: int64(spreadOf(s.baselines(), peak).Max),
 	}
-	if s.Confirm > 0 {
+	if runs[0].Phase == Confirming {
 		s.recommended.Confirmations = len(runs)
 	}
 	if runs[0].Service != nil {

@@ -66,8 +66,8 @@ func (s *search) relative(position int, figure func(Run) float64) float64 {
 // predict returns the slowdown that the collector's work in these runs implies, if that was traced.
 func (s *search) predict(runs []Run) (predicted guess, ok bool) {
 	usual := median(values(s.baselines(), marked))
-	if usual == 0 {
-		return guess{}, false
+	if usual == 0 { // Runs that are both seen never to collect do the same work.
+		return guess{0, modelFloor}, runs[0].GC.Traced && median(values(runs, marked)) == 0
 	}
 	price, extra := s.priceOfWork(runs[0].Knobs), median(values(runs, marked))/usual-1
 	predicted.value = max(price.value*extra, -0.5)
@@ -79,15 +79,16 @@ func marked(r Run) float64 { return float64(r.GC.Marked) }
 
 func cpuTime(r Run) float64 { return float64(max(r.CPU, 1)) }
 
-// priceOfWork returns the slowdown that doubling the baseline's collection brings, going by the runs of all knobs but
-// those being judged. It starts from the baseline's share of CPU in collection. CPU times, which other programs
-// disturb little, refine that, and the clock has the last word.
+// priceOfWork returns the slowdown that doubling the baseline's collection brings. It starts from the baseline's share
+// of CPU in collection. CPU times, which other programs disturb little, refine that, and the clock has the last word.
+// The figure being judged is left out for the runs of these knobs, since it is weighed against the result.
 func (s *search) priceOfWork(except Knobs) guess {
 	share := median(values(s.baselines(), Run.GCShare))
-	price := s.fit(guess{share, max(share, 0.02)}, except, cpuTime)
+	price := guess{share, max(share, 0.02)}
 	if s.ByCPU {
-		return price
+		return s.fit(price, except, cpuTime)
 	}
+	price = s.fit(price, Knobs{}, cpuTime)
 	price.err = math.Hypot(price.err, cpuShare*price.value)
 	if s.baselines()[0].hasLatency() {
 		price.err = max(price.err, 0.5) // A tail of latency can grow far faster than the CPU does.

@@ -24,12 +24,15 @@ type Machine struct {
 	// Ceiling is the most that a run can take without harm to the machine; 0 if unknown.
 	Ceiling int64
 
-	reader *cgroup.Reader
+	reader      *cgroup.Reader
+	ownsProcess bool
 }
 
 // OpenMachine finds how much memory there is, and how a limit can be made real. The Machine must be closed.
-// If mayRestart is set, this process may start again in a cgroup that systemd delegates: see [supervise.RestartInScope].
-func OpenMachine(mayRestart bool) (*Machine, error) {
+//
+// ownsProcess says that this process does nothing else. It may then start again in a cgroup that systemd delegates (see
+// [supervise.RestartInScope]), and each run ends any child that it has gained.
+func OpenMachine(ownsProcess bool) (*Machine, error) {
 	reader, err := cgroup.Open("")
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the memory limit: %w", err)
@@ -39,11 +42,11 @@ func OpenMachine(mayRestart bool) (*Machine, error) {
 		reader.Close()
 		return nil, fmt.Errorf("cannot read the memory limit: %w", err)
 	}
-	if mayRestart && memory.Source == cgroup.Host {
+	if ownsProcess && memory.Source == cgroup.Host {
 		supervise.RestartInScope(reader.Group())
 	}
 
-	m := &Machine{Enforcer: Nothing, reader: reader}
+	m := &Machine{Enforcer: Nothing, reader: reader, ownsProcess: ownsProcess}
 	if memory.Limit > 0 {
 		m.Ceiling = max(memory.Limit-memory.Use.Total, memory.Limit/4) / 100 * 95 / bytesize.MiB * bytesize.MiB
 	}

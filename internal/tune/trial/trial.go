@@ -38,6 +38,9 @@ var (
 // Run makes one run. It leaves no process behind, whatever it returns.
 func (p *Program) Run(ctx context.Context, trial tune.Trial) (tune.Run, error) {
 	began := time.Now()
+	if p.Machine.ownsProcess {
+		defer adoptOrphans()()
+	}
 	if err := p.prepare(ctx); err != nil {
 		return tune.Run{}, err
 	}

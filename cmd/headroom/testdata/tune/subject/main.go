@@ -23,7 +23,7 @@ const blockSize = 64 << 10
 
 var (
 	live    = flag.Int("live", 24, "MiB to hold")
-	garbage = flag.Int("garbage", 80, "MiB to allocate and drop")
+	garbage = flag.Int("garbage", 4, "MiB to allocate and drop")
 	ignore  = flag.Bool("ignore", false, "overrule GOMEMLIMIT")
 	govern  = flag.Bool("govern", false, "start the governor")
 	expect  = flag.String("expect", "", "fail unless the input is this line")
