@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,7 @@ type options struct {
 	repeats, containers int
 	sweep               bool
 	n                   int
+	rows, autoRows      []publishedRow
 }
 
 func main() { command.Main("tune", parse, run) }
@@ -36,7 +38,9 @@ func parse(args []string, help io.Writer) (opts options, err error) {
 	flags.IntVar(&opts.repeats, "repeats", 3, "`N` runs of each setting of a sweep")
 	flags.IntVar(&opts.containers, "containers", 20, "`N` runs of each recommendation in a real container")
 	flags.BoolVar(&opts.sweep, "sweep", false, "repeat the published limit sweep, in place of the targets")
-	flags.IntVar(&opts.n, "n", 1000, "its size `N`; the published 5000 takes up to 16 GiB, and is best run with -repeats 1")
+	flags.IntVar(&opts.n, "n", 1000, "its size `N`; the published 5000 takes up to 20 GiB, and is best run with -repeats 1")
+	limits := flags.String("limits", "7,6.5,6,5.5", "its published `LIMITS` to run, in GB")
+	autoLimits := flags.String("auto-limits", "7,5.5", "the `LIMITS` among those to run with the governor")
 	err = command.Parse(flags, args, func() {
 		flags.SetOutput(help)
 		flags.PrintDefaults()
@@ -44,6 +48,10 @@ func parse(args []string, help io.Writer) (opts options, err error) {
 	if err == nil && (opts.repeats < 1 || opts.containers < 2 || opts.n < 500 || opts.n > publishedN) {
 		err = errors.New("-repeats must be at least 1, -containers at least 2, and -n from 500 to 5000")
 	}
+	var rowsErr, autoErr error
+	opts.rows, rowsErr = rowsFor(*limits)
+	opts.autoRows, autoErr = rowsFor(*autoLimits)
+	err = cmp.Or(err, rowsErr, autoErr)
 	opts.workloads = command.List(*names)
 	for _, name := range opts.workloads {
 		if workloads[name] == nil {

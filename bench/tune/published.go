@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/rig"
 	"github.com/headroom/headroom/internal/tune"
@@ -22,21 +24,29 @@ type publishedRow struct {
 	collections, cpu string
 }
 
-var (
-	publishedRows = []publishedRow{
-		{0, "31", "1 to 2"}, {7, "267 to 349", "5 to 9"}, {6.5, "247 to 293", "5 to 9"}, {6, "324 to 413", "5 to 9"}, {5.5, "451 to 462", "5 to 9"},
+var publishedRows = []publishedRow{
+	{0, "31", "1 to 2"}, {7, "267 to 349", "5 to 9"}, {6.5, "247 to 293", "5 to 9"}, {6, "324 to 413", "5 to 9"}, {5.5, "451 to 462", "5 to 9"},
+}
+
+// rowsFor returns the published rows with the limits in a list.
+func rowsFor(list string) (rows []publishedRow, err error) {
+	for _, text := range command.List(list) {
+		i := slices.IndexFunc(publishedRows, func(row publishedRow) bool { return fmt.Sprint(row.gigabytes) == text })
+		if i < 1 {
+			return nil, fmt.Errorf("no published limit is %q; choose from 7, 6.5, 6 and 5.5", text)
+		}
+		rows = append(rows, publishedRows[i])
 	}
-	// The governor gets the largest limit and the smallest.
-	autoRows = []publishedRow{{7, "-", "-"}, {5.5, "-", "-"}}
-)
+	return rows, nil
+}
 
 func (s stage) limitSweep(ctx context.Context) error {
 	s.tables.Header("Program", "Published limit", "Here", "Finished", "Peak, MiB", "Seconds", "CPU s", "Collections", "% of CPU in them",
 		"Published collections", "Published CPU minutes")
-	if err := s.sweepRows(ctx, "GOMEMLIMIT", publishedRows); err != nil {
+	if err := s.sweepRows(ctx, "GOMEMLIMIT", s.rows); err != nil {
 		return err
 	}
-	return s.sweepRows(ctx, "auto", autoRows, "auto")
+	return s.sweepRows(ctx, "auto", s.autoRows, "auto")
 }
 
 // scaled returns a published size at this N, in whole MiB.
@@ -47,22 +57,23 @@ func (s stage) scaled(bytes float64) int64 {
 
 // sweepRows runs tune in a container that is large enough for Go's defaults. As published, nothing enforces the limits.
 func (s stage) sweepRows(ctx context.Context, label string, rows []publishedRow, tags ...string) error {
+	if len(rows) == 0 {
+		return nil
+	}
 	binary, err := rig.BuildTagged(module+"/bench/sweep", "", tags...)
 	if err != nil {
 		return err
 	}
 	var limits []string
 	for _, row := range rows {
-		if row.gigabytes > 0 {
-			limits = append(limits, strconv.FormatInt(s.scaled(row.gigabytes*1e9), 10))
-		}
+		limits = append(limits, strconv.FormatInt(s.scaled(row.gigabytes*1e9), 10))
 	}
 	fmt.Fprintf(os.Stderr, "%s: sweeping\n", label)
 	flags := []string{"--soft", "--limits", strings.Join(limits, ","), "--repeats", strconv.Itoa(s.repeats), "--confirm", "0", "--stop-after", "10"}
 	result, err := s.docker.Run(ctx, rig.Spec{
 		Command: append([]string{"/headroom"}, tuneArgs(flags, []string{"/sweep", "-n", strconv.Itoa(s.n)})...),
 		Mounts:  map[string]string{"/headroom": s.headroom, "/sweep": binary},
-		Limit:   s.scaled(16*bytesize.GiB) + 64*bytesize.MiB,
+		Limit:   s.scaled(20*bytesize.GiB) + 64*bytesize.MiB,
 		Timeout: 2 * time.Hour,
 	})
 	if err != nil {
@@ -72,10 +83,13 @@ func (s stage) sweepRows(ctx context.Context, label string, rows []publishedRow,
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
+	for _, row := range append(publishedRows[:1:1], rows...) {
 		limit, published, here := s.scaled(row.gigabytes*1e9), "none", "none"
 		if limit > 0 {
 			published, here = fmt.Sprintf("%g GB", row.gigabytes), bytesize.Format(limit)
+		}
+		if len(tags) > 0 { // Nothing was published for the governor.
+			row.collections, row.cpu = "-", "-"
 		}
 		s.tables.Row(append(append([]string{label, published, here}, sweepCells(doc, limit)...), row.collections, row.cpu)...)
 	}
