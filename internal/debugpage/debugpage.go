@@ -31,7 +31,7 @@ func figures(s *recording.Sample) map[string]*int64 {
 	return map[string]*int64{
 		"limit_bytes": &s.Limit, "go_bytes": &s.Go, "native_bytes": &s.Native, "other_processes_bytes": &s.Others,
 		"tmpfs_bytes": &s.Tmpfs, "kernel_bytes": &s.Kernel, "cache_bytes": &s.Cache, "swap_bytes": &s.Swap,
-		"resident_bytes": &s.Resident, "working_set_bytes": &s.WorkingSet,
+		"resident_bytes": &s.Resident, "working_set_bytes": &s.WorkingSet, "kernel_cache_bytes": &s.KernelCache,
 
 		"heap_bytes": &s.Heap, "live_heap_bytes": &s.Live, "heap_goal_bytes": &s.Goal, "stack_bytes": &s.Stacks,
 		"mapped_bytes": &s.Mapped, "goroutines": &s.Goroutines, "gomemlimit_bytes": &s.MemoryLimit, "gogc": &s.GCPercent,

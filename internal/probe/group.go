@@ -139,7 +139,8 @@ func (g *group) read(hostRAM int64) (s recording.Sample, limited bool) {
 		return recording.Sample{Limit: s.Limit}, true
 	}
 	current := min(before, number(owner.current), kernelfile.MaxFigure)
-	s.Cache = stat[0].Value + stat[1].Value + stat[5].Value + min(number(owner.kernel), kernelfile.MaxFigure)
+	s.KernelCache = stat[5].Value + min(number(owner.kernel), kernelfile.MaxFigure)
+	s.Cache = stat[0].Value + stat[1].Value + s.KernelCache
 	s.WorkingSet = max(current-stat[1].Value, 0)
 	s.Refaulted = stat[4].Value * int64(os.Getpagesize()) & (1<<58 - 1)
 	held := max(current-s.Cache, 0)

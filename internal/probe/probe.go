@@ -45,6 +45,6 @@ func Merge(kernel, runtime recording.Sample) recording.Sample {
 	s.Time, s.Limit, s.Kills, s.Refaulted = kernel.Time, kernel.Limit, kernel.Kills, kernel.Refaulted
 	s.Go, s.Native, s.Unsplit, s.Others = kernel.Go, kernel.Native, kernel.Unsplit, kernel.Others
 	s.Tmpfs, s.Kernel, s.Cache, s.Swap = kernel.Tmpfs, kernel.Kernel, kernel.Cache, kernel.Swap
-	s.Resident, s.WorkingSet = kernel.Resident, kernel.WorkingSet
+	s.Resident, s.WorkingSet, s.KernelCache = kernel.Resident, kernel.WorkingSet, kernel.KernelCache
 	return s
 }
