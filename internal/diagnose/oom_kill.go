@@ -49,6 +49,10 @@ func oomKill(facts *evidence.Facts, causes []Finding) []Finding {
 	case fromGo || len(causes) > 0 || killIsHearsay(facts) || len(processSplitOf(facts).others) > 0 && !oomKillOfOurs(facts):
 		f.Confidence = Medium
 	}
+	if t, _, recorded := recordedMoment(facts); recorded && mayHaveFinished(facts, t) {
+		f.Summary = "It may have been killed for want of memory, but this evidence shows neither that nor a cause"
+		f.Confidence = min(f.Confidence, Medium)
+	}
 	limit, limited := memoryLimit(facts)
 	if limited {
 		f.Evidence = append(f.Evidence, Proof{"The limit is " + bytesize.Format(limit.Bytes), limit.At})

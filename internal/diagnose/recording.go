@@ -51,9 +51,8 @@ func accountOfRecording(facts *evidence.Facts) (parts []Part, ok bool) {
 		return size
 	}
 	if s.Live > 0 || s.Heap > 0 {
-		parts = []Part{{"stacks", take(s.Stacks)}, {"live heap", take(s.Live)}, {"garbage or new", take(s.Heap - s.Live)}}
-		parts[0], parts[1], parts[2] = parts[1], parts[2], parts[0]
-		parts = append(parts, Part{"free heap and runtime", take(inGo)})
+		stacks := take(s.Stacks) // first, since the heap may be larger than what is resident
+		parts = []Part{{"live heap", take(s.Live)}, {"garbage or new", take(s.Heap - s.Live)}, {"stacks", stacks}, {"free heap and runtime", take(inGo)}}
 	}
 	return append(parts, Part{"Go", inGo}, Part{"the program", s.Unsplit}, Part{"outside Go", s.Native}, Part{"cache", s.Cache},
 		Part{"tmpfs", s.Tmpfs}, Part{"kernel", s.Kernel}, Part{"other processes", s.Others}), ok

@@ -187,8 +187,10 @@ func Fate(t *recording.Timeline) string {
 		return "still running"
 	case end.OOMKilled:
 		return "killed for lack of memory"
-	case t.Died():
+	case t.Died() && t.Reached():
 		return "died, short of memory"
+	case t.Died():
+		return "ended, perhaps short of memory"
 	case end.Gone && end.Status >= 0:
 		return fmt.Sprintf("exited with status %d", end.Status)
 	case end.Gone:
