@@ -81,16 +81,20 @@ func TestRealRecordTellsAtTheNextStart(t *testing.T) {
 	expectInOrder(t, result.Stdout, `the last run of doomed`, `off_heap`)
 }
 
+// Here the sidecar shares the program's limit, so the kernel may kill it too. Its recording must then tell.
 func TestRealSidecarFollowsARestart(t *testing.T) {
 	docker := rig.NeedDocker(t)
 	result := rig.MustRun(t, docker, doomedSpec(t, `await() { until [ "$(grep -c "$1" /data/out)" -ge $2 ]; do sleep 0.05; done; }
 		touch /data/out; mkfifo /data/go
-		/opt/doomed mmap-on-cue <>/data/go &
+		/opt/doomed mmap-on-cue <>/data/go & first=$!
 		until grep -q doomed /proc/$!/comm; do sleep 0.02; done
 		/opt/headroom record --dir /data/box $! >/data/out 2>&1 & sidecar=$!
-		await 'headroom: recording' 1; echo >/data/go; await 'to start again' 1
+		await 'headroom: recording' 1; kill $first; await 'to start again' 1
 		/opt/doomed mmap-on-cue <>/data/go &
-		await 'headroom: recording' 2; echo >/data/go; await 'to start again' 2
-		kill $sidecar; wait $sidecar; echo "status $?"; cat /data/out`))
-	expectInOrder(t, result.Stdout, `status 0`, `off_heap`, `recording doomed`, `off_heap`)
+		await 'headroom: recording' 2; echo >/data/go
+		while [ "$(grep -c 'to start again' /data/out)" -lt 2 ] && kill -0 $sidecar; do sleep 0.05; done
+		kill $sidecar; wait $sidecar; status=$?
+		[ $status != 137 ] || /opt/headroom doctor /data/box >>/data/out
+		cat /data/out; echo "status $status"`))
+	expectInOrder(t, result.Stdout, `recording doomed`, `nothing shows an OOM kill`, `recording doomed`, `off_heap`, `status (0|137)`)
 }
