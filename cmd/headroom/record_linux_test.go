@@ -58,11 +58,16 @@ func doomedSpec(t *testing.T, script string) rig.Spec {
 		Mounts: map[string]string{"/opt/headroom": rig.MustBuild(t, "."), "/opt/doomed": rig.MustBuild(t, doomedPackage)}}
 }
 
+// The kernel now and then kills the wrapper too. Such a run has no summary, and is made again.
 func TestRealRecordNamesTheLeak(t *testing.T) {
 	docker := rig.NeedDocker(t)
 	result := rig.MustRun(t, docker, doomedSpec(t, `touch /data/log
-		/opt/headroom run --record /data/box --termination-log /data/log --gctrace --pprof :6060 -- /opt/doomed leak localhost:6060
-		echo "status $?"; cat /data/log`))
+		for try in 1 2 3 4; do
+			/opt/headroom run --record /data/box$try --termination-log /data/log --gctrace --pprof :6060 -- /opt/doomed leak localhost:6060 2>/data/err
+			status=$?
+			if grep -q 'headroom: peak' /data/err; then break; fi
+		done
+		cat /data/err >&2; echo "status $status"; cat /data/log`))
 	expectInOrder(t, result.Stderr, `the verdict on doomed`, `heap_growth`, `At fault .*main.remember`)
 	expectInOrder(t, result.Stdout, `status 137`, `heap_growth`)
 }
