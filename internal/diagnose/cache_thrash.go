@@ -15,7 +15,8 @@ func init() { rules = append(rules, cacheThrash) }
 
 func cacheThrash(facts *evidence.Facts) []Finding {
 	u, ok := usageOf(facts)
-	if !ok || u.atKill || u.onHost || u.fullness() < 0.75 && u.Cache.Known {
+	_, killed := killInRecording(facts)
+	if !ok || u.atKill || killed || u.onHost || u.fullness() < 0.75 && u.Cache.Known {
 		return nil // any group thrashes in its last moments, and one with room has no need to
 	}
 	counter, noun := u.Refaults, "were read back soon after being dropped"

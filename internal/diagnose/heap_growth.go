@@ -67,7 +67,7 @@ func growthHasEnded(facts *evidence.Facts, trend liveHeapTrend, limit int64) boo
 // findResidentGrowth has none of Go's own figures, and so only guesses that what grows is the heap.
 func findResidentGrowth(facts *evidence.Facts) []Finding {
 	proof, grows := residentGrowth(facts)
-	if !grows || len(facts.Heaps)+len(facts.Collections)+len(facts.Runtime) > 0 {
+	if !grows || len(facts.Heaps)+len(facts.Collections)+len(facts.Runtime) > 0 || len(findGrowthPastMemoryLimit(facts)) > 0 {
 		return nil
 	}
 	return []Finding{{
