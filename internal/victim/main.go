@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -75,6 +76,7 @@ func step() {
 	for range 8 {
 		garbage = fill(make([]byte, 32*kib))
 	}
+	runtime.KeepAlive(garbage)
 	time.Sleep(tick)
 }
 
