@@ -15,8 +15,8 @@ type form struct {
 	known      string // the kind that the doctor should put first
 	function   string // and the function, if the cause has one
 	trial      trial
-	// retrial, if set, is the same work in a larger container, which is what one tries after a kill. Only its gctrace is kept.
-	retrial *trial
+	// retry, if set, is the pattern of what is kept of the same work in a larger container, which is what one tries after a kill.
+	retry string
 	// cached says that it fills its container with file cache. With memory.stat the verdict is then page_cache, which
 	// is no fault either, and known is judged without it.
 	cached bool
@@ -47,7 +47,7 @@ func forms() []form {
 		return trial{program: program{pkg: pkg}, args: args, env: env, limit: 256 * mib, load: loadUploads}
 	}
 	return []form{
-		{name: "import", form: "before", known: "gc_headroom", trial: vectors("default", 308*mib), retrial: new(vectors("default", 1024*mib))},
+		{name: "import", form: "before", known: "gc_headroom", trial: vectors("default", 308*mib), retry: "gc.log"},
 		{name: "import", form: "after", known: "healthy", trial: vectors("headroom", 308*mib)},
 		{name: "sweep", form: "before", known: "gc_thrash", trial: sweep("", "GOMEMLIMIT=300MiB")},
 		{name: "sweep", form: "after", known: "healthy", trial: sweep("auto")},
@@ -55,7 +55,8 @@ func forms() []form {
 		{name: "backup", form: "after", known: "healthy", trial: inFlight("backup", "bufpool")},
 		{name: "flags", form: "before", known: "alloc_churn", function: "gzipResponse.Write", trial: flags("new-writer"), alone: [][]string{{"heap-*"}, {"trace-*"}}},
 		{name: "flags", form: "after", known: "healthy", trial: flags("httpcompress")},
-		{name: "share", form: "before", known: "large_allocation", function: "main.upload", trial: share("bench/doctor/wholeform")},
+		// It can be killed before its first profile.
+		{name: "share", form: "before", known: "large_allocation", function: "main.upload", trial: share("bench/doctor/wholeform"), retry: "heap-*"},
 		{name: "share", form: "after", known: "healthy", cached: true, trial: share("share/cmd/headroom-share", "--db=/data/store.db", "--listen=127.0.0.1:4001")},
 	}
 }

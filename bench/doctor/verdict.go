@@ -63,8 +63,10 @@ func consult(ctx context.Context, headroom string, files ...string) (c consultat
 // judge captures the form's evidence in out, and sets the doctor's verdicts on it beside the known cause.
 func (f form) judge(ctx context.Context, docker rig.Backend, headroom, scratch, out string) (verdicts []target.Verdict, err error) {
 	outcome, err := f.trial.capture(ctx, docker, scratch, out, "*", "")
-	if err == nil && f.retrial != nil {
-		_, err = f.retrial.capture(ctx, docker, scratch, out, "gc.log", "retry-")
+	if err == nil && f.retry != "" {
+		larger := f.trial
+		larger.limit = 1024 * mib
+		_, err = larger.capture(ctx, docker, scratch, out, f.retry, "retry-")
 	}
 	if err != nil {
 		return nil, err
