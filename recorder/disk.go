@@ -32,7 +32,7 @@ type disk struct {
 
 func (d *disk) open() {
 	// Before this run takes room, and also where it cannot have any.
-	if previous, ok := recording.Previous(d.Dir, d.head, ""); ok {
+	if previous, ok := recording.Previous(d.Dir, d.head); ok {
 		d.tellOf(previous)
 	}
 	d.create()

@@ -84,7 +84,7 @@ func lastVerdict(dir, program string) string {
 	var last recording.Run
 	var found bool
 	if !within(diskPatience, func() {
-		last, found = recording.Previous(dir, recording.Header{Program: program, Outside: true}, "")
+		last, found = recording.Previous(dir, recording.Header{Program: program, Outside: true})
 	}) || !found || !last.Died {
 		return ""
 	}

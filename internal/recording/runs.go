@@ -115,11 +115,11 @@ func Telling(runs []Run) int {
 }
 
 // Previous returns the run that a start of head's program follows: the last of them to have ended, unless another
-// start has followed it already. own is the folder of the new run, if it has one.
-func Previous(dir string, head Header, own string) (Run, bool) {
+// start has followed it already. Call it before [Create].
+func Previous(dir string, head Header) (Run, bool) {
 	runs, _ := Runs(dir) // a folder that cannot be read has no run to tell of
 	runs = slices.DeleteFunc(runs, func(r Run) bool {
-		return r.Program != head.Program || r.Outside != head.Outside || filepath.Base(r.Dir) == filepath.Base(own)
+		return r.Program != head.Program || r.Outside != head.Outside
 	})
 	for _, r := range slices.Backward(runs) {
 		if !r.Running {

@@ -114,16 +114,16 @@ func TestAStartFollowsARunOnlyOnce(t *testing.T) {
 	dir := t.TempDir()
 	first := mustCreate(t, dir, epoch, DefaultBudget)
 	must(t, first.Add(using(time.Minute, 99*mib)))
-	if _, ok := Previous(dir, Header{Program: "app"}, ""); ok {
+	if _, ok := Previous(dir, Header{Program: "app"}); ok {
 		t.Error("it follows a run that goes on")
 	}
 	first.Close(nil)
-	second := mustCreate(t, dir, epoch.Add(time.Hour), DefaultBudget)
-	if run, ok := Previous(dir, Header{Program: "app"}, second.Dir()); !ok || run.Dir != first.Dir() || !run.Died {
+	if run, ok := Previous(dir, Header{Program: "app"}); !ok || run.Dir != first.Dir() || !run.Died {
 		t.Errorf("got %+v, %t", run, ok)
 	}
+	mustCreate(t, dir, epoch.Add(time.Hour), DefaultBudget)
 	for _, program := range []string{"app", "other"} {
-		if run, ok := Previous(dir, Header{Program: program}, ""); ok {
+		if run, ok := Previous(dir, Header{Program: program}); ok {
 			t.Errorf("%s follows %+v", program, run)
 		}
 	}
