@@ -55,7 +55,7 @@ type Pool struct {
 	scratch []*block
 	line    list.List // of *waiter
 	stalled bool      // see stallTime
-	waits   int64
+	delayed int64
 	sweeper *time.Timer // nil while there is nothing to sweep
 	pressed bool
 	closed  bool
@@ -120,7 +120,7 @@ type Stats struct {
 	InUse   int64 // in buffers that have not been released
 	Idle    int64 // kept for reuse
 	Waiting int   // requests in line now
-	Waits   int64 // requests that have had to wait, since New
+	Delayed int64 // requests that have had to wait, since New
 }
 
 // Stats returns the pool's figures. It visits every idle buffer, so call it for a scrape and not for each request.
@@ -128,7 +128,7 @@ func (p *Pool) Stats() Stats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	idle := p.loose.bytes + p.shelf.idleBytes()
-	stats := Stats{Budget: p.budget, InUse: p.size - idle, Idle: idle, Waiting: p.line.Len(), Waits: p.waits}
+	stats := Stats{Budget: p.budget, InUse: p.size - idle, Idle: idle, Waiting: p.line.Len(), Delayed: p.delayed}
 	if p.budget == 0 {
 		stats.Budget = share(p.governor.current())
 	}

@@ -46,7 +46,7 @@ func (p *Pool) wakeAll() {
 func (p *Pool) wait(ctx context.Context, r *request) error {
 	w := &waiter{wake: make(chan struct{}, 1)}
 	w.place = p.line.PushBack(w)
-	p.waits++
+	p.delayed++
 	defer p.leave(w)
 
 	for {
