@@ -42,6 +42,10 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 			f.Evidence = append(f.Evidence, Proof{"It grows ever more slowly, as a cache does that is filling", trend.Proof.At})
 		}
 		growthOrLoad(facts, trend, &f)
+	case ok && f.Confidence == High && killedByDoubling(facts, trend):
+		// The profiles show a rise that did not go on to the end, and what was live still fitted.
+		growthOrLoad(facts, trend, &f)
+		f.Confidence, f.Share, f.Explains = min(f.Confidence, Medium), min(f.Share, 0.4), nil
 	case !ok && trend.Points > 0 && limit.Bytes > 0 && trend.To > limit.Bytes/100*85:
 		f = Finding{
 			Confidence: Medium, Share: 0.5, Next: []Step{heapStep("To find the function whose objects are kept")},

@@ -9,12 +9,12 @@ import (
 	"github.com/headroom/headroom/internal/evidence"
 )
 
-// killedByDoubling reports whether a growing heap was killed while it still fitted, by the garbage on top of it.
+// killedByDoubling reports whether a heap was killed while it still fitted, by the garbage on top of it.
 func killedByDoubling(facts *evidence.Facts, trend liveHeapTrend) bool {
 	limit, _ := memoryLimit(facts)
 	_, killed := wasKilled(facts)
 	_, bounded := goMemoryLimit(facts)
-	return killed && !bounded && trend.Grows && trend.To < limit.Bytes/10*7 &&
+	return killed && !bounded && trend.Points > 0 && trend.To < limit.Bytes/10*7 &&
 		slices.ContainsFunc(gcAims(facts), func(a gcAim) bool { return a.goal >= limit.Bytes/100*85 })
 }
 
@@ -23,7 +23,7 @@ var loadName = regexp.MustCompile(`(?:Import|\.import|[Bb]ulk[A-Z]|[Bb]ackfill|[
 // loadCutShort reports whether the doubling killed a job whose data has an end. Its figures are those of a leak, so
 // only words tell the two apart: a person's, a log's, or the names of the functions at work.
 func loadCutShort(facts *evidence.Facts, trend liveHeapTrend) (Proof, bool) {
-	if _, grows := growthSaid(facts); grows || !killedByDoubling(facts, trend) {
+	if _, grows := growthSaid(facts); grows || !trend.Grows || !killedByDoubling(facts, trend) {
 		return Proof{}, false
 	}
 	if i := slices.IndexFunc(facts.Questions, func(q evidence.Question) bool { return q.Loading }); i >= 0 {

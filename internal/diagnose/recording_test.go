@@ -155,3 +155,16 @@ func TestADamagedRecordingGivesWhatIsLeft(t *testing.T) {
 		t.Errorf("a newer version: %+v", facts.Sources)
 	}
 }
+
+// This is the subject of "headroom demo" under HEADROOM=observe: it loads 60% of its limit, and dies of the garbage on top.
+func TestALoadThatFitsIsNotBlamedForTheDoubling(t *testing.T) {
+	facts, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, "doubling-after-load.tar.gz"))
+	if got.Kind != GCHeadroom || slices.ContainsFunc(got.Evidence, func(p Proof) bool { return strings.Contains(p.Text, "less garbage") }) {
+		t.Errorf("got %+v", got)
+	}
+	for _, f := range Diagnose(facts).Findings[1:] {
+		if f.Confidence == High || strings.Contains(f.Fix, "will not help") {
+			t.Errorf("it also finds %+v", f)
+		}
+	}
+}

@@ -67,7 +67,8 @@ func weighByParts(facts *evidence.Facts, found []Finding) []Finding {
 			f.Location = allocatorInCrowd(facts, f.Location, found)
 		}
 		if f.Confidence == High && f.Kind != GCThrash {
-			if rise, ok := riseInRecording(t, s); ok {
+			// What was allocated since the last collection counts as needed, and here it is the garbage at fault.
+			if rise, ok := riseInRecording(t, s); ok && f.Kind != GCHeadroom {
 				f.Evidence = append(f.Evidence, rise)
 			}
 			if killed && !slices.Contains(f.Evidence, kill) {
