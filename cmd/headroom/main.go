@@ -34,6 +34,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newAdviseCommand(),
+		newDemoCommand(),
 		newDoctorCommand(),
 		newLimitsCommand(),
 		newLoadCommand(),

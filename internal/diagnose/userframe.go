@@ -26,10 +26,13 @@ var frameLibraries = strings.Fields(`golang.org/ google.golang.org/ cloud.google
 
 const headroomPath = "github.com/headroom/headroom"
 
+// headroomPrograms are the parts of this module that no user links.
+var headroomPrograms = []string{"/bench", "/share", "/cmd", "/internal/demo"}
+
 // frameIsHeadroom reports whether a call is in one of the packages that a user links.
 func frameIsHeadroom(frame evidence.Frame) bool {
 	rest, ok := strings.CutPrefix(frame.Function, headroomPath)
-	return ok && !strings.HasPrefix(rest, "/bench") && !strings.HasPrefix(rest, "/share") && !strings.HasPrefix(rest, "/cmd")
+	return ok && !slices.ContainsFunc(headroomPrograms, func(program string) bool { return strings.HasPrefix(rest, program) })
 }
 
 // userFrame returns the innermost call in the user's own code, or nil if the stack does not reach it.

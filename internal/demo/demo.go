@@ -1,0 +1,139 @@
+// Package demo is "headroom demo": a program dies at its limit, the doctor gives its verdict, and the same program
+// finishes under the governor. Every figure and verdict that it prints comes from those runs.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/diagnose"
+	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/supervise"
+)
+
+// A Demo says how to start the subject, and where to tell the story.
+type Demo struct {
+	Command []string // calls [Subject]
+	Out     *os.File // which the subject writes to as well
+}
+
+// Run tells the story. It fails if a run does not go as told, and leaves nothing behind.
+func (d Demo) Run(ctx context.Context) error {
+	reader, _ := cgroup.Open("") // What cannot be read only costs the kernel's limit; the watchdog is left.
+	defer reader.Close()
+	if found, err := reader.Read(); err == nil {
+		if err := checkRoom(found); err != nil {
+			return err
+		}
+	}
+	dir, err := os.MkdirTemp("", "headroom-demo-")
+	if err != nil {
+		return fmt.Errorf("the demo needs a folder for its recordings; set TMPDIR to one that can be written: %w", err)
+	}
+	defer os.RemoveAll(dir)
+	plainDir := filepath.Join(dir, "plain")
+
+	fmt.Fprintf(d.Out, "1. A search server keeps %s of vectors under a limit of %s.\n   HEADROOM=observe records it, and leaves Go's defaults as they are:\n\n",
+		bytesize.Format(vectors*dimensions*4), bytesize.Format(limit))
+	plain, err := d.play(ctx, "observe", plainDir, reader)
+	if err != nil {
+		return err
+	}
+	if !plain.killed() {
+		return fmt.Errorf("the first run should have reached its limit, but it ended with status %d", plain.Status)
+	}
+
+	fmt.Fprint(d.Out, "2. It left a recording. \"headroom doctor\" reads it:\n\n")
+	if err := d.diagnose(ctx, plainDir); err != nil {
+		return err
+	}
+
+	fmt.Fprint(d.Out, "\n3. The same program under the same limit, with HEADROOM=on:\n\n")
+	governed, err := d.play(ctx, "on", filepath.Join(dir, "governed"), reader)
+	if err != nil {
+		return err
+	}
+	if governed.Status != 0 {
+		return fmt.Errorf("the second run should have finished, but it ended with status %d", governed.Status)
+	}
+	_, err = fmt.Fprint(d.Out, `For a program of your own:
+
+   import _ "github.com/headroom/headroom/auto"    in package main, or
+   headroom run -- ./app                                if you cannot rebuild it
+`)
+	return err
+}
+
+// checkRoom keeps the demo from causing a kill that it does not mean to.
+func checkRoom(found cgroup.Memory) error {
+	const need = 3 * limit / 2
+	if free := found.Limit - found.Use.Total; found.Limit > 0 && free < need {
+		return fmt.Errorf("the demo needs %s of memory and %s is free here; run it where there is more",
+			bytesize.Format(need), bytesize.Format(max(free, 0)))
+	}
+	return nil
+}
+
+type outcome struct{ supervise.Result }
+
+func (o outcome) killed() bool { return o.ChildOOMKilled || !enforceable && o.Status == statusAtLimit }
+
+// play runs the subject under the limit, and says how it ended.
+func (d Demo) play(ctx context.Context, mode, dir string, reader *cgroup.Reader) (outcome, error) {
+	child := supervise.Command{Args: d.Command, Env: subjectEnv(os.Environ(), mode, dir), Stdout: d.Out, Cgroup: reader}
+	enforcer := "a watchdog of its own, which stands in for the kernel"
+	if enforceable {
+		var err error
+		if child.Cap, err = supervise.NewCap(limit, reader.Group()); err != nil {
+			return outcome{}, err
+		}
+		defer child.Cap.Close()
+		if enforcer = "a watchdog, which stands in for the kernel"; child.Cap.ByKernel() {
+			enforcer = "the kernel"
+		}
+	}
+	result, err := supervise.Run(ctx, child)
+	if err != nil {
+		return outcome{}, err
+	}
+	ended := outcome{result}
+	switch seconds := result.Elapsed.Seconds(); {
+	case ended.killed():
+		fmt.Fprintf(d.Out, "   KILLED after %.1f s, by %s\n\n", seconds, enforcer)
+	case result.Status == 0:
+		fmt.Fprintf(d.Out, "   FINISHED after %.1f s, with every answer right\n\n", seconds)
+	}
+	return ended, nil
+}
+
+// subjectEnv leaves out the user's own settings, which would change the story.
+func subjectEnv(environ []string, mode, dir string) []string {
+	env := slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+		return name == "GOGC" || name == "GOMEMLIMIT" || name == "GODEBUG" || strings.HasPrefix(name, config.ModeVariable)
+	})
+	return append(env, config.ModeVariable+"="+mode, config.LimitVariable+"="+strconv.FormatInt(limit, 10), config.DirVariable+"="+dir)
+}
+
+func (d Demo) diagnose(ctx context.Context, dir string) error {
+	facts, err := evidence.Read(ctx, []string{dir}, evidence.Options{})
+	if err != nil {
+		return err
+	}
+	if !facts.Usable() {
+		return errors.New("the first run left no recording; check that the temporary folder has room, or set TMPDIR")
+	}
+	diagnosis := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
+	diagnosis.Code = report.ReadCode(diagnosis.Findings, ".")
+	return diagnosis.WriteText(d.Out, report.StyleFor(d.Out, os.Getenv))
+}
