@@ -9,9 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/headroom/headroom/internal/cli"
 )
 
 const (
@@ -26,9 +27,12 @@ func main() {
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "headroom",
-		Short:         "Keep a Go program inside its memory limit",
-		Version:       version(),
+		Use:   "headroom",
+		Short: "Keep a Go program inside its memory limit",
+		Example: `  headroom demo
+  headroom run --limit 512MiB -- ./server
+  kubectl logs --previous api-0 | headroom doctor -`,
+		Version:       cli.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -43,6 +47,7 @@ func newRootCommand() *cobra.Command {
 		newTuneCommand(),
 		newWatchCommand(),
 	)
+	cli.AddCompletions(root)
 	return root
 }
 
@@ -80,11 +85,4 @@ func execute(root *cobra.Command) int {
 		return exitWrongCall
 	}
 	return exitFailed
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(unknown)"
 }

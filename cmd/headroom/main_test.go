@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/headroom/headroom/internal/cli/clitest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
@@ -16,6 +18,12 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"headroom": main,
 	})
+}
+
+func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
+	if err := clitest.CheckExamples(newRootCommand); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestScripts(t *testing.T) {

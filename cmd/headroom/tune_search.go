@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/cli"
 	"github.com/headroom/headroom/internal/tune"
 	"github.com/headroom/headroom/internal/tune/trial"
 )
@@ -36,6 +37,9 @@ func (f *tuneSearchFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&f.repeats, "repeats", 0, "`N` runs of the baseline, of each of --limits, and at most of a close call (default 3)")
 	flags.IntVar(&f.confirm, "confirm", 0, "`N` fresh runs of the recommendation (default 5)")
 	flags.Float64Var(&f.stopAfter, "stop-after", tune.DefaultOptions().StopAfter, "stop a run at this `MULTIPLE` of the baseline's time")
+	// These fail only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("by", cli.Words("time", "cpu"))
+	_ = cmd.RegisterFlagCompletionFunc("gogc", cli.Words("50", "100", "200", "400", "off"))
 }
 
 func (f *tuneSearchFlags) options(cmd *cobra.Command) (o tune.Options, err error) {

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	_ "github.com/headroom/headroom/auto"
+	"github.com/headroom/headroom/internal/cli"
 )
 
 func main() {
@@ -26,12 +26,20 @@ type usageError struct{ error }
 
 func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-func execute(args []string) (status int) {
+func newRootCommand() *cobra.Command {
 	root := newServeCommand("headroom-share")
 	root.Short = "Share files from one SQLite database, in little memory"
-	root.Version = version()
+	root.Example = `  PS_SHARED_SECRET='a long phrase' headroom-share --db data/store.db
+  headroom-share import --db data/share.db data/store.db`
+	root.Version = cli.Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.AddCommand(newServeCommand("serve"), newImportCommand())
+	cli.AddCompletions(root)
+	return root
+}
+
+func execute(args []string) (status int) {
+	root := newRootCommand()
 	root.SetArgs(withLongDB(args))
 	// Cobra's own errors have no type, but all come before this hook runs.
 	accepted := false
@@ -61,12 +69,4 @@ func withLongDB(args []string) []string {
 		}
 	}
 	return args
-}
-
-func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok || info.Main.Version == "" {
-		return "(unknown)"
-	}
-	return info.Main.Version
 }

@@ -55,12 +55,12 @@ Variables:
   HEADROOM_SHARE_TOKEN   another bearer token, for scripts; or HEADROOM_SHARE_TOKEN_FILE
   PS_BEHIND_PROXY        if not empty, believe X-Forwarded-For and write links with https
   PORT                   the port on every interface, unless --listen is given (default 4001)`,
-		Example: "  PS_SHARED_SECRET='a long phrase' headroom-share --db data/store.db --listen 127.0.0.1:4001",
+		Example: "  PS_SHARED_SECRET='a long phrase' headroom-share serve --db data/store.db --listen 127.0.0.1:4001",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runServer(cmd.Context(), flags) },
 	}
-	cmd.Flags().StringVar(&flags.db, "db", "data/store.db", "the database `file`, made if it is missing")
-	cmd.Flags().StringVar(&flags.listen, "listen", "", "the `address` to serve on (default :$PORT)")
+	cmd.Flags().StringVar(&flags.db, "db", "data/store.db", "the database `FILE`, made if it is missing")
+	cmd.Flags().StringVar(&flags.listen, "listen", "", "the `ADDRESS` to serve on (default :$PORT)")
 	cmd.Flags().DurationVar(&flags.idle, "idle", web.DefaultIdle, "cut off a transfer that moves no byte for this long")
 	cmd.Flags().DurationVar(&flags.drain, "drain", 25*time.Second, "how long transfers may go on after SIGTERM")
 	cmd.Flags().Uint16Var(&flags.maxWALMiB, "max-wal-mib", store.DefaultMaxWAL>>20, "uploads wait while the write-ahead log holds this many `MiB`")
