@@ -3,6 +3,7 @@ package cgroup
 import (
 	"fmt"
 
+	"github.com/headroom/headroom/internal/cgroupfs"
 	"github.com/headroom/headroom/internal/kernelfile"
 )
 
@@ -46,7 +47,7 @@ func (h host) read() (Memory, error) {
 	}
 	memory := Memory{Limit: ram, Source: Host, File: h.meminfo.Path(), HostRAM: ram, UseKnown: info[memAvailable].Found}
 	if memory.UseKnown {
-		memory.Use = Use{
+		use := cgroupfs.Use{
 			Anonymous:   info[memAnonymous].Value,
 			Tmpfs:       info[memShared].Value,
 			Dirty:       info[memDirty].Value + info[memWriteback].Value,
@@ -55,9 +56,10 @@ func (h host) read() (Memory, error) {
 			Swap:        max(info[memSwapTotal].Value-info[memSwapFree].Value, 0),
 		}
 		if !info[memAnonymous].Found {
-			memory.Use.Anonymous = ram // all that is in use, rather than blame the kernel
+			use.Anonymous = ram // all that is in use, rather than blame the kernel
 		}
-		memory.Use.settle(ram-info[memAvailable].Value, info[memActiveFile].Value+info[memInactiveFile].Value)
+		use.Settle(ram-info[memAvailable].Value, info[memActiveFile].Value+info[memInactiveFile].Value)
+		memory.Use = Use(use)
 	}
 	return memory, nil
 }

@@ -2,46 +2,19 @@ package cgroup
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/headroom/headroom/internal/cgroupfs"
 )
-
-// membership is this process's place in the hierarchy that holds the memory controller.
-type membership struct {
-	version Source // V1 or V2; "" if there is no such hierarchy
-	path    string
-}
-
-// parseMembership reads /proc/self/cgroup. On a hybrid host the v1 line wins, since the controller lives there.
-func parseMembership(text string) (membership, error) {
-	var found membership
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line == "" {
-			continue
-		}
-		// The path may hold colons too.
-		parts := strings.SplitN(line, ":", 3)
-		if len(parts) != 3 || !strings.HasPrefix(parts[2], "/") {
-			return membership{}, fmt.Errorf("the line %.60q is not of the form id:controllers:/path", line)
-		}
-		if slices.Contains(strings.Split(parts[1], ","), "memory") {
-			return membership{V1, parts[2]}, nil
-		}
-		if parts[0] == "0" && parts[1] == "" {
-			found = membership{V2, parts[2]}
-		}
-	}
-	return found, nil
-}
 
 // A mount shows the part of a cgroup hierarchy below root at the directory point.
 type mount struct{ root, point string }
 
 // parseMounts returns the mounts of one hierarchy from /proc/self/mountinfo. Other lines may hold anything.
-func parseMounts(text string, version Source) ([]mount, error) {
+func parseMounts(text string, version cgroupfs.Version) ([]mount, error) {
 	var mounts []mount
 	seen := map[string]int{}
 	isMountinfo := strings.TrimSpace(text) == ""
@@ -53,7 +26,7 @@ func parseMounts(text string, version Source) ([]mount, error) {
 		}
 		fields, system := strings.Fields(before), strings.Fields(after)
 		isV1 := system[0] == "cgroup" && slices.Contains(strings.Split(system[len(system)-1], ","), "memory")
-		if len(fields) < 5 || !(version == V1 && isV1 || version == V2 && system[0] == "cgroup2") {
+		if len(fields) < 5 || !(version == cgroupfs.V1 && isV1 || version == cgroupfs.V2 && system[0] == "cgroup2") {
 			continue
 		}
 		found := mount{root: unescape(fields[3]), point: path.Clean("/" + unescape(fields[4]))}
@@ -86,16 +59,13 @@ func unescape(text string) string {
 	return plain.String()
 }
 
-// maxDepth is far more levels than any host has, and bounds the descriptors that we hold.
-const maxDepth = 64
-
 // directories returns the directory of the group and those of its parents, as far up as any mount shows.
 // It returns none if no mount shows the group: another group's limit would be a wrong answer.
 func directories(group string, mounts []mount) []string {
 	var best []string
 	for _, m := range mounts {
 		below, ok := strings.CutPrefix(group+"/", strings.TrimSuffix(m.root, "/")+"/")
-		if !ok || strings.Contains("/"+below, "/../") || strings.Count(below, "/") > maxDepth {
+		if !ok || strings.Contains("/"+below, "/../") || strings.Count(below, "/") > cgroupfs.MaxDepth {
 			continue
 		}
 		dirs := []string{path.Join(m.point, below)}

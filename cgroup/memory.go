@@ -49,14 +49,3 @@ type Use struct {
 	// Refaulted is a running count of the cache that was dropped and then read back.
 	Refaulted int64
 }
-
-// settle derives Total and Kernel from what is left of the kernel's overall figure once all that can be reclaimed is
-// taken out, so that kinds we do not know of still count. The figures are not read at one instant and may disagree.
-func (u *Use) settle(unreclaimable, fileLists int64) {
-	u.Dirty = min(u.Dirty, fileLists)
-	u.Cache = fileLists - u.Dirty
-	u.Total = max(unreclaimable, 0)
-	u.Tmpfs = min(u.Tmpfs, u.Total)
-	u.Anonymous = min(u.Anonymous, u.Total-u.Tmpfs)
-	u.Kernel = u.Total - u.Tmpfs - u.Anonymous
-}

@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/cgroupfs"
 	"github.com/headroom/headroom/internal/kernelfile"
 )
 
@@ -87,38 +87,38 @@ func (o *opener) openGroups() {
 		return
 	}
 	o.membershipText, o.membershipRead = string(text), time.Now()
-	member, err := parseMembership(o.membershipText)
+	member, err := cgroupfs.ParseMembership(o.membershipText)
 	if err != nil {
 		o.check(fmt.Errorf("%s: %w", o.membership.Path(), err))
 	}
-	if member.version == "" {
+	if member.Version == "" {
 		return
 	}
-	dirs := directories(member.path, o.readMounts(member.version))
+	dirs := directories(member.Path, o.readMounts(member.Version))
 	if len(dirs) == 0 {
-		o.hidden = fmt.Sprintf("no mount shows this process's cgroup %.200q, so a limit on it cannot be seen", member.path)
-		if strings.Contains(member.path+"/", "/../") {
-			o.hidden = fmt.Sprintf("this process's cgroup %.200q is outside its cgroup namespace, so a limit on it cannot be seen", member.path)
+		o.hidden = fmt.Sprintf("no mount shows this process's cgroup %.200q, so a limit on it cannot be seen", member.Path)
+		if strings.Contains(member.Path+"/", "/../") {
+			o.hidden = fmt.Sprintf("this process's cgroup %.200q is outside its cgroup namespace, so a limit on it cannot be seen", member.Path)
 		}
 		return
 	}
-	o.group, o.version = filepath.Join(o.root, dirs[0]), member.version
+	o.group, o.version = filepath.Join(o.root, dirs[0]), member.Version
 	for _, dir := range dirs {
-		o.levels = append(o.levels, o.openLevel(dir, member.version))
+		o.levels = append(o.levels, cgroupfs.OpenLevel(member.Version, func(name string) *kernelfile.File { return o.open(dir, name) }))
 	}
 	o.dropBadFiles()
-	if leaf := o.levels[0]; leaf.stat == nil && len(leaf.limits) == 0 {
+	if leaf := o.levels[0]; leaf.StatPath() == "" && !leaf.HasLimitFile() {
 		if _, err := os.Stat(o.group); err != nil {
-			o.hidden = fmt.Sprintf("the directory of this process's cgroup %.200q is missing, so a limit on it cannot be seen", member.path)
+			o.hidden = fmt.Sprintf("the directory of this process's cgroup %.200q is missing, so a limit on it cannot be seen", member.Path)
 		}
 	}
 	// The true top of a v2 hierarchy has no limit files; the top of a container's view of it has.
-	if member.version == V2 && len(o.levels[len(dirs)-1].limits) > 0 {
+	if member.Version == cgroupfs.V2 && o.levels[len(dirs)-1].HasLimitFile() {
 		o.hidden = "the cgroups above this container's are not mounted, so a limit on one of them (as on an Amazon ECS task) cannot be seen"
 	}
 }
 
-func (o *opener) readMounts(version Source) []mount {
+func (o *opener) readMounts(version cgroupfs.Version) []mount {
 	path := filepath.Join(o.root, "/proc/self/mountinfo")
 	text, err := kernelfile.ReadOnce(path)
 	if !o.check(err) {
@@ -131,45 +131,13 @@ func (o *opener) readMounts(version Source) []mount {
 	return mounts
 }
 
-func (o *opener) openLevel(dir string, version Source) *level {
-	l := &level{version: version, stat: o.open(dir, "memory.stat")}
-	limits := []string{"memory.max", "memory.high"}
-	if version == V1 {
-		limits = []string{"memory.limit_in_bytes"}
-		l.current, l.kernel = o.open(dir, "memory.usage_in_bytes"), o.open(dir, "memory.kmem.usage_in_bytes")
-	} else {
-		l.current, l.swap = o.open(dir, "memory.current"), o.open(dir, "memory.swap.current")
-	}
-	for _, name := range limits {
-		if file := o.open(dir, name); file != nil {
-			l.limits = append(l.limits, file)
-		}
-	}
-	return l
-}
-
 // dropBadFiles keeps one malformed file from spoiling every reading. The figures of the upper levels can be slow to
 // read, so they are tried only once something has failed.
 func (o *opener) dropBadFiles() {
 	if _, err := o.readGroups(); err == nil {
 		return
 	}
-	isBad := func(file *kernelfile.File) bool {
-		_, err := file.Number()
-		return !o.check(err)
-	}
 	for _, l := range o.levels {
-		l.limits = slices.DeleteFunc(l.limits, isBad)
-		for _, file := range []**kernelfile.File{&l.current, &l.kernel, &l.swap} {
-			if *file == nil {
-				continue
-			}
-			if _, err := readFigure(*file); !o.check(err) {
-				*file = nil
-			}
-		}
-		if _, err := l.use(); !o.check(err) {
-			l.stat = nil
-		}
+		l.DropBadFiles(o.check)
 	}
 }

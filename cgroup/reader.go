@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/headroom/headroom/internal/cgroupfs"
 	"github.com/headroom/headroom/internal/kernelfile"
 	"github.com/headroom/headroom/internal/procmem"
 )
@@ -23,10 +24,10 @@ type Reader struct {
 	membership     *kernelfile.File
 	membershipText string
 	membershipRead time.Time
-	version        Source
+	version        cgroupfs.Version
 	group          string
-	levels         []*level // from this process's own group upwards
-	hidden         string   // why there may be a limit that we cannot see
+	levels         []*cgroupfs.Level // from this process's own group upwards
+	hidden         string            // why there may be a limit that we cannot see
 }
 
 // Read returns the limit and the use as they are now. It follows a limit that changes, and a process that is moved
@@ -61,10 +62,10 @@ func (r *Reader) Read() (Memory, error) {
 
 // readGroups returns the least limit on the way up. Its Source is None if there is none within the host's RAM.
 func (r *Reader) readGroups() (Memory, error) {
-	memory := Memory{Limit: kernelfile.Unlimited, Source: r.version, HostRAM: r.hostRAM}
-	var owner *level
+	memory := Memory{Limit: kernelfile.Unlimited, Source: Source(r.version), HostRAM: r.hostRAM}
+	var owner *cgroupfs.Level
 	for _, l := range r.levels {
-		limit, file, err := l.limit()
+		limit, file, err := l.Limit()
 		if err != nil {
 			return Memory{}, err
 		}
@@ -76,19 +77,19 @@ func (r *Reader) readGroups() (Memory, error) {
 	if len(r.levels) == 0 {
 		return Memory{Source: None}, nil
 	}
-	reporter, read := r.levels[0], (*level).inheritedLimit
+	reporter, read := r.levels[0], (*cgroupfs.Level).InheritedLimit
 	if owner != nil {
-		reporter, read = owner, (*level).use
+		reporter, read = owner, (*cgroupfs.Level).Usage
 	}
 	figures, err := read(reporter)
-	if err == nil && isLimit(figures.inherited) && figures.inherited < memory.Limit {
-		memory.Limit, memory.File = figures.inherited, reporter.stat.Path()
-		figures, err = r.levels[len(r.levels)-1].use() // the top that we can see is the nearest to the hidden owner
+	if err == nil && cgroupfs.IsLimit(figures.Inherited) && figures.Inherited < memory.Limit {
+		memory.Limit, memory.File = figures.Inherited, reporter.StatPath()
+		figures, err = r.levels[len(r.levels)-1].Usage() // the top that we can see is the nearest to the hidden owner
 	}
 	if memory.File == "" || r.hostRAM > 0 && memory.Limit > r.hostRAM {
 		return Memory{Source: None}, err
 	}
-	memory.Use, memory.UseKnown = figures.Use, figures.known
+	memory.Use, memory.UseKnown = Use(figures.Use), figures.Known
 	return memory, err
 }
 
@@ -120,13 +121,9 @@ func (r *Reader) Group() string { return r.group }
 // Kills returns how many processes the kernel has ended for lack of memory in this process's cgroup.
 // The error matches [errors.ErrUnsupported] where the kernel keeps no such count.
 func (r *Reader) Kills() (int64, error) {
-	name := "memory.events"
-	if r.version == V1 {
-		name = "memory.oom_control"
-	}
-	fields := []kernelfile.Field{{Key: "oom_kill"}}
+	fields := []kernelfile.Field{{Key: cgroupfs.KillsKey}}
 	if r.group != "" {
-		file, err := kernelfile.Open(filepath.Join(r.group, name))
+		file, err := kernelfile.Open(filepath.Join(r.group, r.version.KillsFile()))
 		if err == nil {
 			defer file.Close()
 			err = file.Fields(fields)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom/headroom/internal/cgroupfs"
 	"github.com/headroom/headroom/internal/kernelfile"
 )
 
@@ -118,9 +119,9 @@ func FuzzLocate(f *testing.F) {
 		f.Add(files["proc/self/cgroup"], files["proc/self/mountinfo"])
 	}
 	f.Fuzz(func(t *testing.T, cgroupFile, mountinfo string) {
-		member, _ := parseMembership(cgroupFile)
-		mounts, _ := parseMounts(mountinfo, member.version)
-		for _, dir := range directories(member.path, mounts) {
+		member, _ := cgroupfs.ParseMembership(cgroupFile)
+		mounts, _ := parseMounts(mountinfo, member.Version)
+		for _, dir := range directories(member.Path, mounts) {
 			if !strings.HasPrefix(dir, "/") || strings.Contains(dir+"/", "/../") {
 				t.Errorf("%q leads out of the root", dir)
 			}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/internal/cgroupfs"
 )
 
 // The files of a cgroup, v2 and v1, that are read where they exist.
@@ -117,39 +118,30 @@ var pidVariableNames = []string{
 
 // pidGroup returns the directory of the memory cgroup of the process in dir, or "".
 func pidGroup(root, dir string) string {
-	theirs, version1 := pidGroupPath(filepath.Join(dir, "cgroup"))
+	member := pidMembership(dir)
+	theirs := member.Path
 	if theirs == "" || strings.Contains(theirs, "/..") {
 		return "" // outside this cgroup namespace
 	}
 	// Only our own mounts tell where a container sees its group.
-	if ours, _ := pidGroupPath(filepath.Join(root, "proc", "self", "cgroup")); ours == theirs {
+	if pidMembership(filepath.Join(root, "proc", "self")).Path == theirs {
 		reader, _ := cgroup.Open(root) // which is usable despite an error
 		defer reader.Close()
 		if group := reader.Group(); group != "" {
 			return group
 		}
 	}
-	if version1 {
+	if member.Version == cgroupfs.V1 {
 		theirs = path.Join("memory", theirs)
 	}
 	return filepath.Join(root, "sys", "fs", "cgroup", theirs)
 }
 
-func pidGroupPath(name string) (group string, version1 bool) {
-	text, err := os.ReadFile(name)
-	if err != nil {
-		return "", false
-	}
-	for entry := range strings.Lines(string(text)) {
-		switch fields := strings.SplitN(strings.TrimSpace(entry), ":", 3); {
-		case len(fields) < 3:
-		case slices.Contains(strings.Split(fields[1], ","), "memory"):
-			return fields[2], true
-		case fields[1] == "":
-			group = fields[2]
-		}
-	}
-	return group, false
+// pidMembership is the zero Membership where the file is missing or malformed.
+func pidMembership(dir string) cgroupfs.Membership {
+	text, _ := os.ReadFile(filepath.Join(dir, "cgroup"))
+	member, _ := cgroupfs.ParseMembership(string(text))
+	return member
 }
 
 // pidBindingGroup returns whichever of a group and its parents has the tightest limit, or "" if none has one.

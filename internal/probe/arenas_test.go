@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/cgroupfs"
 )
 
 func mapping(addresses, permissions, name string, mebibytes int) string {
@@ -49,7 +50,7 @@ func FuzzKernelFiles(f *testing.F) {
 		a, _ := readArenas(strings.NewReader(text))
 		id, _ := parseIdentity([]byte(text))
 		memory, _ := parseFootprint([]byte(text))
-		groupPath([]byte(text))
+		cgroupfs.ParseMembership(text)
 		if min(a.resident, a.others, a.writable, a.native(), id.started, memory.anonymous) < 0 {
 			t.Errorf("a negative figure: %+v %+v %+v", a, id, memory)
 		}

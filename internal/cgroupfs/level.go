@@ -1,15 +1,16 @@
-package cgroup
+package cgroupfs
 
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/headroom/headroom/internal/kernelfile"
 )
 
-// A level is one group on the way from this process's own to the top. A file that the kernel lacks is nil.
-type level struct {
-	version Source
+// A Level is one group on the way from a process's own to the top. A file that the kernel lacks is nil.
+type Level struct {
+	version Version
 	limits  []*kernelfile.File
 	current *kernelfile.File
 	stat    *kernelfile.File
@@ -17,43 +18,96 @@ type level struct {
 	swap    *kernelfile.File // v2 only
 }
 
-// limit returns the least of this level's own limits, and its file.
-func (l *level) limit() (least int64, file string, err error) {
+// MaxDepth is far more levels than any host has, and bounds the descriptors that a reader holds.
+const MaxDepth = 64
+
+// OpenLevel asks open for each of a group's files by name. open returns nil for one that it cannot open, and its caller
+// closes the rest.
+func OpenLevel(version Version, open func(name string) *kernelfile.File) *Level {
+	l := &Level{version: version, stat: open("memory.stat")}
+	limits := []string{"memory.max", "memory.high"}
+	if version == V1 {
+		limits = []string{"memory.limit_in_bytes"}
+		l.current, l.kernel = open("memory.usage_in_bytes"), open("memory.kmem.usage_in_bytes")
+	} else {
+		l.current, l.swap = open("memory.current"), open("memory.swap.current")
+	}
+	for _, name := range limits {
+		if file := open(name); file != nil {
+			l.limits = append(l.limits, file)
+		}
+	}
+	return l
+}
+
+// HasLimitFile reports whether a limit can be set on this level.
+func (l *Level) HasLimitFile() bool { return len(l.limits) > 0 }
+
+// StatPath returns the path of the level's memory.stat, or "" if it has none.
+func (l *Level) StatPath() string {
+	if l.stat == nil {
+		return ""
+	}
+	return l.stat.Path()
+}
+
+// DropBadFiles reads each file, and does without those whose result is not ok.
+func (l *Level) DropBadFiles(ok func(error) bool) {
+	l.limits = slices.DeleteFunc(l.limits, func(file *kernelfile.File) bool {
+		_, err := file.Number()
+		return !ok(err)
+	})
+	for _, file := range []**kernelfile.File{&l.current, &l.kernel, &l.swap} {
+		if *file == nil {
+			continue
+		}
+		if _, err := readFigure(*file); !ok(err) {
+			*file = nil
+		}
+	}
+	if _, err := l.Usage(); !ok(err) {
+		l.stat = nil
+	}
+}
+
+// Limit returns the least of this level's own limits, and its file, which is "" if there is none.
+func (l *Level) Limit() (least int64, file string, err error) {
 	least = kernelfile.Unlimited
 	for _, f := range l.limits {
 		limit, err := f.Number()
 		if err != nil {
 			return 0, "", err
 		}
-		if isLimit(limit) && limit < least {
+		if IsLimit(limit) && limit < least {
 			least, file = limit, f.Path()
 		}
 	}
 	return least, file, nil
 }
 
-// isLimit tells a limit from v1's many spellings of "unlimited", the least of which is a 32-bit kernel's, just under
+// IsLimit tells a limit from v1's many spellings of "unlimited", the least of which is a 32-bit kernel's, just under
 // 8 TiB. Some sandboxes say 0.
-func isLimit(bytes int64) bool { return bytes > 0 && bytes < 1<<43-1<<20 }
+func IsLimit(bytes int64) bool { return bytes > 0 && bytes < 1<<43-1<<20 }
 
 // inheritedLimitKey names the least limit on a v1 group and all its parents, even those that no mount shows.
 const inheritedLimitKey = "hierarchical_memory_limit"
 
-// A usage is what a level's figures say.
-type usage struct {
+// A Usage is what a level's figures say.
+type Usage struct {
 	Use
-	known     bool  // the kernel tells Use
-	inherited int64 // see inheritedLimitKey; it may be no limit
+	Known     bool  // the kernel tells Use
+	Charged   int64 // the kernel's overall figure, with all cache
+	Inherited int64 // on v1, the least limit on the group and all its parents; it may be no limit
 }
 
-// inheritedLimit is the cheap way to that one figure.
-func (l *level) inheritedLimit() (usage, error) {
+// InheritedLimit is the cheap way to Usage.Inherited alone.
+func (l *Level) InheritedLimit() (Usage, error) {
 	if l.version != V1 || l.stat == nil {
-		return usage{}, nil
+		return Usage{}, nil
 	}
 	fields := [...]kernelfile.Field{{Key: inheritedLimitKey}}
 	err := l.stat.Fields(fields[:])
-	return usage{inherited: fields[0].Value}, err
+	return Usage{Inherited: fields[0].Value}, err
 }
 
 // The figures of memory.stat that we use.
@@ -71,17 +125,17 @@ const (
 	statCount
 )
 
-var statKeys = map[Source][statCount]string{
+var statKeys = map[Version][statCount]string{
 	V1: {"total_active_file", "total_inactive_file", "total_rss", "total_shmem", "total_dirty", "total_writeback",
 		"total_workingset_refault_file", "total_workingset_refault", "total_swap", inheritedLimitKey},
 	V2: {"active_file", "inactive_file", "anon", "shmem", "file_dirty", "file_writeback",
 		"workingset_refault_file", "workingset_refault", "slab_reclaimable", inheritedLimitKey},
 }
 
-// use returns what counts against this level's limit.
-func (l *level) use() (usage, error) {
+// Usage returns what counts against this level's limit.
+func (l *Level) Usage() (Usage, error) {
 	if l.current == nil || l.stat == nil {
-		return l.inheritedLimit()
+		return l.InheritedLimit()
 	}
 	var stat [statCount]kernelfile.Field
 	for i, key := range statKeys[l.version] {
@@ -103,14 +157,14 @@ func (l *level) use() (usage, error) {
 		Swap:        reads.number(l.swap),
 	}
 	if reads.err != nil || !stat[statActiveFile].Found && !stat[statInactiveFile].Found {
-		return usage{inherited: stat[statInheritedLimit].Value}, reads.err
+		return Usage{Inherited: stat[statInheritedLimit].Value}, reads.err
 	}
 	if l.version == V1 {
 		use.KernelCache, use.Swap = kernel, stat[statSlabOrSwap].Value
 	}
 	fileLists := stat[statActiveFile].Value + stat[statInactiveFile].Value
-	use.settle(current-fileLists-use.KernelCache, fileLists)
-	return usage{use, true, stat[statInheritedLimit].Value}, nil
+	use.Settle(current-fileLists-use.KernelCache, fileLists)
+	return Usage{use, true, current, stat[statInheritedLimit].Value}, nil
 }
 
 // pagesToBytes wraps around, as a running count may.
