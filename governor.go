@@ -31,7 +31,6 @@ type governor struct {
 	measured time.Time // by the last tick that worked
 	stopped  bool
 
-	request   *request
 	config    config.Config
 	log       *hostlog.Logger
 	sampler   *measure.Sampler
@@ -62,7 +61,7 @@ func newGovernor(r *request) *governor {
 	sampler, err := measure.Open(r.system.root)
 	now := measure.Settings()
 	g := &governor{
-		request: r, config: r.config, log: r.log, sampler: sampler, collector: newCollector(),
+		config: r.config, log: r.log, sampler: sampler, collector: newCollector(),
 		reporter:    reporter{log: r.log, config: r.config, hidden: sampler.Hidden()},
 		memoryLimit: newMemoryLimit(now.MemoryLimit, r.config.Mode, r.system.getenv),
 		gcPercent:   newGCPercent(now.GCPercent, r.config.Mode, r.system.getenv),

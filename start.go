@@ -2,12 +2,11 @@ package headroom
 
 import (
 	"os"
-	"slices"
-	"sync"
 
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gate"
 	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/takeover"
 )
 
 // Start starts the governor. The first settings are in force when it returns.
@@ -35,11 +34,9 @@ type request struct {
 	problems []error // with the environment; told once
 }
 
-// starts holds the requests in order. The last one is in charge.
 var starts struct {
-	sync.Mutex
-	requests []*request
-	running  *governor
+	takeover.Stack[request]
+	running *governor
 }
 
 func start(opts Options, sys system) (stop func(), err error) {
@@ -51,38 +48,26 @@ func start(opts Options, sys system) (stop func(), err error) {
 	r.config, r.problems = fromCode.WithEnv(sys.getenv)
 	r.log = hostlog.New(opts.Logger, r.config.Log)
 
-	changeRequests(func(all []*request) []*request { return append(all, r) })
+	withdraw := starts.Push(r, handOver)
 	r.log.Flush()
 	return func() {
-		changeRequests(func(all []*request) []*request {
-			return slices.DeleteFunc(all, func(other *request) bool { return other == r })
-		})
+		withdraw()
 		r.log.Flush()
 		board.flush()
 	}, nil
 }
 
-// changeRequests puts the last request in charge, after the change.
-func changeRequests(change func([]*request) []*request) {
-	starts.Lock()
-	defer starts.Unlock()
-	starts.requests = change(starts.requests)
-	var last *request
-	if n := len(starts.requests); n > 0 && starts.requests[n-1].config.Mode != config.Off {
-		last = starts.requests[n-1]
-	}
+// handOver replaces the running governor with one for the request, which may be nil.
+func handOver(to *request) {
 	previous := starts.running
 	if previous != nil {
-		if previous.request == last {
-			return
-		}
 		previous.stop()
 		starts.running = nil
 	}
-	if last == nil {
+	if to == nil || to.config.Mode == config.Off {
 		gate.Process.Detach()
 		board.publish(State{})
 		return
 	}
-	starts.running = startGovernor(last, previous)
+	starts.running = startGovernor(to, previous)
 }

@@ -12,11 +12,11 @@ package recorder
 
 import (
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/takeover"
 )
 
 // Start starts recording. It works with or without the governor, and does nothing under HEADROOM=off.
@@ -35,11 +35,9 @@ func Start(opts Options) (stop func(), err error) {
 		return func() {}, err
 	}
 	r := &request{opts, log, general.Mode == config.Observe}
-	changeRequests(func(all []*request) []*request { return append(all, r) })
+	withdraw := starts.Push(r, handOver)
 	return sync.OnceFunc(func() {
-		changeRequests(func(all []*request) []*request {
-			return slices.DeleteFunc(all, func(other *request) bool { return other == r })
-		})
+		withdraw()
 		log.Flush()
 	}), nil
 }
@@ -51,23 +49,18 @@ type request struct {
 	observing bool
 }
 
-// starts holds the requests in order. The last one is in charge.
 var starts struct {
-	sync.Mutex
-	requests []*request
-	running  *run
+	takeover.Stack[request]
+	running *run
 }
 
-func changeRequests(change func([]*request) []*request) {
-	starts.Lock()
-	defer starts.Unlock()
-	starts.requests = change(starts.requests)
-	n := len(starts.requests)
-	if starts.running != nil && (n == 0 || starts.running.request != starts.requests[n-1]) {
+// handOver ends the current run, and begins one for the request unless that is nil.
+func handOver(to *request) {
+	if starts.running != nil {
 		starts.running.stop()
 		starts.running = nil
 	}
-	if starts.running == nil && n > 0 {
-		starts.running = startRun(starts.requests[n-1])
+	if to != nil {
+		starts.running = startRun(to)
 	}
 }
