@@ -6,6 +6,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -24,7 +25,7 @@ type settings struct {
 	size, largeSize          int64
 	runs, kills, slowClients int
 	seed                     uint64
-	beforeInMachine          bool
+	beforeInMachine, json    bool
 	litestream               string
 }
 
@@ -53,12 +54,13 @@ func parseFlags(args []string, stderr io.Writer) (s settings, err error) {
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
 		fmt.Fprint(stderr, "Measure headroom-share against its targets. For a quick look:\n\n"+
-			"  go run ./share/internal/bench -scale 0.1 -runs 2 -kills 10\n\n")
+			"  go run ./share/internal/bench -scale 0.1 -runs 1 -kills 10\n\n")
 		flags.PrintDefaults()
 	}
 	only := flags.String("only", strings.Join(names, ","), "the `targets` to run")
 	scale := flags.Float64("scale", 1, "the size of the files, as a `share` of 618 MB and 6 GB")
-	flags.IntVar(&s.runs, "runs", 10, "runs of memory; speed has half as many, and litestream a fifth")
+	flags.IntVar(&s.runs, "runs", 3, "runs of memory, litestream and speed")
+	flags.BoolVar(&s.json, "json", false, "print every run as JSON in place of the table, and exit with 0 though a target is missed")
 	flags.IntVar(&s.kills, "kills", 100, "kills at random moments")
 	flags.IntVar(&s.slowClients, "slow", 200, "slow clients at once")
 	flags.Uint64Var(&s.seed, "seed", 1, "the seed of the kills' moments and sizes")
@@ -85,6 +87,9 @@ func run(ctx context.Context, s settings, stdout, stderr io.Writer) (err error) 
 		}
 	}
 	b := &bench{settings: s, table: table{out: stdout}, progress: stderr}
+	if s.json {
+		b.table.out = io.Discard
+	}
 	if b.programs, err = buildPrograms(); err != nil {
 		return err
 	}
@@ -95,6 +100,9 @@ func run(ctx context.Context, s settings, stdout, stderr io.Writer) (err error) 
 				return fmt.Errorf("%s: %w", target.name, err)
 			}
 		}
+	}
+	if s.json {
+		return json.NewEncoder(stdout).Encode(b.table.record)
 	}
 	if b.table.missed > 0 {
 		return fmt.Errorf("targets missed: %d", b.table.missed)

@@ -14,6 +14,7 @@ type table struct {
 	out    io.Writer
 	rows   int
 	missed int
+	record record
 }
 
 func (t *table) row(work, target, figure, verdict string) {
@@ -29,7 +30,9 @@ func (t *table) judge(work, target string, met bool, format string, args ...any)
 		verdict = "MISSED"
 		t.missed++
 	}
-	t.row(work, target, fmt.Sprintf(format, args...), verdict)
+	figure := fmt.Sprintf(format, args...)
+	t.row(work, target, figure, verdict)
+	t.record.Targets = append(t.record.Targets, recordedTarget{target, work, figure, verdict})
 }
 
 func (t *table) note(work, format string, args ...any) {

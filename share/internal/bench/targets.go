@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/share/internal/bench/work"
+	"github.com/headroom/headroom/share/internal/litestream"
 	"github.com/headroom/headroom/share/internal/store"
 )
 
@@ -44,7 +45,7 @@ var targets = []struct {
 
 type place func(context.Context, work.Plan, int64) (outcome, error)
 
-func (b *bench) repeat(ctx context.Context, runs int, in place, plan work.Plan, limit int64) (s series, err error) {
+func (b *bench) repeat(ctx context.Context, workload string, runs int, in place, plan work.Plan, limit int64) (s series, err error) {
 	for range runs {
 		start := time.Now()
 		o, err := in(ctx, plan, limit)
@@ -52,6 +53,7 @@ func (b *bench) repeat(ctx context.Context, runs int, in place, plan work.Plan, 
 			return s, err
 		}
 		s.add(o, int64(plan.Files)*plan.Size)
+		b.table.record.add(workload, plan, limit, o)
 		fmt.Fprintf(b.progress, "  %v: %.0f s, killed: %v, fault: %.2000v\n", plan.Server, time.Since(start).Seconds(), o.killed, o.fault)
 	}
 	return s, nil
@@ -60,21 +62,24 @@ func (b *bench) repeat(ctx context.Context, runs int, in place, plan work.Plan, 
 func (b *bench) three() string { return fmt.Sprintf("3 uploads of %d MB at once", b.size/1e6) }
 
 func (b *bench) memory(ctx context.Context) error {
-	s, err := b.repeat(ctx, b.runs, b.programs.inContainer, planFor(ours, 3, b.size), smallLimit)
+	s, err := b.repeat(ctx, b.three(), b.runs, b.programs.inContainer, planFor(ours, 3, b.size), smallLimit)
 	if err != nil {
 		return err
 	}
 	b.table.judge(b.three()+", then 3 downloads", memoryTarget, s.survived() && s.rss.atMost(maxRSS), "%v; log %v MiB", s, s.wal)
-	if s, err = b.repeat(ctx, 1, b.programs.inContainer, planFor("before", 3, b.size), smallLimit); err == nil {
-		b.table.note(`the "before" form`, "%v", s)
+	for _, peer := range []string{"before", "plain"} {
+		if s, err = b.repeat(ctx, b.three(), b.runs, b.programs.inContainer, planFor(peer, 3, b.size), smallLimit); err != nil {
+			return err
+		}
+		b.table.note(fmt.Sprintf("the %q form", peer), "%v", s)
 	}
-	return err
+	return nil
 }
 
 func (b *bench) replicated(ctx context.Context) error {
 	plan, mounts := planFor(ours, 3, b.size), maps.Clone(b.programs)
 	plan.Litestream, mounts["/litestream"] = "/litestream", b.litestream
-	s, err := b.repeat(ctx, (b.runs+4)/5, mounts.inContainer, plan, sharedLimit)
+	s, err := b.repeat(ctx, b.three()+", beside Litestream "+litestream.Version, b.runs, mounts.inContainer, plan, sharedLimit)
 	if err != nil {
 		return err
 	}
@@ -88,7 +93,7 @@ func (b *bench) replicated(ctx context.Context) error {
 func (b *bench) machine(ctx context.Context) error {
 	plan := planFor(ours, 3, b.size)
 	plan.Purge = true
-	s, err := b.repeat(ctx, 1, b.programs.inMachine, plan, machineMemory)
+	s, err := b.repeat(ctx, b.three()+", in QEMU", 1, b.programs.inMachine, plan, machineMemory)
 	if err != nil {
 		return err
 	}
@@ -97,7 +102,7 @@ func (b *bench) machine(ctx context.Context) error {
 	if !b.beforeInMachine {
 		return nil
 	}
-	if s, err = b.repeat(ctx, 1, b.programs.inMachine, plan, machineMemory); err == nil {
+	if s, err = b.repeat(ctx, b.three()+", in QEMU", 1, b.programs.inMachine, plan, machineMemory); err == nil {
 		b.table.note(`the "before" form`, "%v", s)
 	}
 	return err
@@ -106,7 +111,7 @@ func (b *bench) machine(ctx context.Context) error {
 func (b *bench) large(ctx context.Context) error {
 	plan := planFor(ours, 1, b.largeSize)
 	plan.Ranges = 200
-	s, err := b.repeat(ctx, 1, b.programs.inContainer, plan, smallLimit)
+	s, err := b.repeat(ctx, fmt.Sprintf("a file of %d MB", b.largeSize/1e6), 1, b.programs.inContainer, plan, smallLimit)
 	if err != nil {
 		return err
 	}
@@ -120,7 +125,7 @@ func (b *bench) large(ctx context.Context) error {
 func (b *bench) slow(ctx context.Context) error {
 	plan := planFor(ours, 1, b.size/3)
 	plan.Slow = b.slowClients
-	s, err := b.repeat(ctx, 1, b.programs.inContainer, plan, smallLimit+int64(plan.Slow)*slowClient)
+	s, err := b.repeat(ctx, fmt.Sprintf("%d slow clients", plan.Slow), 1, b.programs.inContainer, plan, smallLimit+int64(plan.Slow)*slowClient)
 	if err == nil {
 		b.table.judge(fmt.Sprintf("%d slow downloads, then as many slow uploads, each beside a fast transfer", plan.Slow),
 			"peak RSS at most 64 MiB; 0 kills in 96 MiB and 160 KiB for each client", s.survived() && s.rss.atMost(maxRSS), "%v; log %v MiB", s, s.wal)
@@ -131,11 +136,13 @@ func (b *bench) slow(ctx context.Context) error {
 // speed lets the servers take turns, so that a change in the machine's load falls on all.
 func (b *bench) speed(ctx context.Context) error {
 	var all [3]series
-	for range (b.runs + 1) / 2 {
+	for range b.runs {
 		for i, server := range []string{ours, "before", "plain"} {
 			err := b.programs.onHost(planFor(server, 1, b.size), func(plan work.Plan) error {
 				result, err := work.Run(plan)
-				all[i].add(outcome{Result: result, fault: err}, plan.Size)
+				o := outcome{Result: result, fault: err}
+				all[i].add(o, plan.Size)
+				b.table.record.add(fmt.Sprintf("1 upload of %d MB, with no limit", b.size/1e6), plan, 0, o)
 				return err
 			})
 			if err != nil {

@@ -91,3 +91,16 @@ func (p *process) peakRSS() (int64, error) {
 	kib, err := strconv.ParseInt(string(match[1]), 10, 64)
 	return kib << 10, err
 }
+
+// cpu is the time that all threads have run so far, to the kernel's tick.
+func (p *process) cpu() (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+	// utime and stime are the 12th and 13th fields after the name, which may hold blanks.
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	if len(fields) < 13 {
+		return 0, errors.Join(fmt.Errorf("%s has ended\n%s", p.cmd.Path, p.text()), err)
+	}
+	var user, system time.Duration
+	_, err = fmt.Sscan(string(fields[11])+" "+string(fields[12]), &user, &system)
+	return (user + system) * 10 * time.Millisecond, err
+}

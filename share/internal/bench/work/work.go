@@ -29,6 +29,7 @@ type Plan struct {
 // A Result is what a run measured. Sizes are in bytes.
 type Result struct {
 	Upload, Download    time.Duration
+	UploadCPU           time.Duration // the server's, in the kernel too
 	FirstByte, LastByte time.Duration // medians
 	PeakRSS             int64
 	LitestreamRSS       int64
@@ -76,9 +77,17 @@ func Run(plan Plan) (result Result, err error) {
 }
 
 func (s *server) exercise(plan Plan, db string, files []File, result *Result) (err error) {
+	atStart, err := s.cpu()
+	if err != nil {
+		return err
+	}
 	if result.Upload, err = atOnce(files, s.upload); err != nil {
 		return err
 	}
+	if result.UploadCPU, err = s.cpu(); err != nil {
+		return err
+	}
+	result.UploadCPU -= atStart
 	if result.Download, err = atOnce(files, s.download); err != nil {
 		return err
 	}
