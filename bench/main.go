@@ -29,7 +29,7 @@ func main() {
 
 // benchmark prints what was measured even if an error cut it short.
 func benchmark(ctx context.Context, opts options, run trial.RunFunc, stdout io.Writer) (err error) {
-	res := results{Host: output.ThisHost()}
+	res := output.Results{Host: output.ThisHost()}
 	if opts.smallest {
 		res.Smallest, err = trial.Smallest(ctx, opts.plan, run)
 		res.Targets = target.JudgeSmallest(res.Smallest)
@@ -40,7 +40,7 @@ func benchmark(ctx context.Context, opts options, run trial.RunFunc, stdout io.W
 	if opts.json {
 		return errors.Join(err, output.JSON(stdout, res))
 	}
-	return errors.Join(err, res.writeTables(stdout))
+	return errors.Join(err, writeTables(stdout, res))
 }
 
 func withProgress(run trial.RunFunc, stderr io.Writer) trial.RunFunc {

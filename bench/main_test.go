@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/trial"
 )
@@ -51,7 +52,7 @@ func TestOutput(t *testing.T) {
 }
 
 func TestJSONHoldsEveryRun(t *testing.T) {
-	var got results
+	var got output.Results
 	if err := json.Unmarshal([]byte(printed(t, "-json -workloads mmap -peers headroom")), &got); err != nil {
 		t.Fatal(err)
 	}

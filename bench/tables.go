@@ -12,7 +12,7 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-func (r results) writeTables(out io.Writer) error {
+func writeTables(out io.Writer, r output.Results) error {
 	w := output.NewTables(out, r.Host)
 	if len(r.Series) > 0 {
 		fmt.Fprintln(w, "Figures are medians of the runs that finished, ± half of their range.")

@@ -16,15 +16,8 @@ import (
 	"github.com/headroom/headroom/bench/inflight/internal/stage"
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
-	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/bench/internal/trial"
 )
-
-type results struct {
-	Host    output.Host      `json:"host"`
-	Series  []trial.Series   `json:"series"`
-	Targets []target.Verdict `json:"targets"`
-}
 
 func main() {
 	command.Main("inflight", parseFlags, func(ctx context.Context, opts options) error {
@@ -45,9 +38,9 @@ func main() {
 // benchmark prints what was measured even if an error cut it short.
 func benchmark(ctx context.Context, opts options, run stage.RunFunc, stdout io.Writer) error {
 	series, err := stage.Compare(ctx, opts.plan, run)
-	res := results{Host: output.ThisHost(), Series: series, Targets: judge.All(series)}
+	res := output.Results{Host: output.ThisHost(), Series: series, Targets: judge.All(series)}
 	if opts.json {
 		return errors.Join(err, output.JSON(stdout, res))
 	}
-	return errors.Join(err, res.writeTables(stdout, opts.plan.Workloads))
+	return errors.Join(err, writeTables(stdout, res, opts.plan.Workloads))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/headroom/headroom/bench/inflight/internal/stage"
 	"github.com/headroom/headroom/bench/inflight/internal/work"
 	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/trial"
 )
 
@@ -58,7 +59,7 @@ func TestTablesAndWrongCalls(t *testing.T) {
 
 func TestJSONHoldsEveryFigure(t *testing.T) {
 	out, err := run("-json -workloads overload -peers admit -runs 2")
-	var got results
+	var got output.Results
 	if err != nil || json.Unmarshal(out, &got) != nil || len(got.Series) != 1 || got.Series[0].Figure(work.Served).N != 2 {
 		t.Errorf("got %s, %v", out, err)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // writeTables puts neighbours with the same columns in one table.
-func (r results) writeTables(out io.Writer, workloads []work.Workload) error {
+func writeTables(out io.Writer, r output.Results, workloads []work.Workload) error {
 	w := output.NewTables(out, r.Host)
 	fmt.Fprintln(w, "Figures are medians, ± half of their range. A run that did not finish gives only what was seen from outside.")
 	var last []string

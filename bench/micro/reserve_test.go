@@ -25,7 +25,7 @@ func BenchmarkReserve(b *testing.B) {
 			}
 		}
 	}
-	b.Run("semaphore", func(b *testing.B) {
+	b.Run("1MiB/semaphore", func(b *testing.B) {
 		b.ReportAllocs()
 		weights := semaphore.NewWeighted(256 << 20)
 		for ctx := b.Context(); b.Loop(); {
@@ -35,14 +35,14 @@ func BenchmarkReserve(b *testing.B) {
 			weights.Release(1 << 20)
 		}
 	})
-	b.Run("no governor", reserve(1<<20))
+	b.Run("no-governor/headroom", reserve(1<<20))
 
 	stop, err := headroom.Start(headroom.Options{Limit: 512 << 20, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		b.Fatal(err)
 	}
 	defer stop()
-	b.Run("4 KiB", reserve(4<<10))
-	b.Run("1 MiB", reserve(1<<20))
-	b.Run("16 MiB", reserve(16<<20))
+	b.Run("4KiB/headroom", reserve(4<<10))
+	b.Run("1MiB/headroom", reserve(1<<20))
+	b.Run("16MiB/headroom", reserve(16<<20))
 }

@@ -25,7 +25,7 @@ const module = "github.com/headroom/headroom"
 type options struct {
 	workloads           []string
 	repeats, containers int
-	sweep               bool
+	sweep, json         bool
 	n                   int
 	rows, autoRows      []publishedRow
 }
@@ -38,6 +38,7 @@ func parse(args []string, help io.Writer) (opts options, err error) {
 	flags.IntVar(&opts.repeats, "repeats", 3, "`N` runs of each setting of a sweep")
 	flags.IntVar(&opts.containers, "containers", 20, "`N` runs of each recommendation in a real container")
 	flags.BoolVar(&opts.sweep, "sweep", false, "repeat the published limit sweep, in place of the targets")
+	flags.BoolVar(&opts.json, "json", false, "with -sweep, print every run as JSON in place of the table")
 	flags.IntVar(&opts.n, "n", 1000, "its size `N`; the published 5000 takes up to 20 GiB, and is best run with -repeats 1")
 	limits := flags.String("limits", "7,6.5,6,5.5", "its published `LIMITS` to run, in GB")
 	autoLimits := flags.String("auto-limits", "7,5.5", "the `LIMITS` among those to run with the governor")
@@ -47,6 +48,9 @@ func parse(args []string, help io.Writer) (opts options, err error) {
 	})
 	if err == nil && (opts.repeats < 1 || opts.containers < 2 || opts.n < 500 || opts.n > publishedN) {
 		err = errors.New("-repeats must be at least 1, -containers at least 2, and -n from 500 to 5000")
+	}
+	if err == nil && opts.json && !opts.sweep {
+		err = errors.New("-json needs -sweep")
 	}
 	var rowsErr, autoErr error
 	opts.rows, rowsErr = rowsFor(*limits)
@@ -77,11 +81,11 @@ func run(ctx context.Context, opts options) (err error) {
 	if s.headroom, err = rig.Build(module + "/cmd/headroom"); err != nil {
 		return err
 	}
-	s.tables = output.NewTables(os.Stdout, output.ThisHost())
-	defer s.tables.Flush()
 	if opts.sweep {
 		return s.limitSweep(ctx)
 	}
+	s.tables = output.NewTables(os.Stdout, output.ThisHost())
+	defer s.tables.Flush()
 	return s.targets(ctx)
 }
 

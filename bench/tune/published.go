@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +11,10 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/command"
+	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/bench/internal/output"
+	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/bench/internal/trial"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/rig"
 	"github.com/headroom/headroom/internal/tune"
@@ -40,13 +45,49 @@ func rowsFor(list string) (rows []publishedRow, err error) {
 	return rows, nil
 }
 
+// A sweptRow is one program's runs under one published limit.
+type sweptRow struct {
+	publishedRow
+	trial.Series
+}
+
+// gcShare is the figure for the collector's part of the CPU.
+const gcShare = "% of CPU in them"
+
+// limitSweep prints what was measured even if an error cut it short.
 func (s stage) limitSweep(ctx context.Context) error {
-	s.tables.Header("Program", "Published limit", "Here", "Finished", "Peak, MiB", "Seconds", "CPU s", "Collections", "% of CPU in them",
-		"Published collections", "Published CPU minutes")
-	if err := s.sweepRows(ctx, "GOMEMLIMIT", s.rows); err != nil {
-		return err
+	rows, err := s.sweepRows(ctx, peer.Default, peer.Fixed, s.rows)
+	if err == nil {
+		var governed []sweptRow
+		governed, err = s.sweepRows(ctx, peer.Headroom, peer.Headroom, s.autoRows, "auto")
+		rows = append(rows, governed...)
 	}
-	return s.sweepRows(ctx, "auto", s.autoRows, "auto")
+	if !s.json {
+		return errors.Join(err, writeSweep(rows))
+	}
+	res := output.Results{Host: output.ThisHost()}
+	for _, row := range rows {
+		res.Series = append(res.Series, row.Series)
+	}
+	return errors.Join(err, output.JSON(os.Stdout, res))
+}
+
+func writeSweep(rows []sweptRow) error {
+	w := output.NewTables(os.Stdout, output.ThisHost())
+	w.Header("Peer", "Published limit", "Here", "Finished", "Seconds", "CPU s", "Peak, MiB", "Collections", gcShare,
+		"Published collections", "Published CPU minutes")
+	for _, row := range rows {
+		here := "none"
+		if row.Limit > 0 {
+			here = bytesize.Format(row.Limit)
+		}
+		if row.Peer == peer.Headroom { // Nothing was published for the governor.
+			row.collections, row.cpu = "-", "-"
+		}
+		w.Row(slices.Concat([]string{string(row.Peer), row.Workload, here, output.Count(row.Series, trial.Finished)},
+			output.Costs(row.Series)[:4], []string{output.Figure(row.Figure(gcShare), 0), row.collections, row.cpu})...)
+	}
+	return w.Flush()
 }
 
 // scaled returns a published size at this N, in whole MiB.
@@ -56,19 +97,19 @@ func (s stage) scaled(bytes float64) int64 {
 }
 
 // sweepRows runs tune in a container that is large enough for Go's defaults. As published, nothing enforces the limits.
-func (s stage) sweepRows(ctx context.Context, label string, rows []publishedRow, tags ...string) error {
+func (s stage) sweepRows(ctx context.Context, unlimited, limited peer.Peer, rows []publishedRow, tags ...string) ([]sweptRow, error) {
 	if len(rows) == 0 {
-		return nil
+		return nil, nil
 	}
 	binary, err := rig.BuildTagged(module+"/bench/sweep", "", tags...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var limits []string
 	for _, row := range rows {
 		limits = append(limits, strconv.FormatInt(s.scaled(row.gigabytes*1e9), 10))
 	}
-	fmt.Fprintf(os.Stderr, "%s: sweeping\n", label)
+	fmt.Fprintf(os.Stderr, "%s: sweeping\n", limited)
 	flags := []string{"--soft", "--limits", strings.Join(limits, ","), "--repeats", strconv.Itoa(s.repeats), "--confirm", "0", "--stop-after", "10"}
 	result, err := s.docker.Run(ctx, rig.Spec{
 		Command: append([]string{"/headroom"}, tuneArgs(flags, []string{"/sweep", "-n", strconv.Itoa(s.n)})...),
@@ -77,39 +118,35 @@ func (s stage) sweepRows(ctx context.Context, label string, rows []publishedRow,
 		Timeout: 2 * time.Hour,
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	doc, err := decode(result.Stdout, result.Stderr)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, row := range append(publishedRows[:1:1], rows...) {
-		limit, published, here := s.scaled(row.gigabytes*1e9), "none", "none"
-		if limit > 0 {
-			published, here = fmt.Sprintf("%g GB", row.gigabytes), bytesize.Format(limit)
-		}
-		if len(tags) > 0 { // Nothing was published for the governor.
-			row.collections, row.cpu = "-", "-"
-		}
-		s.tables.Row(append(append([]string{label, published, here}, sweepCells(doc, limit)...), row.collections, row.cpu)...)
+	swept := []sweptRow{{publishedRows[0], trial.Series{Workload: "no limit", Peer: unlimited, Trials: runsTold(doc, 0)}}}
+	for _, row := range rows {
+		name, limit := fmt.Sprintf("%g GB", row.gigabytes), s.scaled(row.gigabytes*1e9)
+		swept = append(swept, sweptRow{row, trial.Series{Workload: name, Peer: limited, Limit: limit, Trials: runsTold(doc, limit)}})
 	}
-	return nil
+	return swept, nil
 }
 
-// sweepCells sums up the runs that were told of that limit, whether they finished or not.
-func sweepCells(doc render.Document, limit int64) []string {
-	var peaks, seconds, cpu, collections, shares []float64
-	finished := 0
+// runsTold returns the runs that were told of that limit.
+func runsTold(doc render.Document, limit int64) (trials []trial.Trial) {
+	seconds := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 	for _, r := range doc.Runs {
 		told, _ := bytesize.Parse(r.Env["GOMEMLIMIT"] + r.Env["HEADROOM_LIMIT"]) // 0 for the baseline.
-		if told != limit || r.Phase == tune.WarmUp || r.Collections == nil {
-			continue
+		switch {
+		case told != limit || r.Phase == tune.WarmUp:
+		case r.Outcome != tune.Finished || r.Collections == nil:
+			trials = append(trials, trial.Trial{Outcome: trial.Failed, Detail: fmt.Sprint(r.Outcome)})
+		default:
+			trials = append(trials, trial.Trial{Outcome: trial.Finished, Report: meter.Report{
+				Wall: seconds(r.Seconds), CPU: seconds(r.CPUSeconds), Peak: *r.PeakBytes, Collections: int64(*r.Collections),
+				Figures: meter.Figures{gcShare: 100 * *r.GCShare},
+			}})
 		}
-		if r.Outcome == tune.Finished {
-			finished++
-		}
-		peaks, seconds, cpu = append(peaks, float64(*r.PeakBytes)/bytesize.MiB), append(seconds, r.Seconds), append(cpu, r.CPUSeconds)
-		collections, shares = append(collections, float64(*r.Collections)), append(shares, 100**r.GCShare)
 	}
-	return []string{fmt.Sprintf("%d/%d", finished, len(peaks)), figure(peaks, 0), figure(seconds, 2), figure(cpu, 2), figure(collections, 0), figure(shares, 0)}
+	return trials
 }

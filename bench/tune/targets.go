@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/headroom/headroom/bench/internal/output"
@@ -94,8 +93,5 @@ func (m measured) verdicts() (verdicts []target.Verdict) {
 }
 
 func figure(values []float64, decimals int) string {
-	if len(values) == 0 {
-		return "-"
-	}
-	return output.Figure(trial.Summary{N: len(values), Min: slices.Min(values), Median: median(values), Max: slices.Max(values)}, decimals)
+	return output.Figure(trial.Summarise(values), decimals)
 }

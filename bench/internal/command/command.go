@@ -14,16 +14,23 @@ import (
 	"strings"
 )
 
-// Main parses the arguments and runs the command, with a context that Ctrl-C
-// ends. It exits with 2 for a wrong call and with 1 for a failure.
+// Main is [Run] for a command that begins by building programs for containers.
 func Main[Options any](name string, parse func(args []string, help io.Writer) (Options, error), run func(context.Context, Options) error) {
+	Run(name, parse, func(ctx context.Context, opts Options) error {
+		fmt.Fprintln(os.Stderr, "building, and proving that Docker's limits kill")
+		return run(ctx, opts)
+	})
+}
+
+// Run parses the arguments and runs the command, with a context that Ctrl-C
+// ends. It exits with 2 for a wrong call and with 1 for a failure.
+func Run[Options any](name string, parse func(args []string, help io.Writer) (Options, error), run func(context.Context, Options) error) {
 	opts, err := parse(os.Args[1:], os.Stderr)
 	if errors.Is(err, flag.ErrHelp) {
 		return
 	}
 	status := 2
 	if err == nil {
-		fmt.Fprintln(os.Stderr, "building, and proving that Docker's limits kill")
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 		status, err = 1, run(ctx, opts)
 		stop()
@@ -34,6 +41,9 @@ func Main[Options any](name string, parse func(args []string, help io.Writer) (O
 	}
 }
 
+// ErrArgument is for a word that is not a flag.
+var ErrArgument = errors.New("unexpected")
+
 // Parse reads args into flags, and calls help if they ask for it. It prints nothing itself.
 func Parse(flags *flag.FlagSet, args []string, help func()) error {
 	flags.SetOutput(io.Discard)
@@ -42,7 +52,7 @@ func Parse(flags *flag.FlagSet, args []string, help func()) error {
 		help()
 	}
 	if err == nil && flags.NArg() > 0 {
-		return fmt.Errorf("unexpected %q; choose workloads with -workloads", flags.Arg(0))
+		return fmt.Errorf("%w %q; choose workloads with -workloads", ErrArgument, flags.Arg(0))
 	}
 	return err
 }

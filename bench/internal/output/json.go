@@ -5,7 +5,18 @@ import (
 	"encoding/json"
 	"io"
 	"runtime"
+
+	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/bench/internal/trial"
 )
+
+// Results are what a command prints under -json, and what bench/publish reads.
+type Results struct {
+	Host     Host             `json:"host"`
+	Series   []trial.Series   `json:"series,omitempty"`
+	Smallest []trial.Search   `json:"smallest,omitempty"`
+	Targets  []target.Verdict `json:"targets"`
+}
 
 // A Host is what the figures were measured on.
 type Host struct {

@@ -62,7 +62,7 @@ func (s Series) Summarise(figure func(Trial) float64) Summary {
 			values = append(values, figure(t))
 		}
 	}
-	return summarise(values)
+	return Summarise(values)
 }
 
 // Figure summarises one of the named figures over the runs that have it. Some
@@ -74,15 +74,16 @@ func (s Series) Figure(name string) Summary {
 			values = append(values, value)
 		}
 	}
-	return summarise(values)
+	return Summarise(values)
 }
 
-func summarise(values []float64) Summary {
+// Summarise describes values, and leaves them in their order.
+func Summarise(values []float64) Summary {
 	n := len(values)
 	if n == 0 {
 		return Summary{}
 	}
-	slices.Sort(values)
+	values = slices.Sorted(slices.Values(values))
 	return Summary{N: n, Min: values[0], Median: (values[(n-1)/2] + values[n/2]) / 2, Max: values[n-1]}
 }
 
