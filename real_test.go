@@ -153,6 +153,7 @@ func TestRealStuck(t *testing.T) {
 }
 
 // v2Prelude defines "try NAME GROUP STEPS...", which prints the guest's output between "== NAME" and its exit status.
+// It leaves the group empty, since the child of a killed guest would count against the next.
 const v2Prelude = `
 cd /sys/fs/cgroup
 mkdir -p /shm && mount -t tmpfs tmpfs /shm
@@ -160,6 +161,8 @@ try() {
 	echo "== $1"; group=$2; shift 2
 	sh -c 'echo $$ > "$0/cgroup.procs" && exec /guest "$@"' "$group" "$@"
 	echo "status $?"; rm -f /shm/file
+	echo 1 > $group/cgroup.kill
+	while grep -q 'populated 1' $group/cgroup.events; do sleep 0.05; done
 }
 mkdir box high pod && echo 256M > box/memory.max && echo 256M > high/memory.high && echo 256M > pod/memory.max
 echo +memory > pod/cgroup.subtree_control && mkdir pod/app
