@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/headroom/headroom/internal/environ"
 )
 
 // isGo reports whether a program is the go command, or one of golang.org/dl's.
@@ -70,7 +72,7 @@ func flagsBeforePackage(args []string) int {
 
 // goFlags returns the words of GOFLAGS: from the environment, or else as go env -w has stored it.
 func goFlags(env []string) []string {
-	text, file := getter(env)("GOFLAGS"), getter(env)("GOENV")
+	text, file := environ.Get(env, "GOFLAGS"), environ.Get(env, "GOENV")
 	if dir, err := os.UserConfigDir(); file == "" && err == nil {
 		file = filepath.Join(dir, "go", "env")
 	}

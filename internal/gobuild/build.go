@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/environ"
 	"github.com/headroom/headroom/internal/policy"
 	"github.com/headroom/headroom/internal/supervise"
 )
@@ -51,7 +52,7 @@ func Prepare(cmd *supervise.Command, plan *supervise.Plan, settings config.Confi
 		return b
 	}
 	if f := newCall(cmd.Args, cmd.Env, plan.Budget, b.usher != nil).fit(); f.jobs > 0 {
-		cmd.Args, cmd.Env, plan.MemoryLimit = f.args, f.env, getter(f.env)("GOMEMLIMIT")
+		cmd.Args, cmd.Env, plan.MemoryLimit = f.args, f.env, environ.Get(f.env, "GOMEMLIMIT")
 		b.note(config.LogInfo, "%v", f)
 	}
 	return b
@@ -68,7 +69,7 @@ func (b *Build) listen(cmd *supervise.Command, plan *supervise.Plan, settings co
 		b.note(config.LogWarn, "compilers will not wait for room: %v", err)
 		return
 	}
-	b.usher, cmd.Env = u, with(cmd.Env, usherVariable, u.address)
+	b.usher, cmd.Env = u, environ.With(cmd.Env, usherVariable, u.address)
 	others := cmd.OnStart
 	cmd.OnStart = func(pid int) {
 		if others != nil {
@@ -81,7 +82,7 @@ func (b *Build) listen(cmd *supervise.Command, plan *supervise.Plan, settings co
 // standInForGo puts a link to this program, named go, first in the command's PATH. GOFLAGS would be simpler, but a
 // Makefile's "GOFLAGS ?=" would then yield to ours, and the build would change.
 func (b *Build) standInForGo(cmd *supervise.Command, budget int64) error {
-	search := getter(cmd.Env)("PATH")
+	search := environ.Get(cmd.Env, "PATH")
 	if runtime.GOOS == "windows" || findGo(search) == "" {
 		return nil // a script that looks for go must not find one that is not there
 	}
@@ -95,8 +96,8 @@ func (b *Build) standInForGo(cmd *supervise.Command, budget int64) error {
 	if err := os.Symlink(self, filepath.Join(b.folder, "go")); err != nil {
 		return err
 	}
-	cmd.Env = with(cmd.Env, "PATH", b.folder+string(filepath.ListSeparator)+search)
-	cmd.Env = with(with(cmd.Env, folderVariable, b.folder), budgetVariable, strconv.FormatInt(budget, 10))
+	cmd.Env = environ.With(cmd.Env, "PATH", b.folder+string(filepath.ListSeparator)+search)
+	cmd.Env = environ.With(environ.With(cmd.Env, folderVariable, b.folder), budgetVariable, strconv.FormatInt(budget, 10))
 	return nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/headroom/headroom/internal/environ"
 )
 
 // Describe names a tool or a test binary of the go command by its package, like "compile net/http". It returns "" for any
@@ -16,7 +18,7 @@ func Describe(pid int, name string) string {
 	if slices.Contains([]string{"compile", "link", "vet", "asm", "cgo", "cover"}, name) {
 		environment, _ := os.ReadFile(procPath(pid, "environ"))
 		// It reads like "net/http [net/http.test]".
-		pkg, _, _ := strings.Cut(getter(strings.Split(string(environment), "\x00"))("TOOLEXEC_IMPORTPATH"), " ")
+		pkg, _, _ := strings.Cut(environ.Get(strings.Split(string(environment), "\x00"), "TOOLEXEC_IMPORTPATH"), " ")
 		if pkg != "" {
 			return name + " " + pkg
 		}

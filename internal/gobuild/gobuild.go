@@ -17,6 +17,7 @@ import (
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/environ"
 )
 
 const (
@@ -81,7 +82,7 @@ func (c call) fit() fitting {
 	f.args = slices.Concat(c.args[:flagsAt], flags, c.args[flagsAt:])
 
 	// The program of go run inherits the setting too, and runs alone.
-	if (verb == "test" || verb != "run" && !f.waits && !ample) && config.UsersMemoryLimit(getter(c.env)) == "" {
+	if (verb == "test" || verb != "run" && !f.waits && !ample) && config.UsersMemoryLimit(environ.Getter(c.env)) == "" {
 		f.share = max(forJobs/int64(f.jobs), min(c.budget, leastGrant))
 		f.env = withMemoryLimit(c.env, f.share)
 	}
@@ -92,7 +93,7 @@ func (c call) fit() fitting {
 func (f fitting) String() string {
 	text := fmt.Sprintf("go runs %d at a time", f.jobs)
 	if f.share > 0 {
-		text += ", with GOMEMLIMIT=" + getter(f.env)("GOMEMLIMIT") + " for each"
+		text += ", with GOMEMLIMIT=" + environ.Get(f.env, "GOMEMLIMIT") + " for each"
 	}
 	if f.waits {
 		text += "; compilers and linkers wait for room"
@@ -117,27 +118,7 @@ func newCall(args, env []string, budget int64, withTools bool) call {
 	return c
 }
 
-func getter(env []string) func(name string) string {
-	return func(name string) string {
-		if i := slices.IndexFunc(env, defines(name)); i >= 0 {
-			return env[i][len(name)+1:]
-		}
-		return ""
-	}
-}
-
-func defines(name string) func(entry string) bool {
-	return func(entry string) bool {
-		key, _, ok := strings.Cut(entry, "=")
-		return ok && (key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name))
-	}
-}
-
-func with(env []string, name, value string) []string {
-	return append(slices.DeleteFunc(slices.Clone(env), defines(name)), name+"="+value)
-}
-
 func withMemoryLimit(env []string, bytes int64) []string {
 	setting := fmt.Sprintf("%dMiB", cmp.Or(bytes/bytesize.MiB, 1))
-	return with(with(env, "GOMEMLIMIT", setting), config.MarkerVariable, setting)
+	return environ.With(environ.With(env, "GOMEMLIMIT", setting), config.MarkerVariable, setting)
 }

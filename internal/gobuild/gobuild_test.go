@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/environ"
 )
 
 const mib = bytesize.MiB
@@ -47,7 +48,7 @@ func TestFit(t *testing.T) {
 		{"go test", "GOMEMLIMIT=1GiB", 1000, "go test -toolexec=T -p=2", "1GiB"},
 	} {
 		f := call{args: strings.Fields(c.args), env: []string{c.env, "GOENV=off"}, budget: c.budget * mib, procs: 8, toolexec: "T"}.fit()
-		if got, limit := strings.Join(f.args, " "), getter(f.env)("GOMEMLIMIT"); got != c.want || limit != c.limit {
+		if got, limit := strings.Join(f.args, " "), environ.Get(f.env, "GOMEMLIMIT"); got != c.want || limit != c.limit {
 			t.Errorf("%s %s in %d MiB: %q with GOMEMLIMIT=%s", c.env, c.args, c.budget, got, limit)
 		}
 	}

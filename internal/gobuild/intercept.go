@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/environ"
 	"github.com/headroom/headroom/internal/supervise"
 )
 
@@ -39,7 +40,7 @@ func admitTool(args, env []string) supervise.Command {
 	// A tool that spends its grant collects less. GOMEMLIMIT alone would slow the compiler, which then gives up its large
 	// starting heap.
 	const spendingGOGC = "400"
-	getenv := getter(env)
+	getenv := environ.Getter(env)
 	need := needOf(args)
 	if need == 0 || getenv(usherVariable) == "" {
 		return supervise.Command{Args: args, Env: env}
@@ -48,7 +49,7 @@ func admitTool(args, env []string) supervise.Command {
 		args = withConcurrency(args, grant, need)
 		if config.UsersMemoryLimit(getenv) == "" {
 			if env = withMemoryLimit(env, grant); getenv("GOGC") == "" {
-				env = with(env, "GOGC", spendingGOGC)
+				env = environ.With(env, "GOGC", spendingGOGC)
 			}
 		}
 	}
@@ -57,14 +58,14 @@ func admitTool(args, env []string) supervise.Command {
 
 // fitGo takes our folder out of PATH again: go test caches a result under the PATH that the test read.
 func fitGo(args, env []string) supervise.Command {
-	getenv := getter(env)
+	getenv := environ.Getter(env)
 	dirs := slices.DeleteFunc(filepath.SplitList(getenv("PATH")), func(dir string) bool { return dir != "" && dir == getenv(folderVariable) })
 	search := strings.Join(dirs, string(filepath.ListSeparator))
 	program := findGo(search)
 	if program == "" {
 		return supervise.Command{}
 	}
-	cmd := supervise.Command{Args: append([]string{program}, args[1:]...), Env: with(env, "PATH", search)}
+	cmd := supervise.Command{Args: append([]string{program}, args[1:]...), Env: environ.With(env, "PATH", search)}
 	if budget, _ := strconv.ParseInt(getenv(budgetVariable), 10, 64); budget > 0 {
 		f := newCall(cmd.Args, cmd.Env, budget, getenv(usherVariable) != "").fit()
 		cmd.Args, cmd.Env = f.args, f.env

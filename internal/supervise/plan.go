@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/environ"
 	"github.com/headroom/headroom/internal/policy"
 )
 
@@ -67,7 +67,7 @@ func NewPlan(r Request) (Plan, error) {
 	} else {
 		p.planEnv(r, asked)
 	}
-	p.MemoryLimit = p.getenv("GOMEMLIMIT")
+	p.MemoryLimit = environ.Get(p.Env, "GOMEMLIMIT")
 	return p, nil
 }
 
@@ -113,14 +113,14 @@ func (p *Plan) planCap(r Request, asked int64) error {
 func (p *Plan) planEnv(r Request, asked int64) {
 	p.Budget = r.memoryLimit(p.Limit)
 	setting := formatMemoryLimit(p.Budget)
-	usersLimit, usersGOGC := config.UsersMemoryLimit(p.getenv), p.getenv("GOGC")
+	usersLimit, usersGOGC := config.UsersMemoryLimit(environ.Getter(p.Env)), environ.Get(p.Env, "GOGC")
 	if r.Config.Mode == config.Force {
 		if usersLimit != "" {
 			p.note(config.LogInfo, "HEADROOM=force: replacing your GOMEMLIMIT=%s", printable(usersLimit))
 		}
 		if usersGOGC != "" {
 			p.note(config.LogInfo, "HEADROOM=force: dropping your GOGC=%s", printable(usersGOGC))
-			p.unsetenv("GOGC")
+			p.Env = environ.Without(p.Env, "GOGC")
 		}
 	} else {
 		p.noteUsersGOGC(usersGOGC)
@@ -137,16 +137,16 @@ func (p *Plan) planEnv(r Request, asked int64) {
 		return
 	}
 	if setting != "" {
-		p.setenv("GOMEMLIMIT", setting)
-		p.setenv(config.MarkerVariable, setting)
+		p.Env = environ.With(p.Env, "GOMEMLIMIT", setting)
+		p.Env = environ.With(p.Env, config.MarkerVariable, setting)
 	}
 	// As a size: inside a cgroup of ours, the child would take a share of the share.
 	if r.Limit.Set || p.Cap > 0 && r.Config.Limit.Share > 0 {
-		p.setenv(config.LimitVariable, strconv.FormatInt(asked, 10))
+		p.Env = environ.With(p.Env, config.LimitVariable, strconv.FormatInt(asked, 10))
 	}
 	// Each child that imports auto holds this limit against itself alone, so together they would spend it many times.
 	if asked > 0 && !r.Config.Target.Set {
-		p.setenv(config.TargetVariable, "0")
+		p.Env = environ.With(p.Env, config.TargetVariable, "0")
 	}
 }
 
@@ -225,26 +225,4 @@ func (p *Plan) limitInWords() string {
 
 func (p *Plan) note(level config.LogLevel, format string, args ...any) {
 	p.Notes = append(p.Notes, Note{level, fmt.Sprintf(format, args...)})
-}
-
-// getenv takes the first of duplicates, as the Go runtime does.
-func (p *Plan) getenv(name string) string {
-	if i := slices.IndexFunc(p.Env, defines(name)); i >= 0 {
-		return p.Env[i][len(name)+1:]
-	}
-	return ""
-}
-
-func (p *Plan) unsetenv(name string) { p.Env = slices.DeleteFunc(p.Env, defines(name)) }
-
-func (p *Plan) setenv(name, value string) {
-	p.unsetenv(name)
-	p.Env = append(p.Env, name+"="+value)
-}
-
-func defines(name string) func(entry string) bool {
-	return func(entry string) bool {
-		key, _, ok := strings.Cut(entry, "=")
-		return ok && (key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name))
-	}
 }

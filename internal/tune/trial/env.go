@@ -1,11 +1,10 @@
 package trial
 
 import (
-	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/environ"
 	"github.com/headroom/headroom/internal/tune"
 )
 
@@ -15,7 +14,7 @@ var tuned = []string{"GOMEMLIMIT", "GOGC", config.LimitVariable, config.ReserveV
 // Overridden returns the names in env that no run inherits.
 func Overridden(env []string) (names []string) {
 	for _, name := range tuned {
-		if lookup(env, name) != "" && name != config.MarkerVariable {
+		if environ.Get(env, name) != "" && name != config.MarkerVariable {
 			names = append(names, name)
 		}
 	}
@@ -26,7 +25,7 @@ func Overridden(env []string) (names []string) {
 }
 
 func (p *Program) environ(knobs tune.Knobs) []string {
-	env := without(p.Env, append(Overridden(p.Env), config.MarkerVariable)...)
+	env := environ.Without(p.Env, append(Overridden(p.Env), config.MarkerVariable)...)
 	env = append(env, knobs.Pairs()...)
 	if knobs == (tune.Knobs{}) {
 		// A governor would take the ceiling for memory to spend, and the baseline is Go's defaults.
@@ -36,8 +35,8 @@ func (p *Program) environ(knobs tune.Knobs) []string {
 		return env
 	}
 	// The trace of initialisation shows a Go program that never collects, and a governor that logs nothing.
-	debug := strings.TrimPrefix(lookup(env, "GODEBUG")+",gctrace=1,inittrace=1", ",")
-	return append(without(env, "GODEBUG"), "GODEBUG="+debug)
+	debug := strings.TrimPrefix(environ.Get(env, "GODEBUG")+",gctrace=1,inittrace=1", ",")
+	return environ.With(env, "GODEBUG", debug)
 }
 
 func governorIsOn(env []string) bool {
@@ -46,26 +45,6 @@ func governorIsOn(env []string) bool {
 }
 
 func modeOf(env []string) config.Mode {
-	c, _ := config.FromEnv(func(name string) string { return lookup(env, name) }) // A bad value is the program's to report.
+	c, _ := config.FromEnv(environ.Getter(env)) // A bad value is the program's to report.
 	return c.Mode
-}
-
-func lookup(env []string, name string) string {
-	for _, entry := range env {
-		if defines(entry, name) {
-			return entry[len(name)+1:]
-		}
-	}
-	return ""
-}
-
-func without(env []string, names ...string) []string {
-	return slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return defines(entry, name) })
-	})
-}
-
-func defines(entry, name string) bool {
-	key, _, ok := strings.Cut(entry, "=")
-	return ok && (key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name))
 }
