@@ -6,17 +6,17 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/headroom/headroom/internal/environ"
+	"github.com/headroom/headroom/internal/procfs"
 )
 
 // Describe names a tool or a test binary of the go command by its package, like "compile net/http". It returns "" for any
 // other process. It suits [supervise.Command].
 func Describe(pid int, name string) string {
 	if slices.Contains([]string{"compile", "link", "vet", "asm", "cgo", "cover"}, name) {
-		environment, _ := os.ReadFile(procPath(pid, "environ"))
+		environment := procfs.Proc.Read(pid, "environ")
 		// It reads like "net/http [net/http.test]".
 		pkg, _, _ := strings.Cut(environ.Get(strings.Split(string(environment), "\x00"), "TOOLEXEC_IMPORTPATH"), " ")
 		if pkg != "" {
@@ -28,19 +28,17 @@ func Describe(pid int, name string) string {
 	return ""
 }
 
-func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
-
 // testFolder returns where a test binary of go test runs, which is its package's folder, or "" for another process.
 func testFolder(pid int, name string) string {
 	const longestName = 15 // that the kernel keeps
 	if !strings.HasSuffix(name, ".test") && len(name) < longestName {
 		return ""
 	}
-	arguments, _ := os.ReadFile(procPath(pid, "cmdline"))
+	arguments := procfs.Proc.Read(pid, "cmdline")
 	if !bytes.Contains(arguments, []byte("\x00-test.paniconexit0")) {
 		return ""
 	}
-	dir, _ := os.Readlink(procPath(pid, "cwd"))
+	dir, _ := os.Readlink(procfs.Proc.Path(pid, "cwd"))
 	return dir
 }
 

@@ -8,12 +8,12 @@ import (
 	"net"
 	"os"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/headroom/headroom/internal/probe"
+	"github.com/headroom/headroom/internal/procfs"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -30,7 +30,7 @@ type usher struct {
 }
 
 func newUsher(limit int64, base standing) (*usher, error) {
-	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+	if !procfs.IsOurs() {
 		return nil, errors.New("/proc does not show this process")
 	}
 	// An abstract socket needs no folder that can be written, and leaves nothing behind.

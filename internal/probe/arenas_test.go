@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/cgroupfs"
+	"github.com/headroom/headroom/internal/procfs"
 )
 
 func mapping(addresses, permissions, name string, mebibytes int) string {
@@ -48,10 +49,10 @@ func FuzzKernelFiles(f *testing.F) {
 	f.Add("VmRSS: 8 kB\n4:memory:/a\n0::/b\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		a, _ := readArenas(strings.NewReader(text))
-		id, _ := parseIdentity([]byte(text))
+		id, _ := procfs.ParseStat([]byte(text))
 		memory, _ := parseFootprint([]byte(text))
 		cgroupfs.ParseMembership(text)
-		if min(a.resident, a.others, a.writable, a.native(), id.started, memory.anonymous) < 0 {
+		if min(a.resident, a.others, a.writable, a.native(), id.Started, memory.anonymous) < 0 {
 			t.Errorf("a negative figure: %+v %+v %+v", a, id, memory)
 		}
 	})

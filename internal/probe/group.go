@@ -11,6 +11,7 @@ import (
 
 	"github.com/headroom/headroom/internal/cgroupfs"
 	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/procfs"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -24,9 +25,9 @@ type group struct {
 }
 
 // openGroup returns nil if no mount shows the process's group. ownDir is the directory of ours, or "".
-func openGroup(proc procFS, pid int, ownDir string) *group {
+func openGroup(proc procfs.Dir, pid int, ownDir string) *group {
 	// A file that is missing or malformed leaves the top of the mount to try.
-	theirs, _ := cgroupfs.ParseMembership(string(proc.read(pid, "cgroup")))
+	theirs, _ := cgroupfs.ParseMembership(string(proc.Read(pid, "cgroup")))
 	own, _ := os.ReadFile(filepath.Join(string(proc), "self", "cgroup"))
 	ours, _ := cgroupfs.ParseMembership(string(own))
 	var candidates []string
@@ -36,7 +37,7 @@ func openGroup(proc procFS, pid int, ownDir string) *group {
 		}
 	}
 	// A sidecar's mounts show only its own group, but the target's mounts show the target's.
-	mount := proc.path(pid, "root/sys/fs/cgroup")
+	mount := proc.Path(pid, "root/sys/fs/cgroup")
 	if theirs.Version == cgroupfs.V1 {
 		mount = filepath.Join(mount, "memory")
 	}

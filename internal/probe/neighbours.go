@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom/headroom/internal/procfs"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -15,14 +16,14 @@ const maxNeighbours = 5
 
 // neighbours are the other processes that count against a program's limit.
 type neighbours struct {
-	proc    procFS
+	proc    procfs.Dir
 	looks   ration
 	parents map[int]int // of every process, as it was first seen
 	largest []recording.Process
 	total   int64 // their anonymous memory
 }
 
-func newNeighbours(proc procFS) neighbours {
+func newNeighbours(proc procfs.Dir) neighbours {
 	return neighbours{proc: proc, looks: ration{ratio: 200, saving: 5 * time.Second}, parents: map[int]int{}}
 }
 
@@ -37,19 +38,19 @@ func (n *neighbours) update(subject int, list func() []int) {
 		if pid == subject || pid == os.Getpid() {
 			continue
 		}
-		id, known := n.proc.identity(pid)
-		memory, ok := parseFootprint(n.proc.read(pid, "status"))
+		id, known := n.proc.Stat(pid)
+		memory, ok := parseFootprint(n.proc.Read(pid, "status"))
 		if !known || !ok {
 			continue
 		}
 		// Between vfork and exec, which is how Go starts a program, the kernel shows the parent's memory for both.
-		if id.forkedOnly {
-			if parent, _ := parseFootprint(n.proc.read(id.parent, "status")); memory.resident-memory.anonymous == parent.resident-parent.anonymous {
+		if id.ForkedOnly {
+			if parent, _ := parseFootprint(n.proc.Read(id.Parent, "status")); memory.resident-memory.anonymous == parent.resident-parent.anonymous {
 				continue
 			}
 		}
 		n.total += memory.anonymous
-		n.largest = append(n.largest, recording.Process{PID: int64(pid), Name: id.name, Resident: memory.resident})
+		n.largest = append(n.largest, recording.Process{PID: int64(pid), Name: id.Name, Resident: memory.resident})
 	}
 	slices.SortFunc(n.largest, func(a, b recording.Process) int { return cmp.Compare(b.Resident, a.Resident) })
 	n.largest = n.largest[:min(len(n.largest), maxNeighbours)]
@@ -57,7 +58,7 @@ func (n *neighbours) update(subject int, list func() []int) {
 
 // family returns root and its descendants. Many kernels lack the "children" files, so it lists all processes.
 func (n *neighbours) family(root int) []int {
-	pids := n.proc.pids()
+	pids := n.proc.PIDs()
 	slices.Sort(pids)
 	maps.DeleteFunc(n.parents, func(pid, _ int) bool {
 		_, alive := slices.BinarySearch(pids, pid)
@@ -66,8 +67,8 @@ func (n *neighbours) family(root int) []int {
 	children := map[int][]int{}
 	for _, pid := range pids {
 		if _, seen := n.parents[pid]; !seen {
-			id, _ := n.proc.identity(pid)
-			n.parents[pid] = id.parent
+			id, _ := n.proc.Stat(pid)
+			n.parents[pid] = id.Parent
 		}
 		if pid != root {
 			children[n.parents[pid]] = append(children[n.parents[pid]], pid)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/internal/procfs"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -27,8 +28,8 @@ type Process struct {
 	// Limit, if it is set and tighter than the kernel's, is held against the process and its descendants.
 	Limit int64
 
-	proc                 procFS
-	id                   identity
+	proc                 procfs.Dir
+	id                   procfs.Stat
 	kin                  [32]byte // see kinOf
 	identified, lastSeen time.Time
 
@@ -58,9 +59,9 @@ func (pid noSuchProcess) Error() string {
 func (noSuchProcess) Is(target error) bool { return target == ErrGone }
 
 func openProcess(root string, pid int) (*Process, error) {
-	proc := procFS(filepath.Join(root, "proc"))
-	id, ok := proc.identity(pid)
-	if !ok || id.dead {
+	proc := procfs.Dir(filepath.Join(root, "proc"))
+	id, ok := proc.Stat(pid)
+	if !ok || id.Dead {
 		return nil, noSuchProcess(pid)
 	}
 	p := &Process{PID: pid, proc: proc, id: id, lastSeen: time.Now(), others: newNeighbours(proc)}
@@ -76,7 +77,7 @@ func openProcess(root string, pid int) (*Process, error) {
 		p.Notes = append(p.Notes, fmt.Sprintf("cannot read the cgroup of process %d, so its limit and OOM kills are unknown; "+
 			"run as its user or with CAP_SYS_PTRACE, or give --limit", pid))
 	}
-	if file, err := os.Open(proc.path(pid, "smaps")); err == nil {
+	if file, err := os.Open(proc.Path(pid, "smaps")); err == nil {
 		file.Close()
 	} else if errors.Is(err, fs.ErrPermission) {
 		p.Notes = append(p.Notes, fmt.Sprintf("cannot read the mappings of process %d, so Go's memory is not told from cgo's; "+
@@ -87,9 +88,9 @@ func openProcess(root string, pid int) (*Process, error) {
 
 // identify notes which program the process runs.
 func (p *Process) identify() {
-	p.Program, p.Go, p.split, p.identified = p.id.name, "", newSplit(), time.Now()
-	p.kin, _ = p.proc.kinOf(p.PID, p.id)
-	exe := p.proc.path(p.PID, "exe")
+	p.Program, p.Go, p.split, p.identified = p.id.Name, "", newSplit(), time.Now()
+	p.kin, _ = kinOf(p.proc, p.PID, p.id)
+	exe := p.proc.Path(p.PID, "exe")
 	// The kernel cuts a name at 15 bytes.
 	if path, err := os.Readlink(exe); err == nil && len(p.Program) == 15 && strings.HasPrefix(filepath.Base(path), p.Program) {
 		p.Program = strings.TrimSuffix(filepath.Base(path), " (deleted)")
@@ -103,19 +104,19 @@ func (p *Process) identify() {
 func (p *Process) Read() (Reading, error) {
 	// The group is read on either side of the process, so that the process's own growth or exit is not taken for another's.
 	s, limited := p.readGroup()
-	own, measured := parseFootprint(p.proc.read(p.PID, "status"))
+	own, measured := parseFootprint(p.proc.Read(p.PID, "status"))
 	if later, _ := p.readGroup(); later.Others < s.Others {
 		s = later
 	}
-	id, ok := p.proc.identity(p.PID)
-	if !ok || id.dead || id.started != p.id.started || !measured {
+	id, ok := p.proc.Stat(p.PID)
+	if !ok || id.Dead || id.Started != p.id.Started || !measured {
 		return Reading{}, ErrGone
 	}
-	if p.lastSeen = time.Now(); id.name != p.id.name { // it has become another program
+	if p.lastSeen = time.Now(); id.Name != p.id.Name { // it has become another program
 		p.id = id
 		p.identify()
 	} else if time.Since(p.identified) < time.Second { // exec sets the name before the arguments
-		if kin, ok := p.proc.kinOf(p.PID, id); ok {
+		if kin, ok := kinOf(p.proc, p.PID, id); ok {
 			p.kin = kin
 		}
 	}
@@ -129,12 +130,12 @@ func (p *Process) Read() (Reading, error) {
 	}
 	s.Resident, s.Swap = own.resident, own.swap
 	s.Kills, _ = p.Kills()
-	if native, isGo := p.split.update(p.proc.path(p.PID, "smaps"), own.anonymous); isGo {
+	if native, isGo := p.split.update(p.proc.Path(p.PID, "smaps"), own.anonymous); isGo {
 		s.Go, s.Native = own.anonymous-native, native
 	} else {
 		s.Unsplit = own.anonymous
 	}
-	return Reading{Sample: s, Processes: slices.Clone(p.others.largest), CPU: id.cpu}, nil
+	return Reading{Sample: s, Processes: slices.Clone(p.others.largest), CPU: id.CPU}, nil
 }
 
 func (p *Process) readGroup() (recording.Sample, bool) {
@@ -165,7 +166,7 @@ func (p *Process) Close() {
 
 // Settings returns GOMEMLIMIT and GOGC as the process was started with them, in the form of an environment.
 func (p *Process) Settings() (settings []string) {
-	for entry := range strings.SplitSeq(string(p.proc.read(p.PID, "environ")), "\x00") {
+	for entry := range strings.SplitSeq(string(p.proc.Read(p.PID, "environ")), "\x00") {
 		if strings.HasPrefix(entry, "GOMEMLIMIT=") || strings.HasPrefix(entry, "GOGC=") {
 			settings = append(settings, strings.Clone(entry))
 		}

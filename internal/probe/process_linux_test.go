@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/procfs"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -75,7 +76,7 @@ func sleeper(t *testing.T, seconds string) *exec.Cmd {
 	t.Cleanup(func() { cmd.Process.Kill(); cmd.Wait() })
 	// Start can return before the kernel has set the new program's name and arguments.
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if string(procFS("/proc").read(cmd.Process.Pid, "cmdline")) == "sleep\x00"+seconds+"\x00" {
+		if string(procfs.Proc.Read(cmd.Process.Pid, "cmdline")) == "sleep\x00"+seconds+"\x00" {
 			break
 		}
 	}

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/headroom/headroom/internal/probe"
+	"github.com/headroom/headroom/internal/procfs"
 	"github.com/headroom/headroom/internal/recording"
 	"github.com/headroom/headroom/internal/report"
 	"github.com/headroom/headroom/internal/supervise"
@@ -89,8 +89,7 @@ func (c *Child) TellOfLastRun(w io.Writer) {
 func (c *Child) start(pid int, env []string) {
 	head := recording.Header{Program: c.program, PID: pid}
 	var process *probe.Process
-	// In another PID namespace's /proc, the child's PID would name a stranger.
-	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+	if !procfs.IsOurs() {
 		go c.opts.Warn("cannot record the command's memory, since /proc does not show it; mount proc there")
 	} else if process, _ = probe.OpenProcess(pid); process != nil { // or it has ended already
 		head.Go = process.Go

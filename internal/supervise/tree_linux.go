@@ -22,7 +22,7 @@ type member struct {
 // A tree follows the descendants of a child. It lists /proc, since many kernels lack the "children" files, but reads
 // the files of a process outside the tree only once.
 type tree struct {
-	proc      procFS
+	proc      procReader
 	adopter   int // our PID if orphans come to us, or else -1
 	members   map[int]*member
 	strangers map[int]bool
@@ -32,7 +32,7 @@ type tree struct {
 
 // newTree must be called before the child starts: whatever runs by then is not in its tree, even a child of ours.
 func newTree(procRoot string, adopter int) *tree {
-	t := &tree{proc: procFS{root: procRoot}, adopter: adopter, members: map[int]*member{}, strangers: map[int]bool{}}
+	t := &tree{proc: procReader{root: procRoot}, adopter: adopter, members: map[int]*member{}, strangers: map[int]bool{}}
 	t.listed, _ = t.proc.pids(nil)
 	for _, pid := range t.listed {
 		t.strangers[pid] = true
@@ -43,7 +43,7 @@ func newTree(procRoot string, adopter int) *tree {
 func (t *tree) add(pid int) {
 	if stat, ok := t.proc.stat(pid); ok {
 		delete(t.strangers, pid)
-		t.members[pid] = &member{pid: pid, startTime: stat.startTime}
+		t.members[pid] = &member{pid: pid, startTime: stat.Started}
 	}
 }
 
@@ -66,11 +66,11 @@ func (t *tree) refresh() (ended Process) {
 
 func (t *tree) measure(m *member) (alive bool) {
 	stat, ok := t.proc.stat(m.pid)
-	if !ok || stat.startTime != m.startTime {
+	if !ok || stat.Started != m.startTime {
 		return false
 	}
-	if m.ownName != string(stat.name) {
-		m.ownName = string(stat.name)
+	if m.ownName != stat.Name {
+		m.ownName = stat.Name
 		m.Name, m.undescribed = m.ownName, 2
 	}
 	if t.describe != nil && m.undescribed > 0 {
@@ -79,7 +79,7 @@ func (t *tree) measure(m *member) (alive bool) {
 			m.Name, m.undescribed = name, 0
 		}
 	}
-	m.parent, m.forkedOnly = stat.parent, stat.forkedOnly
+	m.parent, m.forkedOnly = stat.Parent, stat.ForkedOnly
 	m.looks++
 
 	var peak int64
@@ -118,10 +118,10 @@ func (t *tree) classify(pid int) bool {
 	switch {
 	case !ok:
 		return false
-	case stat.parent == t.adopter || t.members[stat.parent] != nil:
-		t.members[pid] = &member{pid: pid, startTime: stat.startTime}
+	case stat.Parent == t.adopter || t.members[stat.Parent] != nil:
+		t.members[pid] = &member{pid: pid, startTime: stat.Started}
 		t.measure(t.members[pid])
-	case stat.parent == 0 || t.strangers[stat.parent]:
+	case stat.Parent == 0 || t.strangers[stat.Parent]:
 		t.strangers[pid] = true
 	default:
 		return false

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/headroom/headroom/internal/procfs"
 )
 
 // A fakeProcess is a process of a made-up /proc. Sizes are in MiB.
@@ -113,12 +115,12 @@ func FuzzParseProcStat(f *testing.F) {
 	f.Add("app", uint16(1), "1 (a) S x")
 	f.Add(") R 7 (\n", uint16(4000), ")(")
 	f.Fuzz(func(t *testing.T, name string, parent uint16, junk string) {
-		if stat, ok := parseProcStat([]byte(junk)); ok && (stat.parent < 0 || stat.startTime < 0) {
+		if stat, ok := procfs.ParseStat([]byte(junk)); ok && (stat.Parent < 0 || stat.Started < 0) {
 			t.Errorf("%q gave %+v", junk, stat)
 		}
 		text := fakeProcess{pid: 9, parent: int(parent), name: name, started: 77}.stat()
-		stat, ok := parseProcStat([]byte(text))
-		if !ok || string(stat.name) != name || stat.parent != int(parent) || stat.startTime != 77 {
+		stat, ok := procfs.ParseStat([]byte(text))
+		if !ok || stat.Name != name || stat.Parent != int(parent) || stat.Started != 77 {
 			t.Errorf("%q gave %+v, %v", text, stat, ok)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/procfs"
 )
 
 const (
@@ -55,7 +56,7 @@ type watcher struct {
 
 func newWatcher(cmd Command, adopting bool) *watcher {
 	w := &watcher{cgroup: cmd.Cgroup, stop: make(chan struct{}), done: make(chan struct{})}
-	if procIsOurs() {
+	if procfs.IsOurs() {
 		adopter := -1
 		if adopting {
 			adopter = os.Getpid()
@@ -191,9 +192,9 @@ func (w *watcher) lookAtChild() {
 	if w.tree == nil {
 		return
 	}
-	proc := procFS{root: "/proc"}
+	proc := procReader{root: "/proc"}
 	if stat, ok := proc.stat(w.pid); ok {
-		w.childName, w.childFaults, w.descendantFaults = string(stat.name), stat.faults, stat.childFaults
+		w.childName, w.childFaults, w.descendantFaults = stat.Name, stat.Faults, stat.ChildFaults
 	}
 }
 

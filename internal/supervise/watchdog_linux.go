@@ -52,7 +52,7 @@ func (d *watchdog) killLargest(t *tree, use int64) {
 		return
 	}
 	// Measuring took time, in which the PID could have passed to another.
-	if stat, ok := t.proc.stat(victim.pid); !ok || stat.startTime != victim.startTime {
+	if stat, ok := t.proc.stat(victim.pid); !ok || stat.Started != victim.startTime {
 		return
 	}
 	if syscall.Kill(victim.pid, syscall.SIGKILL) != nil {

@@ -4,10 +4,11 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/headroom/headroom/internal/procfs"
 )
 
 // orphanPatience bounds the wait for killed orphans to go.
@@ -59,10 +60,8 @@ func reap(pid int) { _, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil) }
 
 // children asks of each process whether we could wait for it, since many kernels lack the "children" files.
 func children() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err == nil && unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil {
+	for _, pid := range procfs.Proc.PIDs() {
+		if unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil {
 			pids = append(pids, pid)
 		}
 	}
