@@ -62,7 +62,8 @@ func Open(ctx context.Context, path string) (*Snapshot, error) {
 	case log > 0: // an exclusive connection builds the index in memory
 		query = "vfs=" + unlockedVFS() + "&_pragma=locking_mode(EXCLUSIVE)"
 	}
-	if s.db, err = sql.Open("sqlite", URI(path, "mode=ro&"+query)); err != nil {
+	// A container may have no folder for temporary files.
+	if s.db, err = sql.Open("sqlite", URI(path, "mode=ro&_pragma=temp_store(MEMORY)&"+query)); err != nil {
 		return nil, err
 	}
 	if err := s.begin(ctx); err != nil {

@@ -68,7 +68,8 @@ type writer struct {
 
 func openWriter(ctx context.Context, path string, opts Options) (*writer, error) {
 	// No busy timeout: retry waits instead, without the mutex and with an eye on the context.
-	db, err := sql.Open("sqlite", sqlitefile.URI(path, "_pragma=cache_size(1)"))
+	// A statement's journal would go to a temporary file from its second page on, and a container may have no folder for that.
+	db, err := sql.Open("sqlite", sqlitefile.URI(path, "_pragma=cache_size(1)&_pragma=temp_store(MEMORY)"))
 	if err != nil {
 		return nil, err
 	}
