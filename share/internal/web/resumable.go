@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	tusd "github.com/tus/tusd/v2/pkg/handler"
 	"golang.org/x/exp/slog"
@@ -56,6 +57,8 @@ func (s *Server) routeResumable(mux *http.ServeMux) error {
 		Cors:                    &tusd.CorsConfig{Disable: true},
 		RespectForwardedHeaders: true,
 		NetworkTimeout:          s.config.Idle,
+		// tusd keeps a goroutine for this long after every request, even a stranger's OPTIONS. Its default is 10 s.
+		GracefulRequestCompletionTimeout: time.Second,
 		// Its lines would hold the uploads' secret addresses. The data store logs what fails.
 		Logger: slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{Level: slog.LevelError + 1})),
 	})
@@ -73,6 +76,9 @@ func (s *Server) routeResumable(mux *http.ServeMux) error {
 		}
 		inner := r.Clone(context.WithValue(r.Context(), uploaderKey{}, who))
 		inner.URL.Path = r.PathValue("upload")
+		if err := prepareHeaders(inner.Header); err != nil {
+			return err
+		}
 		// tusd writes the Location from these, which must agree with our other links.
 		inner.Header.Del("Forwarded")
 		inner.Header.Del("X-Forwarded-Host")

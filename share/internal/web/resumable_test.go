@@ -1,10 +1,14 @@
 package web
 
 import (
+	"context"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	tusd "github.com/tus/tusd/v2/pkg/handler"
@@ -139,4 +143,62 @@ func TestGuestCannotLeaveManyUploadsUnfinished(t *testing.T) {
 	s.anyone.create("/api/guest/"+s.guestLink(`,"maxFileUploads":1`)+"/uploads", 2, nil).is(201)
 	s.anyone.tus().do("DELETE", last, "").is(204)
 	s.anyone.create(endpoint, 2, nil).is(201)
+}
+
+func TestMetadataThatTusdWouldDropIsRefused(t *testing.T) {
+	s := newSite(t)
+	for _, pair := range []string{"passphrase hunter2", "passphrase aHVudGVyMg", "passphrase  aHVudGVyMg==", "passphrase=hunter2"} {
+		refused := s.owner.tus().with("Upload-Length", "1", "Upload-Metadata", "filename YQ==,"+pair).do("POST", resumablePath, "")
+		refused.is(400, "base64")
+		equal(t, "the answer repeats the value", strings.Contains(refused.text, "hunter2") || strings.Contains(refused.text, "aHVu"), false)
+	}
+	s.owner.tus().with("Upload-Length", "1", "Upload-Metadata", "filename YQ==, flag, empty ,").do("POST", resumablePath, "").is(201)
+}
+
+func TestMetadataMayComeInSeveralLines(t *testing.T) {
+	s := newSite(t)
+	s.between.Store(new(func(_ http.ResponseWriter, r *http.Request) bool {
+		r.Header.Add("Upload-Metadata", "passphrase eA==")
+		return false
+	}))
+	created := s.owner.create(resumablePath, 1, map[string]string{"filename": "a.txt"})
+	s.owner.at(0).do("PATCH", s.location(created), "x").is(204)
+	e := s.entry(created.Header.Get(entryIDHeader))
+	equal(t, "name and protection", [2]any{e.Name, e.PassphraseHash != ""}, [2]any{"a.txt", true})
+}
+
+func TestAPartOfAParallelUploadIsNoFile(t *testing.T) {
+	s := newSite(t)
+	s.owner.with("Upload-Concat", "partial").create(resumablePath, 1, nil).is(400, "parallel")
+}
+
+func TestTusdSoonLetsGoOfARequest(t *testing.T) {
+	mux := http.NewServeMux()
+	equal(t, "routing", new(Server).routeResumable(mux), nil)
+	synctest.Test(t, func(t *testing.T) { // which fails if a goroutine is left
+		ctx, end := context.WithCancel(t.Context())
+		answer := httptest.NewRecorder()
+		mux.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, "OPTIONS", resumablePath, nil))
+		equal(t, "status", answer.Code, 200)
+		end()
+		time.Sleep(2 * time.Second)
+	})
+}
+
+func FuzzMetadata(f *testing.F) {
+	f.Add("filename YQ==, flag,passphrase eA==")
+	f.Add("passphrase x,")
+	f.Fuzz(func(t *testing.T, text string) {
+		header := http.Header{metadataHeader: {text}}
+		if prepareHeaders(header) != nil {
+			return
+		}
+		read := tusd.ParseMetadataHeader(header.Get(metadataHeader))
+		for pair := range strings.SplitSeq(text, ",") {
+			key, _, _ := strings.Cut(strings.TrimSpace(pair), " ")
+			if _, kept := read[key]; key != "" && !kept {
+				t.Errorf("%q was accepted, and tusd drops its %q", text, key)
+			}
+		}
+	})
 }
