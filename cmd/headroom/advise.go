@@ -13,7 +13,7 @@ import (
 
 	"github.com/headroom/headroom/internal/advise"
 	"github.com/headroom/headroom/internal/advise/promapi"
-	"github.com/headroom/headroom/internal/load/endpoint"
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/report"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom/headroom/internal/budget"
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/load"
-	"github.com/headroom/headroom/internal/load/endpoint"
 	"github.com/headroom/headroom/internal/report"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/load"
-	"github.com/headroom/headroom/internal/load/endpoint"
 	"github.com/headroom/headroom/internal/tune/trial"
 )
 

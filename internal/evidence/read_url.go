@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/headroom/headroom/internal/endpoint"
 )
 
 // The defaults for a URL.
@@ -37,22 +39,13 @@ type liveProgram struct {
 // A livePage is one thing to fetch.
 type livePage struct{ path, query string }
 
-// A liveStatus is an answer other than 200. It leaves out the server's own words, which may echo a credential.
-type liveStatus int
-
-func (s liveStatus) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s))))
-}
-
 // live samples a running program twice, to show what grows.
 func (in *input) live(address string) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
 	base, err := url.Parse(address)
-	// An @ past the host is from a password with a / or # in it, of which the rest would be taken for the host.
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" ||
-		strings.Contains(base.Path+base.Fragment, "@") || base.User == nil && strings.Contains(base.RawQuery, "@") {
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || endpoint.HasStrayPassword(base) {
 		in.skip("the URL", errors.New("it is not a valid http or https URL; percent-encode any password"))
 		return
 	}
@@ -76,9 +69,9 @@ func (in *input) live(address string) {
 
 // first takes the first sample, and returns the pages that were of use. An error means that nothing answers.
 func (p *liveProgram) first() (pages []livePage, _ error) {
-	root, profiles, other := liveLayout(p.base.Path)
+	root, profiles, other := endpoint.Layout(p.base.Path)
 	goroutines, err := p.goroutinePage(profiles + "/goroutine")
-	if _, answered := errors.AsType[liveStatus](err); err != nil && !answered {
+	if _, answered := errors.AsType[endpoint.Status](err); err != nil && !answered {
 		return nil, err
 	}
 	facts := p.in.facts
@@ -116,22 +109,6 @@ func (p *liveProgram) first() (pages []livePage, _ error) {
 	return pages, nil
 }
 
-// liveLayout tells from a URL's path where the server's root and its profiles are, and any other page that it names.
-func liveLayout(path string) (root, profiles, other string) {
-	if root, _, ok := strings.Cut(path, "/debug/pprof"); ok {
-		return root, root + "/debug/pprof", ""
-	}
-	if root, _, ok := strings.Cut(path+"/", "/pprof/"); ok {
-		return root, root + "/pprof", ""
-	}
-	root = strings.TrimSuffix(path, "/")
-	if root != "" {
-		other = path
-	}
-	root = strings.TrimSuffix(strings.TrimSuffix(root, "/metrics"), "/debug/vars")
-	return root, root + "/debug/pprof", other
-}
-
 func (p *liveProgram) goroutinePage(path string) (livePage, error) {
 	page := livePage{path, "debug=1"}
 	err := p.get(page, func(body io.Reader) {
@@ -157,38 +134,21 @@ func (p *liveProgram) get(page livePage, read func(body io.Reader)) error {
 	ctx, cancel := context.WithTimeoutCause(p.in.ctx, timeout, fmt.Errorf("it took more than %v", timeout))
 	defer cancel()
 
-	// The user's query may hold a token, but must not choose the form of a profile.
-	query := p.base.Query()
-	for _, name := range []string{"debug", "gc", "seconds"} {
-		query.Del(name)
-	}
-	target := p.base
-	target.Path, target.RawPath, target.RawQuery = page.path, "", strings.Trim(page.query+"&"+query.Encode(), "&")
-	request := &http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{}, Close: true}
-	response, err := p.client.Do(request.WithContext(ctx))
+	request := endpoint.PageRequest(ctx, p.base, page.path, page.query)
+	request.Close = true
+	response, err := p.client.Do(request)
 	if err != nil {
-		return liveError(err)
+		return endpoint.Cause(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return liveStatus(response.StatusCode)
+		return endpoint.Status(response.StatusCode)
 	}
 	if response.ContentLength > MaxResponse {
 		return errLiveSize
 	}
 	read(&liveBody{r: response.Body, left: MaxResponse})
 	return nil
-}
-
-// liveError leaves out the URL that net/http puts in its errors, and the Location that may repeat its query.
-func liveError(err error) error {
-	if whole, ok := errors.AsType[*url.Error](err); ok {
-		err = whole.Err
-	}
-	if strings.Contains(err.Error(), "Location") {
-		return errors.New("it redirects to an invalid URL")
-	}
-	return err
 }
 
 func liveRedirect(next *http.Request, earlier []*http.Request) error {

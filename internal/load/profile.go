@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/headroom/headroom/internal/endpoint"
 )
 
 // MinProfileDuration is the shortest load that has time for a CPU profile, which takes whole seconds.
@@ -35,7 +37,7 @@ type profiler struct {
 
 // newProfiler makes sure that the server has profiles, and that they can be kept.
 func newProfiler(ctx context.Context, w *watcher, dir string) (*profiler, error) {
-	_, folder, _ := w.debug.layout()
+	_, folder, _ := endpoint.Layout(w.debug.base.Path)
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
 	if err := w.debug.get(ctx, folder+"/", io.Discard, maxPage); err != nil {

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/evidence"
-	"github.com/headroom/headroom/internal/load/endpoint"
 )
 
 const (
@@ -75,27 +75,15 @@ func newDebugServer(address string, config *tls.Config) (*debugServer, error) {
 	}
 	// Compression would cost the server a megabyte now and then, which would pass for the requests'.
 	transport := &http.Transport{TLSClientConfig: config.Clone(), DisableCompression: true}
-	return &debugServer{base, &http.Client{Transport: transport, CheckRedirect: noRedirect}}, nil
-}
-
-// layout tells from the URL where the server's root and its profiles are, and any other page that it names.
-func (d *debugServer) layout() (root, profiles, named string) {
-	path := strings.TrimSuffix(d.base.Path, "/")
-	for _, folder := range []string{"/debug/pprof", "/pprof"} {
-		if root, _, ok := strings.Cut(path+"/", folder+"/"); ok {
-			return root, root + folder, ""
-		}
-	}
-	root = strings.TrimSuffix(strings.TrimSuffix(path, "/metrics"), "/debug/vars")
-	return root, root + "/debug/pprof", path
+	return &debugServer{base, &http.Client{Transport: transport, CheckRedirect: endpoint.NoRedirect}}, nil
 }
 
 // findFigures returns the first page that has the runtime's figures. The heap profile costs the server most, so it is last.
 func (d *debugServer) findFigures(ctx context.Context) (page string, _ error) {
-	root, profiles, named := d.layout()
+	root, profiles, named := endpoint.Layout(d.base.Path)
 	var tried []string
 	seen := map[string]bool{"": true}
-	for _, page := range []string{named, root + "/metrics", root + "/debug/vars", profiles + "/heap?debug=1"} {
+	for _, page := range []string{strings.TrimSuffix(named, "/"), root + "/metrics", root + "/debug/vars", profiles + "/heap?debug=1"} {
 		if seen[page] {
 			continue
 		}
@@ -147,16 +135,8 @@ func (d *debugServer) read(ctx context.Context, page string) (reading, error) {
 
 // get copies a page, which may have a query, to w.
 func (d *debugServer) get(ctx context.Context, page string, w io.Writer, most int64) error {
-	// The user's query may hold a token, but must not choose the form of a profile.
-	kept := d.base.Query()
-	for _, name := range []string{"debug", "gc", "seconds"} {
-		kept.Del(name)
-	}
-	target := *d.base
 	path, query, _ := strings.Cut(page, "?")
-	target.Path, target.RawPath, target.RawQuery = path, "", strings.Trim(query+"&"+kept.Encode(), "&")
-	request := &http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{}}
-	response, err := d.client.Do(request.WithContext(ctx))
+	response, err := d.client.Do(endpoint.PageRequest(ctx, *d.base, path, query))
 	if err != nil {
 		return endpoint.Cause(err)
 	}

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/headroom/headroom/internal/load/endpoint"
+	"github.com/headroom/headroom/internal/endpoint"
 )
 
 // A Target is one request. NewTarget makes it.

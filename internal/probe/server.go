@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/internal/load/endpoint"
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -45,24 +45,10 @@ func OpenServer(address string) (*Server, error) {
 	}
 	s := &Server{base: *base, asking: ration{ratio: 50}, client: &http.Client{
 		Transport:     &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 3},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: endpoint.NoRedirect,
 	}}
-	s.root, s.profiles, s.other = layout(base.Path)
+	s.root, s.profiles, s.other = endpoint.Layout(base.Path)
 	return s, nil
-}
-
-// layout tells from a URL's path where the server's root and its profiles are, and any other page that it names.
-func layout(path string) (root, profiles, other string) {
-	for _, mark := range []string{"/debug/pprof", "/pprof"} {
-		if root, _, ok := strings.Cut(path+"/", mark+"/"); ok {
-			return root, root + mark, ""
-		}
-	}
-	if root = strings.TrimSuffix(path, "/"); root != "" {
-		other = path
-	}
-	root = strings.TrimSuffix(strings.TrimSuffix(root, "/metrics"), "/debug/vars")
-	return root, root + "/debug/pprof", other
 }
 
 // String returns the scheme and host, without what may be secret.
@@ -87,7 +73,7 @@ func (s *Server) Read(ctx context.Context) (Reading, error) {
 	problem := ErrNoFigures
 	for _, page := range s.pages() {
 		reading, err := s.read(ctx, page)
-		status, answered := errors.AsType[Status](err)
+		status, answered := errors.AsType[endpoint.Status](err)
 		switch {
 		case err == nil:
 			s.page = &page
@@ -140,13 +126,6 @@ func (s *Server) Profile(ctx context.Context, kind string, collect bool) ([]byte
 // Close drops the connection.
 func (s *Server) Close() { s.client.CloseIdleConnections() }
 
-// A Status is an answer other than 200. It leaves out the server's own words, which may echo a credential.
-type Status int
-
-func (s Status) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s))))
-}
-
 var errTooLarge = fmt.Errorf("the answer has more than %d MiB", maxPage>>20)
 
 // get returns a page, or only its lines that start in one of the given ways.
@@ -154,21 +133,13 @@ func (s *Server) get(ctx context.Context, path, query string, only ...string) ([
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("no answer in %v", requestTimeout))
 	defer cancel()
 
-	// The user's query may hold a token, but must not choose the form of a profile.
-	theirs := s.base.Query()
-	for _, name := range []string{"debug", "gc", "seconds"} {
-		theirs.Del(name)
-	}
-	target := s.base
-	target.Path, target.RawPath, target.RawQuery = path, "", strings.Trim(query+"&"+theirs.Encode(), "&")
-	request := &http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{}}
-	response, err := s.client.Do(request.WithContext(ctx))
+	response, err := s.client.Do(endpoint.PageRequest(ctx, s.base, path, query))
 	if err != nil {
 		return nil, endpoint.Cause(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, Status(response.StatusCode)
+		return nil, endpoint.Status(response.StatusCode)
 	}
 	if len(only) > 0 {
 		return linesOf(response.Body, only)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -64,9 +65,9 @@ func TestReadsMetricsAtTheUsersPath(t *testing.T) {
 
 func TestErrorsHoldNoSecret(t *testing.T) {
 	for want, handler := range map[error]http.HandlerFunc{
-		ErrNoFigures: func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "<html>", r.URL) },
-		Status(401):  func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.URL.String(), http.StatusUnauthorized) },
-		Status(302): func(w http.ResponseWriter, r *http.Request) {
+		ErrNoFigures:         func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "<html>", r.URL) },
+		endpoint.Status(401): func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.URL.String(), http.StatusUnauthorized) },
+		endpoint.Status(302): func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/login?"+r.URL.RawQuery, http.StatusFound)
 		},
 		nil: func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },

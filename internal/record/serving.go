@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -58,7 +59,7 @@ func pauseAfter(began time.Time, least time.Duration) time.Duration {
 
 // isRefusal reports whether a server has answered in a way that waiting will not change.
 func isRefusal(err error) bool {
-	status, answered := errors.AsType[probe.Status](err)
+	status, answered := errors.AsType[endpoint.Status](err)
 	return answered && status < 500 && status != http.StatusTooManyRequests || errors.Is(err, probe.ErrNoFigures)
 }
 
@@ -95,7 +96,7 @@ func (r *run) takeProfiles(kind string, due <-chan recording.Reason) {
 			if err != nil && r.ctx.Err() == nil {
 				r.event("skipped", "a %s profile: %v", kind, err)
 			}
-			if status, _ := errors.AsType[probe.Status](err); status == http.StatusNotFound {
+			if status, _ := errors.AsType[endpoint.Status](err); status == http.StatusNotFound {
 				return
 			}
 		}

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/internal/load/endpoint"
+	"github.com/headroom/headroom/internal/endpoint"
 )
 
 // Config says how to reach a server.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/internal/load/endpoint"
+	"github.com/headroom/headroom/internal/endpoint"
 )
 
 const probeTimeout = 2 * time.Second
@@ -70,7 +70,7 @@ func (p Probe) check(ctx context.Context) error {
 	client := http.Client{
 		Timeout:       probeTimeout,
 		Transport:     &http.Transport{DisableKeepAlives: true, TLSClientConfig: p.TLS.Clone()},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: endpoint.NoRedirect,
 	}
 	request := &http.Request{Method: http.MethodGet, URL: p.page, Header: http.Header{}}
 	response, err := client.Do(request.WithContext(ctx))

@@ -1,5 +1,5 @@
-// Package endpoint reads the URLs, headers and certificates with which a command reaches a server.
-// They may hold secrets, so no error of this package repeats them.
+// Package endpoint reads the URLs, headers and certificates with which a command reaches a server, and knows
+// where a Go program serves its figures. A URL or a header may hold secrets, so no error of this package repeats them.
 package endpoint
 
 import (
@@ -35,14 +35,19 @@ func Parse(address string) (*url.URL, error) {
 	return u, nil
 }
 
-// ParseBase is Parse for a URL that will be printed. It refuses an @ past the host, which comes of a password
-// with a / or # in it: the user's name would be taken for the host, and the rest printed as the path.
+// ParseBase is Parse for a URL that will be printed. It refuses one that [HasStrayPassword].
 func ParseBase(address string) (*url.URL, error) {
 	u, err := Parse(address)
-	if err == nil && (strings.Contains(u.Path+u.Fragment, "@") || u.User == nil && strings.Contains(u.RawQuery, "@")) {
+	if err == nil && HasStrayPassword(u) {
 		return nil, errors.New("the URL has an @ after its host; percent-encode any password")
 	}
 	return u, err
+}
+
+// HasStrayPassword reports an @ past the host, which comes of a password with a / or # in it: the user's name would be
+// taken for the host, and the rest printed as the path.
+func HasStrayPassword(u *url.URL) bool {
+	return strings.Contains(u.Path+u.Fragment, "@") || u.User == nil && strings.Contains(u.RawQuery, "@")
 }
 
 // Name returns a URL without its credentials and query.
