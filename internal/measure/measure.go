@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -119,7 +120,8 @@ func (s *Sampler) readOnce() (r Reading, drift int64, err error) {
 		return r, 0, err
 	}
 	r.Sample.Go = s.runtime.read()
-	r.Goal, r.Stacks, r.Goroutines = s.runtime.count(metricGoal), s.runtime.count(metricStacks), s.runtime.count(metricGoroutines)
+	r.Goal, r.Stacks = s.runtime.count(metricGoal), s.runtime.count(metricStacks)
+	r.Goroutines = int64(runtime.NumGoroutine()) // the metric counts the runtime's own too, which no profile lists
 	if r.Memory, err = s.limits.Read(); err != nil {
 		return r, 0, err
 	}

@@ -102,3 +102,16 @@ func BenchmarkRead(b *testing.B) {
 		}
 	}
 }
+
+// /sched/goroutines:goroutines counts the runtime's own too, one of them for each processor.
+func TestGoroutinesAreThoseThatAProfileLists(t *testing.T) {
+	s := open(t)
+	runtime.GC() // starts the collector's workers
+	var got, want int64
+	for range 100 { // one of an earlier test may be ending
+		if got, want = read(t, s).Goroutines, int64(runtime.NumGoroutine()); got == want {
+			return
+		}
+	}
+	t.Errorf("%d goroutines, want %d", got, want)
+}

@@ -27,7 +27,6 @@ const (
 	metricProcessors
 	metricRunnable
 	metricGoal
-	metricGoroutines
 	metricCount
 )
 
@@ -51,7 +50,6 @@ var metricNames = [metricCount]string{
 	metricProcessors:   "/sched/gomaxprocs:threads",
 	metricRunnable:     "/sched/goroutines/runnable:goroutines",
 	metricGoal:         "/gc/heap/goal:bytes",
-	metricGoroutines:   "/sched/goroutines:goroutines",
 }
 
 // A runtimeReader reads runtime/metrics, which unlike runtime.ReadMemStats does not stop the world.
