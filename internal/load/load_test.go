@@ -57,7 +57,7 @@ func TestPacerSendsWhatWasPlannedAndEnds(t *testing.T) {
 		}
 		elapsed += wait
 	}
-	if _, stop := p.Pace(61*time.Second, 1000); !stop || p.lag != time.Minute {
+	if _, stop := p.Pace(61*time.Second, 1000); !stop || p.lag.Round(time.Microsecond) != time.Minute+time.Millisecond {
 		t.Errorf("behind and past its time: stop %v, lag %v", stop, p.lag)
 	}
 }
@@ -188,4 +188,14 @@ func content(t testing.TB, body Body) string {
 		t.Fatal(err)
 	}
 	return string(text)
+}
+
+// vegeta waits for a free worker after it has asked the pacer, so the next call is the first to hear of it.
+func TestLagIncludesTheWaitForAWorker(t *testing.T) {
+	for _, duration := range []time.Duration{time.Minute, 80 * time.Millisecond} { // the late request is the last in one
+		p := pacer{ctx: t.Context(), rate: 25, duration: duration}
+		if p.Pace(70*time.Millisecond, 2); p.lag.Round(time.Millisecond) != 30*time.Millisecond {
+			t.Errorf("a request that was due at 40 ms began at 70 ms, and the lag is %v", p.lag)
+		}
+	}
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"github.com/headroom/headroom/internal/endpoint"
 )
 
 // send runs one attack, and returns when its last request has ended.
@@ -19,7 +21,7 @@ func (s *sender) send(duration time.Duration, progress func(Progress)) Result {
 	s.received.Store(0)
 	s.saturated.Store(false)
 	attacker := vegeta.NewAttacker(
-		vegeta.Client(&http.Client{Transport: s, CheckRedirect: noRedirect}),
+		vegeta.Client(&http.Client{Transport: s, CheckRedirect: endpoint.NoRedirect}),
 		vegeta.MaxBody(0), // it still reads each answer to its end
 		vegeta.MaxWorkers(uint64(s.options.MaxInFlight)),
 	)
@@ -54,8 +56,6 @@ func (s *sender) send(duration time.Duration, progress func(Progress)) Result {
 	return result
 }
 
-func noRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-
 // targeter gives vegeta only the number of each target, since it would hold a body in memory.
 func (s *sender) targeter() vegeta.Targeter {
 	var next atomic.Uint64
@@ -82,11 +82,13 @@ func (p *pacer) due(hit uint64) time.Duration {
 }
 
 func (p *pacer) Pace(elapsed time.Duration, hits uint64) (wait time.Duration, stop bool) {
+	if hits > 0 { // vegeta asks again as soon as a worker has taken the last request
+		p.lag = max(p.lag, elapsed-p.due(hits-1))
+	}
 	if hits >= planned(p.rate, p.duration) {
 		return 0, true
 	}
 	wait = p.due(hits) - elapsed
-	p.lag = max(p.lag, -wait)
 	// The grace is for the last requests, which a moment's delay would otherwise drop.
 	if grace := max(100*time.Millisecond, p.duration/100); hits > 0 && elapsed > p.duration+grace {
 		return 0, true
