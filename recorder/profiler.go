@@ -27,7 +27,7 @@ const (
 	goroutineCost = 768
 	// stackCost is what finding the largest sites allocates for each sampled stack.
 	stackCost = 1024
-	// A goroutine profile stops the world for a time that grows with their number.
+	// A goroutine profile stops the world only for two moments, but takes CPU and memory for each goroutine.
 	mostGoroutines = 500_000
 )
 
@@ -201,7 +201,7 @@ func (p *profiler) saveHeap(sites siteList, s recording.Sample, baseline bool) {
 func (p *profiler) saveGoroutines(s recording.Sample, baseline bool) {
 	file := recording.File{Kind: recording.GoroutineFile, Time: p.now(), Baseline: baseline}
 	if s.Goroutines > mostGoroutines {
-		p.disk.skipped(file, "so many goroutines would pause the program for too long")
+		p.disk.skipped(file, "so many goroutines would take too long to list")
 		return
 	}
 	if !p.fits(file, s, profileCost+goroutineCost*s.Goroutines) {
