@@ -84,6 +84,12 @@ func testFleet(end time.Time) *fleettest.Fleet {
 	rolled("child-killed", small, with(curves{"container_oom_events_total": func(t time.Duration) float64 { return float64(t / (6 * day)) }}, 200))
 	rolled("crashed", small, pod{WorkingSet: steady(200), Restarts: []time.Duration{3 * day}, Reason: "Error"})
 	rolled("status-137", small, pod{WorkingSet: steady(200), Restarts: []time.Duration{3 * day}, Reason: "Error", Extra: curves{exitCodeMetric: constant(137)}})
+	rolled("briefly-137", small, with(curves{exitCodeMetric: func(t time.Duration) float64 {
+		if t == 3*day+25*time.Minute {
+			return 137
+		}
+		return 1
+	}}, 200))
 	rolled("restarted", small, pod{WorkingSet: steady(200), Restarts: []time.Duration{3 * day}})
 	add(pod{Restarts: []time.Duration{6*day + time.Hour}, Reason: "OOMKilled"}, "ReplicaSet", "never-sampled-7d9c4bf5c4", "never-sampled-7d9c4bf5c4-x2x2x", 6*day, 0)
 
@@ -95,6 +101,15 @@ func testFleet(end time.Time) *fleettest.Fleet {
 	for name, rate := range map[string]float64{"gc_total": 0.8, "total": 2} {
 		f.Add(`go_cpu_classes_`+name+`_cpu_seconds_total{namespace="shop",pod="unnamed-new-x2x2x"}`, 3*day, 0, fleettest.Counter(rate))
 	}
+	// Marking on processors that had nothing else to do is no strain.
+	deployment("idle-marking", with(curves{
+		"go_cpu_classes_gc_total_cpu_seconds_total":     fleettest.Counter(0.8),
+		"go_cpu_classes_gc_mark_idle_cpu_seconds_total": fleettest.Counter(0.6),
+		"go_cpu_classes_total_cpu_seconds_total":        fleettest.Counter(2),
+	}, 200))
+	deployment("faulting-lately", with(curves{`container_memory_failures_total{failure_type="pgmajfault",scope="container"`: func(t time.Duration) float64 {
+		return 400 * max(t-7*day+time.Hour, 0).Seconds()
+	}}, 1000))
 	for d := range time.Duration(7) {
 		leak := pod{WorkingSet: func(t time.Duration) float64 { return (100 + 8*(t-d*day).Hours()) * mib }}
 		generation("leak-deployed-daily", fmt.Sprint("day", int(d)), leak, d*day, (d+1)%7*day)

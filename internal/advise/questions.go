@@ -29,9 +29,11 @@ func overWindow(function, metric, selection string) form {
 	return form{metric, fmt.Sprintf("max by (WHO) (%s(%s%s[WINDOW]))", function, metric, selection)}
 }
 
-// worstSlot is the highest that an expression over a slot came to.
+// worstSlot is the highest that an expression over a slot came to. A subquery steps in whole slots since 1970, so it
+// stops short of a window that ends between two; the label keeps "or" from dropping the value at the end.
 func worstSlot(metric, expression string) form {
-	return form{metric, "max by (WHO) (max_over_time((" + expression + ")[WINDOW:SLOT]))"}
+	const text = `max by (WHO) (max_over_time((%[1]s)[WINDOW:SLOT]) or label_replace(%[1]s, "at_end", "true", "", ""))`
+	return form{metric, fmt.Sprintf(text, expression)}
 }
 
 // withInit asks the same of init containers, of which sidecars are a kind.
@@ -101,8 +103,9 @@ func (h *history) stateQuestions() []question {
 	}, {
 		forms: []form{ending("kube_pod_container_status_terminated_reason")}, bySlot: true, read: h.readEnding(true),
 	}, {
-		forms: []form{worstSlot(exitCodeMetric, exitCodeMetric+"{EACH} == 137")},
-		read:  h.readInto(func(c *instance) *figure { return &c.sigkill }),
+		forms: []form{worstSlot(exitCodeMetric, // a plain selector would see only the end of each slot
+			"max_over_time("+exitCodeMetric+"{EACH}[SLOT]) == 137 or min_over_time("+exitCodeMetric+"{EACH}[SLOT]) == 137")},
+		read: h.readInto(func(c *instance) *figure { return &c.sigkill }),
 	}, {
 		forms: []form{{"container_oom_events_total", "sum by (WHO) (max by (WHO,id) (max_over_time(container_oom_events_total{EACH}[WINDOW]))) > 0"}},
 		read:  h.readInto(func(c *instance) *figure { return &c.oomEvents }),
@@ -129,11 +132,14 @@ func (h *history) strainQuestions() []question {
 	ask := func(which signal, forms ...form) question { return question{forms: forms, read: h.readSignal(which)} }
 	rate := func(metric, selection string) form { return worstSlot(metric, "rate("+metric+selection+"[RATE])") }
 	const gcCPU = "go_cpu_classes_gc_total_cpu_seconds_total"
+	// The total includes marking on idle processors, which costs the program nothing.
+	const allGC = "rate(" + gcCPU + "{POD}[RATE])"
+	const neededGC = "(" + allGC + " - rate(go_cpu_classes_gc_mark_idle_cpu_seconds_total{POD}[RATE]) or " + allGC + ")"
 	cycles := ask(gcRate, rate("go_gc_duration_seconds_count", "{POD}"), rate("go_gc_cycles_total_gc_cycles_total", "{POD}"))
 	cycles.missing = "a Go program's collector may thrash unseen"
 	return []question{
 		cycles,
-		ask(gcShare, worstSlot(gcCPU, "rate("+gcCPU+"{POD}[RATE]) / rate(go_cpu_classes_total_cpu_seconds_total{POD}[RATE])")),
+		ask(gcShare, worstSlot(gcCPU, neededGC+" / rate(go_cpu_classes_total_cpu_seconds_total{POD}[RATE])")),
 		ask(gcShare, overWindow("last_over_time", "go_memstats_gc_cpu_fraction", "{POD}")),
 		ask(gcLimiter, overWindow("increase", "go_gc_limiter_last_enabled_gc_cycle", "{POD}")),
 		ask(goMemoryLimit, overWindow("last_over_time", "go_gc_gomemlimit_bytes", "{POD}")),

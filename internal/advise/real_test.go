@@ -39,6 +39,9 @@ var wantOfFleet = map[string]string{
 	"shop/deployment/faulting app":            "thrashing 2 1000Mi 0 1536Mi 1536Mi",
 	"shop/deployment/unnamed app":             "thrashing 2 880Mi 0 1536Mi 1536Mi",
 	"shop/deployment/leak-deployed-daily app": "growing 2 292Mi 0 1Gi 1Gi",
+	"shop/deployment/idle-marking app":        "too_large 2 200Mi 0 288Mi 288Mi",
+	"shop/deployment/faulting-lately app":     "thrashing 2 1000Mi 0 1536Mi 1536Mi",
+	"shop/deployment/briefly-137 app":         "unsure 2 200Mi 0 1Gi 1Gi",
 	"shop/deployment/young app":               "unsure 2 200Mi 0 1Gi 1Gi",
 	"shop/deployment/old app":                 "unsure 2 200Mi 0 1Gi 1Gi",
 	"shop/deployment/deleted app":             "not_running 0 200Mi 0 1Gi 1Gi",
@@ -118,6 +121,13 @@ func TestRealPrometheus(t *testing.T) {
 		expectContainers(t, mustRun(t, source, selected), map[string]string{
 			"shop/deployment/large app": wantOfFleet["shop/deployment/large app"],
 			"shop/statefulset/db app":   wantOfFleet["shop/statefulset/db app"],
+		})
+
+		// A subquery's steps are whole hours since 1970, wherever the window ends.
+		uneven := options
+		uneven.End, uneven.Selector = end.Add(-10*time.Minute), Selector{{"pod", "=~", "faulting-lately-.*"}}
+		expectContainers(t, mustRun(t, source, uneven), map[string]string{
+			"shop/deployment/faulting-lately app": wantOfFleet["shop/deployment/faulting-lately app"],
 		})
 
 		selected.Selector, selected.End = selected.Selector[:1:1], end.Add(95*time.Minute)
