@@ -70,7 +70,7 @@ func (in *input) recordingEntries(dir string, entries []fs.DirEntry) []fs.DirEnt
 	isRun := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == recording.TimelineFile })
 	if isRun {
 		// The profiles of a later format may not mean what they do in this one.
-		if _, err := recording.ReadRun(dir); errors.As(err, new(*recording.NewerError)) {
+		if err := recording.CheckVersion(dir); err != nil {
 			in.skip(dir, err)
 			return nil
 		}
@@ -88,7 +88,8 @@ func recordingOthers(runs int, chosen string) error {
 	return fmt.Errorf("of its %d runs only %s is read; to read another, give that run's own folder", runs, path.Base(filepath.ToSlash(chosen)))
 }
 
-// settleRecordings keeps the telling run, and adds what the rules need of it to the other facts.
+// settleRecordings keeps the telling run, and adds what the rules need of it to the other facts. A folder's was chosen
+// at a glance, to spare reading the rest; a bundle's, a log's and those of several arguments cannot be.
 func (f *Facts) settleRecordings() {
 	f.Timelines = slices.DeleteFunc(f.Timelines, func(t Timeline) bool { return len(t.Samples) == 0 })
 	if len(f.Timelines) == 0 {

@@ -62,8 +62,8 @@ func Read(r io.Reader) (*Timeline, error) {
 		line, err := lines.ReadSlice('\n')
 		if number == 1 {
 			line = bytes.TrimPrefix(line, byteOrderMark)
-			if version := versionOf(line); version > Version {
-				return nil, &NewerError{version}
+			if err := checkVersion(line); err != nil {
+				return nil, err
 			}
 		}
 		switch record, bad := d.decode(line); {
@@ -118,6 +118,18 @@ func ReadRun(dir string) (*Timeline, error) {
 	return t, err
 }
 
+// CheckVersion returns a [NewerError] if the run in a folder is of a later format. It reads only the timeline's start,
+// and leaves any other trouble for [Read] to name.
+func CheckVersion(dir string) error {
+	f, _, err := openRegular(filepath.Join(dir, TimelineFile))
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	line, _ := bufio.NewReaderSize(f, maxLine).ReadSlice('\n')
+	return checkVersion(bytes.TrimPrefix(line, byteOrderMark))
+}
+
 // openRegular refuses a pipe or a device, which might never answer.
 func openRegular(name string) (f *os.File, size int64, err error) {
 	info, err := os.Stat(name)
@@ -131,14 +143,17 @@ func openRegular(name string) (f *os.File, size int64, err error) {
 	return f, info.Size(), err
 }
 
-func versionOf(line []byte) int {
+func checkVersion(line []byte) error {
 	rest, ok := bytes.CutPrefix(line, []byte(headerTag+" "))
 	if !ok {
-		return 0
+		return nil
 	}
 	word, _, _ := bytes.Cut(bytes.TrimSpace(rest), []byte{' '})
 	version, _ := strconv.ParseInt(string(word), 10, 32) // anything else is damage, which the checksum shows
-	return int(version)
+	if version > Version {
+		return &NewerError{int(version)}
+	}
+	return nil
 }
 
 // losses are the lines that failed their checksum.
@@ -191,17 +206,4 @@ func (t *Timeline) sort() {
 
 func byTime[T any](list []T, when func(*T) time.Duration) {
 	sort.SliceStable(list, func(i, j int) bool { return when(&list[i]) < when(&list[j]) }) // by index, so that no record is copied to the heap
-}
-
-// Clock writes a time in a run to about three figures, as [time.ParseDuration] reads it.
-func Clock(d time.Duration) string {
-	switch {
-	case d < 10*time.Second:
-		d = d.Round(10 * time.Millisecond)
-	case d < time.Minute:
-		d = d.Round(100 * time.Millisecond)
-	default:
-		d = d.Round(time.Second)
-	}
-	return d.String()
 }
