@@ -92,8 +92,9 @@ func (p *smaps) mapping(start, name []byte) {
 	p.shared = starts("/dev/shm/") || starts("/memfd:") || starts("/SYSV") || starts("/dev/zero")
 }
 
-// smapsHigh divides the addresses that Go asks for from those that the kernel hands out.
-const smapsHigh = 1 << 46
+// smapsHigh divides the addresses that Go asks for from those that the kernel hands out. Go's are under 1<<46 on
+// amd64, where the kernel's begin near this one. On arm64 they are under 1<<47, so one heap in eight is not recognised.
+const smapsHigh = 0x6f << 40
 
 // smapsInGoHeap reports whether an anonymous mapping starts where Go's arenas do: at 0xc000000000, or since Go 1.26 at random.
 func smapsInGoHeap(address uint64) bool {

@@ -35,3 +35,12 @@ func TestSmapsWithARandomHeap(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 }
+
+// On arm64 the random address has 47 bits, one more than on amd64, and the kernel hands out addresses from 48.
+func TestSmapsWithAHighHeapOnARM(t *testing.T) {
+	facts, _ := parse(openSmaps, "5c15e0000000-5c15e1000000 rw-p 00000000 00:00 0\nRss: 10 kB\n"+
+		"ffff80000000-ffff83ffb000 rw-p 00000000 00:00 0\nRss: 200 kB\n")
+	if p := facts.Processes[0]; p.GoHeap.Value != 10<<10 || p.CHeap.Value != 200<<10 {
+		t.Errorf("got %+v", p)
+	}
+}
