@@ -8,12 +8,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/environ"
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -91,11 +91,11 @@ func (r *run) event(kind, format string, args ...any) {
 // noteSettings records the only two variables of an environment that a recording keeps.
 func (r *run) noteSettings(env []string) {
 	var kept []string
-	for _, name := range []string{"GOMEMLIMIT=", "GOGC="} {
-		if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name) }); i >= 0 && env[i] != name {
-			kept = append(kept, env[i])
-			if name == "GOMEMLIMIT=" {
-				r.memoryLimit, _ = bytesize.Parse(env[i][len(name):]) // 0 for off
+	for _, name := range []string{"GOMEMLIMIT", "GOGC"} {
+		if value := environ.Get(env, name); value != "" {
+			kept = append(kept, name+"="+value)
+			if name == "GOMEMLIMIT" {
+				r.memoryLimit, _ = bytesize.Parse(value) // 0 for off
 			}
 		}
 	}

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -159,12 +157,6 @@ func collectorShares(samples []recording.Sample) []int64 {
 	return overLastSecond(samples, func(from, to recording.Sample) float64 { return 100 * CollectorShare(from, to) })
 }
 
-// CollectorShare returns the part of the CPU time between two samples that collection took, from 0 to 1.
-func CollectorShare(from, to recording.Sample) float64 {
-	collector, program := max(to.CollectorCPU-from.CollectorCPU, 0), max(to.ProgramCPU-from.ProgramCPU, 0)
-	return float64(collector) / max(float64(collector)+float64(program), 1)
-}
-
 func endOf(s series, facts *evidence.Facts) *chartEvent {
 	end := &chartEvent{Time: seconds(s.Lasted()), Kind: "kill"}
 	switch {
@@ -178,23 +170,4 @@ func endOf(s series, facts *evidence.Facts) *chartEvent {
 		return nil
 	}
 	return end
-}
-
-// Fate says in a few words how a run ended. A death that is only inferred is told from one that is known.
-func Fate(t *recording.Timeline) string {
-	switch end := cmp.Or(t.End, &recording.End{Status: -1}); {
-	case t.Running:
-		return "still running"
-	case end.OOMKilled:
-		return "killed for lack of memory"
-	case t.Died() && t.Reached():
-		return "died, short of memory"
-	case t.Died():
-		return "ended, perhaps short of memory"
-	case end.Gone && end.Status >= 0:
-		return fmt.Sprintf("exited with status %d", end.Status)
-	case end.Gone:
-		return "the program ended"
-	}
-	return "the recording ends"
 }

@@ -72,6 +72,12 @@ func Use(s recording.Sample) (sum int64) {
 	return sum
 }
 
+// CollectorShare returns the part of the CPU time between two samples that collection took, from 0 to 1.
+func CollectorShare(from, to recording.Sample) float64 {
+	collector, program := max(to.CollectorCPU-from.CollectorCPU, 0), max(to.ProgramCPU-from.ProgramCPU, 0)
+	return float64(collector) / max(float64(collector)+float64(program), 1)
+}
+
 // partColours are those of the parts of an account, to match the layers. Any other is grey.
 var partColours = map[string]string{
 	"processes": "blue", "garbage": "sky", "free heap": "mist", "cache": "sand",
