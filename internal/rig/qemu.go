@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,34 +27,39 @@ const (
 // The kernel is the file named by HEADROOM_TEST_KERNEL, or else the one that
 // install.sh put in the user's cache directory.
 func QEMU() (Backend, error) {
+	m, err := findMachines()
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func findMachines() (machines, error) {
 	if runtime.GOARCH != "amd64" {
-		return nil, errors.New("rig: QEMU runs this host's binaries, so it needs an amd64 host")
+		return machines{}, errors.New("rig: QEMU runs this host's binaries, so it needs an amd64 host")
 	}
 	if _, err := exec.LookPath(emulator); err != nil {
-		return nil, fmt.Errorf("rig: %w; %s", err, installHint)
+		return machines{}, fmt.Errorf("rig: %w; %s", err, installHint)
 	}
 	busybox, err := findBusybox()
 	if err != nil {
-		return nil, err
+		return machines{}, err
 	}
 	kernel := os.Getenv("HEADROOM_TEST_KERNEL")
 	if kernel == "" {
 		cache, err := os.UserCacheDir()
 		if err != nil {
-			return nil, fmt.Errorf("rig: %w", err)
+			return machines{}, fmt.Errorf("rig: %w", err)
 		}
 		kernel = filepath.Join(cache, "headroom-rig", "vmlinuz")
 	}
 	if _, err := os.Stat(kernel); err != nil {
-		return nil, fmt.Errorf("rig: no kernel: %w; %s", err, installHint)
+		return machines{}, fmt.Errorf("rig: no kernel: %w; %s", err, installHint)
 	}
 	return machines{kernel: kernel, busybox: busybox}, nil
 }
 
 type machines struct{ kernel, busybox string }
-
-// serialPorts names the files behind the guest's ttyS0 to ttyS3.
-var serialPorts = []string{"console", "stdout", "stderr", "status"}
 
 func (m machines) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err := spec.validate(); err != nil {
@@ -74,36 +78,17 @@ func (m machines) Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, fmt.Errorf("rig: %w", err)
 	}
 
-	args := []string{
-		"-accel", "tcg", "-smp", "2", "-m", fmt.Sprintf("%dk", cmp.Or(spec.RAM, defaultRAM)>>10),
-		"-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
-		"-kernel", m.kernel, "-initrd", initramfs,
-		// On a busy host the kernel's check of its timer fails for no fault.
-		"-append", "console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests",
-	}
-	for _, port := range serialPorts {
-		args = append(args, "-serial", "file:"+filepath.Join(dir, port))
-	}
 	running, cancel := context.WithTimeout(ctx, bootAllowance+spec.timeout())
 	defer cancel()
-	cmd := exec.CommandContext(running, emulator, args...)
-	dieWithParent(cmd)
-	runtime.LockOSThread()
-	out, runErr := cmd.CombinedOutput()
-	runtime.UnlockOSThread()
+	ports, runErr := m.boot(running, dir, spec.RAM, "", "-initrd", initramfs)
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
 
-	// A port that was never opened reads as empty, and fails as a status below.
-	port := func(name string) string {
-		data, _ := os.ReadFile(filepath.Join(dir, name))
-		return string(data)
-	}
-	res, err := parseGuestStatus(port("status"))
-	res.Stdout, res.Stderr = port("stdout"), port("stderr")
+	res, err := parseGuestStatus(ports.Status)
+	res.Stdout, res.Stderr = ports.Stdout, ports.Stderr
 	if err != nil {
-		return res, fmt.Errorf("rig: %w\n%s\nconsole:\n%s", errors.Join(err, runErr), out, port("console"))
+		return res, fmt.Errorf("rig: %w\nconsole:\n%s", errors.Join(err, runErr), ports.Console)
 	}
 	return res, nil
 }

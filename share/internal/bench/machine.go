@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,21 +19,15 @@ const machineInit = `#!/busybox sh
 /busybox mount -t devtmpfs devtmpfs /dev
 /busybox ip link set lo up
 /subject run "$(/busybox cat /plan)" >/dev/ttyS1
-echo "$? $(/busybox grep oom_kill /proc/vmstat)" >/dev/ttyS2
+echo "$? $(/busybox grep oom_kill /proc/vmstat)" >/dev/ttyS3
 /busybox reboot -f
 `
 
-// inMachine boots the rig's kernel from a disk, with no cgroup and no swap. The rig's own machines live in their memory
-// and have no disk, so they cannot take a file larger than it.
+// inMachine boots the rig's kernel from a disk, with no cgroup and no swap.
 func (p programs) inMachine(ctx context.Context, plan work.Plan, ram int64) (outcome, error) {
 	if _, err := rig.QEMU(); err != nil {
 		return outcome{}, err
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return outcome{}, err
-	}
-	kernel := cmp.Or(os.Getenv("HEADROOM_TEST_KERNEL"), filepath.Join(cache, "headroom-rig", "vmlinuz"))
 	dir, err := os.MkdirTemp("", "share-bench-")
 	if err != nil {
 		return outcome{}, err
@@ -46,21 +39,11 @@ func (p programs) inMachine(ctx context.Context, plan work.Plan, ram int64) (out
 
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
-	qemu := exec.CommandContext(ctx, "qemu-system-x86_64", "-accel", "tcg", "-smp", "2", "-m", fmt.Sprintf("%dk", ram>>10),
-		"-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-kernel", kernel,
-		"-drive", "file=disk,format=raw,if=none,id=disk", "-device", "nvme,drive=disk,serial=disk",
-		"-append", "root=/dev/nvme0n1 rw rootwait init=/init console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests",
-		"-serial", "file:console", "-serial", "file:stdout", "-serial", "file:status")
-	qemu.Dir = dir
-	out, runErr := qemu.CombinedOutput()
-	port := func(name string) string {
-		data, _ := os.ReadFile(filepath.Join(dir, name)) // an empty status fails below
-		return strings.TrimSpace(string(data))
-	}
-	res := rig.Result{Stdout: port("stdout"), Stderr: port("console")}
+	ports, runErr := rig.BootDisk(ctx, filepath.Join(dir, "disk"), ram)
+	res := rig.Result{Stdout: strings.TrimSpace(ports.Stdout), Stderr: strings.TrimSpace(ports.Console)}
 	var kills int
-	if _, err := fmt.Sscanf(port("status"), "%d oom_kill %d", &res.ExitCode, &kills); err != nil {
-		return outcome{}, fmt.Errorf("the machine gave no status (QEMU: %v)\n%s%s", runErr, out, res.Stderr)
+	if _, err := fmt.Sscanf(strings.TrimSpace(ports.Status), "%d oom_kill %d", &res.ExitCode, &kills); err != nil {
+		return outcome{}, fmt.Errorf("the machine gave no status (QEMU: %v)\n%s", runErr, res.Stderr)
 	}
 	res.OOMKilled = kills > 0
 	return readOutcome(res), nil
