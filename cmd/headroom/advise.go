@@ -14,7 +14,7 @@ import (
 	"github.com/headroom/headroom/internal/advise"
 	"github.com/headroom/headroom/internal/advise/promapi"
 	"github.com/headroom/headroom/internal/endpoint"
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 const tokenVariable = "HEADROOM_PROMETHEUS_TOKEN"
@@ -80,7 +80,7 @@ func (f *adviseFlags) run(cmd *cobra.Command, _ []string) error {
 	advice, err := advise.Run(cmd.Context(), client, options)
 	status.clear()
 	if err != nil {
-		return errors.New(report.Safe(fmt.Sprintf("%s: %v", client.Name(), err)))
+		return errors.New(tty.Safe(fmt.Sprintf("%s: %v", client.Name(), err)))
 	}
 	if f.asJSON {
 		err = writeIndentedJSON(cmd.OutOrStdout(), advice)

@@ -14,6 +14,7 @@ import (
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/htmlpage"
 	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 var errNoEvidence = usageErrorf("give a file, a folder, a URL, - for standard input, or --pid")
@@ -82,7 +83,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 	case f.asJSON:
 		err = diagnosis.WriteJSON(out)
 	default:
-		err = diagnosis.WriteText(out, report.StyleFor(out, os.Getenv))
+		err = diagnosis.WriteText(out, tty.StyleFor(out, os.Getenv))
 	}
 	if f.html == "" {
 		return err
@@ -101,7 +102,7 @@ func (f *doctorFlags) writePage(cmd *cobra.Command, diagnosis report.Diagnosis, 
 	if err := page.Save(f.html); err != nil {
 		return fmt.Errorf("--html: %w", err)
 	}
-	fmt.Fprintln(cmd.ErrOrStderr(), "headroom: wrote", report.Safe(f.html))
+	fmt.Fprintln(cmd.ErrOrStderr(), "headroom: wrote", tty.Safe(f.html))
 	return nil
 }
 
@@ -126,7 +127,7 @@ func (f *doctorFlags) checkPage(args []string) error {
 func (f *doctorFlags) check(cmd *cobra.Command, args []string) (evidence.Options, error) {
 	options := f.options
 	options.Stdin = cmd.InOrStdin()
-	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), report.Safe(note)) }
+	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), tty.Safe(note)) }
 	var err error
 	if options.Limit, err = givenLimit(cmd, f.limit); err != nil {
 		return options, err

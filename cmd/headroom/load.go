@@ -15,7 +15,7 @@ import (
 	"github.com/headroom/headroom/internal/budget"
 	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/load"
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 type loadCommand struct {
@@ -99,7 +99,7 @@ func (c *loadCommand) run(cmd *cobra.Command, urls []string) error {
 	}
 	result, err := c.send(cmd)
 	if err != nil {
-		return errors.New(report.Safe(err.Error()))
+		return errors.New(tty.Safe(err.Error()))
 	}
 
 	out := loadOutput{Result: result, Warnings: result.Warnings()}

@@ -15,6 +15,7 @@ import (
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/load"
 	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // A loadOutput is all that "headroom load" prints.
@@ -56,7 +57,7 @@ func (o *loadOutput) write(w io.Writer, asJSON bool) error {
 	}
 	if o.diagnosis != nil {
 		fmt.Fprintln(w)
-		err = errors.Join(err, o.diagnosis.WriteText(w, report.StyleFor(w, os.Getenv)))
+		err = errors.Join(err, o.diagnosis.WriteText(w, tty.StyleFor(w, os.Getenv)))
 	}
 	return err
 }

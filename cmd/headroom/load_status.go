@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // A statusLine shows progress in place on a terminal. A log gets none of it.
@@ -20,7 +20,7 @@ func newStatusLine(w io.Writer) statusLine {
 	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
 		return statusLine{out: io.Discard}
 	}
-	return statusLine{w, report.StyleFor(w, os.Getenv).Width}
+	return statusLine{w, tty.StyleFor(w, os.Getenv).Width}
 }
 
 // show cuts the text to the terminal's width, since a line that wraps cannot be overwritten.

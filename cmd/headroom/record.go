@@ -15,8 +15,8 @@ import (
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/record"
 	"github.com/headroom/headroom/internal/recording"
-	"github.com/headroom/headroom/internal/report"
 	"github.com/headroom/headroom/internal/supervise"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // recordFlags are those of "record" and of "run --record".
@@ -82,7 +82,7 @@ name the line at fault. Both together are best.`,
 					return usageErrorf("--limit: give a size, like 512MiB")
 				}
 			}
-			say := func(text string) { fmt.Fprintf(cmd.ErrOrStderr(), "headroom: %s\n", report.Safe(text)) }
+			say := func(text string) { fmt.Fprintf(cmd.ErrOrStderr(), "headroom: %s\n", tty.Safe(text)) }
 			sidecar.Verdicts, sidecar.Progress, sidecar.Warn = cmd.OutOrStdout(), say, say
 
 			debug.SetGCPercent(25) // it may share the program's limit

@@ -15,8 +15,8 @@ import (
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gobuild"
 	"github.com/headroom/headroom/internal/record"
-	"github.com/headroom/headroom/internal/report"
 	"github.com/headroom/headroom/internal/supervise"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 type runFlags struct {
@@ -195,7 +195,7 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 		warnings = io.Discard
 	}
 	if recording.Dir != "" {
-		recording.Warn = func(text string) { fmt.Fprintf(warnings, "headroom: %s\n", report.Safe(text)) }
+		recording.Warn = func(text string) { fmt.Fprintf(warnings, "headroom: %s\n", tty.Safe(text)) }
 		if plan.Source != cgroup.Host {
 			recording.Limit = plan.Limit
 		}

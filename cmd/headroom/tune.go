@@ -17,8 +17,8 @@ import (
 
 	"github.com/headroom/headroom/internal/budget"
 	"github.com/headroom/headroom/internal/htmlpage"
-	"github.com/headroom/headroom/internal/report"
 	"github.com/headroom/headroom/internal/supervise"
+	"github.com/headroom/headroom/internal/tty"
 	"github.com/headroom/headroom/internal/tune"
 	"github.com/headroom/headroom/internal/tune/render"
 	"github.com/headroom/headroom/internal/tune/trial"
@@ -155,7 +155,7 @@ func (f *tuneFlags) withProgress(program *trial.Program, stderr io.Writer) tune.
 	}
 	progress := &render.Progress{Runner: program, Out: stderr}
 	if !f.showOutput && os.Getenv("TERM") != "dumb" {
-		progress.Width = report.StyleFor(stderr, os.Getenv).Width
+		progress.Width = tty.StyleFor(stderr, os.Getenv).Width
 	}
 	if program.Server == nil {
 		progress.Hint = "the first run has not ended yet; if the command is a server, give --url or --drive"
@@ -183,7 +183,7 @@ func (f *tuneFlags) finish(result render.Result, gate *budget.Gate, stdout io.Wr
 	case f.csv:
 		errs = append(errs, result.WriteCSV(stdout))
 	default:
-		errs = append(errs, result.WriteText(stdout, report.StyleFor(stdout, os.Getenv)))
+		errs = append(errs, result.WriteText(stdout, tty.StyleFor(stdout, os.Getenv)))
 	}
 	if f.html != "" && len(result.Runs) > 0 {
 		page, err := result.Page()

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 	"github.com/headroom/headroom/internal/watch"
 )
 
@@ -61,7 +61,7 @@ func (f *watchFlags) run(cmd *cobra.Command, args []string) error {
 		return usageError{err}
 	}
 	if err := f.show(cmd, address, limit); err != nil {
-		return errors.New(report.Safe(err.Error())) // it may quote a server, or a folder's names
+		return errors.New(tty.Safe(err.Error())) // it may quote a server, or a folder's names
 	}
 	return nil
 }
@@ -77,6 +77,6 @@ func (f *watchFlags) show(cmd *cobra.Command, address watch.Address, limit int64
 	if f.plain || f.options.Count > 0 || !watch.CanDraw(os.Stdout, os.Getenv) {
 		return watch.Lines(ctx, target, cmd.OutOrStdout(), f.options)
 	}
-	f.options.Colour = report.StyleFor(os.Stdout, os.Getenv).Colour
+	f.options.Colour = tty.StyleFor(os.Stdout, os.Getenv).Colour
 	return watch.Screen(ctx, target, os.Stdin, os.Stdout, f.options)
 }

@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // WriteText writes a table of the containers, the reasons for those in trouble or in doubt, and the totals.
@@ -27,7 +27,7 @@ func (r *Report) WriteText(w io.Writer) error {
 			if c.Verdict == Gone {
 				continue
 			}
-			name, container := workload.title(), report.Safe(c.Name)
+			name, container := workload.title(), tty.Safe(c.Name)
 			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s\n", name, container, c.Replicas, peakCell(c.Peak), countCell(c.Kills),
 				changeCell(c.Request, c.Advice.Request), changeCell(c.Limit, c.Advice.Limit), c.Verdict.words())
 			if lines := c.reasons(); len(lines) > 0 {
@@ -48,7 +48,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	fmt.Fprintf(out, "\nWorkloads  %s\nRequests   %s\nLimits     %s\n", strings.Join(counts, ", "), r.Totals.Requests.words(), r.Totals.Limits.words())
 	for _, problem := range r.Problems {
-		fmt.Fprintf(out, "Warning    %s\n", report.Safe(problem.Text))
+		fmt.Fprintf(out, "Warning    %s\n", tty.Safe(problem.Text))
 	}
 	fmt.Fprintf(out, "\n%s\n", strings.Replace(r.Caveat, ". ", ".\n", 1))
 	return out.Flush()
@@ -59,7 +59,7 @@ func (w Workload) title() string {
 	if w.Cluster != "" {
 		title = w.Cluster + ":" + title
 	}
-	return report.Safe(title)
+	return tty.Safe(title)
 }
 
 // reasons are what the table does not show by itself.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // An Outcome is the gate's answer. It marshals to the "budget" field of a command's JSON.
@@ -33,10 +33,10 @@ func (o Outcome) WriteText(w io.Writer) error {
 		if check.Passed {
 			verdict = "ok"
 		}
-		fmt.Fprintf(&text, "%-4s  %s\n", verdict, report.Safe(check.Text))
+		fmt.Fprintf(&text, "%-4s  %s\n", verdict, tty.Safe(check.Text))
 	}
 	if o.Saved != "" {
-		fmt.Fprintf(&text, "Saved the baseline in %s\n", report.Safe(o.Saved))
+		fmt.Fprintf(&text, "Saved the baseline in %s\n", tty.Safe(o.Saved))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

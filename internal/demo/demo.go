@@ -19,6 +19,7 @@ import (
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/report"
 	"github.com/headroom/headroom/internal/supervise"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // A Demo says how to start the subject, and where to tell the story.
@@ -135,5 +136,5 @@ func (d Demo) diagnose(ctx context.Context, dir string) error {
 	}
 	diagnosis := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
 	diagnosis.Code = report.ReadCode(diagnosis.Findings, ".")
-	return diagnosis.WriteText(d.Out, report.StyleFor(d.Out, os.Getenv))
+	return diagnosis.WriteText(d.Out, tty.StyleFor(d.Out, os.Getenv))
 }

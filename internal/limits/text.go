@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 var sourceNames = map[string]string{
@@ -23,7 +23,7 @@ var sourceNames = map[string]string{
 func (r Report) WriteText(w io.Writer) error {
 	var text strings.Builder
 	row := func(label, value, meaning string) {
-		fmt.Fprintf(&text, "%-14s%10s   %s\n", label, value, printable(meaning))
+		fmt.Fprintf(&text, "%-14s%10s   %s\n", label, value, tty.Safe(meaning))
 	}
 	part := func(label string, bytes int64, meaning string) {
 		if bytes > 0 {
@@ -54,31 +54,8 @@ func (r Report) WriteText(w io.Writer) error {
 		row("  GOGC", "-", "left alone")
 	}
 	for _, note := range r.Notes {
-		text.WriteString("\n" + wrap(printable(note)))
+		text.WriteString("\n" + strings.Join(tty.Wrap(tty.Safe(note), 79), "\n") + "\n")
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
-}
-
-// printable keeps a cgroup's name from carrying control codes to the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return '?'
-	}, text)
-}
-
-func wrap(paragraph string) string {
-	const width = 79
-	var lines []string
-	for _, word := range strings.Fields(paragraph) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
 }

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 type sheet struct{ strings.Builder }
 
 func (s *sheet) row(title, format string, args ...any) {
-	fmt.Fprintf(s, "%-12s %s\n", title, report.Safe(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(s, "%-12s %s\n", title, tty.Safe(fmt.Sprintf(format, args...)))
 }
 
 // WriteText writes the result for a person.

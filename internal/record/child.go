@@ -13,8 +13,8 @@ import (
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/procfs"
 	"github.com/headroom/headroom/internal/recording"
-	"github.com/headroom/headroom/internal/report"
 	"github.com/headroom/headroom/internal/supervise"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // A Child records a command that package supervise runs. Nothing that goes wrong with it reaches the command.
@@ -137,7 +137,7 @@ func (c *Child) TellOfEnd(w io.Writer) {
 
 func (e outcome) heading(program string) string {
 	if e.dir == "" {
-		return fmt.Sprintf("headroom: the verdict on %s, from a few samples, since it could not be recorded\n", report.Safe(program))
+		return fmt.Sprintf("headroom: the verdict on %s, from a few samples, since it could not be recorded\n", tty.Safe(program))
 	}
-	return fmt.Sprintf("headroom: the verdict on %s, whose recording is %s\n", report.Safe(program), report.Safe(e.dir))
+	return fmt.Sprintf("headroom: the verdict on %s, whose recording is %s\n", tty.Safe(program), tty.Safe(e.dir))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/recording"
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 const searchPause = 200 * time.Millisecond
@@ -45,7 +45,7 @@ func (s Sidecar) Run(ctx context.Context) error {
 	}
 	s.tellOfLastRun(process.Program, message)
 	for s.recordProcess(ctx, process, message) && !s.Once {
-		s.Progress(fmt.Sprintf("waiting for %s to start again", report.Safe(process.Program)))
+		s.Progress(fmt.Sprintf("waiting for %s to start again", tty.Safe(process.Program)))
 		ended := process
 		for process = s.successor(ended); process == nil; process = s.successor(ended) {
 			if !sleep(ctx, searchPause) {
@@ -65,7 +65,7 @@ func (s Sidecar) firstProcess(ctx context.Context) (*probe.Process, error) {
 			return process, err
 		}
 		if !told {
-			s.Progress(fmt.Sprintf("waiting for a process named %s; a sidecar sees it only with shareProcessNamespace", report.Safe(s.Name)))
+			s.Progress(fmt.Sprintf("waiting for a process named %s; a sidecar sees it only with shareProcessNamespace", tty.Safe(s.Name)))
 		}
 		if !sleep(ctx, searchPause) {
 			return nil, nil
@@ -84,7 +84,7 @@ func (s Sidecar) successor(ended *probe.Process) *probe.Process {
 // recordProcess reports whether the process ended before ctx did.
 func (s Sidecar) recordProcess(ctx context.Context, process *probe.Process, message *terminationLog) bool {
 	defer process.Close()
-	s.Progress(fmt.Sprintf("recording %s, process %d, in %s", report.Safe(process.Program), process.PID, report.Safe(s.Dir)))
+	s.Progress(fmt.Sprintf("recording %s, process %d, in %s", tty.Safe(process.Program), process.PID, tty.Safe(s.Dir)))
 	process.Limit = s.Limit
 	r := startRun(s.Options, recording.Header{Program: process.Program, PID: process.PID, Go: process.Go})
 	defer context.AfterFunc(ctx, r.cancel)()
@@ -122,15 +122,15 @@ func (s Sidecar) tell(ended outcome, gone bool, message *terminationLog) {
 		message.write(text)
 	case !gone:
 	case last.Limit == 0:
-		s.Progress(report.Safe(program) + " has ended; with no limit known, nothing tells whether for lack of memory; give --limit")
+		s.Progress(tty.Safe(program) + " has ended; with no limit known, nothing tells whether for lack of memory; give --limit")
 		if text := faultIn(ended.dir); text != "" {
 			fmt.Fprintln(s.Verdicts, ended.heading(program)+text)
 		}
 	case ended.outline.PID == 0 && last.Resident == 0:
 		s.Progress(fmt.Sprintf("%s has ended, last seen with %s of %s in Go; its URL does not show cgo, other processes or a kill, so give --name or a PID too",
-			report.Safe(program), bytesize.Format(last.Use()), bytesize.Format(last.Limit)))
+			tty.Safe(program), bytesize.Format(last.Use()), bytesize.Format(last.Limit)))
 	default:
 		s.Progress(fmt.Sprintf("%s has ended, last seen with %s of %s in use; nothing shows an OOM kill",
-			report.Safe(program), bytesize.Format(last.Use()), bytesize.Format(last.Limit)))
+			tty.Safe(program), bytesize.Format(last.Use()), bytesize.Format(last.Limit)))
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/headroom/headroom/internal/probe"
 	"github.com/headroom/headroom/internal/recording"
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // refusals is how many requests in a row must fail before a server is taken to have ended.
@@ -41,7 +41,7 @@ func (s Sidecar) followServer(ctx context.Context, message *terminationLog) erro
 
 // recordServer reports whether the program ended before ctx did.
 func (s Sidecar) recordServer(ctx context.Context, last probe.Reading, message *terminationLog) bool {
-	s.Progress(fmt.Sprintf("recording %s in %s", s.Server, report.Safe(s.Dir)))
+	s.Progress(fmt.Sprintf("recording %s in %s", s.Server, tty.Safe(s.Dir)))
 	r := startRun(s.Options, recording.Header{Program: s.Server.Host()})
 	defer context.AfterFunc(ctx, r.cancel)()
 	gone := r.sampleServer(last)

@@ -11,6 +11,7 @@ import (
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/recording"
 	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 const (
@@ -75,7 +76,7 @@ func verdictOf(facts *evidence.Facts) string {
 		return ""
 	}
 	var text strings.Builder
-	_ = report.Diagnosis{Verdict: diagnose.Diagnose(facts)}.WriteText(&text, report.StyleFor(&text, os.Getenv)) // a Builder takes all
+	_ = report.Diagnosis{Verdict: diagnose.Diagnose(facts)}.WriteText(&text, tty.StyleFor(&text, os.Getenv)) // a Builder takes all
 	return text.String()
 }
 
@@ -93,7 +94,7 @@ func lastVerdict(dir, program string) string {
 		return ""
 	}
 	return fmt.Sprintf("headroom: the last run of %s ended short of memory at %s, after %s; its recording is %s\n%s",
-		report.Safe(program), last.Ended().UTC().Format(time.RFC3339), recording.Clock(last.Lasted), report.Safe(last.Dir), verdict)
+		tty.Safe(program), last.Ended().UTC().Format(time.RFC3339), recording.Clock(last.Lasted), tty.Safe(last.Dir), verdict)
 }
 
 // A terminationLog is shared with the program, whose own message is never replaced.

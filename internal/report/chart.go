@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/recording"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // The bounds on a timeline.
@@ -57,7 +58,7 @@ func chartOf(facts *evidence.Facts, limit int64) *chart {
 	}
 	kept := thinned(len(s.Samples), func(i int) time.Duration { return s.Samples[i].Time },
 		func(i int) int64 { return Use(s.Samples[i]) })
-	c := &chart{Note: Safe(s.note), End: endOf(s, facts)}
+	c := &chart{Note: tty.Safe(s.note), End: endOf(s, facts)}
 	if c.Focus, ok = slices.BinarySearch(kept, focus); !ok {
 		kept = slices.Insert(kept, c.Focus, focus)
 	}
@@ -70,7 +71,7 @@ func chartOf(facts *evidence.Facts, limit int64) *chart {
 	samples := each(kept, func(i int) recording.Sample { return s.Samples[i] })
 	c.Times = each(samples, func(s recording.Sample) float64 { return seconds(s.Time) })
 	if s.labels != nil {
-		c.Labels = each(kept, func(i int) string { return Safe(shorten(s.labels[i], 80)) })
+		c.Labels = each(kept, func(i int) string { return tty.Safe(tty.Shorten(s.labels[i], 80)) })
 	}
 	given := slices.ContainsFunc(facts.Limits, func(l evidence.Limit) bool { return l.Kind == evidence.GivenLimit })
 	if given || !slices.ContainsFunc(samples, func(s recording.Sample) bool { return s.Limit > 0 }) {
@@ -85,7 +86,7 @@ func chartOf(facts *evidence.Facts, limit int64) *chart {
 		c.Note += " Not every collection is marked."
 	}
 	c.Events = each(s.Events[max(len(s.Events)-mostEvents, 0):], func(e recording.Event) chartEvent {
-		return chartEvent{seconds(e.Time), Safe(shorten(e.Kind, 20)), Safe(shorten(e.Text, longestName))}
+		return chartEvent{seconds(e.Time), tty.Safe(tty.Shorten(e.Kind, 20)), tty.Safe(tty.Shorten(e.Text, longestName))}
 	})
 	return c
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom/headroom/internal/diagnose"
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 const (
@@ -88,7 +89,7 @@ func codeAt(file string, at evidence.Frame) string {
 	if text = strings.TrimSpace(text); strings.HasPrefix(text, "//") || !slices.ContainsFunc(parsed.Decls, encloses) {
 		return ""
 	}
-	return shorten(text, longestCode)
+	return tty.Shorten(text, longestCode)
 }
 
 // declares reports whether the runtime could call code in d by that name. A closure is named after each function
@@ -121,12 +122,4 @@ func firstName(expression ast.Expr) string {
 		}
 	}
 	return ""
-}
-
-// shorten cuts text to about that many bytes.
-func shorten(text string, longest int) string {
-	if len(text) <= longest {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longest], "") + "..."
 }

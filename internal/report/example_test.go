@@ -7,6 +7,7 @@ import (
 	"github.com/headroom/headroom/internal/diagnose"
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 func ExampleDiagnosis_WriteText() {
@@ -20,7 +21,7 @@ func ExampleDiagnosis_WriteText() {
 		Account: diagnose.Account{Limit: 512 << 20, Parts: []diagnose.Part{{Name: "live heap", Bytes: 384 << 20}}},
 		Next:    []diagnose.Step{{Why: "To rule out a leak", Command: "headroom doctor idle.pprof"}},
 	}
-	if err := (report.Diagnosis{Verdict: verdict}).WriteText(os.Stdout, report.Style{Width: 70}); err != nil {
+	if err := (report.Diagnosis{Verdict: verdict}).WriteText(os.Stdout, tty.Style{Width: 70}); err != nil {
 		log.Fatal(err)
 	}
 	// Output:

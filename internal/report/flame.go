@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // The bounds on one flame graph. The largest calls are kept, so a profile of any size gives a small page.
@@ -67,7 +68,7 @@ func (f *flame) grow(stacks []weighed) {
 	indexes, spent := map[string]int64{}, 0
 	index := func(text string) int64 {
 		if _, known := indexes[text]; !known {
-			safe := Safe(shorten(text, longestName))
+			safe := tty.Safe(tty.Shorten(text, longestName))
 			encoded, _ := json.Marshal(safe) // a string always can be
 			indexes[text], spent, f.Texts = int64(len(f.Texts)), spent+len(encoded), append(f.Texts, safe)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // flamesOf returns those views that the profiles allow, each of the latest profile that has it.
@@ -38,7 +39,7 @@ func flamesOf(facts *evidence.Facts) []flame {
 	}
 	view := func(name, note string, bytes bool, stacks []weighed) {
 		if len(stacks) > 0 {
-			f := flame{Name: name, Note: Safe(note), Bytes: bytes}
+			f := flame{Name: name, Note: tty.Safe(note), Bytes: bytes}
 			f.grow(stacks)
 			flames = append(flames, f)
 		}

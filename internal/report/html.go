@@ -11,6 +11,7 @@ import (
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/htmlpage"
 	"github.com/headroom/headroom/internal/recording"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 var (
@@ -54,7 +55,7 @@ func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	v.Kins, v.Problems = kinsOf(d.Sources, v.Folder), d.problems()
 	v.Kins = v.Kins[:min(len(v.Kins), 4*mostSources)]
 	layout, err := template.New("report").Funcs(template.FuncMap{
-		"safe": Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": shortFunction,
+		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": shortFunction,
 		"code": d.codeOf, "undecided": func() string { return undecided },
 		"isCode": isCode,
 		"local":  func(source string) string { return strings.TrimPrefix(source, v.Folder) },
@@ -66,12 +67,12 @@ func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	if len(d.Findings) > 0 {
 		title = string(d.Findings[0].Kind)
 		if at := d.Findings[0].Location; at != nil {
-			fault = Safe(shorten(at.Function, longestName))
+			fault = tty.Safe(tty.Shorten(at.Function, longestName))
 		}
 	}
 	body, err := htmlpage.Render(layout, v)
 	return htmlpage.Page{
-		Title: Safe(title) + " · headroom doctor", Body: body, Style: pageStyle,
+		Title: tty.Safe(title) + " · headroom doctor", Body: body, Style: pageStyle,
 		Script: axisScript + drawScript + timelineScript + flameScript,
 		Data:   map[string]any{"chart": v.Chart, "flames": v.Flames, "fault": fault},
 	}, err

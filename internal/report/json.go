@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom/headroom/internal/diagnose"
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // These types are a contract with other programs: fields may be added, but not changed.
@@ -63,13 +64,13 @@ func (d Diagnosis) WriteJSON(w io.Writer) error {
 	return encoder.Encode(jsonDiagnosis{
 		Findings: each(d.Findings, newJSONFinding),
 		Next: each(d.Next, func(s diagnose.Step) jsonStep {
-			return jsonStep{Safe(s.Why), Safe(s.Command)}
+			return jsonStep{tty.Safe(s.Why), tty.Safe(s.Command)}
 		}),
 		Account: jsonAccount{d.Account.Limit, each(d.Account.Parts, func(p diagnose.Part) jsonPart {
-			return jsonPart{Safe(p.Name), p.Bytes}
+			return jsonPart{tty.Safe(p.Name), p.Bytes}
 		})},
 		Sources: each(d.Sources, func(s evidence.Source) jsonSource {
-			return jsonSource{Safe(s.Name), each(s.Formats, Safe), Safe(s.Problem)}
+			return jsonSource{tty.Safe(s.Name), each(s.Formats, tty.Safe), tty.Safe(s.Problem)}
 		}),
 	})
 }
@@ -78,14 +79,14 @@ func newJSONFinding(f diagnose.Finding) jsonFinding {
 	finding := jsonFinding{
 		Kind:       string(f.Kind),
 		Confidence: f.Confidence.String(),
-		Summary:    Safe(f.Summary),
+		Summary:    tty.Safe(f.Summary),
 		Evidence: each(f.Evidence, func(p diagnose.Proof) jsonProof {
-			return jsonProof{Safe(p.Text), Safe(p.At.Source), p.At.Line}
+			return jsonProof{tty.Safe(p.Text), tty.Safe(p.At.Source), p.At.Line}
 		}),
 		Fix: strings.Join(safeLines(f.Fix), "\n"),
 	}
 	if at := f.Location; at != nil {
-		finding.Location = &jsonLocation{Safe(at.Function), Safe(at.File), at.Line}
+		finding.Location = &jsonLocation{tty.Safe(at.Function), tty.Safe(at.File), at.Line}
 	}
 	return finding
 }

@@ -2,18 +2,12 @@ package report
 
 import (
 	"cmp"
-	"io"
-	"os"
 	"regexp"
 	"strings"
 	"unicode/utf8"
-)
 
-// A Style says how text is laid out. The zero Style suits a file or a pipe.
-type Style struct {
-	Width  int // in columns; 0 means 100
-	Colour bool
-}
+	"github.com/headroom/headroom/internal/tty"
+)
 
 const (
 	defaultWidth = 100
@@ -21,37 +15,17 @@ const (
 	labelWidth   = len("  Evidence  ")
 )
 
-// StyleFor returns the style that suits w: a terminal's width, and colour unless NO_COLOR or TERM forbids it.
-func StyleFor(w io.Writer, getenv func(string) string) Style {
-	f, ok := w.(*os.File)
-	if !ok {
-		return Style{}
-	}
-	width, ok := terminalWidth(f)
-	return Style{Width: min(width, 120), Colour: ok && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb"}
-}
-
-// A colour is the parameter of a terminal's escape sequence.
-type colour string
-
-const (
-	plain colour = ""
-	bold  colour = "1"
-	faint colour = "2"
-	cyan  colour = "36"
-)
-
 // A span is text that has one colour.
 type span struct {
 	text   string
-	colour colour
+	colour tty.Colour
 	whole  bool // it is not broken across lines, so that it can be copied
 }
 
-// A page is text being laid out. All that it is given goes through Safe.
+// A page is text being laid out. All that it is given goes through tty.Safe.
 type page struct {
 	strings.Builder
-	style Style
+	style tty.Style
 	label string // for the margin of the next row
 }
 
@@ -69,7 +43,7 @@ func (p *page) heading(spans ...span) { p.flow(0, 0, spans) }
 // row writes a paragraph beside the margin. Its later lines hang, to show where the next begins.
 func (p *page) row(spans ...span) {
 	p.WriteString("  ")
-	p.paint(p.label, cyan)
+	p.paint(p.label, tty.Cyan)
 	p.WriteString(strings.Repeat(" ", labelWidth-2-len(p.label)))
 	p.label = ""
 	p.flow(labelWidth, labelWidth+2, spans)
@@ -83,9 +57,9 @@ func (p *page) flow(column, indent int, spans []span) {
 	width := p.width()
 	started := false
 	for _, s := range spans {
-		words := wordPattern.FindAllString(Safe(s.text), -1)
+		words := wordPattern.FindAllString(tty.Safe(s.text), -1)
 		if s.whole && len(words) > 0 {
-			words = []string{Safe(s.text)}
+			words = []string{tty.Safe(s.text)}
 		}
 		run := "" // of this span on this line
 		for _, word := range words {
@@ -104,9 +78,4 @@ func (p *page) flow(column, indent int, spans []span) {
 	p.WriteString("\n")
 }
 
-func (p *page) paint(text string, c colour) {
-	if p.style.Colour && c != plain && text != "" {
-		text = "\x1b[" + string(c) + "m" + text + "\x1b[0m"
-	}
-	p.WriteString(text)
-}
+func (p *page) paint(text string, c tty.Colour) { p.WriteString(p.style.Paint(text, c)) }

@@ -9,6 +9,7 @@ import (
 	"github.com/headroom/headroom/internal/diagnose"
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/recording"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // filledWith has text in every place that the input can reach.
@@ -35,7 +36,7 @@ func FuzzNothingActsOnATerminal(f *testing.F) {
 		var out, encoded strings.Builder
 		var decoded jsonDiagnosis
 		d := filledWith(text)
-		if err := errors.Join(d.WriteText(&out, Style{}), d.WriteProblems(&out), d.WriteJSON(&encoded),
+		if err := errors.Join(d.WriteText(&out, tty.Style{}), d.WriteProblems(&out), d.WriteJSON(&encoded),
 			json.Unmarshal([]byte(encoded.String()), &decoded)); err != nil {
 			t.Fatal(err)
 		}
@@ -66,7 +67,7 @@ func TestListsAreNeverNull(t *testing.T) {
 func TestCommandsAreNotWrapped(t *testing.T) {
 	command := strings.Repeat("word  ", 30) + "end"
 	var out strings.Builder
-	if err := filledWith(command).WriteText(&out, Style{Width: 50}); err != nil {
+	if err := filledWith(command).WriteText(&out, tty.Style{Width: 50}); err != nil {
 		t.Fatal(err)
 	}
 	if !strings.Contains(out.String(), "  "+command+"\n") {
@@ -97,7 +98,7 @@ func FuzzNothingIsMarkupOnThePage(f *testing.F) {
 func TestANarrowTerminalKeepsEachBarOnItsRow(t *testing.T) {
 	var out strings.Builder
 	d := Diagnosis{Verdict: diagnose.Verdict{Account: diagnose.Account{Limit: 100, Parts: []diagnose.Part{{Name: "free heap and runtime", Bytes: 100}}}}}
-	if err := d.WriteText(&out, Style{Width: 60}); err != nil || !strings.Contains(out.String(), "100% #") {
+	if err := d.WriteText(&out, tty.Style{Width: 60}); err != nil || !strings.Contains(out.String(), "100% #") {
 		t.Errorf("%v:\n%s", err, &out)
 	}
 }
@@ -106,7 +107,7 @@ func TestANumberStaysWithItsUnit(t *testing.T) {
 	for width := narrowest; width < narrowest+20; width++ {
 		var out strings.Builder
 		d := Diagnosis{Verdict: diagnose.Verdict{Findings: []diagnose.Finding{{Summary: strings.Repeat("by 28.1 MiB, in 5 s ", 9)}}}}
-		if err := d.WriteText(&out, Style{Width: width}); err != nil || strings.Count(out.String(), "28.1 MiB,")+strings.Count(out.String(), "5 s") != 18 {
+		if err := d.WriteText(&out, tty.Style{Width: width}); err != nil || strings.Count(out.String(), "28.1 MiB,")+strings.Count(out.String(), "5 s") != 18 {
 			t.Errorf("%v:\n%s", err, &out)
 		}
 	}

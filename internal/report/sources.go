@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // mostSources bounds each list of sources in text. JSON has them all.
@@ -35,7 +36,7 @@ func (d Diagnosis) problems() (list []string) {
 		if len(source.Formats) > 0 {
 			part = "a part of "
 		}
-		list = append(list, part+Safe(source.Name)+": "+Safe(source.Problem))
+		list = append(list, part+tty.Safe(source.Name)+": "+tty.Safe(source.Problem))
 	}
 	if count > mostSources {
 		list = append(list, fmt.Sprintf("%d more, which --json lists", count-mostSources))
@@ -94,12 +95,12 @@ func (p *page) read(sources []evidence.Source, folder string) {
 	if len(sources) == 1 {
 		kins[0].Names = sources[0].Name
 	} else if folder != "" {
-		p.row(span{text: "In " + folder, colour: faint, whole: true})
+		p.row(span{text: "In " + folder, colour: tty.Faint, whole: true})
 	}
 	for _, k := range kins[:min(len(kins), mostSources)] {
-		p.row(span{text: k.Names + ": " + k.Formats, colour: faint})
+		p.row(span{text: k.Names + ": " + k.Formats, colour: tty.Faint})
 	}
 	if more := len(kins) - mostSources; more > 0 {
-		p.row(span{text: fmt.Sprintf("and %d more sorts, which --json lists", more), colour: faint})
+		p.row(span{text: fmt.Sprintf("and %d more sorts, which --json lists", more), colour: tty.Faint})
 	}
 }

@@ -9,15 +9,16 @@ import (
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/diagnose"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 const undecided = "This evidence does not decide: it shows neither a cause nor health"
 
 // WriteText writes the diagnosis for a person.
-func (d Diagnosis) WriteText(w io.Writer, style Style) error {
+func (d Diagnosis) WriteText(w io.Writer, style tty.Style) error {
 	p := &page{style: style}
 	if len(d.Findings) == 0 {
-		p.heading(span{text: undecided, colour: bold})
+		p.heading(span{text: undecided, colour: tty.Bold})
 	}
 	folder := sharedFolder(d.Sources)
 	for i, finding := range d.Findings {
@@ -36,7 +37,7 @@ func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
 		summary = "Also: " + summary
 	}
 	p.gap()
-	p.heading(span{text: summary, colour: bold},
+	p.heading(span{text: summary, colour: tty.Bold},
 		span{text: fmt.Sprintf("(%s, %s confidence)", f.Kind, f.Confidence), whole: true})
 	p.gap()
 
@@ -47,14 +48,14 @@ func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
 			continue
 		}
 		origin := place(strings.TrimPrefix(proof.At.Source, folder), proof.At.Line)
-		p.row(span{text: strings.TrimSuffix(proof.Text, ".")}, span{text: "(" + origin + ")", colour: faint, whole: true})
+		p.row(span{text: strings.TrimSuffix(proof.Text, ".")}, span{text: "(" + origin + ")", colour: tty.Faint, whole: true})
 	}
 	if at := f.Location; at != nil {
 		p.label = "At fault"
 		if at.File == "" {
-			p.row(span{text: at.Function, colour: bold, whole: true})
+			p.row(span{text: at.Function, colour: tty.Bold, whole: true})
 		} else {
-			p.row(span{text: place(at.File, at.Line) + ",", colour: bold, whole: true},
+			p.row(span{text: place(at.File, at.Line) + ",", colour: tty.Bold, whole: true},
 				span{text: "in " + shortFunction(at.Function), whole: true})
 		}
 		if code != "" {
@@ -99,8 +100,8 @@ func place(file string, line int) string {
 
 // shortFunction drops the package's folders, which the file shows. Type arguments may have slashes of their own.
 func shortFunction(name string) string {
-	plain, _, _ := strings.Cut(name, "[")
-	return name[strings.LastIndex(plain, "/")+1:]
+	path, _, _ := strings.Cut(name, "[")
+	return name[strings.LastIndex(path, "/")+1:]
 }
 
 func (p *page) account(account diagnose.Account) {
@@ -109,7 +110,7 @@ func (p *page) account(account diagnose.Account) {
 	}
 	nameWidth := 0
 	for _, part := range account.Parts {
-		nameWidth = max(nameWidth, utf8.RuneCountInString(Safe(part.Name)))
+		nameWidth = max(nameWidth, utf8.RuneCountInString(tty.Safe(part.Name)))
 	}
 	p.gap()
 	p.label = "Memory"
@@ -125,8 +126,8 @@ func (p *page) account(account diagnose.Account) {
 	}
 	barWidth := float64(min(max(p.width()-labelWidth-nameWidth-len("   1023 MiB  100% "), 0), 20))
 	for _, part := range sharesOf(account) {
-		figures := fmt.Sprintf("%-*s %10s %4.0f%%", nameWidth, Safe(part.Name), bytesize.Format(part.Bytes), part.Percent)
-		p.row(span{text: figures, whole: true}, span{text: strings.Repeat("#", int(min(part.Percent/100, 1)*barWidth+0.5)), colour: faint})
+		figures := fmt.Sprintf("%-*s %10s %4.0f%%", nameWidth, tty.Safe(part.Name), bytesize.Format(part.Bytes), part.Percent)
+		p.row(span{text: figures, whole: true}, span{text: strings.Repeat("#", int(min(part.Percent/100, 1)*barWidth+0.5)), colour: tty.Faint})
 	}
 }
 
@@ -138,6 +139,6 @@ func (p *page) steps(steps []diagnose.Step) {
 	p.label = "Next"
 	for _, step := range steps {
 		p.row(span{text: strings.TrimRight(step.Why, ".:") + ":"})
-		p.row(span{text: "  " + step.Command, colour: bold, whole: true})
+		p.row(span{text: "  " + step.Command, colour: tty.Bold, whole: true})
 	}
 }

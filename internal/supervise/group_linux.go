@@ -114,7 +114,7 @@ func (g *cappedGroup) remove() error {
 	*g = cappedGroup{dir: g.dir}
 	for _, undo := range slices.Backward(steps) {
 		if err := undo(); errors.Is(err, syscall.EBUSY) {
-			return fmt.Errorf("%s is still in use; remove it with rmdir once its processes have ended", printable(g.dir))
+			return fmt.Errorf("%s is still in use; remove it with rmdir once its processes have ended", quoteIfOdd(g.dir))
 		} else if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func (p *Plan) Summary(r Result) []Note {
 // WatchdogNote tells a person that the watchdog has killed a process.
 func (p *Plan) WatchdogNote(victim Process, treeUse int64) Note {
 	return Note{config.LogWarn, fmt.Sprintf("out of memory: the watchdog killed %s, with %s of %s in use",
-		printable(victim.Name), bytesize.Format(treeUse), bytesize.Format(p.Cap))}
+		quoteIfOdd(victim.Name), bytesize.Format(treeUse), bytesize.Format(p.Cap))}
 }
 
 func (p *Plan) peakLine(r Result) string {
@@ -62,7 +62,7 @@ func (p *Plan) peakLine(r Result) string {
 		line += fmt.Sprintf(", %.0f%% of %s", 100*float64(r.Peak)/float64(p.Limit), p.limitInWords())
 	}
 	if p.MemoryLimit != "" {
-		line += " (GOMEMLIMIT=" + printable(p.MemoryLimit) + ")"
+		line += " (GOMEMLIMIT=" + quoteIfOdd(p.MemoryLimit) + ")"
 	}
 	return line
 }
@@ -71,9 +71,9 @@ func costLine(r Result) string {
 	var parts []string
 	switch largest := r.Largest; {
 	case largest.Name != "" && (r.PeakIsBound || largest.Peak == 0):
-		parts = append(parts, "largest process "+printable(largest.Name))
+		parts = append(parts, "largest process "+quoteIfOdd(largest.Name))
 	case largest.Name != "":
-		parts = append(parts, "largest process "+printable(largest.Name)+", "+bytesize.Format(largest.Peak))
+		parts = append(parts, "largest process "+quoteIfOdd(largest.Name)+", "+bytesize.Format(largest.Peak))
 	case largest.Peak > 0:
 		parts = append(parts, "largest process "+bytesize.Format(largest.Peak)+", name unseen")
 	}
@@ -107,7 +107,7 @@ func kernelVictims(r Result) string {
 	// A small process that ended at the same time, such as the victim's shell, is no suspect.
 	var names []string
 	for _, suspect := range r.KernelVictims {
-		if name := printable(suspect.Name); suspect.Name != "" && suspect.Peak >= r.Largest.Peak/4 && !slices.Contains(names, name) {
+		if name := quoteIfOdd(suspect.Name); suspect.Name != "" && suspect.Peak >= r.Largest.Peak/4 && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -127,8 +127,8 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(time.Millisecond)
 }
 
-// printable quotes text that could steer a terminal, forge a line, or not be seen at all.
-func printable(text string) string {
+// quoteIfOdd quotes text that could steer a terminal, forge a line, or not be seen at all.
+func quoteIfOdd(text string) string {
 	if text == "" || !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return strconv.Quote(text)
 	}

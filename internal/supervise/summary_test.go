@@ -65,14 +65,14 @@ out of memory: the kernel killed 2 processes in the command's cgroup, probably "
 	}
 }
 
-func FuzzPrintable(f *testing.F) {
+func FuzzQuoteIfOdd(f *testing.F) {
 	for _, seed := range []string{"app", "größe", "\x1b]0;x\a", "\x9b2J", "\u009b", "a\rb", "\u202e", "\xe6\x97"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
-		got := printable(name)
+		got := quoteIfOdd(name)
 		if got != strings.ToValidUTF8(got, "") || strings.ContainsFunc(got, func(r rune) bool { return unicode.In(r, unicode.C) }) {
-			t.Errorf("printable(%q) = %q", name, got)
+			t.Errorf("quoteIfOdd(%q) = %q", name, got)
 		}
 	})
 }

@@ -87,7 +87,7 @@ type StartError struct {
 	Err     error
 }
 
-func (e *StartError) Error() string { return fmt.Sprintf("%s: %v", printable(e.Program), e.Err) }
+func (e *StartError) Error() string { return fmt.Sprintf("%s: %v", quoteIfOdd(e.Program), e.Err) }
 
 func (e *StartError) Unwrap() error { return e.Err }
 

@@ -5,15 +5,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
-// An ink is the parameter of a terminal's escape sequence.
-type ink string
+// An ink is the colour of a stroke.
+type ink = tty.Colour
 
 const (
-	plain  ink = ""
-	bold   ink = "1"
-	faint  ink = "2"
+	plain      = tty.Plain
+	bold       = tty.Bold
+	faint      = tty.Faint
 	red    ink = "1;31"
 	yellow ink = "1;33"
 )
@@ -45,15 +46,12 @@ func (r row) width() (width int) {
 func (r row) paint(width int, colour bool) string {
 	var text strings.Builder
 	for _, s := range r {
-		runes := []rune(report.Safe(s.text))
+		runes := []rune(tty.Safe(s.text))
 		if runes = runes[:min(len(runes), width)]; len(runes) == 0 {
 			continue
 		}
-		if width -= len(runes); colour && s.ink != plain {
-			text.WriteString("\x1b[" + string(s.ink) + "m" + string(runes) + "\x1b[0m")
-		} else {
-			text.WriteString(string(runes))
-		}
+		width -= len(runes)
+		text.WriteString(tty.Style{Colour: colour}.Paint(string(runes), s.ink))
 	}
 	return text.String()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
 	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // A view is how the screen is set.
@@ -81,7 +82,7 @@ func (v *view) head(state State) []row {
 		status = stroke{yellow, "no news since " + clock(&state)}
 	}
 	room := max(v.width-len(status.text)-3, 0)
-	title := row{{bold, fmt.Sprintf(" %-*.*s ", room, room, report.Safe(state.Name))}, status}
+	title := row{{bold, fmt.Sprintf(" %-*.*s ", room, room, tty.Safe(state.Name))}, status}
 
 	now, then := state.last(), state.before(30*time.Second)
 	figures := row{{bold, " " + usage(now)}}
@@ -100,7 +101,7 @@ func (v *view) head(state State) []row {
 func (v *view) notes(state State) (rows []row) {
 	for _, note := range append([]string{state.Problem}, state.Notes...) {
 		if note != "" {
-			rows = append(rows, flow(row{{plain, " "}}, strings.Fields(report.Safe(note)), " ", "33", v.width)...)
+			rows = append(rows, flow(row{{plain, " "}}, strings.Fields(tty.Safe(note)), " ", "33", v.width)...)
 		}
 	}
 	return rows
@@ -133,7 +134,7 @@ func (v *view) legend(state State) (rows []row) {
 func largestOthers(state State) (list []string) {
 	for _, p := range state.Processes {
 		if p.Time == state.Processes[len(state.Processes)-1].Time {
-			list = append(list, report.Safe(p.Name)+" "+bytesize.Format(p.Resident))
+			list = append(list, tty.Safe(p.Name)+" "+bytesize.Format(p.Resident))
 		}
 	}
 	return list

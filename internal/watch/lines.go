@@ -10,6 +10,7 @@ import (
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 // Lines writes a line for each look, until the run ends, opts.Count is reached or ctx is done. A server that does not
@@ -35,7 +36,7 @@ func Lines(ctx context.Context, target Target, out io.Writer, opts Options) erro
 // news returns the lines for what has changed.
 func news(before, now State) string {
 	var text strings.Builder
-	comment := func(line string) { text.WriteString("# " + report.Safe(line) + "\n") }
+	comment := func(line string) { text.WriteString("# " + tty.Safe(line) + "\n") }
 	fresh := !now.Started.Equal(before.Started) || len(before.Samples) == 0
 	if fresh {
 		comment(now.Name)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/internal/htmlpage"
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 	"github.com/headroom/headroom/internal/tune"
 )
 
@@ -41,7 +41,7 @@ type point struct {
 // Page returns the result as a page, with the curve of time against memory.
 func (r Result) Page() (htmlpage.Page, error) {
 	view := map[string]any{
-		"Program": report.Safe(r.Program), "Headline": r.headline(), "Facts": r.facts(), "Notes": r.Notes, "Problem": r.Problem,
+		"Program": tty.Safe(r.Program), "Headline": r.headline(), "Facts": r.facts(), "Notes": r.Notes, "Problem": r.Problem,
 		"Table": r.table(), "TableNote": tableNote, "Gate": r.Gate,
 		"Measure": map[tune.Measure]string{tune.ByTime: "Time", tune.ByCPU: "CPU time", tune.ByLatency: "p99 latency"}[r.Measure],
 	}
@@ -49,7 +49,7 @@ func (r Result) Page() (htmlpage.Page, error) {
 		view["Snippets"] = snippets(r.Recommendation.Setting)
 	}
 	body, err := htmlpage.Render(template.Must(template.New("tune").Funcs(template.FuncMap{"join": strings.Join}).Parse(pageBody)), view)
-	return htmlpage.Page{Title: "headroom tune: " + report.Safe(r.Program), Body: body, Style: pageStyle, Script: pageScript, Data: r.curve()}, err
+	return htmlpage.Page{Title: "headroom tune: " + tty.Safe(r.Program), Body: body, Style: pageStyle, Script: pageScript, Data: r.curve()}, err
 }
 
 func (r Result) curve() curve {

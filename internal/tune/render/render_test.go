@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 	"github.com/headroom/headroom/internal/tune"
 	"github.com/headroom/headroom/internal/tune/render"
 	"github.com/headroom/headroom/internal/tune/trial"
@@ -43,7 +43,7 @@ func search(runner tune.Runner, repeats int, limits ...int64) render.Result {
 }
 
 func ExampleResult_WriteText() {
-	search(fixed{}, 3, 200*mib, 250*mib, 300*mib).WriteText(os.Stdout, report.Style{})
+	search(fixed{}, 3, 200*mib, 250*mib, 300*mib).WriteText(os.Stdout, tty.Style{})
 	// Output:
 	//     Limit  GOMEMLIMIT  GOGC  Outcome   Runs     Peak    Time  Slower     CPU  GCs  In GC
 	//      none           -     -  baseline     5  400 MiB  2.00 s       -  2.00 s   20    10%

@@ -7,34 +7,27 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 )
 
 const labelWidth = len("  Environment  ")
 
-// The parameters of a terminal's escape sequences.
-const (
-	bold  = "1"
-	faint = "2"
-	cyan  = "36"
-)
-
-var rowColours = map[string]string{"chosen": "1;32", "slow": "33", "failed": "31"}
+var rowColours = map[string]tty.Colour{"chosen": "1;32", "slow": "33", "failed": "31"}
 
 // A screen is text being laid out.
 type screen struct {
 	strings.Builder
-	style report.Style
+	style tty.Style
 }
 
 // WriteText writes the result for a person. A problem is the caller's to tell of.
-func (r Result) WriteText(w io.Writer, style report.Style) error {
+func (r Result) WriteText(w io.Writer, style tty.Style) error {
 	if len(r.Runs) == 0 {
 		return nil
 	}
 	s := &screen{style: style}
 	s.table(r.table())
-	s.WriteString("\n" + s.paint(r.headline(), bold) + "\n\n")
+	s.WriteString("\n" + s.style.Paint(r.headline(), tty.Bold) + "\n\n")
 	for _, f := range r.facts() {
 		s.labelled(f.Label, s.wrap(f.Text))
 	}
@@ -65,7 +58,7 @@ func (s *screen) table(t table) {
 			widths[i] = max(widths[i], utf8.RuneCountInString(row.Cells[i]))
 		}
 	}
-	line := func(mark string, cells []string, colour string) {
+	line := func(mark string, cells []string, colour tty.Colour) {
 		for i, cell := range cells {
 			width := widths[i]
 			if t.Columns[i].Left {
@@ -73,9 +66,9 @@ func (s *screen) table(t table) {
 			}
 			cells[i] = fmt.Sprintf("%*s", width, cell)
 		}
-		s.WriteString(s.paint(mark+strings.Join(cells, "  "), colour) + "\n")
+		s.WriteString(s.style.Paint(mark+strings.Join(cells, "  "), colour) + "\n")
 	}
-	line("  ", names, cyan)
+	line("  ", names, tty.Cyan)
 	for _, row := range t.Rows {
 		mark := "  "
 		if row.Kind == "chosen" {
@@ -83,31 +76,16 @@ func (s *screen) table(t table) {
 		}
 		line(mark, row.Cells, rowColours[row.Kind])
 	}
-	s.WriteString("  " + s.paint(tableNote, faint) + "\n")
+	s.WriteString("  " + s.style.Paint(tableNote, tty.Faint) + "\n")
 }
 
 func (s *screen) labelled(label string, lines []string) {
 	for _, line := range lines {
-		s.WriteString("  " + s.paint(label, cyan) + strings.Repeat(" ", labelWidth-2-len(label)) + line + "\n")
+		s.WriteString("  " + s.style.Paint(label, tty.Cyan) + strings.Repeat(" ", labelWidth-2-len(label)) + line + "\n")
 		label = ""
 	}
 }
 
-func (s *screen) wrap(text string) (lines []string) {
-	width := max(cmp.Or(s.style.Width, 100)-labelWidth, 30)
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}
-
-func (s *screen) paint(text, colour string) string {
-	if !s.style.Colour || colour == "" || text == "" {
-		return text
-	}
-	return "\x1b[" + colour + "m" + text + "\x1b[0m"
+func (s *screen) wrap(text string) []string {
+	return tty.Wrap(text, max(cmp.Or(s.style.Width, 100)-labelWidth, 30))
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/report"
+	"github.com/headroom/headroom/internal/tty"
 	"github.com/headroom/headroom/internal/tune"
 )
 
@@ -158,10 +158,10 @@ func (l *errorLog) keep(text []byte) {
 // excerpt returns the lines that best explain a failure, safe for a terminal.
 func (l *errorLog) excerpt() (lines []string) {
 	if l.fatal != "" && !slices.Contains(l.tail, l.fatal) {
-		lines = []string{report.Safe(l.fatal), "..."}
+		lines = []string{tty.Safe(l.fatal), "..."}
 	}
 	for _, line := range l.tail {
-		lines = append(lines, report.Safe(line))
+		lines = append(lines, tty.Safe(line))
 	}
 	return lines
 }

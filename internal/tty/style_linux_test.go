@@ -1,4 +1,4 @@
-package report
+package tty
 
 import (
 	"io"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package report
+package tty
 
 import (
 	"os"
