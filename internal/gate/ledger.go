@@ -24,7 +24,7 @@ type ledger struct {
 	grown          int64 // allocated by Go
 	released, kept tally
 
-	base           int64 // the need that is not owed to a promise; exact bounds move it, where debt.floor follows an estimate
+	base           int64 // the need that is not owed to a promise; debt.floor is that for work of unknown cost
 	seen           int64 // how much of the requests' promises the last collection found
 	peak, lastPeak int64 // the most promised since that collection, and in the cycle before
 

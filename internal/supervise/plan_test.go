@@ -12,6 +12,7 @@ import (
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/environ"
 )
 
 const mib = bytesize.MiB
@@ -27,7 +28,7 @@ func request(t *testing.T, found cgroup.Memory, limit, env string) Request {
 	t.Helper()
 	r := Request{Found: found, Env: strings.Fields(env)}
 	var errs []error
-	if r.Config, errs = config.FromEnv((&Plan{Env: r.Env}).getenv); len(errs) > 0 {
+	if r.Config, errs = config.FromEnv(environ.Getter(r.Env)); len(errs) > 0 {
 		t.Fatal(errs)
 	}
 	if limit != "" {
