@@ -7,24 +7,18 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/procfs"
 )
 
-// A procFS reads the files of many short-lived processes through one buffer. It keeps none open, since a tree can
+// A procReader reads the files of many short-lived processes through one buffer. It keeps none open, since a tree can
 // have more processes than we have descriptors.
-type procFS struct {
+type procReader struct {
 	root   string
 	buffer [8 << 10]byte
 }
 
-// procIsOurs reports whether /proc is mounted and belongs to our PID namespace. In another's, our child's PID would
-// name a stranger.
-func procIsOurs() bool {
-	self, err := os.Readlink("/proc/self")
-	return err == nil && self == strconv.Itoa(os.Getpid())
-}
-
-// read returns the start of a process's file, valid until the next call, or nil if it cannot be read.
-func (p *procFS) read(pid int, name string) []byte {
+// read returns a process's file, valid until the next call, or nil if it cannot be read.
+func (p *procReader) read(pid int, name string) []byte {
 	fd, err := unix.Open(p.root+"/"+strconv.Itoa(pid)+"/"+name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
@@ -34,13 +28,17 @@ func (p *procFS) read(pid int, name string) []byte {
 	if err != nil {
 		return nil
 	}
+	if n == len(p.buffer) { // a long list of groups, which comes before the memory
+		text, _ := os.ReadFile(p.root + "/" + strconv.Itoa(pid) + "/" + name)
+		return text
+	}
 	return p.buffer[:n]
 }
 
-func (p *procFS) stat(pid int) (procStat, bool) { return parseProcStat(p.read(pid, "stat")) }
+func (p *procReader) stat(pid int) (procfs.Stat, bool) { return procfs.ParseStat(p.read(pid, "stat")) }
 
 // pids lists every process, and reports whether the list is whole.
-func (p *procFS) pids(list []int) ([]int, bool) {
+func (p *procReader) pids(list []int) ([]int, bool) {
 	fd, err := unix.Open(p.root, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return list, false
@@ -72,7 +70,7 @@ func (f footprint) total() int64 { return f.held + f.files }
 func (f footprint) plus(g footprint) footprint { return footprint{f.held + g.held, f.files + g.files} }
 
 // resident returns a process's memory with shared pages in full, and the most that it has had. It is cheap.
-func (p *procFS) resident(pid int) (now footprint, peak int64) {
+func (p *procReader) resident(pid int) (now footprint, peak int64) {
 	fields := [...]kernelfile.Field{{Key: "VmHWM"}, {Key: "VmRSS"}, {Key: "RssFile"}}
 	if kernelfile.Scan(p.read(pid, "status"), fields[:]) != nil {
 		return footprint{}, 0
@@ -83,7 +81,7 @@ func (p *procFS) resident(pid int) (now footprint, peak int64) {
 
 // proportional returns a process's memory with each shared page divided among its users, or else whole. It is dear:
 // the kernel walks the page tables.
-func (p *procFS) proportional(pid int, whole footprint) footprint {
+func (p *procReader) proportional(pid int, whole footprint) footprint {
 	fields := [...]kernelfile.Field{{Key: "Pss"}, {Key: "Pss_File"}}
 	if kernelfile.Scan(p.read(pid, "smaps_rollup"), fields[:]) != nil || !fields[0].Found {
 		// Either it is not ours to read, or it has ended, and then its pages now count in full for those it shared with.
