@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -36,7 +36,7 @@ func otherProcesses(group string, s recording.Sample) []recording.Process {
 			found = append(found, recording.Process{Time: s.Time, PID: int64(pid), Resident: resident})
 		}
 	}
-	slices.SortFunc(found, func(a, b recording.Process) int { return cmp.Compare(b.Resident, a.Resident) })
+	sort.Slice(found, func(i, j int) bool { return found[i].Resident > found[j].Resident })
 	found = found[:min(len(found), mostProcessesKept)]
 	for i, p := range found {
 		name, _ := os.ReadFile("/proc/" + strconv.FormatInt(p.PID, 10) + "/comm") // it may have just ended

@@ -6,6 +6,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -94,7 +95,8 @@ func allRecords[T any](fill func([]T) (n int, ok bool)) []T {
 
 func (s *sites) name(kind string, at time.Duration, byStack map[stack]int64) siteList {
 	list := siteList{kind: kind, at: at, amounts: map[string]int64{}}
-	stacks := slices.SortedFunc(maps.Keys(byStack), func(a, b stack) int { return cmp.Compare(byStack[b], byStack[a]) })
+	stacks := slices.Collect(maps.Keys(byStack))
+	sort.Slice(stacks, func(i, j int) bool { return byStack[stacks[i]] > byStack[stacks[j]] })
 	for i, pcs := range stacks {
 		if list.total += byStack[pcs]; i < namedStacks {
 			list.amounts[recording.JoinCalls(tellingCalls(pcs, kind))] += byStack[pcs]
@@ -158,8 +160,8 @@ func (l siteList) largest() []recording.Site {
 	for calls, amount := range l.amounts {
 		all = append(all, recording.Site{Time: l.at, Kind: l.kind, Amount: amount, Before: l.before[calls], Stack: calls})
 	}
-	slices.SortFunc(all, func(a, b recording.Site) int {
-		return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(a.Stack, b.Stack))
+	sort.Slice(all, func(i, j int) bool {
+		return cmp.Or(cmp.Compare(all[j].Amount, all[i].Amount), cmp.Compare(all[i].Stack, all[j].Stack)) < 0
 	})
 	few := 3
 	if l.kind == recording.GoroutineFile {

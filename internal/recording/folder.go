@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 )
@@ -135,6 +136,6 @@ func expendable(runs []Run) []Run {
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r Run) bool {
 		return r.Running || r.Died && (r.Dir == telling.Dir || r.Dir == longest.Dir)
 	})
-	slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(worth(a), worth(b)) })
+	sort.SliceStable(runs, func(i, j int) bool { return worth(runs[i]) < worth(runs[j]) })
 	return runs
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 )
@@ -60,7 +61,7 @@ func Runs(dir string) ([]Run, error) {
 			runs = append(runs, glance(filepath.Join(dir, entry.Name())))
 		}
 	}
-	slices.SortStableFunc(runs, func(a, b Run) int { return a.Ended().Compare(b.Ended()) })
+	sort.SliceStable(runs, func(i, j int) bool { return runs[i].Ended().Before(runs[j].Ended()) })
 	return runs, err
 }
 
