@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs, on Debian, what the rig's QEMU back end needs: the emulator, a
-# static busybox and a kernel. It does nothing when they are there already.
+# Installs, on Debian or Ubuntu, what the rig's QEMU back end needs: the emulator,
+# a static busybox and a kernel. It does nothing when they are there already.
 set -eu
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/headroom-rig
@@ -23,7 +23,9 @@ if [ ! -s "$kernel" ]; then
 	# Unpacked, not installed: the host's own boot must not change.
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
-	package=$(apt-cache depends linux-image-cloud-amd64 | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
+	# Debian's name for a virtual machine's kernel, and then Ubuntu's.
+	package=$(apt-cache depends linux-image-cloud-amd64 linux-image-virtual | sed -n 's/^ *Depends: \(linux-image-[0-9].*\)/\1/p' | head -n 1)
+	[ -n "$package" ] || { echo "apt has no kernel for a virtual machine; name one with HEADROOM_TEST_KERNEL" >&2 && exit 1; }
 	(cd "$work" && apt-get download -qq "$package" && dpkg-deb -x ./*.deb root)
 	mkdir -p "$(dirname "$kernel")"
 	cp "$work"/root/boot/vmlinuz-* "$kernel.new"
