@@ -28,11 +28,13 @@ func account(facts *evidence.Facts) Account {
 			a.Parts = append(a.Parts, Part{name, size})
 		}
 	}
-	if parts, recorded := accountOfRecording(facts); recorded {
-		for _, part := range parts {
-			add(part.Name, part.Bytes)
+	for _, exact := range []func(*evidence.Facts) ([]Part, bool){accountOfRecording, accountOfGovernor} {
+		if parts, ok := exact(facts); ok {
+			for _, part := range parts {
+				add(part.Name, part.Bytes)
+			}
+			return a
 		}
-		return a
 	}
 	u, itemised := usageOf(facts)
 	split := processSplitOf(facts)

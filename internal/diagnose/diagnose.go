@@ -27,7 +27,7 @@ func Diagnose(facts *evidence.Facts) Verdict {
 	for _, rule := range rules {
 		found = append(found, rule(facts)...)
 	}
-	found = weighByRecording(facts, found)
+	found = weighByGovernor(facts, weighByRecording(facts, found))
 	rank(found)
 	causes := slices.Clone(found)
 	for _, fallback := range fallbacks {

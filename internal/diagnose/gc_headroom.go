@@ -150,6 +150,9 @@ func gcAims(facts *evidence.Facts) (aims []gcAim) {
 			aims = append(aims, gcAim{live: live.Value, goal: r.NextGC.Value, at: r.NextGC.At})
 		}
 	}
+	if aim, ok := gcAimOfGovernor(facts); ok && len(aims) == 0 {
+		aims = append(aims, aim)
+	}
 	if n := len(facts.Heaps); n > 0 && len(aims) == 0 {
 		inUse := facts.Heaps[n-1].InUse
 		aims = append(aims, gcAim{live: inUse.Value, goal: int64(growth * float64(inUse.Value)), at: inUse.At, guessed: true})

@@ -89,6 +89,7 @@ func findGCThrash(facts *evidence.Facts) []Finding {
 	for _, series := range runtimeSeries(facts) {
 		keep(gcThrashInReadings(facts, series))
 	}
+	keep(gcThrashInGovernor(facts))
 	if best == nil {
 		return nil
 	}

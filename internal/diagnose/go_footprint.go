@@ -19,6 +19,9 @@ type goFootprint struct {
 
 // goFootprintOf takes the most exact account that the evidence has.
 func goFootprintOf(facts *evidence.Facts, process evidence.Process) (goFootprint, bool) {
+	if g, ok := governorOf(facts); ok {
+		return footprintOfGovernor(g), true
+	}
 	if r, ok := goLargestReading(facts); ok && r.Sys.Known {
 		kept := r.Sys.Value - r.HeapReleased.Value
 		text := "Go holds " + bytesize.Format(kept) + " in all"
@@ -82,6 +85,9 @@ func goLargestReading(facts *evidence.Facts) (largest evidence.RuntimeStats, ok 
 // goResidence returns the latest of what the system says of the Go program, joined from all that describes it.
 // It is not sure if the figures could be another process's.
 func goResidence(facts *evidence.Facts) (process evidence.Process, sure, ok bool) {
+	if g, ok := governorOf(facts); ok {
+		return g.Process(), true, true
+	}
 	all := slices.Clone(facts.Processes)
 	for _, kill := range facts.Kills {
 		all = append(append(all, kill.Tasks...), kill.Victim)

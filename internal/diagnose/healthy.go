@@ -86,7 +86,7 @@ func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
 func healthDenied(facts *evidence.Facts, causes []Finding) bool {
 	_, killed := wasKilled(facts)
 	_, recorded, _ := recordedMoment(facts)
-	return killed || recorded.Short() || len(facts.Fatals) > 0 ||
+	return killed || recorded.Short() || governorIsTroubled(facts) || len(facts.Fatals) > 0 ||
 		slices.ContainsFunc(causes, func(f Finding) bool { return f.Confidence > Low }) ||
 		slices.ContainsFunc(facts.Containers, func(c evidence.Container) bool {
 			return c.Eviction.Text != "" || c.ExitCode.Value == 137 && c.FailedProbe.Text == ""
@@ -212,6 +212,11 @@ func (h *healthReport) system(facts *evidence.Facts) {
 		if use.Known && limit > 0 && use.Value <= limit/10*8 {
 			h.note(use.At, "%s is in use, of %s", bytesize.Format(use.Value), bytesize.Format(limit))
 			h.outside = true
+		}
+	}
+	if g, ok := governorOf(facts); ok {
+		for _, proof := range governorProofs(g) {
+			h.note(proof.At, "%s", proof.Text)
 		}
 	}
 	for _, c := range facts.Cgroups {

@@ -30,6 +30,9 @@ type Facts struct {
 	// The recorder's. Of several runs, only the telling one is kept.
 	Timelines []Timeline
 
+	// The governor's, from its metrics. Of several processes, only the one with least room is kept.
+	Governors []Governor
+
 	// What a person asks about.
 	Questions []Question
 }

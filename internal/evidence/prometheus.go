@@ -11,16 +11,20 @@ import (
 
 func init() { textFormats = append(textFormats, textFormat{"Prometheus text", openPrometheus}) }
 
-const promMaxSeries = 256
+const (
+	promMaxSeries  = 256
+	promMaxSamples = 1024 // of one scrape; only pools have more than one of a name
+)
 
-// A promParser reads the metrics of Go's collector, of the process and of cAdvisor. It goes line by line, since a
-// paste is seldom a whole exposition.
+// A promParser reads the metrics of Go's collector, of the process, of cAdvisor and of headroom. It goes line by line,
+// since a paste is seldom a whole exposition.
 type promParser struct {
-	facts   *Facts
-	series  map[string]*promScrape
-	order   []*promScrape
-	runtime []RuntimeStats
-	cgroups []Cgroup
+	facts     *Facts
+	series    map[string]*promScrape
+	order     []*promScrape
+	runtime   []RuntimeStats
+	cgroups   []Cgroup
+	governors []Governor
 }
 
 // A promScrape is the samples of one process or container, until one of them comes again.
@@ -80,14 +84,22 @@ func (p *promParser) line(l *line) {
 		text = text[1:]
 	}
 	container := bytes.HasPrefix(text, []byte("container_"))
-	if !container && !bytes.HasPrefix(text, []byte("go_")) && !bytes.HasPrefix(text, []byte("process_")) {
+	// A name with dots stands in quotes, before the labels.
+	if bytes.HasPrefix(text, []byte(`{"headroom.`)) {
+		text = text[2:]
+	}
+	ours := bytes.HasPrefix(text, []byte("headroom"))
+	if !container && !ours && !bytes.HasPrefix(text, []byte("go_")) && !bytes.HasPrefix(text, []byte("process_")) {
 		return
 	}
-	end := bytes.IndexAny(text, "{ \t")
+	end := bytes.IndexAny(text, "{ \t\"")
 	if end < 0 || len(text) > 4096 {
 		return
 	}
 	name, known := promNames[string(text[:end])]
+	if ours {
+		name, known = promOurKey(string(text[:end]), string(text[end:]))
+	}
 	if !known {
 		return
 	}
@@ -146,14 +158,21 @@ func (p *promParser) add(labels string, container bool, name string, sample prom
 	if len(s.samples) == 0 {
 		s.Snapshot = from
 	}
-	s.samples[name] = sample
+	if len(s.samples) < promMaxSamples {
+		s.samples[name] = sample
+	}
 }
 
 func (p *promParser) flush(s *promScrape) {
 	if s.container {
 		p.cgroups = readingsAppend(p.cgroups, s.cgroup())
 	} else {
-		p.runtime = readingsAppend(p.runtime, s.stats())
+		stats := s.stats()
+		if g, ok := s.governor(); ok {
+			g.complete(&stats)
+			p.governors = readingsAppend(p.governors, g)
+		}
+		p.runtime = readingsAppend(p.runtime, stats)
 	}
 	clear(s.samples)
 }
@@ -247,6 +266,7 @@ func (p *promParser) end() bool {
 	}
 	p.facts.Runtime = append(p.facts.Runtime, p.runtime...)
 	p.facts.Cgroups = append(p.facts.Cgroups, p.cgroups...)
+	p.facts.Governors = append(p.facts.Governors, p.governors...)
 	for _, r := range p.runtime {
 		if r.VirtualLimit.Value > 0 {
 			p.facts.Limits = append(p.facts.Limits, Limit{r.VirtualLimit.Value, AddressLimit, r.VirtualLimit.At})
