@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/headroom/headroom/bench/internal/target"
+)
+
+const fewestReadings = 5
+
+// A gauge is one figure of a reading, and how far it may rise over the long life.
+type gauge struct {
+	name, unit string
+	decimals   int
+	allowed    float64
+	of         func(reading) float64
+}
+
+var gauges = []gauge{
+	{"live heap", " MiB", 2, 1, func(r reading) float64 { return float64(r.live) / mib }},
+	{"resident memory", " MiB", 1, 8, func(r reading) float64 { return float64(r.resident) / mib }},
+	{"goroutines", "", 0, 2, func(r reading) float64 { return float64(r.goroutines) }},
+	{"descriptors", "", 0, 2, func(r reading) float64 { return float64(r.descriptors) }},
+}
+
+// judge goes by medians, so that one odd probe neither makes a leak nor hides one. The trend finds a steady leak at its
+// full size; early against late finds a step, or a leak that began near the end.
+func (g gauge) judge(h history) target.Verdict {
+	v := target.Verdict{Target: fmt.Sprintf("growth in %s: at most %g%s", g.name, g.allowed, g.unit), Workload: h.name}
+	n := len(h.readings)
+	if n < fewestReadings {
+		v.Figure, v.Status = fmt.Sprintf("only %d probes", n), target.Unmeasured
+		return v
+	}
+	var values, slopes []float64
+	for _, r := range h.readings {
+		var toOthers []float64
+		for _, other := range h.readings {
+			if other.at != r.at {
+				toOthers = append(toOthers, (g.of(other)-g.of(r))/(other.at-r.at).Seconds())
+			}
+		}
+		values, slopes = append(values, g.of(r)), append(slopes, median(toOthers))
+	}
+	ends := max(3, n/8)
+	early, late := median(values[:ends]), median(values[n-ends:])
+	trend := median(slopes) * (h.readings[n-1].at - h.readings[0].at).Seconds()
+	v.Figure = fmt.Sprintf("%.*f early, %.*f late, trend %+.*f%s, over %d probes", g.decimals, early, g.decimals, late, g.decimals, trend, g.unit, n)
+	v.Status = target.MetIf(max(late-early, trend) <= g.allowed)
+	return v
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

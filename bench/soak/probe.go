@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A reading is a server at rest.
+type reading struct {
+	at          time.Duration // since its start
+	live        int64         // the live heap
+	resident    int64         // all that the kernel could not take back from the process
+	goroutines  int64
+	descriptors int64
+}
+
+// settling is how long a high reading has to come down. Go returns free pages slowly, but a leak never goes.
+const settling = 20 * time.Second
+
+// probe measures a server that has no other load until the given time, and takes the least of each figure.
+func (s *server) probe(ctx context.Context, chore func(), until time.Time) (reading, error) {
+	began, least := time.Now(), unread
+	for {
+		r, err := s.read(ctx, chore)
+		if err != nil {
+			return r, err
+		}
+		least = least.lower(r)
+		if time.Now().After(until) && (!risen(s.readings, least) || time.Since(began) > settling) {
+			return least, nil
+		}
+		if err := sleep(ctx, min(time.Second, time.Until(until))); err != nil {
+			return r, err
+		}
+	}
+}
+
+// read repeats chore until three collections have run: one that may have begun too early, and two to empty every
+// sync.Pool. Then it hangs up, and looks.
+func (s *server) read(ctx context.Context, chore func()) (reading, error) {
+	s.last.client.CloseIdleConnections()
+	first, err := s.awaitSample(ctx, "a sample", anySample)
+	if err != nil {
+		return reading{}, err
+	}
+	chores, stop := context.WithCancel(ctx)
+	var working sync.WaitGroup
+	working.Go(func() {
+		for sleep(chores, 2*time.Millisecond) == nil {
+			chore()
+		}
+	})
+	_, err = s.awaitSample(ctx, "three collections", func(now sample) bool { return now.Cycles >= first.Cycles+3 })
+	stop()
+	working.Wait()
+	if err != nil {
+		return reading{}, err
+	}
+	s.last.client.CloseIdleConnections()
+	now, err := s.awaitSample(ctx, "a sample", anySample)
+	if err != nil {
+		return reading{}, err
+	}
+	descriptors, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.last.pid))
+	if err != nil {
+		return reading{}, fmt.Errorf("%w; Docker must run on this machine", err)
+	}
+	return reading{now.Time, now.Live, now.Go + now.Native + now.Unsplit, now.Goroutines, int64(len(descriptors))}, nil
+}
+
+var unread = reading{0, math.MaxInt64, math.MaxInt64, math.MaxInt64, math.MaxInt64}
+
+// lower returns the less of each figure, at the later's time.
+func (r reading) lower(later reading) reading {
+	return reading{
+		later.at, min(r.live, later.live), min(r.resident, later.resident),
+		min(r.goroutines, later.goroutines), min(r.descriptors, later.descriptors),
+	}
+}
+
+// risen reports whether r has used up most of an allowance, over the least of the earlier readings.
+func risen(earlier []reading, r reading) bool {
+	least := unread
+	for _, e := range earlier {
+		least = least.lower(e)
+	}
+	return slices.ContainsFunc(gauges, func(g gauge) bool { return g.of(r)-g.of(least) > g.allowed*3/4 })
+}
+
+func (r reading) String() string {
+	return fmt.Sprintf("live %.2f MiB, resident %.1f MiB, %d goroutines, %d descriptors",
+		float64(r.live)/mib, float64(r.resident)/mib, r.goroutines, r.descriptors)
+}
