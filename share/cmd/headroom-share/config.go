@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/headroom/headroom/internal/cli"
 	"github.com/headroom/headroom/share/internal/web"
 )
 
@@ -24,7 +25,7 @@ func configFromEnvironment() (config web.Config, err error) {
 	}
 	config.Token, err = secretFrom("HEADROOM_SHARE_TOKEN")
 	config.BehindProxy = os.Getenv("PS_BEHIND_PROXY") != ""
-	config.Version = version()
+	config.Version = cli.Version()
 	return config, err
 }
 
