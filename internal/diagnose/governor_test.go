@@ -1,6 +1,7 @@
 package diagnose_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,5 +73,54 @@ func keptScrapes(t *testing.T, way string) string {
 func TestKeptScrapes(t *testing.T) {
 	for _, c := range scrapeCases {
 		t.Run(c.way, func(t *testing.T) { c.check(t, keptScrapes(t, c.way)) })
+	}
+}
+
+func TestOpenTelemetrysScrape(t *testing.T) {
+	text, err := os.ReadFile("../metricset/testdata/otel.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	scrapeCase{kind: diagnose.OffHeap}.check(t, string(text))
+}
+
+// madeScrape writes a scrape under a limit of 32 MiB, from sizes in MiB.
+func madeScrape(pressure int, sizes map[string]float64) string {
+	text := fmt.Sprintf("headroom_governor_observing 0\nheadroom_pressure_level %d\nheadroom_memory_limit_bytes %d\n", pressure, 32<<20)
+	for _, kind := range []string{"go", "native", "others", "tmpfs", "kernel"} {
+		text += fmt.Sprintf("headroom_memory_usage_bytes{kind=%q} %g\n", kind, sizes[kind]*(1<<20))
+	}
+	return text + fmt.Sprintf("headroom_heap_live_bytes %g\nheadroom_pool_memory_usage_bytes %g\n", sizes["live"]*(1<<20), sizes["pool"]*(1<<20))
+}
+
+func TestOneScrapeOfASmallContainer(t *testing.T) {
+	for want, sizes := range map[string]map[string]float64{
+		"heap_growth Find what keeps": {"go": 29, "live": 25},
+		"off_heap Free what C":        {"go": 8, "live": 3, "native": 21},
+		"off_heap Give the pools":     {"go": 8, "live": 3, "native": 21, "pool": 20},
+		"other_process Bound":         {"go": 8, "live": 3, "others": 21},
+		"tmpfs Delete":                {"go": 8, "live": 3, "tmpfs": 21},
+		"kernel_memory ":              {"go": 8, "live": 3, "kernel": 21},
+	} {
+		found := verdictOn(madeScrape(1, sizes)).Findings
+		if len(found) == 0 || found[0].Confidence == diagnose.Low || !strings.HasPrefix(string(found[0].Kind)+" "+found[0].Fix, want) {
+			t.Errorf("want %q, found %+v", want, found)
+		}
+	}
+}
+
+func TestTroubleThatHasPassedIsNotHealth(t *testing.T) {
+	sizes := map[string]float64{"go": 8, "live": 3}
+	calm := madeScrape(0, sizes)
+	for name, text := range map[string]string{
+		"calm":     calm + calm,
+		"pressure": madeScrape(2, sizes) + calm,
+		"refusals": calm + "headroom_work_refused_total 1\n" + calm + "headroom_work_refused_total 9\n",
+		"a kill":   calm + "    Last State:     Terminated\n      Reason:       OOMKilled\n      Exit Code:    137\n",
+	} {
+		found := verdictOn(text).Findings
+		if healthy := slices.ContainsFunc(found, func(f diagnose.Finding) bool { return f.Kind == diagnose.Healthy }); healthy != (name == "calm") {
+			t.Errorf("%s: found %s", name, outline(found))
+		}
 	}
 }

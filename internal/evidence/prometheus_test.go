@@ -36,5 +36,5 @@ func TestPrometheusContainers(t *testing.T) {
 }
 
 func FuzzPrometheus(f *testing.F) {
-	fuzzParser(f, openPrometheus, promRuntimeSample, promContainerSample)
+	fuzzParser(f, openPrometheus, promRuntimeSample, promContainerSample, promGovernorSample)
 }
