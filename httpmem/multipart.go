@@ -77,6 +77,9 @@ func (f *UploadFile) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 
+	if int64(len(p)) > f.left {
+		p = p[:f.left+1] // one byte more shows an excess
+	}
 	n, err := f.content.Read(p)
 	if int64(n) > f.left {
 		n = int(f.left)

@@ -1,0 +1,106 @@
+package httpmem_test
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
+
+	"github.com/headroom/headroom/httpmem"
+)
+
+// segments returns at most the next of its sizes from each read, as a socket would.
+type segments struct {
+	io.Reader
+	sizes []int
+	reads int
+}
+
+func (s *segments) Read(p []byte) (int, error) {
+	s.reads++
+	return s.Reader.Read(p[:min(len(p), s.sizes[s.reads%len(s.sizes)])])
+}
+
+// collectInReadsOf is collectUpload with a buffer of that size. Small reads all go through mime/multipart.
+func collectInReadsOf(size int, body io.Reader) (u uploadResult) {
+	limits := httpmem.UploadLimits{Files: 9, FileBytes: 4 << 20}
+	u.fields, u.err = httpmem.ReadUpload(uploadRequest(uploadType, body), limits, func(f *httpmem.UploadFile) error {
+		var content strings.Builder
+		_, err := io.CopyBuffer(&content, f, make([]byte, size))
+		if err == nil {
+			u.files = append(u.files, f.Name+"="+content.String())
+		}
+		return err
+	})
+	return u
+}
+
+func wantTheParsersAnswer(t interface{ Fatalf(string, ...any) }, body string, sizes []int, lastWithEOF bool) {
+	arriving := func() io.Reader {
+		var r io.Reader = &segments{Reader: strings.NewReader(body), sizes: sizes}
+		if lastWithEOF {
+			r = iotest.DataErrReader(r)
+		}
+		return r
+	}
+	got, want := collectInReadsOf(1<<16, arriving()), collectInReadsOf(1<<10, arriving())
+	if (got.err == nil) != (want.err == nil) || got.err == nil && got.String() != want.String() {
+		t.Fatalf("large reads gave %.300s, and small ones %.300s", got, want)
+	}
+}
+
+func TestLargeReadsGiveWhatSmallOnesDo(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"a", "\r", "\n", "\r\n", "-", "\r\n-", "\r\n--", "\r\n--Bx", "\r\n--B-x", "\n--B\n", "--B\r\n",
+		strings.Repeat("x", 80), strings.Repeat("x", 80), strings.Repeat("x", 4090), strings.Repeat("x", 70_000),
+		"\r\n" + filePartHead("next"), "\r\n" + fieldPartHead("note"),
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		body := filePart("first", strings.Join(rapid.SliceOfN(pieces, 3, 20).Draw(t, "content"), "")) + uploadEnd
+		if rapid.Bool().Draw(t, "LF") {
+			body = strings.ReplaceAll(body, "\r\n", "\n")
+		}
+		body = body[:len(body)-rapid.SampledFrom([]int{0, 0, 0, 1, 2, 3, 5, 8}).Draw(t, "cut")]
+		sizes := rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 3, 7, 81, 4096, 1 << 20}), 1, 5).Draw(t, "segments")
+		wantTheParsersAnswer(t, body, sizes, rapid.Bool().Draw(t, "EOF with data"))
+	})
+}
+
+func TestADelimiterIsFoundWhereverAReadEnds(t *testing.T) {
+	for _, newline := range []string{"\r\n", "\n"} {
+		for length := 300; length < 400; length++ {
+			content := strings.Repeat("x", length)
+			body := strings.ReplaceAll(filePart("a", content)+fieldPart("note", "b")+uploadEnd, "\r\n", newline)
+			got := collectInReadsOf(1<<16, &segments{Reader: strings.NewReader(body), sizes: []int{100}})
+			if want := fmt.Sprintf("%q note=b", []string{"a=" + content}); got.String() != want {
+				t.Fatalf("%d bytes and %q: got %s", length, newline, got)
+			}
+		}
+	}
+}
+
+func TestALargeBufferTakesFewReads(t *testing.T) {
+	noise := make([]byte, 2<<20)
+	rand.NewChaCha8([32]byte{}).Read(noise)
+	for name, content := range map[string]string{"noise": string(noise), "text": strings.Repeat("a line of text\r\n", 130_001)} {
+		body := &segments{Reader: strings.NewReader(filePart("a", content) + uploadEnd), sizes: []int{1 << 20}}
+		got := collectInReadsOf(1<<20, body)
+		if got.err != nil || got.files[0] != "a="+content || body.reads > len(content)/(32<<10) {
+			t.Errorf("%s: %d reads, %v", name, body.reads, got.err)
+		}
+	}
+}
+
+func FuzzLargeReads(f *testing.F) {
+	f.Add("a\r\n--Bx\r\r\n"+fieldPart("a", "b")+uploadEnd, uint8(0), uint8(6), false)
+	f.Add("\r\n--B--", uint8(2), uint8(200), true)
+	f.Fuzz(func(t *testing.T, rest string, first, second uint8, lastWithEOF bool) {
+		if len(rest) < 4<<10 { // how much framing passes depends on where reads end
+			wantTheParsersAnswer(t, filePartHead("a")+strings.Repeat("x", 600)+rest, []int{int(first) + 1, int(second) + 1}, lastWithEOF)
+		}
+	})
+}
