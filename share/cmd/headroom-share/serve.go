@@ -94,7 +94,6 @@ func runServer(ctx context.Context, flags serveFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	defer server.Close()
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --listen or PORT", err)

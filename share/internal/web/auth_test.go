@@ -47,7 +47,6 @@ func TestNewSecretEndsLogins(t *testing.T) {
 	cookie := s.anyone.do("POST", "/api/auth", login).Cookies()[0]
 	for secret, want := range map[string]int{secret: 200, "another": 401} {
 		restarted := must(New(t.Context(), s.store, Config{Secret: secret}))
-		defer restarted.Close()
 		r, w := httptest.NewRequest("GET", "/api/entries", nil), httptest.NewRecorder()
 		r.AddCookie(cookie)
 		restarted.ServeHTTP(w, r)

@@ -62,7 +62,6 @@ func newSite(t *testing.T, changes ...func(*Config)) *site {
 	t.Cleanup(func() {
 		stop()
 		equal(t, "the server's end", <-ended, nil)
-		server.Close()
 		s.store.Close()
 	})
 	s.anyone = client{site: s, http: &http.Client{Transport: &http.Transport{}}}

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headroom/headroom/bufpool"
 	"github.com/headroom/headroom/share/internal/store"
 	"github.com/headroom/headroom/share/internal/web/ration"
 	"github.com/headroom/headroom/share/internal/web/throttle"
@@ -37,7 +36,6 @@ type Server struct {
 	store      *store.Store
 	handler    http.Handler
 	signingKey []byte
-	buffers    *bufpool.Pool
 	logins     *throttle.Throttle
 	unlocks    *throttle.Throttle
 	downloads  ration.Book
@@ -68,12 +66,8 @@ func New(ctx context.Context, st *store.Store, config Config) (*Server, error) {
 	if s.handler, err = s.routes(); err != nil {
 		return nil, err
 	}
-	s.buffers = bufpool.New(bufpool.Options{Budget: bufferBudget})
 	return s, nil
 }
 
 // ServeHTTP answers one request.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
-
-// Close gives the server's buffers back to the system.
-func (s *Server) Close() error { return s.buffers.Close() }

@@ -71,8 +71,6 @@ func (s *Server) receive(r *http.Request, entry store.Entry, expires expiry) (st
 	if err := s.store.CheckRoom(r.Context(), r.ContentLength); err != nil {
 		return entry, err
 	}
-	r, release := s.readingAhead(r)
-	defer release()
 
 	var staged *store.Staged
 	fields, err := httpmem.ReadUpload(r, formLimits, func(file *httpmem.UploadFile) (err error) {
