@@ -114,24 +114,17 @@ func (s *Store) createBlob(t tx, state string) (blob int64, err error) {
 // extendBlob adds a batch to a blob that must end where the batch starts.
 func (s *Store) extendBlob(t tx, blob int64, b batch) error {
 	var size int64
-	if err := t.row("SELECT size FROM blobs WHERE id = ? AND state IN ('staged', 'resumable')", blob).Scan(&size); err != nil {
+	if err := t.scanPrepared(&size, "SELECT size FROM blobs WHERE id = ? AND state IN ('staged', 'resumable')", blob); err != nil {
 		return notFound(err)
 	}
 	if size != b.start {
 		return ErrOffset
 	}
-	if s.writer.insertChunk == nil {
-		stmt, err := t.PrepareContext(context.Background(), "INSERT INTO chunks (blob, start, data) VALUES (?, ?, ?)")
-		if err != nil {
-			return err
-		}
-		s.writer.insertChunk = stmt
-	}
 	for chunk := range slices.Chunk(b.data, chunkSize) {
-		if _, err := s.writer.insertChunk.Exec(blob, size, chunk); err != nil {
+		if err := t.execPrepared("INSERT INTO chunks (blob, start, data) VALUES (?, ?, ?)", blob, size, chunk); err != nil {
 			return err
 		}
 		size += int64(len(chunk))
 	}
-	return t.exec("UPDATE blobs SET size = ?, touched = ? WHERE id = ?", size, s.now(), blob)
+	return t.execPrepared("UPDATE blobs SET size = ?, touched = ? WHERE id = ?", size, s.now(), blob)
 }

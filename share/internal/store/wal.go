@@ -67,7 +67,7 @@ func (w *writer) admit(k kind) error {
 		return err
 	}
 	if !w.log.replicated {
-		err := w.tx.row("SELECT count(*) FROM sqlite_schema WHERE name = '_litestream_seq'").Scan(&w.log.replicated)
+		err := w.tx.scanPrepared(&w.log.replicated, "SELECT count(*) FROM sqlite_schema WHERE name = '_litestream_seq'")
 		if err != nil {
 			return err
 		}

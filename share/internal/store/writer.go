@@ -30,7 +30,37 @@ var (
 var errWait = errors.New("the database is not ready for a write")
 
 // A tx is the writing connection. Its statements are short, and are never interrupted.
-type tx struct{ *sql.Conn }
+type tx struct {
+	*sql.Conn
+	statements map[string]*sql.Stmt
+}
+
+// prepared compiles a query only once, for those that every batch runs. It is not for a PRAGMA, which may act as it is
+// compiled.
+func (t tx) prepared(query string) (stmt *sql.Stmt, err error) {
+	if stmt = t.statements[query]; stmt == nil {
+		if stmt, err = t.PrepareContext(context.Background(), query); err == nil {
+			t.statements[query] = stmt
+		}
+	}
+	return stmt, err
+}
+
+func (t tx) execPrepared(query string, args ...any) error {
+	stmt, err := t.prepared(query)
+	if err == nil {
+		_, err = stmt.Exec(args...)
+	}
+	return err
+}
+
+func (t tx) scanPrepared(into any, query string, args ...any) error {
+	stmt, err := t.prepared(query)
+	if err != nil {
+		return err
+	}
+	return stmt.QueryRow(args...).Scan(into)
+}
 
 func (t tx) exec(query string, args ...any) error {
 	_, err := t.ExecContext(context.Background(), query, args...)
@@ -58,12 +88,11 @@ type writer struct {
 
 	reads readGate
 
-	mu          sync.Mutex
-	tx          tx
-	insertChunk *sql.Stmt
-	synced      bool // the connection's present setting
-	log         walState
-	freeSpace   func() (free int64, known bool)
+	mu        sync.Mutex
+	tx        tx
+	synced    bool // the connection's present setting
+	log       walState
+	freeSpace func() (free int64, known bool)
 }
 
 func openWriter(ctx context.Context, path string, opts Options) (*writer, error) {
@@ -77,7 +106,7 @@ func openWriter(ctx context.Context, path string, opts Options) (*writer, error)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	w := &writer{path: path, opts: opts, db: db, tx: tx{conn}}
+	w := &writer{path: path, opts: opts, db: db, tx: tx{conn, map[string]*sql.Stmt{}}}
 	w.freeSpace = func() (int64, bool) {
 		total, free := diskSpace(path)
 		return free, total > 0
@@ -117,8 +146,8 @@ func (w *writer) close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.log.copying.Wait()
-	if w.insertChunk != nil {
-		_ = w.insertChunk.Close() // a fault would show again when the connection closes
+	for _, stmt := range w.tx.statements {
+		_ = stmt.Close() // a fault would show again when the connection closes
 	}
 	if err := w.tx.Close(); err != nil && !errors.Is(err, sql.ErrConnDone) {
 		return errors.Join(err, w.db.Close())
@@ -178,7 +207,7 @@ func (w *writer) transact(synced bool, do func(tx) error) error {
 		}
 		w.synced = synced
 	}
-	if err := w.tx.exec("BEGIN IMMEDIATE"); err != nil {
+	if err := w.tx.execPrepared("BEGIN IMMEDIATE"); err != nil {
 		return err
 	}
 	committed := false
@@ -190,7 +219,7 @@ func (w *writer) transact(synced bool, do func(tx) error) error {
 	if err := do(w.tx); err != nil {
 		return err
 	}
-	err := w.tx.exec("COMMIT")
+	err := w.tx.execPrepared("COMMIT")
 	committed = err == nil
 	return err
 }
