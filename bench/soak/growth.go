@@ -18,7 +18,7 @@ type gauge struct {
 }
 
 var gauges = []gauge{
-	{"live heap", " MiB", 2, 1, func(r reading) float64 { return float64(r.live) / mib }},
+	{"live heap", " MiB", 1, 4, func(r reading) float64 { return float64(r.live) / mib }},
 	{"resident memory", " MiB", 1, 8, func(r reading) float64 { return float64(r.resident) / mib }},
 	{"goroutines", "", 0, 2, func(r reading) float64 { return float64(r.goroutines) }},
 	{"descriptors", "", 0, 2, func(r reading) float64 { return float64(r.descriptors) }},
@@ -33,7 +33,7 @@ func (g gauge) judge(h history) target.Verdict {
 		v.Figure, v.Status = fmt.Sprintf("only %d probes", n), target.Unmeasured
 		return v
 	}
-	var values, slopes []float64
+	var slopes []float64
 	for _, r := range h.readings {
 		var toOthers []float64
 		for _, other := range h.readings {
@@ -41,14 +41,22 @@ func (g gauge) judge(h history) target.Verdict {
 				toOthers = append(toOthers, (g.of(other)-g.of(r))/(other.at-r.at).Seconds())
 			}
 		}
-		values, slopes = append(values, g.of(r)), append(slopes, median(toOthers))
+		slopes = append(slopes, median(toOthers))
 	}
 	ends := max(3, n/8)
-	early, late := median(values[:ends]), median(values[n-ends:])
+	early, late := g.median(h.readings[:ends]), g.median(h.readings[n-ends:])
 	trend := median(slopes) * (h.readings[n-1].at - h.readings[0].at).Seconds()
 	v.Figure = fmt.Sprintf("%.*f early, %.*f late, trend %+.*f%s, over %d probes", g.decimals, early, g.decimals, late, g.decimals, trend, g.unit, n)
 	v.Status = target.MetIf(max(late-early, trend) <= g.allowed)
 	return v
+}
+
+func (g gauge) median(readings []reading) float64 {
+	var values []float64
+	for _, r := range readings {
+		values = append(values, g.of(r))
+	}
+	return median(values)
 }
 
 func median(values []float64) float64 {

@@ -88,7 +88,7 @@ func TestARunThatProvesNothingMisses(t *testing.T) {
 
 func TestLeaksAreFoundAndOddProbesAreNot(t *testing.T) {
 	leaks := map[string]func(*reading, float64){
-		"live heap":       func(r *reading, part float64) { r.live += int64(part * 1.25 * mib) },
+		"live heap":       func(r *reading, part float64) { r.live += int64(part * 5 * mib) },
 		"resident memory": func(r *reading, part float64) { r.resident += int64(part * 12 * mib) },
 		"goroutines":      func(r *reading, part float64) { r.goroutines += int64(part * 4) },
 		"descriptors":     func(r *reading, part float64) { r.descriptors += int64(part * 4) },

@@ -36,8 +36,8 @@ func prepare(seed uint64, progress io.Writer) (*soak, error) {
 		return &server{tally: newTally(name, progress), limits: limits, recordings: recordings, spec: rig.Spec{
 			Command: slices.Concat([]string{"/server"}, args),
 			Mounts:  map[string]string{"/server": program},
-			Env:     []string{"HEADROOM_DIR=" + recordings},
-			User:    fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), // so that its files and descriptors can be read
+			Env:     []string{"HEADROOM_DIR=" + recordings, "GOMAXPROCS=2"}, // the limits suit that many cores' encoders and caches
+			User:    fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()),         // so that its files and descriptors can be read
 			Shared:  volume.Dir, Limit: limits.usual,
 		}}
 	}

@@ -19,8 +19,9 @@ type reading struct {
 	descriptors int64
 }
 
-// settling is how long a high reading has to come down. Go returns free pages slowly, but a leak never goes.
-const settling = 20 * time.Second
+// settling is how long a high reading has to come down. Go returns free pages slowly, and httpcompress keeps idle
+// encoders for up to a minute, but a leak never goes.
+const settling = 70 * time.Second
 
 // probe measures a server that has no other load until the given time, and takes the least of each figure.
 func (s *server) probe(ctx context.Context, chore func(), until time.Time) (reading, error) {
@@ -31,10 +32,12 @@ func (s *server) probe(ctx context.Context, chore func(), until time.Time) (read
 			return r, err
 		}
 		least = least.lower(r)
-		if time.Now().After(until) && (!risen(s.readings, least) || time.Since(began) > settling) {
+		high := risen(s.readings, least)
+		if time.Now().After(until) && (!high || s.stayedHigh || time.Since(began) > settling) {
+			s.stayedHigh = high
 			return least, nil
 		}
-		if err := sleep(ctx, min(time.Second, time.Until(until))); err != nil {
+		if err := sleep(ctx, time.Second); err != nil {
 			return r, err
 		}
 	}
@@ -83,13 +86,11 @@ func (r reading) lower(later reading) reading {
 	}
 }
 
-// risen reports whether r has used up most of an allowance, over the least of the earlier readings.
+// risen reports whether r has used up most of an allowance, over the first readings.
 func risen(earlier []reading, r reading) bool {
-	least := unread
-	for _, e := range earlier {
-		least = least.lower(e)
-	}
-	return slices.ContainsFunc(gauges, func(g gauge) bool { return g.of(r)-g.of(least) > g.allowed*3/4 })
+	return len(earlier) > 0 && slices.ContainsFunc(gauges, func(g gauge) bool {
+		return g.of(r)-g.median(earlier[:min(3, len(earlier))]) > g.allowed*3/4
+	})
 }
 
 func (r reading) String() string {

@@ -31,10 +31,11 @@ type server struct {
 	recordings string
 	abort      func(error) // ends the soak
 
-	life     atomic.Pointer[life] // nil from a kill until it listens again
-	last     *life
-	readings []reading
-	peak     float64 // the most of a limit that was in use
+	life       atomic.Pointer[life] // nil from a kill until it listens again
+	last       *life
+	readings   []reading
+	stayedHigh bool    // the last probe waited in vain, so the next does not
+	peak       float64 // the most of a limit that was in use
 }
 
 // A life is one process.
