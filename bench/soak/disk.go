@@ -56,4 +56,12 @@ func (d *disk) leaveAlone() (err error) {
 	return err
 }
 
+// allowStart leaves 2 MiB of a full disk, too little for an upload. SQLite cannot start without room for its log's index.
+func (d *disk) allowStart() error {
+	if d.letGo == nil {
+		return nil
+	}
+	return errors.Join(d.leaveAlone(), d.Fill(2*mib))
+}
+
 func (d *disk) free() error { return errors.Join(d.leaveAlone(), d.Free()) }

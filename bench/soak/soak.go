@@ -155,25 +155,21 @@ func (s *soak) resume(ctx context.Context) error {
 	})
 }
 
-// kill strikes under load, looks at what was left, and starts the servers again on the disk as it is.
+// kill strikes under load, looks at what was left, and starts the servers again.
 func (s *soak) kill(ctx context.Context) error {
-	// At its start SQLite empties the log's index and writes it again, and so must get that space back.
-	if err := s.disk.leaveAlone(); err != nil {
-		return err
-	}
-	return s.both(func(sv *server, _ client) error {
-		err := sv.kill()
-		if err == nil {
-			err = sv.openRecording(ctx)
-		}
-		if err == nil && sv == s.share.server {
-			err = s.share.checkDatabase()
-		}
-		if err != nil {
+	err := s.both(func(sv *server, _ client) error {
+		if err := sv.kill(); err != nil {
 			return err
 		}
-		return sv.start(ctx)
+		return sv.openRecording(ctx)
 	})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.share.checkDatabase(), s.disk.allowStart()); err != nil {
+		return err
+	}
+	return s.both(func(sv *server, _ client) error { return sv.start(ctx) })
 }
 
 func (s *soak) audit(ctx context.Context, links bool) error {
