@@ -51,7 +51,9 @@ func measure(ctx context.Context, out io.Writer, backend rig.Backend, subject st
 		for _, r := range e.rows {
 			fmt.Fprintf(os.Stderr, "%s: %s\n", e.title, r.name)
 			series, err := repeat(ctx, backend, runs, rig.Spec{
-				Command: strings.Fields("/subject " + e.args + " " + r.args), Env: strings.Fields(r.env),
+				Command: strings.Fields("/subject " + e.args + " " + r.args),
+				// With two, a busy machine holds up the collector's thread while the program's allocates, and the peaks rise.
+				Env:    strings.Fields("GOMAXPROCS=1 " + r.env),
 				Mounts: map[string]string{"/subject": subject}, Limit: e.limit << 20, Disk: true, Tmpfs: []string{"/tmp"},
 			})
 			if err != nil {

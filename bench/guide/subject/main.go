@@ -96,6 +96,7 @@ func work() {
 		write(*file)
 	}
 	runtime.KeepAlive(sink)
+	runtime.KeepAlive(sum)
 }
 
 // block touches its pages, which would otherwise not be resident.
