@@ -69,9 +69,13 @@ func (s *soak) rounds(ctx context.Context, p plan) error {
 	// Where restarts were slow, the last round is repeated until the long life is half of the run.
 	for i := 0; i < len(p) || time.Since(s.share.last.started) < time.Since(s.began)*55/100; i++ {
 		for _, st := range p[min(i, len(p)-1)] {
+			began := time.Now()
 			due = due.Add(st.length)
 			if err := s.step(ctx, st, due); err != nil {
 				return fmt.Errorf("round %d, %s: %w", i+1, st.event, err)
+			}
+			if took := time.Since(began); took > st.length+5*time.Second {
+				s.say("%s was slow: %v", st.event, took.Round(time.Second))
 			}
 		}
 		share, flags := s.share.snapshot(), s.flags.snapshot()
