@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,6 +34,9 @@ func (res *result) readRuns(text string) error {
 		return err
 	}
 	for _, s := range printed.Series {
+		if len(s.Trials) == 0 {
+			return fmt.Errorf("%s has no run under %s", s.Workload, s.Peer)
+		}
 		for _, t := range s.Trials {
 			r := res.row(s.Workload, s.Peer)
 			r.Limit = s.Limit
