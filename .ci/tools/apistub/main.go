@@ -30,7 +30,7 @@ func main() {
 }
 
 func run(dir string) error {
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedImports | packages.NeedDeps | packages.NeedModule}, "./...")
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedImports | packages.NeedDeps | packages.NeedModule}, "./...")
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func run(dir string) error {
 	}
 	a := api{module: loaded[0].Module.Path, files: map[*types.Package]*file{}}
 	for _, p := range loaded {
-		if p.Name == "main" || strings.Contains(p.PkgPath+"/", "/internal/") {
+		if p.Name == "main" || len(p.GoFiles) == 0 || strings.Contains(p.PkgPath+"/", "/internal/") {
 			continue
 		}
 		a.file(p.Types)
