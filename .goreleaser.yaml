@@ -1,0 +1,44 @@
+# The release archives. docs/install.md says how to make a release.
+version: 2
+project_name: headroom
+dist: dist/release
+
+env:
+  - CGO_ENABLED=0
+
+before:
+  hooks:
+    - .ci/release/completions
+
+# Both are built in the workspace: with the versions that "go test work" runs, not go.mod's old minimums.
+builds:
+  - &build
+    id: headroom
+    binary: headroom
+    main: ./cmd/headroom
+    targets: [linux_amd64, linux_arm64, linux_386, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64, windows_386]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/headroom/headroom/internal/cli.released=v{{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *build
+    id: headroom-share
+    binary: headroom-share
+    main: ./share/cmd/headroom-share
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    wrap_in_directory: true
+    files:
+      - LICENSE
+      - README.md
+      - src: dist/completions/*
+        dst: completions
+
+checksum:
+  name_template: checksums.txt
+
+release:
+  draft: true
