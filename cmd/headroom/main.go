@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 		newAdviseCommand(),
 		newDemoCommand(),
 		newDoctorCommand(),
+		newInstallCommand(),
 		newLimitsCommand(),
 		newLoadCommand(),
 		newRecordCommand(),
