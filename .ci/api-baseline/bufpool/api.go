@@ -36,7 +36,9 @@ func (*Pool) Copy(ctx context.Context, dst io.Writer, src io.Reader) (written in
 func (*Pool) ForProxy() interface {
 	Get() []byte
 	Put([]byte)
-} { panic(0) }
+} {
+	panic(0)
+}
 
 func (*Pool) Get(ctx context.Context, n int) (Buffer, error) { panic(0) }
 

@@ -177,6 +177,10 @@ func (f *file) write(dir string) error {
 		source += "\n" + f.declarations[name]
 	}
 	formatted, err := format.Source([]byte(source))
+	if err == nil {
+		// Once a result's type has been broken into lines, gofmt breaks the body too.
+		formatted, err = format.Source(formatted)
+	}
 	if err != nil {
 		return err
 	}
