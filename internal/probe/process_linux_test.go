@@ -50,6 +50,11 @@ func TestTellsGoFromMmap(t *testing.T) {
 	if p.Go != runtime.Version() {
 		t.Errorf("Go = %q", p.Go)
 	}
+	if runtime.GOARCH == "386" {
+		// Its arenas have no shape to know them by, so nothing may be blamed on either side.
+		await(t, p, "unsplit memory", func(r Reading) bool { return r.Sample.Unsplit > 0 && r.Sample.Go == 0 && r.Sample.Native == 0 })
+		return
+	}
 	const size = 64 * bytesize.MiB
 	before := await(t, p, "Go's arenas", func(r Reading) bool { return r.Sample.Go > 0 }).Sample
 
