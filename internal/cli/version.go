@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 )
 
-// released is set by the linker in a release archive. Go itself stamps no version on a module below the repository's
-// root, such as headroom-share's.
+// released is set by the linker in a release archive. Go's own stamp does not give the repository's tag to a module
+// below its root, such as headroom-share's.
 var released string
 
 // Version names this build: the tag for a release archive or "go install", and the commit for a build from a clone.
