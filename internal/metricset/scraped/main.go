@@ -84,24 +84,26 @@ type node struct {
 }
 
 var (
-	kept      *node
-	keptBytes int
-	garbage   *node
+	kept          [][]byte // in blocks of a MiB
+	list, garbage *node
 )
 
 func keep(size int) {
-	for range size / 64 {
-		kept = &node{next: kept}
+	for range size / mib {
+		block := make([]byte, mib)
+		touch(block)
+		kept = append(kept, block)
 	}
-	keptBytes += size
 }
 
-func keepUpTo(size int) { keep(max(size-keptBytes, 0)) }
+func keepUpTo(size int) { keep(size - len(kept)*mib) }
 
-// thrash needs a GOMEMLIMIT a little above 48 MiB.
+// thrash takes the live heap to 48 MiB, mostly slow to mark, and needs a GOMEMLIMIT a little above that.
 func thrash() {
-	if keptBytes < 48*mib {
-		keepUpTo(48 * mib)
+	if list == nil {
+		for range 36 * mib / 64 {
+			list = &node{next: list}
+		}
 		go func() {
 			for ; ; runtime.Gosched() {
 				for range 1000 {
