@@ -51,6 +51,9 @@ func account(t *testing.T, b block) (ways []string, err error) {
 			if r == nil {
 				return nil, fmt.Errorf("no rule says how to run %q: add one in internal/doctest/commands_test.go", s.command)
 			}
+			if path := missingPath(s.command); path != "" {
+				return nil, fmt.Errorf("there is no %s", path)
+			}
 			ways = append(ways, way)
 		}
 		return ways, nil
@@ -107,6 +110,7 @@ func TestAnUncheckedBlockFails(t *testing.T) {
 		"```\nsome output\n```":                                "no test checks",
 		"- a list\n  ~~~python\n  print()\n  ~~~":              "no test checks",
 		"```sh\nheadroom doctor --pid 4242\nmake install\n```": `"make install"`,
+		"```sh\ndocker build -f deploy/Nothing .\n```":         "no deploy/Nothing",
 		"```console\n$ uptime\n```":                            `"uptime"`,
 		"```go\nheadroom.Stop()\n```":                          "in no example",
 		"```go\ndefer stop()\ndefer release()\n```":            "in no example",

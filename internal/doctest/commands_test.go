@@ -58,6 +58,9 @@ var asWritten = []rule{
 
 	{match: `^CGO_ENABLED=0 go build -o headroom-share `, inClone: true, real: true, makes: "headroom-share",
 		change: []string{`-o `, `-o "$$SCRATCH"/`}},
+	{match: `^CGO_ENABLED=0 GOOS=linux go build \./(share/)?cmd/[\w-]+$`, inClone: true, real: true, makes: "headroom*",
+		change: []string{`go build `, `go build -o "$$SCRATCH"/ `}},
+	{match: `^export PS_SHARED_SECRET='[^']+'$`},
 	{match: `^PS_SHARED_SECRET=.* \./headroom-share .*--listen `, real: true, endless: true, prints: shareIsUp},
 	{match: `^headroom-share import `, needs: picoShareDatabase, real: true, prints: `verified: 2`},
 	{match: `^headroom-share --db \S+ --listen `, needs: shareInstalled, real: true, endless: true, prints: shareIsUp},
@@ -94,13 +97,20 @@ var notRun = []rule{
 	// A benchmark takes from minutes to hours. Its command is built, and parses the flags.
 	{match: `^go run \./(share/internal/)?bench\b`, inClone: true, real: true, change: []string{`^([^#]*).*`, `$1 -help`}},
 
-	// It would publish a release. The shell parses it.
+	// These would change a cluster, the machine or its Docker. The tests in deploy use the files that they name.
+	{match: `^(kubectl patch|docker build|docker compose|sudo) `, change: onlyParsed},
+
+	// It needs the network. Its version must be the one that CI builds.
+	{match: `go install \S+/litestream@`, inClone: true, change: []string{`.*@(\S+).*`, `grep -qF '"$1"' share/internal/litestream/litestream.go`}},
+
+	// It would publish a release.
 	{match: `^git tag `, change: onlyParsed},
 
 	// These install packages, take many minutes or publish; all but the fuzzing are CI itself. The shell parses each script.
 	{match: `^(sh \S+/install\.sh|\.ci/\w+)`, inClone: true, change: []string{`(?:sh )?(\S+/install\.sh|\.ci/\w+)`, `bash -n $1`}},
 }
 
+// onlyParsed has the shell read a command, and not run it.
 var onlyParsed = []string{`(?s).+`, "bash -n <<'END'\n$0\nEND"}
 
 const allSucceeded = `Errors +none`

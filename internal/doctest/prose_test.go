@@ -9,7 +9,7 @@ import (
 )
 
 // The flags of other programs, which the prose names without their program.
-var othersFlags = []string{"--stop-timeout", "--timestamps", "--memory", "--memory-swap"}
+var othersFlags = []string{"--stop-timeout", "--timestamps", "--memory", "--memory-swap", "--target", "--local"}
 
 func TestTheFlagsInProseExist(t *testing.T) {
 	flags := commandFlags(t)
@@ -44,14 +44,22 @@ func TestTheFlagsInProseExist(t *testing.T) {
 	}
 }
 
+// missingPath returns the first path of the repository that text names in vain. A module's page may name its own.
+func missingPath(text string) string {
+	for _, path := range all(`(?:^| )(?:\./)?((?:\.ci|bench|cmd|deploy|docs|internal|share)/[\w./-]*\w)`, text) {
+		if !exists(path) && !exists("bench/"+path) && !exists("share/"+path) {
+			return path
+		}
+	}
+	return ""
+}
+
 func TestTheGoCommandsInProseNameRealPackagesAndFlags(t *testing.T) {
 	for _, p := range manual(t) {
 		p.find(codeSpan, func(place string, groups []string) {
 			span := squeeze(groups[1])
-			for _, path := range all(`(?:^| )(?:\./)?((?:\.ci|bench|cmd|deploy|docs|internal|share)/[\w./-]*\w)`, span) {
-				if !exists(path) && !exists("bench/"+path) && !exists("share/"+path) {
-					t.Errorf("%s: there is no %s", place, path)
-				}
+			if path := missingPath(span); path != "" {
+				t.Errorf("%s: there is no %s", place, path)
 			}
 			for _, dir := range all(`^go run \./((?:share/internal/)?bench\S*)`, span) {
 				for _, flag := range all(` -([\w-]+)`, span) {
