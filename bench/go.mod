@@ -7,6 +7,7 @@ require (
 	github.com/mattn/go-sqlite3 v1.14.55
 	github.com/headroom/headroom v0.0.0
 	go.etcd.io/bbolt v1.4.3
+	modernc.org/sqlite v1.64.0
 )
 
 require (
@@ -23,7 +24,6 @@ require (
 	modernc.org/libc v1.80.1 // indirect
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.12.1 // indirect
-	modernc.org/sqlite v1.64.0 // indirect
 )
 
 require (
