@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// pageSize is what SQLite writes in one system call, and those calls are half of an upload's cost. Twice this is
+	// pageSize is what SQLite writes in one system call, and those calls are a third of an upload's CPU. Twice this is
 	// little faster, and doubles what every small write sends to a replica.
 	pageSize = 32 << 10
 	// chunkSize, with a row's header, just fills two pages.
