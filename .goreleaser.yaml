@@ -34,6 +34,12 @@ archives:
     files:
       - LICENSE
       - README.md
+      - deploy/Dockerfile
+      - deploy/share/*
+      - deploy/kubernetes/*
+      - deploy/systemd/*
+      - deploy/prometheus/alerts.yml
+      - deploy/grafana/*
       - src: dist/completions/*
         dst: completions
 

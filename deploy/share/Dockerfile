@@ -11,7 +11,8 @@ FROM scratch AS share
 COPY headroom-share /usr/local/bin/
 # A new named volume takes its owner from the folder that it is mounted over.
 COPY --from=folder --chown=65532:65532 /empty /data
-ENV PATH=/usr/local/bin
+# There is no /tmp, and SQLite sorts a long history of downloads in a file.
+ENV PATH=/usr/local/bin SQLITE_TMPDIR=/data
 USER 65532:65532
 EXPOSE 4001
 ENTRYPOINT ["headroom-share"]

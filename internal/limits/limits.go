@@ -18,7 +18,7 @@ import (
 // ErrNoLimit means that the system tells of no limit and the user gave none.
 var ErrNoLimit = errors.New("this system tells of no memory limit; give one as a size in HEADROOM_LIMIT")
 
-// A Report is the command's result. Its JSON form is a contract, which docs/limits.md describes.
+// A Report is the command's result. Its JSON form is a contract, which docs/reference.md describes.
 type Report struct {
 	Limit    int64    `json:"limit_bytes"`
 	Source   string   `json:"source"`

@@ -10,7 +10,7 @@ import (
 	"github.com/headroom/headroom/internal/tune/trial"
 )
 
-// A Document is the JSON of a result. docs/tune.md describes it. A figure that is not known is null.
+// A Document is the JSON of a result. docs/reference.md describes it. A figure that is not known is null.
 type Document struct {
 	Runs           []Run           `json:"runs"`
 	Recommendation *Recommendation `json:"recommendation"`
