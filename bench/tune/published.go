@@ -132,13 +132,13 @@ func (s stage) sweepRows(ctx context.Context, unlimited, limited peer.Peer, rows
 	return swept, nil
 }
 
-// runsTold returns the runs that were told of that limit. Rounding may tell a governor of one MiB less.
+// runsTold returns the runs that were told of that limit.
 func runsTold(doc render.Document, limit int64) (trials []trial.Trial) {
 	seconds := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 	for _, r := range doc.Runs {
 		told, _ := bytesize.Parse(r.Env["GOMEMLIMIT"] + r.Env["HEADROOM_LIMIT"]) // 0 for the baseline.
 		switch {
-		case told > limit || told < limit-bytesize.MiB || r.Phase == tune.WarmUp:
+		case told != limit || r.Phase == tune.WarmUp:
 		case r.Outcome != tune.Finished || r.Collections == nil:
 			trials = append(trials, trial.Trial{Outcome: trial.Failed, Detail: fmt.Sprint(r.Outcome)})
 		default:

@@ -37,6 +37,9 @@ func (s *search) listed() (settings []Setting) {
 	for _, limit := range slices.Backward(slices.Compact(slices.Sorted(slices.Values(s.Limits)))) {
 		for _, gogc := range s.gogcs() {
 			setting := Setting{limit, s.knobs(softFor(limit), gogc)}
+			if s.governed {
+				setting.Soft = int64(float64(limit) * softShare) // not rounded, so that it is told the very size
+			}
 			if s.SoftLimits {
 				if setting.Limit = 0; !s.governed {
 					setting.Soft = limit

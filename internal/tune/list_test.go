@@ -23,6 +23,15 @@ func TestAListTakesTurnsAndDropsWhatFailed(t *testing.T) {
 	}
 }
 
+func TestAGovernorIsToldTheVerySizeOfAList(t *testing.T) {
+	opts := tune.DefaultOptions()
+	opts.Limits, opts.Confirm = []int64{611 * mib}, tune.NoConfirmation
+	report, _ := mustRecommend(t, newMachine(programs["governed"], 0.005, 1), opts)
+	if last := report.Runs[len(report.Runs)-1]; last.Env()["HEADROOM_LIMIT"] != "611MiB" {
+		t.Errorf("ran %v", last.Setting)
+	}
+}
+
 func TestThrashingIsStopped(t *testing.T) {
 	opts := tune.DefaultOptions()
 	opts.Limits, opts.GOGC, opts.StopAfter = []int64{240 * mib, 500 * mib}, []int{100}, 1.7
