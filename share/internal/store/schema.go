@@ -46,6 +46,8 @@ func identify(ctx context.Context, path string) error {
 		return errors.New("it is not a SQLite database: give --db another file")
 	case hasCode(err, sqlite3.SQLITE_CORRUPT):
 		return fmt.Errorf("%w: restore it from a replica or a backup", err)
+	case outOfSpace(err):
+		return err
 	case err != nil:
 		return fmt.Errorf("%w: --db must name a file that this user can read and write", err)
 	case id == applicationID:

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"modernc.org/sqlite"
@@ -41,7 +42,7 @@ func (s *Store) CheckRoom(ctx context.Context, size int64) error {
 // outOfSpace reports whether err is a write that did not fit. SQLite calls only ENOSPC full: a quota, a limit on file
 // size or an index that cannot grow comes as an I/O error.
 func outOfSpace(err error) bool {
-	if e, ok := err.(*sqlite.Error); ok {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		return e.Code() == sqlite3.SQLITE_FULL || e.Code() == sqlite3.SQLITE_IOERR_WRITE || e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE
 	}
 	return false

@@ -90,6 +90,18 @@ func TestRealFullDisk(t *testing.T) {
 			})
 		})
 	}
+	t.Run("at a start", func(t *testing.T) {
+		used := filepath.Join(dir, "used.db")
+		check(t, open(t, used, Options{}).Close())
+		if os.WriteFile(filepath.Join(dir, "other"), make([]byte, 64<<20), 0o600) == nil {
+			t.Fatal("the disk did not fill")
+		}
+		for _, path := range []string{used, filepath.Join(dir, "new.db")} {
+			if _, err := Open(t.Context(), path, Options{}); err == nil || !strings.Contains(err.Error(), "the disk is full") {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	})
 }
 
 // withLibraries adds the host's C library, which a test binary may be linked to.

@@ -71,6 +71,9 @@ func Open(ctx context.Context, path string, opts Options) (*Store, error) {
 	}
 	if err := s.open(ctx, path); err != nil {
 		_ = s.Close() // the first error is the one to tell
+		if outOfSpace(err) {
+			err = fmt.Errorf("the disk is full, and a start needs a few MiB: free them, or enlarge the disk (%w)", err)
+		}
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
 	return s, nil
