@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"net/http"
 	"runtime"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/inflight/internal/offer"
+	"github.com/headroom/headroom/bench/internal/flagapi"
 	"github.com/headroom/headroom/bench/internal/meter"
 )
 
@@ -31,44 +31,12 @@ var flagAPI = Workload{
 	Drive:   evaluateFlags, run: serveFlags,
 }
 
-type flagQuery struct {
-	ID        int               `json:"requestId"`
-	Namespace string            `json:"namespaceKey"`
-	Flag      string            `json:"flagKey"`
-	Entity    string            `json:"entityId"`
-	Context   map[string]string `json:"context"`
-}
-
-type flagAnswer struct {
-	ID       int      `json:"requestId"`
-	Flag     string   `json:"flagKey"`
-	Entity   string   `json:"entityId"`
-	Match    bool     `json:"match"`
-	Segments []string `json:"segmentKeys"`
-	Reason   string   `json:"reason"`
-	Variant  string   `json:"variantKey"`
-}
-
-func (q flagQuery) evaluate() flagAnswer {
-	a := flagAnswer{ID: q.ID, Flag: q.Flag, Entity: q.Entity, Reason: "DEFAULT_EVALUATION_REASON", Variant: "control"}
-	if q.Context["plan"] == "pro" && crc32.ChecksumIEEE([]byte(q.Flag+q.Entity))%100 < 50 {
-		a.Match, a.Segments, a.Reason, a.Variant = true, []string{"paying-customers"}, "MATCH_EVALUATION_REASON", "treatment"
-	}
-	return a
-}
-
 // serveFlags counts from the start, so a pool pays for filling itself.
 func serveFlags(p *process) error {
 	var requests atomic.Int64
 	handler, err := p.compressed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
-		var q flagQuery
-		if err := json.NewDecoder(r.Body).Decode(&q); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		json.NewEncoder(w).Encode(q.evaluate()) // the client checks what arrives
+		flagapi.ServeQuery(w, r)
 	}))
 	if err != nil {
 		return err
@@ -104,13 +72,10 @@ func evaluateFlags(ctx context.Context, c *Client) (meter.Figures, error) {
 }
 
 func evaluateFlag(ctx context.Context, c *Client, i int, unzip *gzip.Reader) error {
-	q := flagQuery{
-		ID: i, Namespace: "production", Flag: fmt.Sprint("checkout-redesign-", i%20), Entity: fmt.Sprintf("user-%08d", i*7919%1_000_000),
-		Context: map[string]string{"plan": []string{"free", "pro"}[i%2], "region": "eu-west"},
-	}
+	q := flagapi.NewQuery(i)
 	// Neither can fail, for these types.
 	query, _ := json.Marshal(q)
-	want, _ := json.Marshal(q.evaluate())
+	want, _ := json.Marshal(q.Evaluate())
 	res, err := c.do(ctx, "/evaluate", acceptGzip, bytes.NewReader(query))
 	if err != nil {
 		return err
