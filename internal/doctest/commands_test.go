@@ -31,6 +31,7 @@ var asWritten = []rule{
 
 	{match: `^headroom limits --root `, inClone: true},
 	{match: `^(go run \./cmd/)?headroom run --limit \S+ -- gofmt `, inClone: true, prints: `peak .* of the 64 MiB limit`, varies: `(; CPU [^;]*).*`},
+	{match: `^headroom run -- \./app$`, prints: `headroom: peak `},
 	{match: `^headroom run --record .* -- \./server$`, needs: serverPorts, endless: true, prints: `serving`, makes: "var/lib/headroom/run-*/timeline.txt"},
 	{match: `^headroom run -- go test `, needs: limitOf256MiB, real: true, varies: `(of the ).*( \(GOMEMLIMIT)`},
 	{match: `^headroom record --dir `, needs: runningServer, endless: true, makes: "var/lib/headroom/run-*/timeline.txt"},
