@@ -80,7 +80,9 @@ func (b *uploadBody) Read(p []byte) (int, error) {
 }
 
 func (b *uploadBody) remember(read []byte) {
-	keep := len(b.closing) + 64 // blanks may follow a delimiter
+	// Blanks may follow a delimiter. And after a line that only looks like one, the parser may hold as much again:
+	// directContent must still see that line.
+	keep := 2*len(b.closing) + 64
 	b.tail = append(b.tail, read[max(0, len(read)-keep):]...)
 	b.tail = b.tail[:copy(b.tail, b.tail[max(0, len(b.tail)-keep):])]
 }

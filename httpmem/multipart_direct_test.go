@@ -104,3 +104,27 @@ func FuzzLargeReads(f *testing.F) {
 		}
 	})
 }
+
+// The parser passes on a line that only looks like a delimiter, and keeps what follows it for the next read.
+func TestContentStaysInOrderAfterALookalikeOfALongBoundary(t *testing.T) {
+	for _, length := range []int{1, 60, 70, 256} {
+		boundary := strings.Repeat("B", length)
+		head := strings.Replace(filePartHead("a"), "B", boundary, 1)
+		for _, lookalike := range []string{"text\r\n--" + boundary, "text\r\n--" + boundary + "-", "--" + boundary} {
+			for after := 1; after < length+10; after++ {
+				second, third := strings.Repeat("2", after), strings.Repeat("3", 600)
+				body := io.MultiReader(strings.NewReader(head+lookalike), strings.NewReader(second), strings.NewReader(third),
+					strings.NewReader("\r\n--"+boundary+"--\r\n"))
+				var got strings.Builder
+				_, err := httpmem.ReadUpload(uploadRequest("multipart/form-data; boundary="+boundary, body), httpmem.UploadLimits{},
+					func(f *httpmem.UploadFile) error {
+						_, err := io.Copy(&got, f)
+						return err
+					})
+				if err != nil || got.String() != lookalike+second+third {
+					t.Fatalf("a boundary of %d bytes, then a read of %d: got %q, %v", length, after, got.String(), err)
+				}
+			}
+		}
+	}
+}
