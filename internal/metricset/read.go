@@ -16,7 +16,11 @@ import (
 type Observer func(m *Metric, value float64, labels ...string)
 
 // A Reader reads the process's governor and some pools. It is safe for concurrent use.
-type Reader struct{ pools map[string]*bufpool.Pool }
+type Reader struct {
+	current func() headroom.State
+	totals  *totals
+	pools   map[string]*bufpool.Pool
+}
 
 // NewReader refuses a pool that would spoil a whole scrape later on.
 func NewReader(pools map[string]*bufpool.Pool) (Reader, error) {
@@ -28,12 +32,12 @@ func NewReader(pools map[string]*bufpool.Pool) (Reader, error) {
 			return Reader{}, fmt.Errorf("the pool %q is nil: make it with bufpool.New first", name)
 		}
 	}
-	return Reader{maps.Clone(pools)}, nil
+	return Reader{headroom.Current, new(totals), maps.Clone(pools)}, nil
 }
 
 // Read gives every figure that is known now. One that is not is left out, since a zero would be believed.
 func (r Reader) Read(observe Observer) {
-	observe.state(headroom.Current(), runtime.GOOS == "linux")
+	observe.state(r.totals.read(r.current), runtime.GOOS == "linux")
 	for name, pool := range r.pools {
 		observe.pool(name, pool.Stats())
 	}
