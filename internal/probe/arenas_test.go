@@ -8,6 +8,7 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/cgroupfs"
 	"github.com/headroom/headroom/internal/procfs"
+	"github.com/headroom/headroom/internal/procmem"
 )
 
 func mapping(addresses, permissions, name string, mebibytes int) string {
@@ -50,9 +51,9 @@ func FuzzKernelFiles(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		a, _ := readArenas(strings.NewReader(text))
 		id, _ := procfs.ParseStat([]byte(text))
-		memory, _ := parseFootprint([]byte(text))
+		memory, _ := procmem.ParseStatus([]byte(text))
 		cgroupfs.ParseMembership(text)
-		if min(a.resident, a.others, a.writable, a.native(), id.Started, memory.anonymous) < 0 {
+		if min(a.resident, a.others, a.writable, a.native(), id.Started, memory.Anonymous) < 0 {
 			t.Errorf("a negative figure: %+v %+v %+v", a, id, memory)
 		}
 	})

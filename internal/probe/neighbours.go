@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/procfs"
+	"github.com/headroom/headroom/internal/procmem"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -39,18 +40,18 @@ func (n *neighbours) update(subject int, list func() []int) {
 			continue
 		}
 		id, known := n.proc.Stat(pid)
-		memory, ok := parseFootprint(n.proc.Read(pid, "status"))
+		memory, ok := procmem.ParseStatus(n.proc.Read(pid, "status"))
 		if !known || !ok {
 			continue
 		}
 		// Between vfork and exec, which is how Go starts a program, the kernel shows the parent's memory for both.
 		if id.ForkedOnly {
-			if parent, _ := parseFootprint(n.proc.Read(id.Parent, "status")); memory.resident-memory.anonymous == parent.resident-parent.anonymous {
+			if parent, _ := procmem.ParseStatus(n.proc.Read(id.Parent, "status")); memory.Resident-memory.Anonymous == parent.Resident-parent.Anonymous {
 				continue
 			}
 		}
-		n.total += memory.anonymous
-		n.largest = append(n.largest, recording.Process{PID: int64(pid), Name: id.Name, Resident: memory.resident})
+		n.total += memory.Anonymous
+		n.largest = append(n.largest, recording.Process{PID: int64(pid), Name: id.Name, Resident: memory.Resident})
 	}
 	slices.SortFunc(n.largest, func(a, b recording.Process) int { return cmp.Compare(b.Resident, a.Resident) })
 	n.largest = n.largest[:min(len(n.largest), maxNeighbours)]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/procfs"
+	"github.com/headroom/headroom/internal/procmem"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -104,7 +105,7 @@ func (p *Process) identify() {
 func (p *Process) Read() (Reading, error) {
 	// The group is read on either side of the process, so that the process's own growth or exit is not taken for another's.
 	s, limited := p.readGroup()
-	own, measured := parseFootprint(p.proc.Read(p.PID, "status"))
+	own, measured := procmem.ParseStatus(p.proc.Read(p.PID, "status"))
 	if later, _ := p.readGroup(); later.Others < s.Others {
 		s = later
 	}
@@ -123,17 +124,17 @@ func (p *Process) Read() (Reading, error) {
 
 	if limited && (p.Limit == 0 || p.Limit >= s.Limit) {
 		p.others.update(p.PID, p.group.members)
-		s.Others = max(s.Others-own.anonymous, 0)
+		s.Others = max(s.Others-own.Anonymous, 0)
 	} else {
 		p.others.update(p.PID, func() []int { return p.others.family(p.PID) })
-		s = recording.Sample{Limit: p.Limit, Others: p.others.total, Tmpfs: own.shared}
+		s = recording.Sample{Limit: p.Limit, Others: p.others.total, Tmpfs: own.Shared}
 	}
-	s.Resident, s.Swap = own.resident, own.swap
+	s.Resident, s.Swap = own.Resident, own.Swap
 	s.Kills, _ = p.Kills()
-	if native, isGo := p.split.update(p.proc.Path(p.PID, "smaps"), own.anonymous); isGo {
-		s.Go, s.Native = own.anonymous-native, native
+	if native, isGo := p.split.update(p.proc.Path(p.PID, "smaps"), own.Anonymous); isGo {
+		s.Go, s.Native = own.Anonymous-native, native
 	} else {
-		s.Unsplit = own.anonymous
+		s.Unsplit = own.Anonymous
 	}
 	return Reading{Sample: s, Processes: slices.Clone(p.others.largest), CPU: id.CPU}, nil
 }

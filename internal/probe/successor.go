@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/procfs"
+	"github.com/headroom/headroom/internal/procmem"
 )
 
 // kinOf sums up what a restarted process has in common with the one before: its name and its arguments. Anyone may read
@@ -75,7 +76,7 @@ func FindProcess(name string) (*Process, error) {
 	for _, pid := range proc.PIDs() {
 		id, ok := proc.Stat(pid)
 		if ok && !id.Dead && id.Name == name[:min(len(name), longestName)] && pid != os.Getpid() && (found == 0 || id.Started < first.Started) {
-			if _, alive := parseFootprint(proc.Read(pid, "status")); alive {
+			if _, alive := procmem.ParseStatus(proc.Read(pid, "status")); alive {
 				found, first = pid, id
 			}
 		}
