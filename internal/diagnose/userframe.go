@@ -112,8 +112,13 @@ func frameName(frame *evidence.Frame) string {
 	if frame == nil {
 		return "an unknown function"
 	}
-	path, _, _ := strings.Cut(frame.Function, "[")
-	return frame.Function[strings.LastIndexByte(path, '/')+1:]
+	return ShortFunction(frame.Function)
+}
+
+// ShortFunction drops the package's folders from a function's name. Type arguments may have slashes of their own.
+func ShortFunction(name string) string {
+	path, _, _ := strings.Cut(name, "[")
+	return name[strings.LastIndexByte(path, '/')+1:]
 }
 
 // frameAny reports whether the name of any call in the stack contains any of the parts.

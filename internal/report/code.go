@@ -95,7 +95,7 @@ func codeAt(file string, at evidence.Frame) string {
 // declares reports whether the runtime could call code in d by that name. A closure is named after each function
 // that it was inlined into, as in main.main.Setup.func1, so any part of the name will do.
 func declares(d ast.Decl, pkg, function string) bool {
-	parts := strings.FieldsFunc(shortFunction(function), func(r rune) bool { return strings.ContainsRune(".(*)[]-", r) })
+	parts := strings.FieldsFunc(diagnose.ShortFunction(function), func(r rune) bool { return strings.ContainsRune(".(*)[]-", r) })
 	if len(parts) < 2 || pkg == "main" && parts[0] != "main" {
 		return false
 	}

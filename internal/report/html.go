@@ -55,7 +55,7 @@ func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	v.Kins, v.Problems = kinsOf(d.Sources, v.Folder), d.problems()
 	v.Kins = v.Kins[:min(len(v.Kins), 4*mostSources)]
 	layout, err := template.New("report").Funcs(template.FuncMap{
-		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": shortFunction,
+		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": diagnose.ShortFunction,
 		"code": d.codeOf, "undecided": func() string { return undecided },
 		"isCode": isCode,
 		"local":  func(source string) string { return strings.TrimPrefix(source, v.Folder) },

@@ -56,7 +56,7 @@ func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
 			p.row(span{text: at.Function, colour: tty.Bold, whole: true})
 		} else {
 			p.row(span{text: place(at.File, at.Line) + ",", colour: tty.Bold, whole: true},
-				span{text: "in " + shortFunction(at.Function), whole: true})
+				span{text: "in " + diagnose.ShortFunction(at.Function), whole: true})
 		}
 		if code != "" {
 			p.row(span{text: fmt.Sprintf("%d |  %s", at.Line, code), whole: true})
@@ -96,12 +96,6 @@ func place(file string, line int) string {
 		return file
 	}
 	return fmt.Sprintf("%s:%d", file, line)
-}
-
-// shortFunction drops the package's folders, which the file shows. Type arguments may have slashes of their own.
-func shortFunction(name string) string {
-	path, _, _ := strings.Cut(name, "[")
-	return name[strings.LastIndex(path, "/")+1:]
 }
 
 func (p *page) account(account diagnose.Account) {
