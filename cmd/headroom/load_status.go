@@ -5,8 +5,6 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/term"
-
 	"github.com/headroom/headroom/internal/tty"
 )
 
@@ -17,7 +15,7 @@ type statusLine struct {
 }
 
 func newStatusLine(w io.Writer) statusLine {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !tty.TakesEscapes(w, os.Getenv) {
 		return statusLine{out: io.Discard}
 	}
 	return statusLine{w, tty.StyleFor(w, os.Getenv).Width}

@@ -154,7 +154,7 @@ func (f *tuneFlags) withProgress(program *trial.Program, stderr io.Writer) tune.
 		return program
 	}
 	progress := &render.Progress{Runner: program, Out: stderr}
-	if !f.showOutput && os.Getenv("TERM") != "dumb" {
+	if !f.showOutput && tty.TakesEscapes(stderr, os.Getenv) {
 		progress.Width = tty.StyleFor(stderr, os.Getenv).Width
 	}
 	if program.Server == nil {

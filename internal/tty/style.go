@@ -17,8 +17,17 @@ func StyleFor(w io.Writer, getenv func(string) string) Style {
 	if !ok {
 		return Style{}
 	}
-	width, ok := terminalWidth(f)
-	return Style{Width: min(width, 120), Colour: ok && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb"}
+	width, _ := terminalWidth(f)
+	return Style{Width: min(width, 120), Colour: TakesEscapes(w, getenv) && getenv("NO_COLOR") == ""}
+}
+
+// TakesEscapes reports whether w is a terminal that obeys escape sequences, so that a line can be drawn again.
+func TakesEscapes(w io.Writer, getenv func(string) string) bool {
+	f, ok := w.(*os.File)
+	if ok {
+		_, ok = terminalWidth(f)
+	}
+	return ok && getenv("TERM") != "dumb"
 }
 
 // A Colour is the parameter of a terminal's escape sequence.

@@ -18,16 +18,21 @@ func TestStyleFor(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {
-		w    io.Writer
-		env  map[string]string
-		want Style
+		w       io.Writer
+		env     map[string]string
+		want    Style
+		escapes bool
 	}{
-		{terminal, nil, Style{Width: 72, Colour: true}},
-		{terminal, map[string]string{"NO_COLOR": "1"}, Style{Width: 72}},
-		{terminal, map[string]string{"TERM": "dumb"}, Style{Width: 72}},
-		{io.Discard, nil, Style{}},
+		{terminal, nil, Style{Width: 72, Colour: true}, true},
+		{terminal, map[string]string{"NO_COLOR": "1"}, Style{Width: 72}, true},
+		{terminal, map[string]string{"TERM": "dumb"}, Style{Width: 72}, false},
+		{io.Discard, nil, Style{}, false},
 	} {
-		if got := StyleFor(c.w, func(name string) string { return c.env[name] }); got != c.want {
+		getenv := func(name string) string { return c.env[name] }
+		if got := TakesEscapes(c.w, getenv); got != c.escapes {
+			t.Errorf("%T with %v takes escapes: %t", c.w, c.env, got)
+		}
+		if got := StyleFor(c.w, getenv); got != c.want {
 			t.Errorf("%T with %v: got %+v, want %+v", c.w, c.env, got, c.want)
 		}
 	}
