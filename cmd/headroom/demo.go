@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -35,7 +36,7 @@ watchdog does elsewhere.`,
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 			defer stop()
 			err = demo.Demo{Command: []string{self, "demo", "--subject"}, Out: os.Stdout}.Run(ctx)
-			if ctx.Err() != nil {
+			if ctx.Err() != nil || errors.Is(err, syscall.EPIPE) {
 				return exitStatus(exitFailed)
 			}
 			return err

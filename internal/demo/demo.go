@@ -3,9 +3,11 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,7 +27,7 @@ import (
 // A Demo says how to start the subject, and where to tell the story.
 type Demo struct {
 	Command []string // calls [Subject]
-	Out     *os.File // which the subject writes to as well
+	Out     *os.File // also for the subject's lines
 }
 
 // Run tells the story. It fails if a run does not go as told, and leaves nothing behind.
@@ -37,9 +39,10 @@ func (d Demo) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	dir, err := os.MkdirTemp("", "headroom-demo-")
+	// An image FROM scratch has no /tmp, but every container has /dev/shm.
+	dir, err := makeFolder(os.TempDir(), "/dev/shm")
 	if err != nil {
-		return fmt.Errorf("the demo needs a folder for its recordings; set TMPDIR to one that can be written: %w", err)
+		return err
 	}
 	defer os.RemoveAll(dir)
 	plainDir := filepath.Join(dir, "plain")
@@ -49,6 +52,9 @@ func (d Demo) Run(ctx context.Context) error {
 	plain, err := d.play(ctx, "observe", plainDir, reader)
 	if err != nil {
 		return err
+	}
+	if plain.Status == 0 {
+		return errors.New("the first run was not ended at its limit, as when Ctrl-Z suspends its watchdog; run the demo again")
 	}
 	if !plain.killed() {
 		return fmt.Errorf("the first run should have reached its limit, but it ended with status %d", plain.Status)
@@ -75,6 +81,19 @@ func (d Demo) Run(ctx context.Context) error {
 	return err
 }
 
+// makeFolder makes one for the recordings in usual, or else in spare.
+func makeFolder(usual, spare string) (string, error) {
+	const prefix = "headroom-demo-"
+	dir, err := os.MkdirTemp(usual, prefix)
+	if err == nil {
+		return dir, nil
+	}
+	if dir, err := os.MkdirTemp(spare, prefix); err == nil {
+		return dir, nil
+	}
+	return "", fmt.Errorf("the demo needs a folder for its recordings; set TMPDIR to one that can be written: %w", err)
+}
+
 // checkRoom keeps the demo from causing a kill that it does not mean to.
 func checkRoom(found cgroup.Memory) error {
 	const need = 3 * limit / 2
@@ -91,7 +110,7 @@ func (o outcome) killed() bool { return o.ChildOOMKilled || !enforceable && o.St
 
 // play runs the subject under the limit, and says how it ended.
 func (d Demo) play(ctx context.Context, mode, dir string, reader *cgroup.Reader) (outcome, error) {
-	child := supervise.Command{Args: d.Command, Env: subjectEnv(os.Environ(), mode, dir), Stdout: d.Out, Cgroup: reader}
+	child := supervise.Command{Args: d.Command, Env: subjectEnv(os.Environ(), mode, dir), Cgroup: reader}
 	enforcer := "a watchdog of its own, which stands in for the kernel"
 	if enforceable {
 		var err error
@@ -103,7 +122,7 @@ func (d Demo) play(ctx context.Context, mode, dir string, reader *cgroup.Reader)
 			enforcer = "the kernel"
 		}
 	}
-	result, err := supervise.Run(ctx, child)
+	result, err := d.relay(ctx, child)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -115,6 +134,30 @@ func (d Demo) play(ctx context.Context, mode, dir string, reader *cgroup.Reader)
 		fmt.Fprintf(d.Out, "   FINISHED after %.1f s, with every answer right\n\n", seconds)
 	}
 	return ended, nil
+}
+
+// relay runs the child and passes its lines on. The child is outside the terminal's foreground, where a write of its
+// own could stop it, and a closed pipe would look like a run gone wrong.
+func (d Demo) relay(ctx context.Context, child supervise.Command) (supervise.Result, error) {
+	lines, end, err := os.Pipe()
+	if err != nil {
+		return supervise.Result{}, err
+	}
+	defer lines.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	copied := make(chan error)
+	go func() {
+		_, err := io.Copy(d.Out, lines)
+		if err != nil {
+			cancel()
+		}
+		copied <- err
+	}()
+	child.Stdout = end
+	result, err := supervise.Run(ctx, child)
+	end.Close()
+	return result, cmp.Or(<-copied, err)
 }
 
 // subjectEnv leaves out the user's own settings, which would change the story.
@@ -136,5 +179,18 @@ func (d Demo) diagnose(ctx context.Context, dir string) error {
 	}
 	diagnosis := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
 	diagnosis.Code = report.ReadCode(diagnosis.Findings, ".")
-	return diagnosis.WriteText(d.Out, tty.StyleFor(d.Out, os.Getenv))
+	if err := diagnosis.WriteText(d.Out, tty.StyleFor(d.Out, os.Getenv)); err != nil {
+		return err
+	}
+	_, err = fmt.Fprint(d.Out, caveat(diagnosis.Findings))
+	return err
+}
+
+// caveat keeps a wrong verdict from passing for the story.
+func caveat(findings []diagnose.Finding) string {
+	if len(findings) > 0 && findings[0].Kind == diagnose.GCHeadroom {
+		return ""
+	}
+	return "\n   The real cause is gc_headroom. This recording caught too little to show it,\n" +
+		"   as happens when the temporary folder is full or the machine is very busy.\n"
 }

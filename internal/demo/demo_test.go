@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/internal/diagnose"
 )
 
 // TestMain lets the test binary be the subject, or one that ends at once.
@@ -88,5 +89,43 @@ func TestItRefusesWhereMemoryIsShort(t *testing.T) {
 		if err := checkRoom(found); err != nil {
 			t.Errorf("%+v: %v", found, err)
 		}
+	}
+}
+
+func TestAReaderThatLeavesIsNotTakenForAFailedRun(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, out, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer out.Close()
+	reader.Close()
+	_, broken := out.WriteString("\n")
+	if err := (Demo{Command: []string{self, "subject"}, Out: out}).Run(t.Context()); !errors.Is(err, errors.Unwrap(broken)) {
+		t.Errorf("got %v, want %v", err, broken)
+	}
+}
+
+func TestItDoesWithoutTheUsualFolder(t *testing.T) {
+	spare := t.TempDir()
+	missing := filepath.Join(spare, "missing")
+	if dir, err := makeFolder(missing, spare); err != nil || filepath.Dir(dir) != spare {
+		t.Errorf("got %q, %v", dir, err)
+	}
+	if _, err := makeFolder(missing, missing); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyAWrongVerdictGetsACaveat(t *testing.T) {
+	right, wrong := diagnose.Finding{Kind: diagnose.GCHeadroom}, diagnose.Finding{Kind: diagnose.HeapGrowth}
+	if text := caveat([]diagnose.Finding{right, wrong}); text != "" {
+		t.Errorf("got %q", text)
+	}
+	if caveat(nil) == "" || caveat([]diagnose.Finding{wrong, right}) == "" {
+		t.Error("a wrong verdict passes")
 	}
 }
