@@ -33,12 +33,14 @@ func newAdviseCommand() *cobra.Command {
 	var f adviseFlags
 	cmd := &cobra.Command{
 		Use:   "advise --prometheus URL [flags]",
-		Short: "Size every container of a Kubernetes fleet from its history in Prometheus",
-		Long: `Size every container of a Kubernetes fleet from the series of the kubelet and kube-state-metrics,
-and Go's own where present. It says which workloads are too large, too tight, thrashing or growing,
-and what to set. It never shrinks one that was killed, has too little history or was not seen starting.
+		Short: "Size a Kubernetes fleet from its history in Prometheus",
+		Long: `Size every container of a Kubernetes fleet from the series of the kubelet and
+kube-state-metrics, and Go's own where present. It says which workloads are too
+large, too tight, thrashing or growing, and what to set. It never shrinks one
+that was killed, has too little history or was not seen starting.
 
-A bearer token comes from --token-file or $` + tokenVariable + `, and is never printed.`,
+A bearer token comes from --token-file or $` + tokenVariable + `, and is
+never printed.`,
 		Example: `  headroom advise --prometheus http://localhost:9090
   headroom advise --prometheus https://metrics.example --token-file token --selector 'namespace="shop"' --window 14d --json`,
 		// Cobra's own message would repeat the argument, which may be a URL with a password.

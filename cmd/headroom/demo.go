@@ -16,7 +16,7 @@ func newDemoCommand() *cobra.Command {
 	var subject bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "See a program die at its limit, the verdict, and the same program saved",
+		Short: "See a kill, the verdict, and the same program saved",
 		Long: `Demo runs a small search server under a limit of 128 MiB until it is killed,
 has the doctor read its recording, and runs it again with the governor.
 

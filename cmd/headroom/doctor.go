@@ -32,7 +32,8 @@ func newDoctorCommand() *cobra.Command {
 		Use:   "doctor [flags] FILE|DIR|URL|-...",
 		Short: "Name the cause of a memory problem, the line at fault and the fix",
 		Long: `Name the cause of a memory problem, the line at fault and the fix, from whatever
-evidence there is: logs, pastes, profiles, bundles, a net/http/pprof URL or a process.
+evidence there is: logs, pastes, profiles, bundles, a net/http/pprof URL or a
+process.
 
 ` + doctorReads(),
 		Example: `  headroom doctor app.log heap.pb.gz
@@ -44,7 +45,7 @@ evidence there is: logs, pastes, profiles, bundles, a net/http/pprof URL or a pr
 	}
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
 	cmd.Flags().StringVar(&flags.html, "html", "", "also write a self-contained page, with a timeline and flame graphs, to `FILE`")
-	cmd.Flags().StringVar(&flags.limit, "limit", "", "the memory limit's `SIZE`, where the evidence lacks it")
+	cmd.Flags().StringVar(&flags.limit, "limit", "", "the memory limit's `SIZE`; it overrides any in the evidence")
 	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, and its cgroup (Linux)")
 	cmd.Flags().DurationVar(&flags.options.Interval, "interval", evidence.DefaultInterval, "the time between the two samples of a URL or a process")
 	return cmd
@@ -172,6 +173,6 @@ func redirected(stdin io.Reader) bool {
 }
 
 func doctorReads() string {
-	return "It reads these by their content, alone or mixed with prose, and in gzip, tar or zip:\n  " +
+	return "It reads these by their content, alone or amid prose, and in gzip, tar or zip:\n  " +
 		strings.Join(evidence.Formats(), "\n  ")
 }

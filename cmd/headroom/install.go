@@ -14,12 +14,12 @@ func newInstallCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "install DIR",
 		Short: "Copy this program into a folder, for another container to run",
-		Long: `Install copies this program to DIR/headroom, where any user can run it. In an init
-container it puts "headroom run" within reach of an image that you cannot rebuild, and
-needs no shell or cp.
+		Long: `Install copies this program to DIR/headroom, where any user can run it. In an
+init container it puts "headroom run" within reach of an image that you cannot
+rebuild, and needs no shell or cp.
 
-DIR must exist. The copy appears whole or not at all, and can replace one that is running.
-If the same program is there already, nothing is written.`,
+DIR must exist. The copy appears whole or not at all, and can replace one that
+is running. If the same program is there already, nothing is written.`,
 		Example: `  headroom install /headroom/bin         # in an init container, into a shared volume
   /headroom/bin/headroom run -- /app     # in the program's own container`,
 		Args: func(_ *cobra.Command, args []string) error {

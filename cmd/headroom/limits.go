@@ -17,8 +17,8 @@ func newLimitsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "limits",
 		Short: "Explain the memory limit and what counts against it",
-		Long: `Explain the memory limit that binds this process: the file it comes from,
-what counts against it, and what the governor would set for a program started here.`,
+		Long: `Explain the memory limit that binds this process: the file it comes from, what
+counts against it, and what the governor would set for a program started here.`,
 		Example: `  headroom limits
   headroom limits --json
   HEADROOM_LIMIT=80% headroom limits`,

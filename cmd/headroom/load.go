@@ -31,10 +31,11 @@ func newLoadCommand() *cobra.Command {
 	var c loadCommand
 	cmd := &cobra.Command{
 		Use:   "load [flags] URL...",
-		Short: "Send requests at a constant rate, and measure the server's memory meanwhile",
-		Long: `Send requests at a constant rate. Report the latency, the errors and the rate reached beside the
-server's memory, its collections and what it allocates a request. With a maximum or a baseline,
-fail when memory regresses. It sends only to the targets given, and follows no redirect.`,
+		Short: "Send requests at a constant rate, and measure the server's memory",
+		Long: `Send requests at a constant rate. Report the latency, the errors and the rate
+reached beside the server's memory, its collections and what it allocates a
+request. With a maximum or a baseline, fail when memory regresses. It sends only
+to the targets given, and follows no redirect.`,
 		Example: `  headroom load --rate 500 --duration 30s --server localhost:6060 http://localhost:8080/search?q=go
   headroom load --targets targets.txt --server localhost:6060 --profile profiles
   headroom load --upload 2GiB --rate 6/m --duration 1m --pid 4242 --max-peak 64MiB http://localhost:8080/files`,

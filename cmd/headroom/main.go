@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +50,8 @@ func newRootCommand() *cobra.Command {
 		newWatchCommand(),
 	)
 	cli.AddCompletions(root)
+	// Left to the terminal, a flag's text would break in mid-word.
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 	return root
 }
 

@@ -5,10 +5,13 @@ import (
 	"flag"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
 
+	"github.com/headroom/headroom/internal/cli"
 	"github.com/headroom/headroom/internal/cli/clitest"
 )
 
@@ -24,6 +27,20 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	if err := clitest.CheckExamples(newRootCommand); err != nil {
 		t.Error(err)
 	}
+}
+
+// A line that calls the program may be longer, since it is there to be copied.
+func TestHelpFitsEightyColumns(t *testing.T) {
+	cli.Walk(newRootCommand(), func(cmd *cobra.Command) {
+		if strings.HasPrefix(cmd.CommandPath(), "headroom completion ") {
+			return // Cobra's own text
+		}
+		for line := range strings.SplitSeq(cmd.Long+"\n"+cmd.UsageString(), "\n") {
+			if len(line) > 80 && !strings.HasPrefix(line, "  headroom ") {
+				t.Errorf("%s: %s", cmd.CommandPath(), line)
+			}
+		}
+	})
 }
 
 func TestScripts(t *testing.T) {

@@ -52,14 +52,14 @@ func newRecordCommand() *cobra.Command {
 	var limit string
 	cmd := &cobra.Command{
 		Use:   "record [flags] [PID] [URL]",
-		Short: "Record a running program from beside it, and say why when it is killed",
-		Long: `Record keeps a recording of a program that it did not start, as a sidecar does. It
-outlives the program, prints the doctor's verdict if that ran out of memory, and goes on
-with the next start. It ends at SIGINT or SIGTERM.
+		Short: "Record a program from beside it, and say why when it is killed",
+		Long: `Record keeps a recording of a program that it did not start, as a sidecar does.
+It outlives the program, prints the doctor's verdict if that ran out of memory,
+and goes on with the next start. It ends at SIGINT or SIGTERM.
 
-A PID or --name gives the process's memory, its cgroup and the kernel's kills (Linux).
-A URL of net/http/pprof, /metrics or /debug/vars gives Go's figures, and the profiles that
-name the line at fault. Both together are best.`,
+A PID or --name gives the process's memory, its cgroup and the kernel's kills
+(Linux). A URL of net/http/pprof, /metrics or /debug/vars gives Go's figures,
+and the profiles that name the line at fault. Both together are best.`,
 		Example: `  headroom record 4242
   headroom record --limit 512MiB http://localhost:6060/debug/pprof
   headroom record --dir /var/lib/headroom --name server localhost:6060`,

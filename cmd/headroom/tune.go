@@ -39,15 +39,15 @@ func newTuneCommand() *cobra.Command {
 		Use:   "tune [flags] -- COMMAND [ARG...]",
 		Short: "Find the smallest container in which a Go program keeps its speed",
 		Long: `Tune runs a command about 25 times, under different memory limits and values of
-GOGC. It recommends the smallest container that stays within --max-slowdown, with
-a margin, confirms that with fresh runs, and prints the lines to paste.
+GOGC. It recommends the smallest container that stays within --max-slowdown,
+with a margin, confirms that with fresh runs, and prints the lines to paste.
 
 Give the command its largest real input. It must be safe to run again and again;
 --prepare can reset what it leaves behind. Its output is discarded.
 
 For a server, give --url, --targets or --drive. Each run then starts the server,
-waits until it is ready, sends it load and stops it, and is judged by p99 latency
-and errors.`,
+waits until it is ready, sends it load and stops it, and is judged by p99
+latency and errors.`,
 		Example: `  headroom tune -- ./import big.csv
   headroom tune --limits 256MiB,384MiB,512MiB --html curve.html -- ./import big.csv
   headroom tune --url http://localhost:8080/search --rate 200 -- ./server`,

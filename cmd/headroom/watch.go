@@ -25,14 +25,16 @@ func newWatchCommand() *cobra.Command {
 	var flags watchFlags
 	cmd := &cobra.Command{
 		Use:   "watch [flags] PID|URL|DIR",
-		Short: "Show a program's memory live, and why RSS, working set and heap differ",
-		Long: `Show a program's memory live against its limit, and why RSS, working set and heap differ.
+		Short: "Show memory live, and why RSS, working set and heap differ",
+		Long: `Show a program's memory live against its limit, and why RSS, working set and
+heap differ.
 
-A PID gives what the kernel knows (Linux). A URL gives what the program tells through
-httpmem.Debug, Prometheus metrics, expvar or net/http/pprof. Give both to join them.
-A folder is one that the recorder writes to.
+A PID gives what the kernel knows (Linux). A URL gives what the program tells
+through httpmem.Debug, Prometheus metrics, expvar or net/http/pprof. Give both
+to join them. A folder is one that the recorder writes to.
 
-On a terminal, q quits and z shows the whole run. Elsewhere it prints a line for each sample.`,
+On a terminal, q quits and z shows the whole run. Elsewhere it prints a line for
+each sample.`,
 		Example: `  headroom watch 4242
   headroom watch 4242 localhost:6060
   headroom watch /var/lib/headroom
