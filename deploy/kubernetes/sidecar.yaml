@@ -14,7 +14,7 @@ spec:
             - {name: headroom-sidecar, mountPath: /headroom/sidecar}
           resources:
             requests: {cpu: 100m, memory: 64Mi}
-            limits: {memory: 64Mi}
+            limits: {memory: 64Mi} # EDIT: add "cpu: 100m" if the pod must stay Guaranteed, or a quota needs it
           securityContext:
             # EDIT: the program's user and group, or its cgroup and mappings cannot be read.
             runAsUser: 10001
