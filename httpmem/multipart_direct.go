@@ -34,7 +34,8 @@ func (c *directContent) Read(p []byte) (int, error) {
 	before := body.given
 	n, err := c.part.Read(p)
 	given := body.given - before
-	// The parser asks for more only when it has nothing to pass on, and it keeps back only what may be a delimiter.
+	// The parser asks for more only when all that it holds may be a delimiter. If it then passed on at least what it was
+	// given, it holds no more than that now, and has stopped at a delimiter or just after a lookalike. The tail shows both.
 	c.drained = err == nil && n < len(p) && 0 < given && given <= int64(n) && len(body.putBack) == 0 &&
 		body.delimiter.surelyContent(body.tail) == len(body.tail)
 	return n, err

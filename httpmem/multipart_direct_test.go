@@ -26,9 +26,9 @@ func (s *segments) Read(p []byte) (int, error) {
 }
 
 // collectInReadsOf is collectUpload with a buffer of that size. Small reads all go through mime/multipart.
-func collectInReadsOf(size int, body io.Reader) (u uploadResult) {
+func collectInReadsOf(size int, boundary string, body io.Reader) (u uploadResult) {
 	limits := httpmem.UploadLimits{Files: 9, FileBytes: 4 << 20}
-	u.fields, u.err = httpmem.ReadUpload(uploadRequest(uploadType, body), limits, func(f *httpmem.UploadFile) error {
+	u.fields, u.err = httpmem.ReadUpload(uploadRequest("multipart/form-data; boundary="+boundary, body), limits, func(f *httpmem.UploadFile) error {
 		var content strings.Builder
 		_, err := io.CopyBuffer(&content, f, make([]byte, size))
 		if err == nil {
@@ -39,7 +39,10 @@ func collectInReadsOf(size int, body io.Reader) (u uploadResult) {
 	return u
 }
 
-func wantTheParsersAnswer(t interface{ Fatalf(string, ...any) }, body string, sizes []int, lastWithEOF bool) {
+// wantTheParsersAnswer first makes the body's boundary, B, that many bytes long.
+func wantTheParsersAnswer(t interface{ Fatalf(string, ...any) }, body string, length int, sizes []int, lastWithEOF bool) {
+	boundary := strings.Repeat("B", length)
+	body = strings.ReplaceAll(body, "--B", "--"+boundary)
 	arriving := func() io.Reader {
 		var r io.Reader = &segments{Reader: strings.NewReader(body), sizes: sizes}
 		if lastWithEOF {
@@ -47,7 +50,7 @@ func wantTheParsersAnswer(t interface{ Fatalf(string, ...any) }, body string, si
 		}
 		return r
 	}
-	got, want := collectInReadsOf(1<<16, arriving()), collectInReadsOf(1<<10, arriving())
+	got, want := collectInReadsOf(1<<16, boundary, arriving()), collectInReadsOf(1<<10, boundary, arriving())
 	if (got.err == nil) != (want.err == nil) || got.err == nil && got.String() != want.String() {
 		t.Fatalf("large reads gave %.300s, and small ones %.300s", got, want)
 	}
@@ -65,8 +68,9 @@ func TestLargeReadsGiveWhatSmallOnesDo(t *testing.T) {
 			body = strings.ReplaceAll(body, "\r\n", "\n")
 		}
 		body = body[:len(body)-rapid.SampledFrom([]int{0, 0, 0, 1, 2, 3, 5, 8}).Draw(t, "cut")]
-		sizes := rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 3, 7, 81, 4096, 1 << 20}), 1, 5).Draw(t, "segments")
-		wantTheParsersAnswer(t, body, sizes, rapid.Bool().Draw(t, "EOF with data"))
+		length := rapid.SampledFrom([]int{1, 1, 40, 70, 256}).Draw(t, "boundary")
+		sizes := rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 3, 7, 81, length, length + 4, 4096, 1 << 20}), 1, 5).Draw(t, "segments")
+		wantTheParsersAnswer(t, body, length, sizes, rapid.Bool().Draw(t, "EOF with data"))
 	})
 }
 
@@ -75,7 +79,7 @@ func TestADelimiterIsFoundWhereverAReadEnds(t *testing.T) {
 		for length := 300; length < 400; length++ {
 			content := strings.Repeat("x", length)
 			body := strings.ReplaceAll(filePart("a", content)+fieldPart("note", "b")+uploadEnd, "\r\n", newline)
-			got := collectInReadsOf(1<<16, &segments{Reader: strings.NewReader(body), sizes: []int{100}})
+			got := collectInReadsOf(1<<16, "B", &segments{Reader: strings.NewReader(body), sizes: []int{100}})
 			if want := fmt.Sprintf("%q note=b", []string{"a=" + content}); got.String() != want {
 				t.Fatalf("%d bytes and %q: got %s", length, newline, got)
 			}
@@ -88,7 +92,7 @@ func TestALargeBufferTakesFewReads(t *testing.T) {
 	rand.NewChaCha8([32]byte{}).Read(noise)
 	for name, content := range map[string]string{"noise": string(noise), "text": strings.Repeat("a line of text\r\n", 130_001)} {
 		body := &segments{Reader: strings.NewReader(filePart("a", content) + uploadEnd), sizes: []int{1 << 20}}
-		got := collectInReadsOf(1<<20, body)
+		got := collectInReadsOf(1<<20, "B", body)
 		if got.err != nil || got.files[0] != "a="+content || body.reads > len(content)/(32<<10) {
 			t.Errorf("%s: %d reads, %v", name, body.reads, got.err)
 		}
@@ -96,11 +100,12 @@ func TestALargeBufferTakesFewReads(t *testing.T) {
 }
 
 func FuzzLargeReads(f *testing.F) {
-	f.Add("a\r\n--Bx\r\r\n"+fieldPart("a", "b")+uploadEnd, uint8(0), uint8(6), false)
-	f.Add("\r\n--B--", uint8(2), uint8(200), true)
-	f.Fuzz(func(t *testing.T, rest string, first, second uint8, lastWithEOF bool) {
-		if len(rest) < 4<<10 { // how much framing passes depends on where reads end
-			wantTheParsersAnswer(t, filePartHead("a")+strings.Repeat("x", 600)+rest, []int{int(first) + 1, int(second) + 1}, lastWithEOF)
+	f.Add("a\r\n--Bx\r\r\n"+fieldPart("a", "b")+uploadEnd, uint8(0), uint8(0), uint8(6), false)
+	f.Add("\r\n--B--", uint8(0), uint8(2), uint8(200), true)
+	f.Add("\r\n--B"+strings.Repeat("2", 200)+strings.Repeat("3", 300)+"\r\n"+uploadEnd, uint8(199), uint8(199), uint8(150), false)
+	f.Fuzz(func(t *testing.T, rest string, length, first, second uint8, lastWithEOF bool) {
+		if len(rest)+strings.Count(rest, "--B")*int(length) < 4<<10 { // how much framing passes depends on where reads end
+			wantTheParsersAnswer(t, filePartHead("a")+strings.Repeat("x", 600)+rest, int(length)+1, []int{int(first) + 1, int(second) + 1}, lastWithEOF)
 		}
 	})
 }
