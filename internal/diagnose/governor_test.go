@@ -30,7 +30,7 @@ var scrapeCases = []scrapeCase{
 	{"tmpfs", nil, diagnose.Tmpfs, "Delete the files"},
 	{"cache", nil, diagnose.PageCache, "Nothing needs fixing"},
 	{"child", nil, diagnose.OtherProcess, "Bound"},
-	{"thrash", []string{"GOMEMLIMIT=58MiB"}, diagnose.GCThrash, "Remove the GOMEMLIMIT"},
+	{"thrash", []string{"GOMEMLIMIT=58MiB"}, diagnose.GCThrash, "sets GOMEMLIMIT, remove it"},
 	{"large", []string{"HEADROOM=observe"}, diagnose.GCHeadroom, "End the trial"},
 }
 

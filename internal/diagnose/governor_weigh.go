@@ -107,7 +107,8 @@ func fixUnderGovernor(facts *evidence.Facts, g evidence.Governor, f *Finding) {
 	case f.Kind == GCHeadroom && observing && !g.MemoryLimit.Known && g.WantedMemoryLimit.Known:
 		f.Fix = fmt.Sprintf("End the trial: without HEADROOM=observe the governor would set GOMEMLIMIT to %s.", bytesize.Format(g.WantedMemoryLimit.Value))
 	case f.Kind == GCThrash && !observing && g.MemoryLimit.Known && g.MemoryLimit.Value < room/4*3 && g.Use() < g.Limit.Value/10*7:
-		f.Fix = fmt.Sprintf("Remove the GOMEMLIMIT that the deployment or the program sets: it overrides the governor, and Go could have %s.", bytesize.Format(room))
+		f.Fix = fmt.Sprintf("If the deployment or the program sets GOMEMLIMIT, remove it: it overrides the governor, and Go could have %s. "+
+			"If not, the governor is keeping room for memory outside Go that peaked lately.", bytesize.Format(room))
 	case f.Kind == GCThrash && !observing && g.MemoryLimit.Known:
 		f.Fix = fmt.Sprintf("Raise the limit to %s, or keep less alive. No GOMEMLIMIT will help: the heap has the room that there is.",
 			usageLimitFor(g.Use()+g.Live.Value/4))

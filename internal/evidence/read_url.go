@@ -104,8 +104,10 @@ func (p *liveProgram) first() (pages []livePage, _ error) {
 	if len(facts.Runtime) == readings {
 		heap.query += "&debug=1"
 	}
-	try(heap, false)
-	try(goroutines, false)
+	// Whoever names a page of figures has not asked for profiles, and need not hear that there are none.
+	named := other != "" && len(pages) > 0 && pages[0].path == other
+	try(heap, named)
+	try(goroutines, named)
 	return pages, nil
 }
 

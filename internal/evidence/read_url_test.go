@@ -43,6 +43,21 @@ func TestLiveSamplesTwice(t *testing.T) {
 	}
 }
 
+func TestAPageOfFiguresNeedsNoProfiles(t *testing.T) {
+	inputEchoOnly(t)
+	mux := http.NewServeMux()
+	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "=1") })
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	for path, told := range map[string]bool{"/metrics": false, "/debug/pprof": true} {
+		facts, err := Read(t.Context(), []string{server.URL + path}, Options{Interval: time.Nanosecond})
+		inputCheck(t, err)
+		if got := inputOutline(facts); strings.Contains(got, "404") != told || !strings.Contains(got, "metrics#2") {
+			t.Errorf("%s: got %s", path, got)
+		}
+	}
+}
+
 func TestLiveRefuses(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		t.Error("a redirect to another server was followed")
