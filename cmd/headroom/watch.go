@@ -76,7 +76,7 @@ func (f *watchFlags) show(cmd *cobra.Command, address watch.Address, limit int64
 	defer target.Close()
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if f.plain || f.options.Count > 0 || !watch.CanDraw(os.Stdout, os.Getenv) {
+	if f.plain || f.options.Count > 0 || !tty.TakesEscapes(os.Stdout, os.Getenv) {
 		return watch.Lines(ctx, target, cmd.OutOrStdout(), f.options)
 	}
 	f.options.Colour = tty.StyleFor(os.Stdout, os.Getenv).Colour

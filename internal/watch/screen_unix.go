@@ -10,16 +10,9 @@ import (
 	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/term"
 )
 
 const controlC, controlD, controlZ, controlBackslash = 3, 4, 26, 28
-
-// CanDraw reports whether [Screen] can use out.
-func CanDraw(out *os.File, getenv func(string) string) bool {
-	return term.IsTerminal(int(out.Fd())) && getenv("TERM") != "dumb"
-}
 
 // Screen draws on a terminal until q is pressed or ctx is done, also after the target has ended. It leaves the terminal
 // as it was, with the last figures as plain lines. If in is no terminal, it reads no keys.
