@@ -21,8 +21,8 @@ type Options struct {
 	// Target is the use above which no memory is spent to save CPU. The default is half of the limit.
 	Target int64
 
-	// KeepGOGC leaves GOGC alone.
-	KeepGOGC bool
+	// KeepGCPercent leaves GOGC alone.
+	KeepGCPercent bool
 
 	// Observe measures, and publishes what the governor would set, but changes nothing.
 	Observe bool
@@ -61,7 +61,7 @@ func (o Options) config() (config.Config, error) {
 	if err := config.CheckReserve(c.Reserve, c.Limit); err != nil {
 		return c, fmt.Errorf("headroom: Options.Reserve: %w", err)
 	}
-	if o.KeepGOGC {
+	if o.KeepGCPercent {
 		c.Target = bytesize.Size(0)
 	}
 	return c, nil

@@ -89,7 +89,7 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 	r.workHeldBack(state, now)
 	if d.CacheThrashing && r.cacheThrash.first() {
 		r.log.Warn("files in use are dropped from the cache and read back; more memory would make the program faster",
-			size("limit", reading.Memory.Limit), size("cache", reading.Memory.Use.Cache))
+			size("limit", reading.Memory.Limit), size("cache", reading.Memory.Use.Clean))
 	}
 	if state.Observing && state.Wanted != r.wanted && r.observed.allow(now) {
 		r.wanted = state.Wanted

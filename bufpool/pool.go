@@ -19,7 +19,7 @@ type Options struct {
 	// Budget is the most bytes that the pool holds, in use and idle together. A buffer counts as its size rounded up
 	// to whole pages or, under a page, to a power of two from 64.
 	//
-	// Zero follows the governor: the pool grows while the process has room, as [headroom.Reserve] judges it, and
+	// A Budget of 0 follows the governor: the pool grows while the process has room, as [headroom.Reserve] judges it, and
 	// prefers waiting to taking over half of the limit. With no governor it then has no bound, and warns of that.
 	// With a negative budget every request fails.
 	Budget int64

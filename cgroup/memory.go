@@ -39,11 +39,11 @@ type Use struct {
 
 	// The rest is outside Total.
 	Dirty       int64 // page cache that can be dropped once it has been written
-	Cache       int64 // page cache that can be dropped at once
+	Clean       int64 // page cache that can be dropped at once
 	KernelCache int64 // slab that can be freed; on cgroup v1, which does not tell, all kernel memory
 	Swap        int64 // swapped out
 
-	// Inactive is the part of Cache and Dirty that the kernel would drop first. Kubernetes' working set is all but this and Swap.
+	// Inactive is the part of Clean and Dirty that the kernel would drop first. Kubernetes' working set is all but this and Swap.
 	Inactive int64
 
 	// Refaulted is a running count of the cache that was dropped and then read back.

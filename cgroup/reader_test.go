@@ -27,15 +27,15 @@ func TestUseByKind(t *testing.T) {
 		want   Use
 	}{
 		"v2": {v2, Use{Total: 240 * mib, Anonymous: 200 * mib, Tmpfs: 32 * mib, Kernel: 8 * mib, Dirty: 8 * mib,
-			Cache: 130 * mib, KernelCache: 22 * mib, Inactive: 100 * mib}},
+			Clean: 130 * mib, KernelCache: 22 * mib, Inactive: 100 * mib}},
 		"v1 after a directory walk": {v1.with(layout{
 			"sys/fs/cgroup/memory/memory.usage_in_bytes":      "131072000",
 			"sys/fs/cgroup/memory/memory.kmem.usage_in_bytes": "99614720",
 			"sys/fs/cgroup/memory/memory.stat": "total_rss 10485760\ntotal_shmem 10485760\ntotal_inactive_file 10485760\n" +
 				"total_dirty 1048576\ntotal_swap 2097152\ntotal_workingset_refault_file 3\n",
-		}).open(t), Use{Total: 20 * mib, Anonymous: 10 * mib, Tmpfs: 10 * mib, Dirty: mib, Cache: 9 * mib,
+		}).open(t), Use{Total: 20 * mib, Anonymous: 10 * mib, Tmpfs: 10 * mib, Dirty: mib, Clean: 9 * mib,
 			KernelCache: 95 * mib, Swap: 2 * mib, Inactive: 10 * mib, Refaulted: 3 * int64(os.Getpagesize())}},
-		"host": {host.open(t), Use{Total: 2048 * mib, Anonymous: 1536 * mib, Tmpfs: 256 * mib, Kernel: 256 * mib, Cache: 5120 * mib,
+		"host": {host.open(t), Use{Total: 2048 * mib, Anonymous: 1536 * mib, Tmpfs: 256 * mib, Kernel: 256 * mib, Clean: 5120 * mib,
 			Inactive: 3072 * mib}},
 	} {
 		if got := mustRead(t, c.reader).Use; got != c.want {
@@ -139,7 +139,7 @@ func FuzzRead(f *testing.F) {
 		defer reader.Close()
 		memory := mustRead(t, reader)
 		u := memory.Use
-		if min(memory.Limit, u.Anonymous, u.Tmpfs, u.Kernel, u.Dirty, u.Cache, u.KernelCache, u.Refaulted) < 0 ||
+		if min(memory.Limit, u.Anonymous, u.Tmpfs, u.Kernel, u.Dirty, u.Clean, u.KernelCache, u.Refaulted) < 0 ||
 			u.Total != u.Anonymous+u.Tmpfs+u.Kernel {
 			t.Errorf("figures that cannot be: %+v", memory)
 		}

@@ -25,7 +25,7 @@ type Options struct {
 	Limit         int64
 	Reserve       int64
 	Target        int64
-	KeepGOGC      bool
+	KeepGCPercent bool
 	Observe       bool
 	ExitWhenStuck bool
 	Logger        *slog.Logger

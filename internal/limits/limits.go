@@ -76,7 +76,7 @@ func Explain(root string, settings config.Config, getenv func(string) string) (R
 		return Report{}, ErrNoLimit
 	}
 	if u := memory.Use; memory.UseKnown {
-		r.Use = &Use{u.Total, u.Anonymous, u.Tmpfs, u.Kernel, u.Dirty, u.Cache, u.KernelCache, u.Swap}
+		r.Use = &Use{u.Total, u.Anonymous, u.Tmpfs, u.Kernel, u.Dirty, u.Clean, u.KernelCache, u.Swap}
 	} else {
 		memory.Use = cgroup.Use{}
 		r.note("The system does not tell what is in use, so the governor goes by its own process alone.")

@@ -133,7 +133,7 @@ func (s *Sampler) readOnce() (r Reading, drift int64, err error) {
 func Describe(sample *policy.Sample, memory cgroup.Memory) {
 	use := memory.Use
 	sample.Limit, sample.Use, sample.KernelUse = memory.Limit, use.Total, use.Kernel
-	sample.Cache, sample.Refaulted = use.Cache+use.Dirty+use.KernelCache, use.Refaulted
+	sample.Cache, sample.Refaulted = use.Clean+use.Dirty+use.KernelCache, use.Refaulted
 	switch {
 	case memory.Source == cgroup.Host:
 		sample.Kind = policy.Shared

@@ -104,7 +104,7 @@ func (g *group) read(hostRAM int64) (s recording.Sample, limited bool) {
 	u, _ := owner.Usage() // zeros if the group has just gone
 	return recording.Sample{
 		Limit: least, Others: u.Anonymous, Tmpfs: u.Tmpfs, Kernel: u.Kernel,
-		Cache: u.Cache + u.Dirty + u.KernelCache, KernelCache: u.KernelCache,
+		Cache: u.Clean + u.Dirty + u.KernelCache, KernelCache: u.KernelCache,
 		WorkingSet: max(u.Charged-u.Inactive, 0), Refaulted: u.Refaulted & (1<<58 - 1),
 	}, true
 }

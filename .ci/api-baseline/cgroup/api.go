@@ -41,7 +41,7 @@ type Use struct {
 	Tmpfs       int64
 	Kernel      int64
 	Dirty       int64
-	Cache       int64
+	Clean       int64
 	KernelCache int64
 	Swap        int64
 	Inactive    int64

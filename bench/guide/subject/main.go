@@ -61,7 +61,7 @@ func main() {
 		"Collections": float64(after.NumGC),
 		"Peak RSS":    float64(peak) / mib,
 		"RSS":         float64(resident) / mib,
-		"Page cache":  float64(memory.Use.Cache+memory.Use.Dirty) / mib,
+		"Page cache":  float64(memory.Use.Clean+memory.Use.Dirty) / mib,
 		"In use":      float64(memory.Use.Total) / mib,
 	}))
 }
