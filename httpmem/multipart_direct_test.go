@@ -74,6 +74,26 @@ func TestLargeReadsGiveWhatSmallOnesDo(t *testing.T) {
 	})
 }
 
+// Each piece arrives in a read of its own, and each filler has its own letter, so that a change of order shows.
+func TestLargeReadsKeepTheOrderOfWhatArrives(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		boundary := strings.Repeat("B", []int{1, 40, 70, 256}[random.IntN(4)])
+		delimiter := "\r\n--" + boundary + "-"
+		reads := []io.Reader{strings.NewReader(strings.Replace(filePartHead("a"), "B", boundary, 1))}
+		want := "a="
+		for letter := range byte(6) {
+			lookalike := delimiter[:[]int{0, random.IntN(len(delimiter)), len(delimiter) - 1, len(delimiter)}[random.IntN(4)]]
+			piece := strings.Repeat(string('a'+letter), 1+random.IntN(len(boundary)+20)) + lookalike
+			reads, want = append(reads, strings.NewReader(piece)), want+piece
+		}
+		reads = append(reads, strings.NewReader("z\r\n--"+boundary+"--\r\n"))
+		if got := collectInReadsOf(1<<16, boundary, io.MultiReader(reads...)); got.err != nil || got.files[0] != want+"z" {
+			t.Fatalf("got %s, want %q", got, want+"z")
+		}
+	}
+}
+
 func TestADelimiterIsFoundWhereverAReadEnds(t *testing.T) {
 	for _, newline := range []string{"\r\n", "\n"} {
 		for length := 300; length < 400; length++ {
