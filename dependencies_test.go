@@ -5,10 +5,13 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/headroom/headroom/internal/rig"
 )
 
 // What users link into production takes nothing but the standard library, and no back door into the runtime.
 func TestTheLibraryNeedsOnlyTheStandardLibrary(t *testing.T) {
+	rig.NeedGo(t)
 	list := exec.Command("go", "list", "-deps", "-f",
 		"{{if not .Standard}}{{.ImportPath}}|{{len .CgoFiles}}|{{range .GoFiles}}{{$.Dir}}/{{.}}|{{end}}\n{{end}}",
 		".", "./auto", "./cgroup", "./bufpool", "./httpmem", "./recorder")

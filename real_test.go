@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -168,19 +171,14 @@ mkdir box high pod && echo 256M > box/memory.max && echo 256M > high/memory.high
 echo +memory > pod/cgroup.subtree_control && mkdir pod/app
 `
 
-func TestRealCgroupV2(t *testing.T) {
-	qemu := rig.NeedQEMU(t)
-	script := v2Prelude
-	for _, c := range fatal {
-		script += fmt.Sprintf("HEADROOM=off try '%[1]s by default' box %[2]s\ntry %[1]s box %[2]s\n", c.name, c.steps)
-	}
-	script += "try parent pod/app " + fatal[0].steps + "\ntry memory.high high " + fatal[0].steps + "\n" +
-		"echo 1G > box/memory.max; (sleep 3; echo 256M > box/memory.max) &\ntry shrinking box live=20 limit=256 leak=150 churn=500\n"
-	spec := guest(t, "")
-	spec.Command, spec.Tmpfs, spec.Limit, spec.Script, spec.RAM, spec.Timeout = nil, nil, 0, script, 2048*mib, 8*time.Minute
-	result := rig.MustRun(t, qemu, spec)
+// A v2Run gives the output of one "try", which must have ended with that status, or been "killed".
+type v2Run func(name, status string) string
 
-	output := func(name, status string) string {
+func runOnV2(t *testing.T, qemu rig.Backend, program, script string) v2Run {
+	result := rig.MustRun(t, qemu, rig.Spec{
+		Script: v2Prelude + script, Mounts: map[string]string{"/guest": program}, RAM: 2048 * mib, Timeout: 8 * time.Minute,
+	})
+	return func(name, status string) string {
 		_, after, _ := strings.Cut(result.Stdout, "== "+name+"\n")
 		out, after, _ := strings.Cut(after, "status ")
 		if got, _, _ := strings.Cut(after, "\n"); got != status && (status != "killed" || got == "0" || got == "") {
@@ -188,15 +186,45 @@ func TestRealCgroupV2(t *testing.T) {
 		}
 		return out
 	}
+}
+
+func tryFatalLoads() (script string) {
+	for _, c := range fatal {
+		script += fmt.Sprintf("HEADROOM=off try '%[1]s by default' box %[2]s\ntry %[1]s box %[2]s\n", c.name, c.steps)
+	}
+	return script
+}
+
+func checkFatalLoads(t *testing.T, output v2Run) {
 	for _, c := range fatal {
 		output(c.name+" by default", "killed")
 		checkSaved(t, readReport(t, output(c.name, "0")), c.seen)
 	}
+}
+
+func TestRealCgroupV2(t *testing.T) {
+	qemu := rig.NeedQEMU(t)
+	script := tryFatalLoads() + "try parent pod/app " + fatal[0].steps + "\ntry memory.high high " + fatal[0].steps + "\n" +
+		"echo 1G > box/memory.max; (sleep 3; echo 256M > box/memory.max) &\ntry shrinking box live=20 limit=256 leak=150 churn=500\n"
+	output := runOnV2(t, qemu, rig.MustBuild(t, "./internal/guest"), script)
+	checkFatalLoads(t, output)
 	for _, name := range []string{"parent", "memory.high", "shrinking"} {
 		if r := readReport(t, output(name, "0")); r.Source != "cgroup-v2" || r.Limit != limit || r.Use.Total > limit {
 			t.Errorf("%s: %+v", name, r)
 		}
 	}
+}
+
+// QEMU's kernel runs 32-bit programs, which the host's may refuse.
+func TestRealA32BitProgram(t *testing.T) {
+	qemu := rig.NeedQEMU(t)
+	program := filepath.Join(t.TempDir(), "guest")
+	build := exec.Command("go", "build", "-o", program, "./internal/guest")
+	build.Env = append(os.Environ(), "GOARCH=386", "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	checkFatalLoads(t, runOnV2(t, qemu, program, tryFatalLoads()))
 }
 
 func TestRealASmallMachineWithNoCgroupLimit(t *testing.T) {

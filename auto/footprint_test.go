@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/headroom/headroom/internal/rig"
 )
 
 // With -v this prints the figures of docs/install.md.
@@ -32,6 +34,7 @@ func TestFootprint(t *testing.T) {
 // buildServer returns the size of a stripped binary, which must hold no module but this one.
 func buildServer(t *testing.T, files string) int64 {
 	t.Helper()
+	rig.NeedGo(t)
 	binary := filepath.Join(t.TempDir(), "server")
 	build := exec.Command("go", append([]string{"build", "-ldflags=-s -w", "-o", binary}, strings.Fields(files)...)...)
 	build.Dir = "testdata/server"

@@ -39,6 +39,7 @@ func TestRunUnderGoKeepsItsCaches(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	rig.NeedGo(t)
 	run := func(args ...string) string {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off", "GOFLAGS=", "GOMAXPROCS=8", "HEADROOM=on", "PWD="+dir)

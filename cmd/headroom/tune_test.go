@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/headroom/headroom/internal/rig"
 )
 
 const tuneSubject = "./testdata/tune/subject"
@@ -21,6 +23,7 @@ func TestTuneScripts(t *testing.T) {
 		t.Skip("the scripts expect limits to be enforced, as only Linux does")
 	}
 	bin := t.TempDir()
+	rig.NeedGo(t)
 	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", bin, tuneSubject).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"os"
+	"os/exec"
 	"testing"
 )
 
@@ -31,9 +32,18 @@ func need(t testing.TB, name string, open func() (Backend, error)) Backend {
 	return backend
 }
 
+// NeedGo skips a test where there is no go command, as in the emulated machine of .ci/test-386.
+func NeedGo(t testing.TB) {
+	t.Helper()
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("needs the go command")
+	}
+}
+
 // MustBuild is [Build] for a test, which it ends on an error.
 func MustBuild(t testing.TB, pkg string) string {
 	t.Helper()
+	NeedGo(t)
 	binary, err := Build(pkg)
 	if err != nil {
 		t.Fatal(err)
