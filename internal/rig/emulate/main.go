@@ -16,6 +16,7 @@ import (
 
 // script adds what tests take for granted, and runs the binary in its package's folder.
 const script = `mkdir -p /dev/pts /etc /tmp; mount -t devpts devpts /dev/pts; ln -s /proc/self/fd /dev/fd
+ln -s fd/0 /dev/stdin; ln -s fd/1 /dev/stdout; ln -s fd/2 /dev/stderr
 echo 127.0.0.1 localhost >/etc/hosts; export HOME=/tmp
 cd "/module/$0" && exec /test "$@"`
 
