@@ -15,8 +15,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/creack/pty"
 )
 
 // patience ends a command that hangs. It is no target for speed.
@@ -140,7 +138,7 @@ func (s *session) start(command, input string, r *rule) *process {
 	var terminal *os.File
 	var err error
 	if r.terminal {
-		terminal, err = pty.StartWithSize(p.cmd, &pty.Winsize{Rows: 40, Cols: 160})
+		terminal, err = startOnTerminal(p.cmd)
 	} else {
 		p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(input), p, p
 		err = p.cmd.Start()

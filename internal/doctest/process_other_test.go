@@ -3,6 +3,8 @@
 package doctest
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -10,3 +12,5 @@ import (
 func ownGroup(*exec.Cmd) {}
 
 func signalGroup(cmd *exec.Cmd, signal syscall.Signal) error { return cmd.Process.Signal(signal) }
+
+func startOnTerminal(*exec.Cmd) (*os.File, error) { return nil, errors.ErrUnsupported }
