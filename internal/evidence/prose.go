@@ -98,7 +98,7 @@ func (p *prose) question(lower string, l *line) {
 		p.facts.Questions, p.found = sysAppend(p.facts.Questions, Question{At: l.at, Virtual: true}), true
 	}
 	for _, m := range proseGiB.FindAllStringSubmatch(lower, 4) {
-		p.facts.Questions = sysAppend(p.facts.Questions, Question{At: l.at, Size: sysScaled(m[1], bytesize.GiB, l.at).Value})
+		p.facts.Questions, p.found = sysAppend(p.facts.Questions, Question{At: l.at, Size: sysScaled(m[1], bytesize.GiB, l.at).Value}), true
 	}
 }
 
