@@ -1,10 +1,6 @@
 package policy
 
-import (
-	"time"
-
-	"github.com/headroom/headroom/internal/bytesize"
-)
+import "github.com/headroom/headroom/internal/bytesize"
 
 // From the runtime's pacer (runtime/mgcpacer.go).
 const (
@@ -12,9 +8,6 @@ const (
 	pacerHeadroom = bytesize.MiB     // less at least this much
 	heapMinimum   = 4 * bytesize.MiB // the least goal at GOGC=100; it scales with GOGC
 )
-
-// dormantAfter is roughly how long pages must stay untouched before we count on their staying so.
-const dormantAfter = 2 * time.Second
 
 // heap is Go's memory as the policy sees it. A runway is what can be allocated between two collections.
 type heap struct {
@@ -33,7 +26,7 @@ type heap struct {
 // heapMemory is what measureHeap remembers.
 type heapMemory struct {
 	gaps      gapsMemory
-	dormant   int64
+	dormant   dormantMemory
 	allocated int64
 	growing   bool
 }
@@ -57,9 +50,7 @@ func (t *tick) measureHeap() heap {
 	h.allocated, h.growing = t.heap.allocated, t.heap.growing
 
 	h.untouched = max(g.Mapped-t.sample.GoResident-t.sample.Swapped, 0)
-	t.heap.dormant = min(t.heap.dormant, h.untouched)
-	t.heap.dormant += share(h.untouched-t.heap.dormant, weight(t.elapsed, dormantAfter))
-	h.dormant = t.heap.dormant
+	h.dormant = t.heap.dormant.update(h.untouched, t.elapsed)
 	return h
 }
 

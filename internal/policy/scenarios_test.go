@@ -69,6 +69,11 @@ func TestSavesWhatTheDefaultLoses(t *testing.T) {
 			p.untouched, p.native = ramp(200, 0, 8, 8.1), ramp(0, 150, 1, 2)
 			return container(440, p)
 		},
+		"untouched pages beside mmap and costly marking, touched at once": func() *world {
+			p := program{live: flat(220), allocation: flat(600), markCost: pointerHeavy}
+			p.untouched, p.native = ramp(200, 0, 8, 8.001), ramp(0, 150, 1, 2)
+			return container(480, p)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if build().ungoverned().run(20*time.Second).killedAt == 0 {
@@ -109,6 +114,17 @@ func TestDoesNoHarm(t *testing.T) {
 				t.Errorf("it takes %.2f times the default's CPU", ratio)
 			}
 		})
+	}
+}
+
+func TestABallastLendsItsRoomOnceItIsDormant(t *testing.T) {
+	w := container(512, program{live: flat(420), untouched: flat(400), allocation: flat(500), markCost: pointerHeavy})
+	p := w.run(dormantAfter).mustSurvive(t)
+	if limit := p.decision.Settings.MemoryLimit; limit > 600*mib {
+		t.Errorf("it counts on untouched pages too soon: %s", bytesize.Format(limit))
+	}
+	if limit := w.run(2 * dormantAfter).mustSurvive(t).decision.Settings.MemoryLimit; limit < 700*mib {
+		t.Errorf("it never counts on them: %s", bytesize.Format(limit))
 	}
 }
 
