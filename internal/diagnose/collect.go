@@ -13,7 +13,7 @@ var (
 		"(cat /sys/fs/cgroup/memory.stat; sleep 30; cat /sys/fs/cgroup/memory.stat /sys/fs/cgroup/memory.pressure) > stat.txt; headroom doctor stat.txt",
 	}
 	collectGoroutines = Step{"To see what the goroutines are doing", "curl -o goroutines.txt 'http://localhost:6060/debug/pprof/goroutine?debug=2' && headroom doctor goroutines.txt"}
-	collectProfiles   = Step{"To see what the heap holds and whether it grows, with net/http/pprof imported", "headroom doctor http://localhost:6060/debug/pprof/"}
+	collectProfiles   = Step{"To see what the heap holds and whether it grows, with net/http/pprof imported", "headroom doctor http://localhost:6060/debug/pprof"}
 	collectTrace      = Step{"To see the heap up to the last moment, with no change to the program", "GODEBUG=gctrace=1 ./PROGRAM 2> gc.log; headroom doctor gc.log"}
 	collectReport     = Step{"To see what held the memory at the kill, on the host or node", "sudo dmesg | headroom doctor -"}
 	collectProcess    = Step{"To see what the process has resident", "headroom doctor --pid PID"}

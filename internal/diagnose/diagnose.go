@@ -43,18 +43,15 @@ func Diagnose(facts *evidence.Facts) Verdict {
 
 	verdict := Verdict{Findings: found, Account: account(facts)}
 	for _, finding := range found {
-		for _, step := range finding.Next {
-			if !slices.ContainsFunc(verdict.Next, func(s Step) bool { return s.Command == step.Command }) {
-				verdict.Next = append(verdict.Next, step)
-			}
-		}
+		verdict.Next = append(verdict.Next, finding.Next...)
 	}
 	if len(found) == 0 {
-		verdict.Next = slices.Clone(undecidedSteps)
+		verdict.Next = undecidedSteps
 	}
 	if len(verdict.Next) == 0 && (len(found) == 0 || found[0].Confidence == Low) {
 		verdict.Next = collectMissing(facts)
 	}
+	verdict.Next = aimSteps(verdict.Next, facts.Target)
 	return verdict
 }
 

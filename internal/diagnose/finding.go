@@ -51,5 +51,5 @@ type Proof struct {
 // A Step is a way to collect evidence that would decide.
 type Step struct {
 	Why     string
-	Command string // exact, with only the user's own names left to fill in
+	Command string // exact but for the user's own names; a Verdict's has PID, HOST:PORT and localhost:6060 filled in, if known
 }

@@ -35,6 +35,15 @@ type Facts struct {
 
 	// What a person asks about.
 	Questions []Question
+
+	Target Target
+}
+
+// A Target is the running program that was sampled. What was not given, or did not answer, is zero.
+type Target struct {
+	PID      int
+	Profiles string // the URL of net/http/pprof, with no user, password or query
+	Withheld bool   // it was given with one of those
 }
 
 // A Question is what a sentence says that no figure does.

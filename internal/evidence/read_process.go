@@ -37,6 +37,7 @@ func (in *input) process(pid int) (resample func()) {
 		in.skip(name, err)
 		return func() {}
 	}
+	in.facts.Target.PID = pid
 	in.kernelFile(filepath.Join(dir, "limits"))
 	in.pidVariables(filepath.Join(dir, "environ"))
 	if _, err := buildinfo.ReadFile(filepath.Join(dir, "exe")); err == nil {

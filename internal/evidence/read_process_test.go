@@ -38,6 +38,9 @@ func TestReadPID(t *testing.T) {
 			if len(facts.Processes) != 2 || !facts.Processes[1].Sampled || len(facts.Settings) != 1 || facts.Settings[0].Value != "64MiB" {
 				t.Errorf("the processes are %+v and the settings %+v", facts.Processes, facts.Settings)
 			}
+			if facts.Target.PID != 7 {
+				t.Errorf("the target is %+v", facts.Target)
+			}
 			if strings.Contains(fmt.Sprint(*facts), "secret") {
 				t.Errorf("another program's variable is in %+v", facts)
 			}

@@ -106,9 +106,19 @@ func (p *liveProgram) first() (pages []livePage, _ error) {
 	}
 	// Whoever names a page of figures has not asked for profiles, and need not hear that there are none.
 	named := other != "" && len(pages) > 0 && pages[0].path == other
-	try(heap, named)
-	try(goroutines, named)
+	hasHeap, hasGoroutines := try(heap, named), try(goroutines, named)
+	// Of several addresses, the one with the profiles is the one to ask again.
+	if hasHeap || hasGoroutines || len(pages) > 0 && facts.Target.Profiles == "" {
+		p.becomeTarget(profiles)
+	}
 	return pages, nil
+}
+
+func (p *liveProgram) becomeTarget(profiles string) {
+	public := url.URL{Scheme: p.base.Scheme, Host: p.base.Host, Path: profiles}
+	target := &p.in.facts.Target
+	target.Profiles = public.String()
+	target.Withheld = p.base.User != nil || endpoint.PageRequest(p.in.ctx, p.base, profiles, "").URL.RawQuery != ""
 }
 
 func (p *liveProgram) goroutinePage(path string) (livePage, error) {
