@@ -27,6 +27,7 @@ type gcPace struct {
 	runway     float64 // the median room between the live heap and the next goal, as a share of the live heap
 	gap        time.Duration
 	live, goal int64
+	kept       int64 // live, less what was allocated while it was marked
 	at         evidence.Origin
 }
 
@@ -47,7 +48,7 @@ func gcPaceOf(cycles []evidence.Cycle) (pace gcPace) {
 		elapsed, running, capacity = elapsed+gap, running+float64(before.Clock), capacity+gap*float64(max(c.Procs, 1))
 		cpu, assist = cpu+float64(before.CPU), assist+float64(before.Assist)
 		runways = append(runways, float64(c.Goal-before.Live)/float64(max(before.Live, bytesize.MiB)))
-		pace.live, pace.goal, pace.at = before.Live, c.Goal, c.At
+		pace.live, pace.kept, pace.goal, pace.at = before.Live, liveKept(before), c.Goal, c.At
 	}
 	if pace.cycles = len(runways); elapsed <= 0 {
 		return gcPace{}
@@ -116,12 +117,15 @@ func gcThrashInRun(facts *evidence.Facts, run evidence.Collections) (Finding, bo
 		{fmt.Sprintf("The heap's goal is %s, for a live heap of %s", bytesize.Format(pace.goal), bytesize.Format(pace.live)), pace.at},
 		{fmt.Sprintf("A collection starts every %s, and one is running %.0f%% of the time", runtimeSpan(pace.gap), 100*pace.duty), pace.at},
 	}
+	if pace.kept < pace.live {
+		proofs[0].Text += fmt.Sprintf(", all but %s of it allocated during the collection", bytesize.Format(pace.kept))
+	}
 	if pace.cpu >= 0.05 {
 		text := fmt.Sprintf("Collection takes %.0f%% of the CPU, %.0f%% of that in assists, which delay the program's own work",
 			100*pace.cpu, 100*pace.assist)
 		proofs = append(proofs, Proof{text, pace.at})
 	}
-	return gcThrashFinding(facts, confidence, pace.live, proofs), true
+	return gcThrashFinding(facts, confidence, pace.kept, proofs), true
 }
 
 // gcAllocatedPerCycle stands in for the runway, which MemStats lack: at GOGC=100 it is half of the goal.

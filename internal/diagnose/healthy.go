@@ -32,12 +32,6 @@ func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
 	if probe, ok := oomKillDenied(facts); ok && probe.Kind == Healthy && !goHasFigures(facts) && len(causes) == 0 {
 		return nil // that finding says it, and why the container ended
 	}
-	if proof, finished := jobFinished(facts); finished {
-		return []Finding{{
-			Kind: Healthy, Confidence: Medium, Share: 0.5, Summary: "Nothing is wrong in this evidence: the job finished", Evidence: []Proof{proof},
-			Fix: "Change nothing. Its memory grows with its input, so a larger one may not fit.",
-		}}
-	}
 	limit, _ := memoryLimit(facts)
 	h := healthReport{limit: limit.Bytes}
 	for _, check := range []func(*evidence.Facts){h.collections, h.readings, h.heaps, h.goroutines, h.process, h.system} {
@@ -45,6 +39,16 @@ func findHealthy(facts *evidence.Facts, causes []Finding) []Finding {
 		if check(facts); len(h.proofs) > before {
 			h.formats++
 		}
+	}
+	if proof, finished := jobFinished(facts); finished && (h.doubt || !h.lasting) {
+		f := Finding{
+			Kind: Healthy, Confidence: Medium, Share: 0.5, Summary: "Nothing is wrong in this evidence: the job finished", Evidence: []Proof{proof},
+			Fix: "Change nothing. Its memory grows with its input, so a larger one may not fit.",
+		}
+		if _, clean, _ := jobEnd(facts); !clean {
+			f.Summary = "Nothing is wrong in this evidence: it loaded data that fits, and how it ended was not recorded"
+		}
+		return []Finding{f}
 	}
 	if h.doubt || len(h.proofs) == 0 {
 		return nil

@@ -27,7 +27,7 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 	case trend.Grows:
 		if !ok {
 			f = Finding{Confidence: Medium, Share: 0.7, Next: []Step{heapStep("To find the function whose objects are kept")}}
-			f.Summary = fmt.Sprintf("The live heap keeps growing, from %s to %s", bytesize.Format(trend.From), bytesize.Format(trend.To))
+			f.Summary = fmt.Sprintf("The live heap has grown from %s to %s", bytesize.Format(trend.From), bytesize.Format(trend.To))
 		}
 		if n := len(facts.Fatals); n > 0 && f.Location == nil && userFrame(facts.Fatals[n-1].Stack) != nil {
 			f.Location = userFrame(facts.Fatals[n-1].Stack)
@@ -41,11 +41,6 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 			f.Confidence = Medium
 			f.Evidence = append(f.Evidence, Proof{"It grows ever more slowly, as a cache does that is filling", trend.Proof.At})
 		}
-		growthOrLoad(facts, trend, &f)
-	case ok && f.Confidence == High && killedByDoubling(facts, trend):
-		// The profiles show a rise that did not go on to the end, and what was live still fitted.
-		growthOrLoad(facts, trend, &f)
-		f.Confidence, f.Share, f.Explains = min(f.Confidence, Medium), min(f.Share, 0.4), nil
 	case !ok && trend.Points > 0 && limit.Bytes > 0 && trend.To > limit.Bytes/100*85:
 		f = Finding{
 			Confidence: Medium, Share: 0.5, Next: []Step{heapStep("To find the function whose objects are kept")},
@@ -54,6 +49,13 @@ func findHeapGrowth(facts *evidence.Facts) []Finding {
 		}
 	case !ok, trend.Flat && trend.Sure && (limit.Bytes == 0 || trend.To < limit.Bytes/10*8) && f.Confidence < High:
 		return nil
+	}
+	if !growthOrLoad(facts, trend, &f) {
+		return nil
+	}
+	if doubt, ok := growthMayEnd(facts, trend, f.Location); ok {
+		f.Confidence, f.Evidence = min(f.Confidence, Medium), append(f.Evidence, doubt)
+		growthIsUndecided(&f)
 	}
 	if kill, killed := wasKilled(facts); killed {
 		f.Evidence = append(f.Evidence, kill)

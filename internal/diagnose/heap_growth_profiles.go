@@ -51,7 +51,7 @@ func growthBetween(facts *evidence.Facts, series []evidence.HeapProfile) (Findin
 		return Finding{}, false
 	}
 	// A cache that has filled grows no more.
-	if n := len(series); n > 2 && grown.inUse-heapHeldBy(series[n-2], grown.frame) < rise/int64(4*(n-1)) {
+	if heapHasLevelled(series, func(h evidence.HeapProfile) int64 { return heapHeldBy(h, grown.frame) }) {
 		return Finding{}, false
 	}
 	f := growthOf(grown, before, rise, total)
@@ -91,7 +91,7 @@ func growthOf(use heapUse, before, rise, total int64) Finding {
 	}
 	// Buffers that appear from nothing may belong to requests in flight, and runtime.malg's belong to goroutines.
 	// A cache that evicts may only be filling.
-	if rise < 16*bytesize.MiB || frameAny(use.site.Stack, "LRU", "lru.", "ristretto", "freecache.") || userFrame(use.site.Stack) == nil || before == 0 && frameFixFor(use.site.Stack).bound != "" {
+	if rise < 16*bytesize.MiB || slices.ContainsFunc(use.site.Stack, frameIsBoundedCache) || userFrame(use.site.Stack) == nil || before == 0 && frameFixFor(use.site.Stack).bound != "" {
 		f.Confidence, f.Next = Medium, []Step{heapStep("To see whether it goes on growing"), crowdStep}
 	}
 	return f

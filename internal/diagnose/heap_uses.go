@@ -79,8 +79,21 @@ func heapsHoldSteady(facts *evidence.Facts) bool {
 		}
 		return size
 	}
-	first, before, last := working(series[0]), working(series[n-2]), working(series[n-1])
-	return last-first <= max(series[0].InUse.Value/10, 4*bytesize.MiB) || n > 2 && last-before < (last-first)/int64(4*(n-1))
+	return working(series[n-1])-working(series[0]) <= max(series[0].InUse.Value/10, 4*bytesize.MiB) || heapHasLevelled(series, working)
+}
+
+// heapHasLevelled reports whether a size that rose over three profiles or more has stopped. Sampling makes a full
+// cache wander by a tenth or more, so the last is held against the one before that too, unless that was a burst.
+func heapHasLevelled(series []evidence.HeapProfile, size func(evidence.HeapProfile) int64) bool {
+	n := len(series)
+	if n < 3 {
+		return false
+	}
+	first, before, last := size(series[0]), size(series[n-2]), size(series[n-1])
+	if earlier := size(series[n-3]); n > 3 && earlier <= last+last/4 {
+		before = max(before, earlier)
+	}
+	return last-before < (last-first)/int64(4*(n-1))
 }
 
 // heapHeldBy returns the bytes in use that the function at frame allocated.

@@ -17,6 +17,8 @@ type liveHeapTrend struct {
 	Settled  bool // it rose, and then stood still while the program went on allocating
 	Slows    bool // it grows at under half of its earlier pace
 	Young    bool // all of it is within minutes of the start, when loading data looks like a leak
+	Starts   bool // and it is so brief, or keeps so much of what it allocates, that loading is as likely
+	Paused   bool // a climb too brief to be sure of stopped at the last collection
 	From, To int64
 	Peak     int64
 	Over     time.Duration // 0 if the evidence does not tell
@@ -95,12 +97,27 @@ func liveTrendOfRun(run evidence.Collections) liveHeapTrend {
 	t.Sure = t.Sure && (t.Points >= 5 && t.Over >= 10*time.Second || t.Points >= 10 && t.Over >= 5*time.Second || t.Points >= 15)
 	if n := len(run.Cycles); n > 4 {
 		t.Young = run.Traced || run.Cycles[n-1].Since < 10*time.Minute
+		before, last := run.Cycles[n-2], run.Cycles[n-1]
+		t.Paused = t.Young && !t.Sure && last.Live <= before.Live+bytesize.MiB && last.Start >= before.Live+4*bytesize.MiB
 		// A collection that a timer starts, in an idle program, falls short of its goal. One that thrashes frees nothing.
 		t.Settled = t.Flat && t.To >= 2*t.From && !slices.ContainsFunc(run.Cycles[n-3:], func(c evidence.Cycle) bool {
 			return c.Forced || c.End < c.Goal/10*8 || c.End < c.Live+c.Live/8
 		})
 	}
+	if n := len(run.Cycles); n > 1 && !run.Traced {
+		var kept, allocated int64
+		for i := max(n-4, 1); i < n; i++ {
+			before, c := run.Cycles[i-1], run.Cycles[i]
+			kept, allocated = kept+liveKept(c)-liveKept(before), allocated+c.End-before.Live
+		}
+		t.Starts = liveStarts(run.Cycles[n-1].Since, kept, allocated)
+	}
 	return t
+}
+
+// liveStarts reports whether growth up to some age may well be a load. A server's leak is mostly a small part of its garbage.
+func liveStarts(age time.Duration, kept, allocated int64) bool {
+	return age > 0 && (age < 90*time.Second || age < 10*time.Minute && allocated > 0 && kept >= allocated/5)
 }
 
 func liveTrendOfSeries(series []evidence.RuntimeStats) liveHeapTrend {
@@ -115,6 +132,7 @@ func liveTrendOfSeries(series []evidence.RuntimeStats) liveHeapTrend {
 		return t
 	}
 	first, last := series[0], series[len(series)-1]
+	t.Starts = liveStarts(last.Uptime, t.To-t.From, last.TotalAlloc.Value-first.TotalAlloc.Value)
 	cycles := last.Cycles.Value - first.Cycles.Value
 	switch {
 	case last.Cycles.Known && cycles == 0, !last.NextGC.Known && !last.Live.Known && t.To < t.From/2*5:

@@ -33,6 +33,9 @@ func weighByEnd(facts *evidence.Facts, found []Finding) []Finding {
 		if f.Share /= 2; f.Confidence == High {
 			f.Confidence, f.Share = Medium, f.Share+0.5 // still ahead of those that were less sure
 		}
+		if f.Kind == HeapGrowth && !died && f.Confidence == Medium && last.Need() < last.Limit/10*9 {
+			growthIsUndecided(f)
+		}
 		if f.Confidence == Medium && !slices.Contains(f.Evidence, end) {
 			f.Evidence = append(f.Evidence, end)
 		}

@@ -163,8 +163,46 @@ func TestALoadThatFitsIsNotBlamedForTheDoubling(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	for _, f := range Diagnose(facts).Findings[1:] {
-		if f.Confidence == High || strings.Contains(f.Fix, "will not help") {
-			t.Errorf("it also finds %+v", f)
+		t.Errorf("it also finds %+v", f)
+	}
+}
+
+// This job loads rows on main's goroutine, to a quarter of its limit, and exits.
+func TestARecordedJobIsHealthyOnlyIfItMayHaveFinished(t *testing.T) {
+	signals := evidence.GoroutineGroup{Count: 1, Stack: evidence.Stack{{Function: "os/signal.signal_recv"}}}
+	for _, c := range []struct {
+		name, calls    string
+		status         int64 // -1 if the recorder was inside it
+		catchesASignal bool
+		want           Kind
+	}{
+		{"a loader", "main.loadRows main.main", 0, true, Healthy},
+		{"a loader, with no last word", "main.loadRows main.main", -1, false, Healthy},
+		{"a loader that failed", "main.loadRows main.main", 1, false, HeapGrowth},
+		{"a worker", "main.sum main.work", 0, false, Healthy},
+		{"a worker, with no last word", "main.sum main.work", -1, false, HeapGrowth},
+		{"a consumer that was stopped", "main.consume main.main", 0, true, HeapGrowth},
+		{"a server", "main.remember net/http.HandlerFunc.ServeHTTP", 0, false, HeapGrowth},
+	} {
+		facts, _ := readRecording(t, evidence.Options{}, filepath.Join(recordings, "job-finished.tar.gz"))
+		var stack evidence.Stack
+		for call := range strings.FieldsSeq(c.calls) {
+			stack = append(stack, evidence.Frame{Function: call})
+		}
+		for _, heap := range facts.Heaps {
+			for i := range heap.Sites {
+				heap.Sites[i].Stack = stack
+			}
+		}
+		if c.catchesASignal {
+			facts.Goroutines[0].Groups = append(facts.Goroutines[0].Groups, signals)
+		}
+		if facts.Timelines[0].End.Status = c.status; c.status < 0 {
+			facts.Timelines[0].End, facts.Timelines[0].Outside = nil, false
+		}
+		got := append(Diagnose(facts).Findings, Finding{})[0]
+		if got.Kind != c.want || got.Confidence != Medium || got.Kind == HeapGrowth && !strings.Contains(got.Summary, "cannot tell") {
+			t.Errorf("%s: got %+v", c.name, got)
 		}
 	}
 }
