@@ -64,7 +64,7 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 	case heavy && c.Count >= 8 && (queued || c.handler || c.wait != crowdChannel) && use.objects <= 64*int64(c.Count),
 		queued && (c.Count >= 50 || heavy && c.Count >= 30) && (moving || c.wait == crowdLock && c.Minutes < 2):
 		f.Confidence = High
-	case !heavy && !killed && (c.listens() || c.attends(dump) || c.wait == crowdSleep && !c.handler && c.fixed(facts)):
+	case !heavy && !killed && (c.listens() || c.attends(dump) || c.streams(dump) || c.wait == crowdSleep && !c.handler && c.fixed(facts)):
 		return f, false
 	case heavy && (c.Count >= 30 || bound != ""), queued && c.Count >= 30, bound != "" && c.Count >= 16,
 		c.Count >= 100 && c.handler && c.sends(), c.Count >= 200 && (c.handler || c.wait == crowdBusy), c.Count >= 500 && c.wait != crowdChannel,
@@ -77,6 +77,10 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 		return f, false
 	}
 	if heavy {
+		// A helper that sleeps is not at fault for what its caller holds meanwhile.
+		if c.wait == crowdSleep && use.frame.Function != c.frame.Function && frameAny(c.Stack, use.frame.Function) {
+			f.Location = use.frame
+		}
 		f.Share = max(f.Share, share)
 		f.Summary += ", each holding about " + bytesize.Format(each)
 		f.Evidence = append(f.Evidence, Proof{fmt.Sprintf("%s allocated %s that is in use, %.0f%% of the heap",

@@ -59,6 +59,23 @@ func (c crowd) attends(dump evidence.GoroutineDump) bool {
 	})
 }
 
+var crowdStreamName = regexp.MustCompile(`[sS]tream|SSE|\.sse|[sS]ubscribe|[wW]atch|[lL]ongPoll|\.(?:handle|serve)?[eE]vents$`)
+
+// streams reports whether they are handlers that last as long as a client stays: on a hijacked connection, which the
+// server no longer watches, or by their name waiting for events to send.
+func (c crowd) streams(dump evidence.GoroutineDump) bool {
+	if !c.handler || c.sends() {
+		return false
+	}
+	if c.wait == crowdChannel {
+		return !c.deserted(dump) && crowdStreamName.MatchString(frameName(c.frame))
+	}
+	inner := c.Stack[:max(slices.Index(c.Stack, *c.frame), 0)]
+	return c.wait == crowdNetwork && frameAny(inner, "net.(*conn).Read") && !frameAny(inner, "net/http.", "database/sql.", "io.ReadAll") &&
+		!slices.ContainsFunc(inner, func(f evidence.Frame) bool { return !frameIsStandard(f) }) &&
+		c.Count >= 10*crowdCountIn(dump, "net/http.(*connReader).backgroundRead")
+}
+
 // abandoned reports whether they are closures whose function has returned, so that nobody is left to hear from them.
 func (c crowd) abandoned(dump evidence.GoroutineDump) bool {
 	starter, _, closure := strings.Cut(c.frame.Function, ".func")

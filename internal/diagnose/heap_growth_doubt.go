@@ -55,7 +55,10 @@ func growthDoesHarm(facts *evidence.Facts, heap int64) bool {
 func growthIsModest(facts *evidence.Facts, first, last evidence.HeapProfile) bool {
 	usual := int64(128 * bytesize.MiB)
 	if limit, ok := memoryLimit(facts); ok {
-		usual = min(max(usual, limit.Bytes/8), limit.Bytes/2)
+		if limit.Kind != evidence.HostLimit { // which nobody chose for this program
+			usual = max(usual, limit.Bytes/8)
+		}
+		usual = min(usual, limit.Bytes/2)
 	}
 	return last.InUse.Value < usual && (first.Time.IsZero() || last.Time.Sub(first.Time) < 5*time.Minute)
 }

@@ -30,6 +30,7 @@ func TestGrowthThatMayEnd(t *testing.T) {
 		{"two profiles of a modest heap", profiles(remember, 15, 60), "heap_growth medium main.remember"},
 		{"two profiles, to half of the limit", "The limit is 100Mi.\n" + profiles(remember, 15, 60), "heap_growth high main.remember"},
 		{"two profiles, far from the limit", "The limit is 4Gi.\n" + profiles(remember, 15, 200), "heap_growth medium main.remember"},
+		{"two profiles, on a large machine", "MemTotal: 25165824 kB\nMemFree: 20165824 kB\nMemAvailable: 20165824 kB\n" + profiles(remember, 15, 200), "heap_growth high main.remember"},
 		{"three profiles at an even pace", profiles(remember, 15, 40, 65), "heap_growth high main.remember"},
 		{"a cache by its name", pasteTrace(0, pasteSpell{40, 5, 10, 400}) + profiles("main.(*lru).add"+pasteServed, 20, 400), "heap_growth medium main.(*lru).add"},
 		{"a loader by its name", profiles("main.loadRows main.main", 20, 400), "heap_growth medium main.loadRows"},

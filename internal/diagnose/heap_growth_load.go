@@ -60,6 +60,10 @@ func growthOrLoad(facts *evidence.Facts, trend liveHeapTrend, f *Finding) bool {
 		}
 		f.Confidence, f.Share, f.Explains = Medium, min(f.Share, 0.4), nil
 	}
+	// A few collections say little of a leak, and a high GOGC kills a heap that is far from the limit.
+	if early && !trend.Sure && trend.To < limit.Bytes/10*4 {
+		f.Share = min(f.Share, 0.4)
+	}
 	if early {
 		f.Fix = fmt.Sprintf("Set GOMEMLIMIT=%dMiB first: only %s was live at the last collection, so garbage may be what killed it. "+
 			"If this data has an end, that may be enough. If it has none: %s", goLimitFor(limit.Bytes), bytesize.Format(trend.To), growthFix)

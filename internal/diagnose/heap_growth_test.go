@@ -48,6 +48,8 @@ func TestHeapGrowthInPastes(t *testing.T) {
 		{"the tail of a slow leak", pasteTrace(0, pasteSpell{12, 120, 400, 450}), "heap_growth medium"},
 		{"ever more slowly", pasteTrace(0, pasteSpell{10, 9, 4, 80}, pasteSpell{10, 9, 85, 130}, pasteSpell{10, 9, 132, 150}, pasteSpell{10, 9, 151, 158}), "heap_growth medium"},
 		{"a cache that evicts", profileHeader + cache(20, 20) + profileHeader + cache(200, 900), "heap_growth medium main.remember"},
+		{"two collections under a high GOGC", usageKilledPod + "gc 1 @0.176s 1%: 0.1+2+0.1 ms clock, 0.2+0/3/0+0.1 ms cpu, 15->17->16 MB, 16 MB goal, 2 P\n" +
+			"gc 2 @1.048s 0%: 0.1+4+0.1 ms clock, 0.2+0/3/0+0.1 ms cpu, 82->82->62 MB, 85 MB goal, 2 P\n", "gc_headroom medium"},
 		{"an import cut short", "The import is killed at 60%.\n" + usageKilledPod + pasteTrace(0, pasteSpell{30, 5, 10, 140}), "gc_headroom medium"},
 		{"an import that does not fit", "The import is killed at 60%.\n" + usageKilledPod + pasteTrace(240, pasteSpell{30, 5, 10, 215}), "heap_growth high"},
 		{"an importer that leaks", "It keeps growing after the import.\n" + usageKilledPod + pasteTrace(0, pasteSpell{30, 5, 10, 140}), "heap_growth medium"},
