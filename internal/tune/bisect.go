@@ -22,7 +22,7 @@ func (s *search) findSmallest() error {
 	low, binding, high := s.bounds()
 	largest := Setting{max(s.need(Knobs{}), smallestContainer), s.knobs(high, s.GOGC[0])}
 	s.best = largest
-	s.outside = max(s.best.Limit-Knobs{Soft: binding}.container(), 0)
+	s.outside = max(s.best.Limit-containerFor(binding), 0)
 	if err := s.bisect(low, between(low, binding), high, s.GOGC[0]); err != nil {
 		return err
 	}
@@ -87,8 +87,8 @@ func (s *search) finestStep(soft int64) float64 {
 
 // challenge gives another GOGC one chance to beat the best setting clearly, and searches on if it does.
 func (s *search) challenge(low int64, gogc int) error {
-	soft := roundDown(float64(s.best.Soft) - worthAnotherGOGC*softShare*float64(s.best.Limit))
-	tooSmall := func(r Run) bool { return r.Soft >= soft && r.Outcome == Killed && outgrown(r) }
+	soft := roundDown(float64(s.best.heapLimit()) - worthAnotherGOGC*softShare*float64(s.best.Limit))
+	tooSmall := func(r Run) bool { return r.heapLimit() >= soft && r.Outcome == Killed && outgrown(r) }
 	if soft <= low || slices.ContainsFunc(s.runs, tooSmall) || !s.worthAStep() {
 		return nil
 	}
@@ -98,8 +98,8 @@ func (s *search) challenge(low int64, gogc int) error {
 	}
 	s.best = found
 	for _, r := range s.runs {
-		if r.Soft < soft && outgrown(r) {
-			low = max(low, r.Soft)
+		if r.heapLimit() < soft && outgrown(r) {
+			low = max(low, r.heapLimit())
 		}
 	}
 	// The knee is probably near, and a run far below it is a long one.

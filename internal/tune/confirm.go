@@ -54,7 +54,7 @@ func (s *search) confirmOrGrow(setting Setting) error {
 			setting.Limit = max(s.need(setting.Knobs), roundUp(float64(setting.Limit)*(1+growth[attempt])))
 		default:
 			more := roundUp(float64(setting.Limit) * growth[attempt])
-			setting.Limit, setting.Soft = setting.Limit+more, setting.Soft+softFor(more)
+			setting = Setting{setting.Limit + more, s.knobs(setting.heapLimit()+softFor(more), setting.GOGC)}
 		}
 	}
 }
@@ -73,7 +73,7 @@ func (s *search) fallBack() bool {
 
 // neverBinds reports whether the knobs leave the collector as it is at the baseline.
 func (s *search) neverBinds(knobs Knobs) bool {
-	return knobs.Soft == 0 || knobs.GOGC == defaultGOGC && float64(knobs.Soft) >= spreadOf(s.baselines(), peak).Max
+	return knobs.heapLimit() == 0 || knobs.GOGC == defaultGOGC && float64(knobs.Soft) >= spreadOf(s.baselines(), peak).Max
 }
 
 // confirm makes fresh runs of a setting, in turns with the baseline. The runs that chose it were lucky by selection.

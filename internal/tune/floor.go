@@ -5,7 +5,7 @@ func (s *search) findFloor(lowestSoft int64) error {
 	if s.runs[s.base[0]].PeakIsBound {
 		return nil
 	}
-	low := max(Knobs{Soft: lowestSoft}.container()+s.outside, smallestContainer)
+	low := max(containerFor(lowestSoft)+s.outside, smallestContainer)
 	for left := floorRuns; left > 0 && s.affords(int(s.StopAfter)+1); left-- {
 		s.runsAhead = left
 		high := floor(s.runs)

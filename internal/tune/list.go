@@ -38,12 +38,12 @@ func (s *search) listed() (settings []Setting) {
 		for _, gogc := range s.gogcs() {
 			setting := Setting{limit, s.knobs(softFor(limit), gogc)}
 			if s.governed {
-				setting.Soft = int64(float64(limit) * softShare) // not rounded, so that it is told the very size
+				setting.Size = limit
+			} else if s.SoftLimits {
+				setting.Soft = limit
 			}
 			if s.SoftLimits {
-				if setting.Limit = 0; !s.governed {
-					setting.Soft = limit
-				}
+				setting.Limit = 0
 			}
 			settings = append(settings, setting)
 		}

@@ -24,11 +24,15 @@ func TestAListTakesTurnsAndDropsWhatFailed(t *testing.T) {
 }
 
 func TestAGovernorIsToldTheVerySizeOfAList(t *testing.T) {
-	opts := tune.DefaultOptions()
-	opts.Limits, opts.Confirm = []int64{611 * mib}, tune.NoConfirmation
-	report, _ := mustRecommend(t, newMachine(programs["governed"], 0.005, 1), opts)
-	if last := report.Runs[len(report.Runs)-1]; last.Env()["HEADROOM_LIMIT"] != "611MiB" {
-		t.Errorf("ran %v", last.Setting)
+	for limit, want := range map[int64]string{611 * mib: "611MiB", 600_000_000: "600000000"} {
+		for _, soft := range []bool{false, true} {
+			opts := tune.DefaultOptions()
+			opts.Limits, opts.SoftLimits, opts.Confirm = []int64{limit}, soft, tune.NoConfirmation
+			_, rec := mustRecommend(t, newMachine(programs["governed"], 0.005, 1), opts)
+			if rec.Env()["HEADROOM_LIMIT"] != want || rec.Limit < limit {
+				t.Errorf("for %d: recommended %v", limit, rec.Setting)
+			}
+		}
 	}
 }
 

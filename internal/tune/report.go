@@ -121,9 +121,10 @@ func (s *search) report(problem *Problem) *Report {
 			report.Knee = row.Limit
 		}
 	}
-	size := func(limit int64) int64 { return cmp.Or(limit, math.MaxInt64) }
+	told := func(row Row) int64 { return cmp.Or(row.Soft, row.Size, math.MaxInt64) }
+	limit := func(row Row) int64 { return cmp.Or(row.Limit, math.MaxInt64) }
 	slices.SortStableFunc(report.Rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(size(b.Soft), size(a.Soft)), cmp.Compare(size(b.Limit), size(a.Limit)))
+		return cmp.Or(cmp.Compare(told(b), told(a)), cmp.Compare(limit(b), limit(a)))
 	})
 	report.Notes = append(s.notes, s.remarks()...)
 	return report

@@ -107,7 +107,7 @@ func (s *search) affords(runs int) bool {
 
 func (s *search) knobs(soft int64, gogc int) Knobs {
 	if s.governed {
-		return Knobs{Soft: soft, Governed: true}
+		return Knobs{Governed: true, Size: containerFor(soft)}
 	}
 	return Knobs{Soft: soft, GOGC: gogc}
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -35,18 +36,18 @@ type Setting struct {
 type Knobs struct {
 	Soft int64 // GOMEMLIMIT; 0 for none
 	GOGC int   // 0 for unset
-	// Governed programs run headroom's governor, which a GOMEMLIMIT or GOGC would overrule. They are told the
-	// container that Soft stands for.
+	// Governed programs run headroom's governor, which a GOMEMLIMIT or GOGC would overrule. They are told only Size.
 	Governed bool
+	Size     int64 // HEADROOM_LIMIT; 0 for none
 }
 
 // Env returns the variables that carry the knobs.
 func (k Knobs) Env() map[string]string {
 	env := map[string]string{}
-	switch {
-	case k.Soft > 0 && k.Governed:
-		env[config.LimitVariable] = exactSize(k.container())
-	case k.Soft > 0:
+	if k.Size > 0 {
+		env[config.LimitVariable] = exactSize(k.Size)
+	}
+	if k.Soft > 0 {
 		env["GOMEMLIMIT"] = exactSize(k.Soft)
 	}
 	switch {
@@ -79,8 +80,19 @@ func (s Setting) String() string {
 	return limit
 }
 
-// container returns the smallest container that leaves Soft its usual margin. It undoes softFor.
-func (k Knobs) container() int64 { return roundUp(float64(k.Soft) / softShare) }
+// container returns the smallest container that the knobs are meant for.
+func (k Knobs) container() int64 { return cmp.Or(k.Size, containerFor(k.Soft)) }
+
+// heapLimit returns the figure along which the search moves: GOMEMLIMIT, or about what a governor will make it.
+func (k Knobs) heapLimit() int64 {
+	if k.Size > 0 {
+		return softFor(k.Size)
+	}
+	return k.Soft
+}
+
+// containerFor returns the smallest container that leaves a GOMEMLIMIT its usual margin.
+func containerFor(soft int64) int64 { return roundUp(float64(soft) / softShare) }
 
 func softFor(container int64) int64 { return roundDown(float64(container) * softShare) }
 

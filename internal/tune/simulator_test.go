@@ -28,6 +28,9 @@ type program struct {
 // A behaviour is what a program does under a setting, with no noise.
 type behaviour struct{ elapsed, cpu, gcCPU, cycles, goal, peak float64 }
 
+// memoryLimit is the GOMEMLIMIT in force, which a governor sets from its size.
+func memoryLimit(k tune.Knobs) float64 { return float64(k.Soft) + 0.9*float64(k.Size) }
+
 func (p program) under(s tune.Setting) behaviour {
 	goal := p.live * 2
 	if s.GOGC == tune.GCOff {
@@ -35,8 +38,8 @@ func (p program) under(s tune.Setting) behaviour {
 	} else if s.GOGC > 0 {
 		goal = p.live * (1 + float64(s.GOGC)/100)
 	}
-	if s.Soft > 0 && !p.ignoresLimit {
-		goal = min(goal, 0.94*float64(s.Soft)/mib)
+	if soft := memoryLimit(s.Knobs); soft > 0 && !p.ignoresLimit {
+		goal = min(goal, 0.94*soft/mib)
 	}
 	// The runtime's limiter holds collection to half of the CPU, and lets the heap grow instead.
 	goal = max(goal, p.live+p.allocated*p.live*p.markCost/(p.work*1.5), p.live*1.01)
@@ -113,7 +116,7 @@ func (m *machine) Run(_ context.Context, trial tune.Trial) (tune.Run, error) {
 		Traced: true, Cycles: int(cycles), CPU: seconds(b.gcCPU * done * math.Exp(cpuLuck)),
 		Marked: int64(cycles * m.live * mib), MaxLive: int64(m.live * mib), MaxHeap: int64(b.goal * mib),
 	}
-	if b.goal > 1.1*m.live+4 && (m.ignoresLimit || trial.Soft == 0 || b.goal*mib < float64(trial.Soft)) {
+	if b.goal > 1.1*m.live+4 && (m.ignoresLimit || memoryLimit(trial.Knobs) == 0 || b.goal*mib < memoryLimit(trial.Knobs)) {
 		r.GC.MaxFreeGoal = int64(b.goal * mib)
 	}
 	r.Spent = r.Elapsed

@@ -1,7 +1,9 @@
 package tune
 
 // outgrown reports whether the live heap left the collector no room under the run's GOMEMLIMIT.
-func outgrown(r Run) bool { return r.Soft > 0 && float64(r.GC.MaxLive) > 0.9*float64(r.Soft) }
+func outgrown(r Run) bool {
+	return r.heapLimit() > 0 && float64(r.GC.MaxLive) > 0.9*float64(r.heapLimit())
+}
 
 // try reports whether the program is fast enough with these knobs, and the container that it then needs.
 func (s *search) try(knobs Knobs) (found Setting, fast bool, err error) {
@@ -24,7 +26,7 @@ func (s *search) try(knobs Knobs) (found Setting, fast bool, err error) {
 		if found = s.fitted(knobs); !outgrown(r) {
 			s.outside = found.Limit - knobs.container()
 		}
-		if r.GC.MaxLive > knobs.Soft && r.held() > knobs.container() && !s.governed {
+		if !s.governed && r.GC.MaxLive > knobs.Soft && r.held() > knobs.container() {
 			break // A GOMEMLIMIT under the live heap is no advice to give, even where it costs little.
 		}
 		runs := s.timings(knobs)
