@@ -10,14 +10,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/diagnose"
+	"github.com/headroom/headroom/internal/environ"
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/report"
 	"github.com/headroom/headroom/internal/supervise"
@@ -161,11 +160,8 @@ func (d Demo) relay(ctx context.Context, child supervise.Command) (supervise.Res
 }
 
 // subjectEnv leaves out the user's own settings, which would change the story.
-func subjectEnv(environ []string, mode, dir string) []string {
-	env := slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
-		return name == "GOGC" || name == "GOMEMLIMIT" || name == "GODEBUG" || strings.HasPrefix(name, config.ModeVariable)
-	})
+func subjectEnv(env []string, mode, dir string) []string {
+	env = environ.Without(env, append(environ.Names(env, config.ModeVariable), "GOGC", "GOMEMLIMIT", "GODEBUG")...)
 	return append(env, config.ModeVariable+"="+mode, config.LimitVariable+"="+strconv.FormatInt(limit, 10), config.DirVariable+"="+dir)
 }
 

@@ -38,7 +38,19 @@ func Without(env []string, names ...string) []string {
 	})
 }
 
+// Names returns the names of env's variables that begin with prefix.
+func Names(env []string, prefix string) (names []string) {
+	for _, entry := range env {
+		if name, _, _ := strings.Cut(entry, "="); len(name) >= len(prefix) && same(name[:len(prefix)], prefix) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func valueOf(entry, name string) (value string, ok bool) {
 	key, value, ok := strings.Cut(entry, "=")
-	return value, ok && (key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name))
+	return value, ok && same(key, name)
 }
+
+func same(a, b string) bool { return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b) }
