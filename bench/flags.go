@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/peer"
@@ -29,6 +28,7 @@ const searchedByDefault = "import,sqlite,mmap,child,tmpfs,shrink,busy,pointers-7
 func parseFlags(args []string, help io.Writer) (options, error) {
 	var opts options
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.Usage = func() { writeHelp(flags) }
 	workloads := flags.String("workloads", "", "the workloads to run, as a comma-separated `list` (default all)")
 	peers := flags.String("peers", "default,automemlimit,fixed,headroom", "the peers to run, as a `list`; fixed stands in for automemlimit in the unenforced workload")
 	limit := flags.String("limit", "", "a `size` to replace each workload's limit; the work stays the same")
@@ -37,7 +37,7 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	flags.BoolVar(&opts.smallest, "smallest", false, fmt.Sprintf("find each peer's smallest container that takes at most %v times the unlimited time", trial.Slowdown))
 	flags.BoolVar(&opts.json, "json", false, "print every run as JSON in place of the tables")
 
-	err := command.Parse(flags, args, func() { writeHelp(help, flags) })
+	err := command.Parse(flags, args, help)
 	switch {
 	case err != nil:
 		return opts, err
@@ -64,14 +64,15 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 }
 
 func parsePeers(list string) (peers []peer.Peer, err error) {
-	for name := range strings.SplitSeq(list, ",") {
+	for _, name := range command.List(list) {
 		p := peer.Peer(name)
 		if !slices.Contains(peer.All, p) {
 			return nil, fmt.Errorf("no peer is called %q; there are %v", name, peer.All)
 		}
-		if !slices.Contains(peers, p) {
-			peers = append(peers, p)
-		}
+		peers = append(peers, p)
+	}
+	if len(peers) == 0 {
+		return nil, fmt.Errorf("-peers is empty; there are %v", peer.All)
 	}
 	return peers, nil
 }
@@ -80,7 +81,7 @@ func parseWorkloads(list string, smallest bool) (chosen []workload.Workload, err
 	if list == "" {
 		return workload.All(), nil
 	}
-	for name := range strings.SplitSeq(list, ",") {
+	for _, name := range command.List(list) {
 		w, err := workload.Find(name)
 		if err != nil {
 			return nil, fmt.Errorf("%w; -help lists them", err)
@@ -88,16 +89,14 @@ func parseWorkloads(list string, smallest bool) (chosen []workload.Workload, err
 		if smallest && !w.Kind.Comparable() {
 			return nil, fmt.Errorf("%s is not a fixed job under a real limit, so it has no smallest container", name)
 		}
-		if !slices.ContainsFunc(chosen, func(c workload.Workload) bool { return c.Name == name }) {
-			chosen = append(chosen, w)
-		}
+		chosen = append(chosen, w)
 	}
 	return chosen, nil
 }
 
-func writeHelp(out io.Writer, flags *flag.FlagSet) {
+func writeHelp(flags *flag.FlagSet) {
+	out := flags.Output()
 	fmt.Fprintln(out, "Usage: go run ./bench [flags]\n\nIt needs Docker, and a C compiler for the sqlite workload.\n\nFlags:")
-	flags.SetOutput(out)
 	flags.PrintDefaults()
 	fmt.Fprintln(out, "\nWorkloads:")
 	for _, w := range workload.All() {

@@ -9,40 +9,44 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/internal/advise/fleettest"
 	"github.com/headroom/headroom/internal/rig"
 )
 
-func main() {
-	cache, _ := os.UserCacheDir()
-	workloads := flag.Int("workloads", 1000, "the number of workloads")
-	interval := flag.Duration("interval", time.Minute, "the time between scrapes")
-	runs := flag.Int("runs", 3, "how often to run the command")
-	flag.StringVar(&cache, "cache", filepath.Join(cache, "headroom-bench"), "the `folder` that keeps the backfilled history")
-	flag.Parse()
-	if *workloads < 20 || *interval < time.Second || *interval > 5*time.Minute || *runs < 1 || flag.NArg() > 0 {
-		fmt.Fprintln(os.Stderr, "advise: give at least 20 workloads, an interval from 1s to 5m, and at least 1 run")
-		os.Exit(2)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := benchmark(ctx, *workloads, *interval, *runs, cache)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "advise:", err)
-		os.Exit(1)
-	}
+type options struct {
+	workloads, runs int
+	interval        time.Duration
+	cache           string
 }
 
-func benchmark(ctx context.Context, workloads int, interval time.Duration, runs int, cache string) error {
-	fleet, truth := newFleet(workloads, interval)
-	dir := filepath.Join(cache, fmt.Sprintf("advise-v%d-%d-%v", fleetVersion, workloads, interval))
+func main() { command.Run("advise", parse, benchmark) }
+
+func parse(args []string, help io.Writer) (o options, err error) {
+	cache, _ := os.UserCacheDir()
+	flags := flag.NewFlagSet("advise", flag.ContinueOnError)
+	flags.IntVar(&o.workloads, "workloads", 1000, "the number of workloads")
+	flags.DurationVar(&o.interval, "interval", time.Minute, "the time between scrapes")
+	flags.IntVar(&o.runs, "runs", 3, "how often to run the command")
+	flags.StringVar(&o.cache, "cache", filepath.Join(cache, "headroom-bench"), "the `folder` that keeps the backfilled history")
+	err = command.Parse(flags, args, help)
+	if err == nil && (o.workloads < 20 || o.interval < time.Second || o.interval > 5*time.Minute || o.runs < 1) {
+		err = errors.New("give at least 20 workloads, an interval from 1s to 5m, and at least 1 run")
+	}
+	return o, err
+}
+
+func benchmark(ctx context.Context, o options) error {
+	fleet, truth := newFleet(o.workloads, o.interval)
+	dir := filepath.Join(o.cache, fmt.Sprintf("advise-v%d-%d-%v", fleetVersion, o.workloads, o.interval))
 	if err := backfillOnce(ctx, fleet, dir); err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func benchmark(ctx context.Context, workloads int, interval time.Duration, runs 
 	defer stop()
 
 	results := results{fleet: fleet, truth: truth}
-	for range runs {
+	for range o.runs {
 		whole, err := measure(ctx, headroom, url)
 		if err != nil {
 			return err

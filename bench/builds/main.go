@@ -43,7 +43,7 @@ func parse(args []string, help io.Writer) (opts options, err error) {
 	flags.IntVar(&opts.runs, "runs", targetRuns, "runs under headroom")
 	flags.IntVar(&opts.plainRuns, "plain-runs", 2, "runs without it")
 	flags.IntVar(&opts.together, "together", 2, "containers at once")
-	if err := command.Parse(flags, args, func() { flags.SetOutput(help); flags.PrintDefaults() }); err != nil {
+	if err := command.Parse(flags, args, help); err != nil {
 		return opts, err
 	}
 	opts.build, opts.test = command.List(*build), command.List(*test)

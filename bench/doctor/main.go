@@ -48,11 +48,11 @@ func parse(args []string, help io.Writer) (opts options, err error) {
 	flags.Float64Var(&opts.scale, "scale", 1, "multiplies the 1 GB log and the million goroutines")
 	flags.IntVar(&opts.runs, "runs", 3, "of the doctor, on each input that is timed")
 	flags.BoolVar(&opts.json, "json", false, "print JSON")
-	err = command.Parse(flags, args, func() {
-		fmt.Fprint(help, "Sets headroom doctor's verdicts beside known causes, and times it.\n\n\tgo run ./bench/doctor -workloads flags -keep evidence\n\n")
-		flags.SetOutput(help)
+	flags.Usage = func() {
+		fmt.Fprint(flags.Output(), "Sets headroom doctor's verdicts beside known causes, and times it.\n\n\tgo run ./bench/doctor -workloads flags -keep evidence\n\n")
 		flags.PrintDefaults()
-	})
+	}
+	err = command.Parse(flags, args, help)
 	opts.workloads = command.List(*list)
 	for _, name := range opts.workloads {
 		if !slices.Contains(all, name) {

@@ -25,7 +25,7 @@ func main() { command.Main("guide", parse, run) }
 func parse(args []string, help io.Writer) (runs int, err error) {
 	flags := flag.NewFlagSet("guide", flag.ContinueOnError)
 	flags.IntVar(&runs, "runs", 5, "runs of each row")
-	err = command.Parse(flags, args, func() { flags.SetOutput(help); flags.PrintDefaults() })
+	err = command.Parse(flags, args, help)
 	if err == nil && runs < 1 {
 		err = errors.New("-runs must be at least 1")
 	}

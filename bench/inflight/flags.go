@@ -27,6 +27,7 @@ const mostSeconds = 3600
 func parseFlags(args []string, help io.Writer) (options, error) {
 	var opts options
 	flags := flag.NewFlagSet("inflight", flag.ContinueOnError)
+	flags.Usage = func() { writeHelp(flags) }
 	workloads := flags.String("workloads", "", "the workloads to run, as a comma-separated `list` (default all)")
 	peers := flags.String("peers", "", "the peers to run, as a `list` (default all that a workload has)")
 	seconds := flags.Int("seconds", 0, "how long each timed load lasts (default each workload's own)")
@@ -34,7 +35,7 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	flags.BoolVar(&opts.plan.Full, "full", false, "run every timed load for its full length under every peer, and the backup at twice the size")
 	flags.BoolVar(&opts.json, "json", false, "print every run as JSON in place of the tables")
 
-	switch err := command.Parse(flags, args, func() { writeHelp(help, flags) }); {
+	switch err := command.Parse(flags, args, help); {
 	case err != nil:
 		return opts, err
 	case opts.plan.Runs < 0:
@@ -63,9 +64,9 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	return opts, nil
 }
 
-func writeHelp(out io.Writer, flags *flag.FlagSet) {
+func writeHelp(flags *flag.FlagSet) {
+	out := flags.Output()
 	fmt.Fprintln(out, "Usage: go run ./bench/inflight [flags]\n\nIt needs Docker on this machine.\n\nFlags:")
-	flags.SetOutput(out)
 	flags.PrintDefaults()
 	fmt.Fprintln(out, "\nWorkloads, and their peers:")
 	for _, w := range work.All() {

@@ -44,7 +44,7 @@ func TestTablesAndWrongCalls(t *testing.T) {
 		{"-workloads burst -peers gzhttp", `has a peer called "gzhttp"`},
 		{"-runs -1", "cannot be negative"},
 		{"-seconds 99999", "-seconds must be"},
-		{"burst", "choose workloads with"},
+		{"burst", "-workloads"},
 	} {
 		out, err := run(c[0])
 		got := strings.Join(strings.Fields(string(out)), " ")

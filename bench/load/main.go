@@ -9,14 +9,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/internal/rig"
 )
 
@@ -31,23 +32,20 @@ type plan struct {
 }
 
 func main() {
-	var p plan
-	flag.IntVar(&p.rate, "rate", 1000, "requests a second")
-	flag.DurationVar(&p.duration, "duration", time.Minute, "of each run")
-	flag.IntVar(&p.runs, "runs", 2, "of both commands")
-	flag.StringVar(&p.upload, "upload", "5GiB", "the `size` of the one upload")
-	flag.Parse()
-	if p.rate < 1 || p.duration < 4*time.Second || p.runs < 1 || flag.NArg() > 0 {
-		fmt.Fprintln(os.Stderr, "load: give a rate and runs of at least 1, and a duration of at least 4s")
-		os.Exit(2)
+	command.Run("load", parse, func(ctx context.Context, p plan) error { return p.benchmark(ctx) })
+}
+
+func parse(args []string, help io.Writer) (p plan, err error) {
+	flags := flag.NewFlagSet("load", flag.ContinueOnError)
+	flags.IntVar(&p.rate, "rate", 1000, "requests a second")
+	flags.DurationVar(&p.duration, "duration", time.Minute, "of each run")
+	flags.IntVar(&p.runs, "runs", 2, "of both commands")
+	flags.StringVar(&p.upload, "upload", "5GiB", "the `size` of the one upload")
+	err = command.Parse(flags, args, help)
+	if err == nil && (p.rate < 1 || p.duration < 4*time.Second || p.runs < 1) {
+		err = errors.New("give a rate and runs of at least 1, and a duration of at least 4s")
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := p.benchmark(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "load:", err)
-		os.Exit(1)
-	}
+	return p, err
 }
 
 func (p plan) benchmark(ctx context.Context) error {

@@ -19,14 +19,13 @@ type options struct {
 func parseFlags(args []string, help io.Writer) (options, error) {
 	var opts options
 	flags := flag.NewFlagSet("publish", flag.ContinueOnError)
+	flags.Usage = func() { writeHelp(flags) }
 	only := flags.String("only", "", "measure these `sections`, a comma-separated list, and keep the others' figures")
 	slow := flags.Bool("slow", false, "measure the slow sections too")
 	renderOnly := flags.Bool("render", false, "measure nothing, and render the figures that are kept")
 	flags.StringVar(&opts.try, "try", "", "check that it works: make the fewest and smallest runs, and write to this `folder`")
 
-	switch err := command.Parse(flags, args, func() { writeHelp(help, flags) }); {
-	case errors.Is(err, command.ErrArgument):
-		return opts, fmt.Errorf("unexpected %q; choose sections with -only", flags.Arg(0))
+	switch err := command.Parse(flags, args, help); {
 	case err != nil:
 		return opts, err
 	case *renderOnly && (*slow || *only != ""):
@@ -48,10 +47,10 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	return opts, nil
 }
 
-func writeHelp(out io.Writer, flags *flag.FlagSet) {
+func writeHelp(flags *flag.FlagSet) {
+	out := flags.Output()
 	fmt.Fprintf(out, "Usage: go run ./bench/publish [flags]\n\nIt rewrites %s and %s, in about 20 minutes on two quiet cores.\n"+
 		"It needs Docker and a C compiler. For example: go run ./bench/publish -only backup,calls\n\nFlags:\n", pageFile, dataFile)
-	flags.SetOutput(out)
 	flags.PrintDefaults()
 	fmt.Fprintln(out, "\nSections:")
 	for _, s := range sections {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"io"
 	"os"
@@ -24,10 +25,11 @@ func parse(args []string, help io.Writer) (options, error) {
 	flags.IntVar(&o.runs, "runs", 10, "runs of each fault")
 	flags.IntVar(&o.kills, "kills", 200, "kills at random moments")
 	flags.IntVar(&o.together, "together", 4, "programs that run at once")
-	return o, command.Parse(flags, args, func() {
-		flags.SetOutput(help)
-		flags.PrintDefaults()
-	})
+	err := command.Parse(flags, args, help)
+	if err == nil && min(o.runs, o.kills) < 0 {
+		err = errors.New("-runs and -kills cannot be negative; 0 leaves that part out")
+	}
+	return o, err
 }
 
 func run(ctx context.Context, o options) error {

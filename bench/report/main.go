@@ -11,36 +11,41 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"slices"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/bench/internal/trial"
 	"github.com/headroom/headroom/internal/htmlpage"
 )
 
 // patience is how long Chromium may take to start on a busy machine.
 const patience = 2 * time.Minute
 
+type options struct {
+	run
+	loads int
+	keep  string
+}
+
 func main() {
-	r := run{program: "shop", leaker: "cache.Put"}
-	flag.DurationVar(&r.lasts, "lasts", 24*time.Hour, "the length of the run")
-	flag.IntVar(&r.stacks, "stacks", 20_000, "the stacks in each heap profile")
-	loads := flag.Int("loads", 7, "how often to load the page")
-	keep := flag.String("keep", "", "keep the page in `FILE`")
-	flag.Parse()
-	if flag.NArg() > 0 || r.lasts < time.Second || r.stacks < 1 || r.stacks > 1<<20 || *loads < 1 {
-		fmt.Fprintln(os.Stderr, "report: give -lasts of a second or more, -stacks from 1 to a million, -loads above zero, and no argument")
-		os.Exit(2)
+	command.Run("report", parse, func(ctx context.Context, o options) error { return benchmark(ctx, o.run, o.loads, o.keep, os.Stdout) })
+}
+
+func parse(args []string, help io.Writer) (o options, err error) {
+	o.run = run{program: "shop", leaker: "cache.Put"}
+	flags := flag.NewFlagSet("report", flag.ContinueOnError)
+	flags.DurationVar(&o.lasts, "lasts", 24*time.Hour, "the length of the run")
+	flags.IntVar(&o.stacks, "stacks", 20_000, "the stacks in each heap profile")
+	flags.IntVar(&o.loads, "loads", 7, "how often to load the page")
+	flags.StringVar(&o.keep, "keep", "", "keep the page in `FILE`")
+	err = command.Parse(flags, args, help)
+	if err == nil && (o.lasts < time.Second || o.stacks < 1 || o.stacks > 1<<20 || o.loads < 1) {
+		err = errors.New("give -lasts of a second or more, -stacks from 1 to a million, and -loads above zero")
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := benchmark(ctx, r, *loads, *keep, os.Stdout)
-	if stop(); err != nil {
-		fmt.Fprintln(os.Stderr, "report:", err)
-		os.Exit(1)
-	}
+	return o, err
 }
 
 func benchmark(ctx context.Context, r run, loads int, page string, stdout io.Writer) error {
@@ -78,7 +83,7 @@ func benchmark(ctx context.Context, r run, loads int, page string, stdout io.Wri
 	tables.Verdicts([]target.Verdict{
 		{Target: "the page is under 2 MB", Workload: workload, Status: target.MetIf(info.Size() < 2e6),
 			Figure: fmt.Sprintf("%.2f MB, written in %.1f s", float64(info.Size())/1e6, wrote.Seconds())},
-		{Target: "it is drawn within a second", Workload: workload, Status: target.MetIf(median(full.wall) < 1000),
+		{Target: "it is drawn within a second", Workload: workload, Status: target.MetIf(trial.Summarise(full.wall).Median < 1000),
 			Figure: fmt.Sprintf("%v; an empty page takes %v", full, bare)},
 	})
 	return tables.Flush()
@@ -123,7 +128,6 @@ func (t *timings) load(ctx context.Context, page, drawn string) error {
 }
 
 func (t timings) String() string {
-	return fmt.Sprintf("%.0f ms (%.0f to %.0f), %.0f ms of CPU", median(t.wall), slices.Min(t.wall), slices.Max(t.wall), median(t.cpu))
+	wall := trial.Summarise(t.wall)
+	return fmt.Sprintf("%.0f ms (%.0f to %.0f), %.0f ms of CPU", wall.Median, wall.Min, wall.Max, trial.Summarise(t.cpu).Median)
 }
-
-func median(list []float64) float64 { return slices.Sorted(slices.Values(list))[len(list)/2] }

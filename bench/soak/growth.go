@@ -2,9 +2,9 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/bench/internal/trial"
 )
 
 const fewestReadings = 5
@@ -41,11 +41,11 @@ func (g gauge) judge(h history) target.Verdict {
 				toOthers = append(toOthers, (g.of(other)-g.of(r))/(other.at-r.at).Seconds())
 			}
 		}
-		slopes = append(slopes, median(toOthers))
+		slopes = append(slopes, trial.Summarise(toOthers).Median)
 	}
 	ends := max(3, n/8)
 	early, late := g.median(h.readings[:ends]), g.median(h.readings[n-ends:])
-	trend := median(slopes) * (h.readings[n-1].at - h.readings[0].at).Seconds()
+	trend := trial.Summarise(slopes).Median * (h.readings[n-1].at - h.readings[0].at).Seconds()
 	v.Figure = fmt.Sprintf("%.*f early, %.*f late, trend %+.*f%s, over %d probes", g.decimals, early, g.decimals, late, g.decimals, trend, g.unit, n)
 	v.Status = target.MetIf(max(late-early, trend) <= g.allowed)
 	return v
@@ -56,10 +56,5 @@ func (g gauge) median(readings []reading) float64 {
 	for _, r := range readings {
 		values = append(values, g.of(r))
 	}
-	return median(values)
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	return trial.Summarise(values).Median
 }

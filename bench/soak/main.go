@@ -31,11 +31,11 @@ func parse(args []string, help io.Writer) (o options, err error) {
 	flags := flag.NewFlagSet("soak", flag.ContinueOnError)
 	flags.DurationVar(&o.duration, "duration", time.Hour, "how long to run: "+shortest.String()+" or more")
 	flags.Uint64Var(&o.seed, "seed", 1, "chooses the schedule and the files")
-	err = command.Parse(flags, args, func() {
-		fmt.Fprintln(help, "Usage: go run ./bench/soak [-duration 1h] [-seed 1]")
-		flags.SetOutput(help)
+	flags.Usage = func() {
+		fmt.Fprintln(flags.Output(), "Usage: go run ./bench/soak [-duration 1h] [-seed 1]")
 		flags.PrintDefaults()
-	})
+	}
+	err = command.Parse(flags, args, help)
 	if err == nil && o.duration < shortest {
 		err = fmt.Errorf("-duration is %v: every kind of event takes at least %v", o.duration, shortest)
 	}
@@ -53,12 +53,17 @@ func run(ctx context.Context, o options, out, progress io.Writer) (err error) {
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
-	verdicts := judge(result)
-	if err := report(out, o, result, verdicts); err != nil {
+	return conclude(out, o, result)
+}
+
+// conclude prints the verdicts, and fails unless all are met.
+func conclude(out io.Writer, o options, r result) error {
+	verdicts := judge(r)
+	if err := report(out, o, r, verdicts); err != nil {
 		return err
 	}
-	if result.brokeOff != nil {
-		return result.brokeOff
+	if r.brokeOff != nil {
+		return r.brokeOff
 	}
 	if slices.ContainsFunc(verdicts, func(v target.Verdict) bool { return v.Status != target.Met }) {
 		return errors.New("a target was missed")

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/headroom/headroom/bench/internal/trial"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/tune"
 	"github.com/headroom/headroom/internal/tune/render"
@@ -74,7 +75,4 @@ func smallestOf(sweep render.Document) (smallest int64) {
 	return smallest
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
-}
+func median(values []float64) float64 { return trial.Summarise(values).Median }

@@ -42,10 +42,7 @@ func parse(args []string, help io.Writer) (opts options, err error) {
 	flags.IntVar(&opts.n, "n", 1000, "its size `N`; the published 5000 takes up to 20 GiB, and is best run with -repeats 1")
 	limits := flags.String("limits", "7,6.5,6,5.5", "its published `LIMITS` to run, in GB")
 	autoLimits := flags.String("auto-limits", "7,5.5", "the `LIMITS` among those to run with the governor")
-	err = command.Parse(flags, args, func() {
-		flags.SetOutput(help)
-		flags.PrintDefaults()
-	})
+	err = command.Parse(flags, args, help)
 	if err == nil && (opts.repeats < 1 || opts.containers < 2 || opts.n < 500 || opts.n > publishedN) {
 		err = errors.New("-repeats must be at least 1, -containers at least 2, and -n from 500 to 5000")
 	}

@@ -41,18 +41,18 @@ func Run[Options any](name string, parse func(args []string, help io.Writer) (Op
 	}
 }
 
-// ErrArgument is for a word that is not a flag.
-var ErrArgument = errors.New("unexpected")
-
-// Parse reads args into flags, and calls help if they ask for it. It prints nothing itself.
-func Parse(flags *flag.FlagSet, args []string, help func()) error {
+// Parse reads args into flags. If they ask for help it calls flags.Usage, with help as flags.Output. It prints nothing else.
+func Parse(flags *flag.FlagSet, args []string, help io.Writer) error {
 	flags.SetOutput(io.Discard)
 	err := flags.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
-		help()
+		flags.SetOutput(help)
+		flags.Usage()
 	}
 	if err == nil && flags.NArg() > 0 {
-		return fmt.Errorf("%w %q; choose workloads with -workloads", ErrArgument, flags.Arg(0))
+		var names []string
+		flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
+		return fmt.Errorf("unexpected %q; it takes only flags: %s", flags.Arg(0), strings.Join(names, ", "))
 	}
 	return err
 }
