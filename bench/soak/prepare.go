@@ -33,7 +33,7 @@ func prepare(seed uint64, progress io.Writer) (*soak, error) {
 	}
 	newServer := func(name, program string, limits limits, args ...string) *server {
 		recordings := filepath.Join(volume.Dir, filepath.Base(program)+"-recordings")
-		return &server{tally: newTally(name, progress), limits: limits, recordings: recordings, spec: rig.Spec{
+		return &server{tally: newTally(name, progress), serve: inDocker, limits: limits, recordings: recordings, spec: rig.Spec{
 			Command: slices.Concat([]string{"/server"}, args),
 			Mounts:  map[string]string{"/server": program},
 			Env:     []string{"HEADROOM_DIR=" + recordings, "GOMAXPROCS=2"}, // the limits suit that many cores' encoders and caches

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -13,9 +14,6 @@ import (
 
 	"github.com/headroom/headroom/internal/rig"
 )
-
-// patience tells a hang from a busy machine. Nothing else is judged by time.
-const patience = 90 * time.Second
 
 // limits are a server's: the one at which it is probed, and those to which it is shrunk.
 type limits struct {
@@ -27,6 +25,7 @@ type limits struct {
 type server struct {
 	*tally
 	spec       rig.Spec // its Limit is the one in force
+	serve      func(rig.Spec, io.Writer) (container, error)
 	limits     limits
 	recordings string
 	abort      func(error) // ends the soak
@@ -40,7 +39,7 @@ type server struct {
 
 // A life is one process.
 type life struct {
-	*rig.Container
+	container
 	log      logTail
 	url      string
 	pid      int
@@ -51,13 +50,25 @@ type life struct {
 	mourning sync.WaitGroup
 }
 
+// A container is a [rig.Container], or what a test puts in its place.
+type container interface {
+	Done() <-chan struct{}
+	PID() (int, error)
+	Resize(limit int64) error
+	Kill() error
+	Wait() (rig.Result, error)
+	Close() error
+}
+
+func inDocker(spec rig.Spec, log io.Writer) (container, error) { return rig.Serve(spec, log) }
+
 var listening = regexp.MustCompile(`listening url=(http://127\.0\.0\.1:\d+)\s`)
 
 func (s *server) start(ctx context.Context) (err error) {
 	l := &life{started: time.Now(), client: &http.Client{Timeout: patience, Transport: &http.Transport{
 		MaxIdleConnsPerHost: 16, ExpectContinueTimeout: patience, DisableCompression: true,
 	}}}
-	if l.Container, err = rig.Serve(s.spec, &l.log); err != nil {
+	if l.container, err = s.serve(s.spec, &l.log); err != nil {
 		return err
 	}
 	s.last = l
@@ -141,26 +152,6 @@ func (s *server) resize(ctx context.Context, limit int64) error {
 		s.count(resizes)
 	}
 	return err
-}
-
-// await polls until done.
-func await(ctx context.Context, what string, done func() bool) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("waited %v for %s", patience, what))
-	defer cancel()
-	for !done() {
-		if err := sleep(ctx, 50*time.Millisecond); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }
 
 // A logTail keeps the end of a log.
