@@ -2,15 +2,16 @@ package work
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/procfs"
 )
 
 const secret = "a secret for the benchmark"
@@ -79,28 +80,22 @@ func (p *process) stop() error {
 	return nil
 }
 
-var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
 // peakRSS is the kernel's own high-water mark, in bytes.
 func (p *process) peakRSS() (int64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	match := highWater.FindSubmatch(status)
-	if match == nil {
-		return 0, errors.Join(fmt.Errorf("%s has ended\n%s", p.cmd.Path, p.text()), err)
+	peak := []kernelfile.Field{{Key: "VmHWM"}}
+	if err := kernelfile.Scan(procfs.Proc.Read(p.cmd.Process.Pid, "status"), peak); err != nil || !peak[0].Found {
+		return 0, cmp.Or(err, p.gone())
 	}
-	kib, err := strconv.ParseInt(string(match[1]), 10, 64)
-	return kib << 10, err
+	return peak[0].Value, nil
 }
 
 // cpu is the time that all threads have run so far, to the kernel's tick.
 func (p *process) cpu() (time.Duration, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
-	// utime and stime are the 12th and 13th fields after the name, which may hold blanks.
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) < 13 {
-		return 0, errors.Join(fmt.Errorf("%s has ended\n%s", p.cmd.Path, p.text()), err)
+	stat, ok := procfs.Proc.Stat(p.cmd.Process.Pid)
+	if !ok {
+		return 0, p.gone()
 	}
-	var user, system time.Duration
-	_, err = fmt.Sscan(string(fields[11])+" "+string(fields[12]), &user, &system)
-	return (user + system) * 10 * time.Millisecond, err
+	return stat.CPU, nil
 }
+
+func (p *process) gone() error { return fmt.Errorf("%s has ended\n%s", p.cmd.Path, p.text()) }
