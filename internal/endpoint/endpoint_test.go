@@ -47,3 +47,16 @@ func FuzzParseBase(f *testing.F) {
 		}
 	})
 }
+
+func FuzzParseHeaders(f *testing.F) {
+	f.Add("Authorization: Bearer a:b")
+	f.Add("A: b\r\nC: d")
+	f.Fuzz(func(t *testing.T, line string) {
+		header, _ := ParseHeaders([]string{line})
+		for name, values := range header {
+			if name == "" || strings.ContainsAny(name, ": \r\n") || strings.ContainsAny(values[0], "\r\n\x00") {
+				t.Errorf("%q gives %q", line, header)
+			}
+		}
+	})
+}
