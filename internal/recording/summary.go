@@ -155,35 +155,3 @@ func (t *Timeline) LatestProcesses(until time.Duration) []Process {
 	}
 	return t.Processes[start:min(end, start+mostOfAMoment)]
 }
-
-// A Call is one of a [Site]'s.
-type Call struct {
-	Function, File string
-	Line           int
-}
-
-// JoinCalls returns the Stack of a Site.
-func JoinCalls(calls []Call) string {
-	var parts []string
-	for _, c := range calls {
-		parts = append(parts, fmt.Sprintf("%s %s:%d", c.Function, c.File, c.Line))
-	}
-	return strings.Join(parts, callerJoiner)
-}
-
-// Calls is the reverse of [JoinCalls].
-func (s Site) Calls() []Call {
-	var calls []Call
-	for part := range strings.SplitSeq(s.Stack, callerJoiner) {
-		var c Call
-		c.Function, c.File, _ = strings.Cut(part, " ")
-		if colon := strings.LastIndexByte(c.File, ':'); colon >= 0 {
-			c.Line, _ = strconv.Atoi(c.File[colon+1:]) // 0 if the log has cut it off
-			c.File = c.File[:colon]
-		}
-		if c.Function != "" {
-			calls = append(calls, c)
-		}
-	}
-	return calls
-}
