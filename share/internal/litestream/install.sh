@@ -11,6 +11,12 @@ program=${HEADROOM_TEST_LITESTREAM:-$cache/litestream-$version}
 mkdir -p "$(dirname "$program")"
 work=$(mktemp -d "$program.XXXXXX")
 trap 'rm -rf "$work"' EXIT
+# Most of it is clients for clouds, which no test calls, so those are not worth optimising.
+set --
+for unused in cloud.google.com google.golang.org go.opentelemetry.io github.com/envoyproxy github.com/cncf \
+	github.com/aws github.com/Azure github.com/aliyun github.com/nats-io; do
+	set -- "$@" "-gcflags=$unused/...=-N -l -dwarf=false"
+done
 # Static, since it runs in containers that hold nothing else.
-CGO_ENABLED=0 GOWORK=off GOBIN=$work go install "github.com/benbjohnson/litestream/cmd/litestream@$version"
+CGO_ENABLED=0 GOWORK=off GOBIN=$work go install "$@" "github.com/benbjohnson/litestream/cmd/litestream@$version"
 mv "$work/litestream" "$program"
