@@ -17,6 +17,7 @@ type rule struct {
 	terminal bool
 	inClone  bool // it runs in the repository, and writes nothing there
 	real     bool // its block runs under TestReal: it is slow, or needs more than Go
+	alone    bool // it keeps the cores busy, so its block runs beside no other
 	timed    bool // a busy machine can fail it, so its block gets three tries
 
 	change []string // patterns, each followed by its replacement
@@ -29,6 +30,7 @@ var asWritten = []rule{
 	{match: `^HEADROOM_DIR=\S+ \./app`, makes: "var/lib/app/headroom/run-*/timeline.txt"},
 	{match: `^\./app release-twice$`},
 
+	{match: `^go run \./cmd/headroom demo$`, inClone: true, real: true, alone: true, timed: true, prints: `(?s)KILLED.*FINISHED`},
 	{match: `^headroom limits --root `, inClone: true},
 	{match: `^(go run \./cmd/)?headroom run --limit \S+ -- gofmt `, inClone: true, prints: `peak .* of the 64 MiB limit`, varies: `(; CPU [^;]*).*`},
 	{match: `^headroom run -- \./app$`, prints: `headroom: peak `},
@@ -69,6 +71,9 @@ var asWritten = []rule{
 	{match: `^curl -OJ `, needs: lastUpload, real: true, makes: "report.pdf"},
 	{match: `^(tus\(\) |url=\$\(tus )`, needs: runningShare, real: true},
 	{match: `^tus -X PATCH `, real: true, prints: `204 No Content`},
+	{match: `^sudo install headroom-share `, needs: scratchMachine, makes: "usr/local/bin/headroom-share"},
+	{match: `^sudo install .* secret\.txt `, needs: scratchMachine, makes: "etc/headroom-share/secret"},
+	{match: `^sudo install .*\.service `, needs: scratchMachine, makes: "etc/systemd/system/headroom-share.service"},
 	{match: `^litestream restore .*-if-replica-exists `, needs: litestream, real: true},
 	{match: `^litestream replicate .*--listen `, real: true, endless: true, prints: shareIsUp, makes: replicated},
 	{match: `^litestream restore .* -o `, needs: replica, real: true, makes: "data/restored.db"},
@@ -89,9 +94,6 @@ var notRun = []rule{
 	// It needs a cluster. A real log of a kill stands in for kubectl's half of the pipe.
 	{match: `^kubectl logs .*\| headroom doctor `, needs: logOfALeak, prints: `heap_growth`},
 
-	// It has a test of its own, in internal/demo, and takes 200 MiB. Here it parses its flags.
-	{match: `^(go run \./cmd/)?headroom demo$`, inClone: true, change: []string{`demo`, `demo --help`}},
-
 	// It would run this test again. .ci/run runs it.
 	{match: `^go test (-v )?work`, inClone: true, change: []string{`.+`, `grep -q 'go test -v work' .ci/run`}},
 
@@ -99,7 +101,7 @@ var notRun = []rule{
 	{match: `^go run \./(share/internal/)?bench\b`, inClone: true, real: true, change: []string{`^([^#]*).*`, `$1 -help`}},
 
 	// These would change a cluster, the machine or its Docker. The tests in deploy use the files that they name.
-	{match: `^(kubectl patch|docker build|docker compose|sudo) `, change: onlyParsed},
+	{match: `^(kubectl patch|docker build|docker compose|sudo systemctl) `, change: onlyParsed},
 
 	// It needs the network. Its version must be the one that CI builds.
 	{match: `go install \S+/litestream@`, inClone: true, change: []string{`.*@(\S+).*`, `grep -qF '"$1"' share/internal/litestream/litestream.go`}},

@@ -26,7 +26,8 @@ var (
 	}
 	texts = map[string]string{
 		"report.pdf": "a report", "film.mp4": "a film", "video.mp4": "a video", "sample.csv": "a,b\n", "token": "a-token",
-		"replay.sh": "#!/bin/sh\nheadroom load --json --duration 300ms \"http://$SERVE/search\"\n",
+		"secret.txt": "a long phrase",
+		"replay.sh":  "#!/bin/sh\nheadroom load --json --duration 300ms \"http://$SERVE/search\"\n",
 	}
 )
 
@@ -123,6 +124,16 @@ func recordingOfALeak(s *session) {
 // logOfALeak stands in for kubectl logs.
 func logOfALeak(s *session) {
 	s.write(".bin/kubectl", fmt.Sprintf("#!/bin/sh\ncat '%s'\n", filepath.Join(root, evidence, "recordings/leak.log")))
+}
+
+// scratchMachine has a machine's folders, and a sudo that adds no rights.
+func scratchMachine(s *session) {
+	s.write(".bin/sudo", "#!/bin/sh\nexec \"$@\"\n")
+	s.write("headroom-share", "a program")
+	symlink(s.t, filepath.Join(root, "deploy"), filepath.Join(s.dir, "deploy"))
+	for _, dir := range []string{"usr/local/bin", "etc/systemd/system"} {
+		s.check(os.MkdirAll(filepath.Join(s.dir, dir), 0o755))
+	}
 }
 
 // prometheus is a real one, with four days of one pod.

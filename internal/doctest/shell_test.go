@@ -29,7 +29,7 @@ func TestRealCommands(t *testing.T) {
 	runBlocks(t, true)
 }
 
-// runBlocks runs them all at once, since most of their time is spent waiting.
+// runBlocks runs most at once, since most of their time is spent waiting.
 func runBlocks(t *testing.T, real bool) {
 	if _, err := exec.LookPath("bash"); err != nil || runtime.GOOS != "linux" {
 		t.Skip("needs bash and Linux")
@@ -38,20 +38,33 @@ func runBlocks(t *testing.T, real bool) {
 		t.Skip("needs the workspace, as the manual's commands do")
 	}
 	pages, base := manual(t), baseEnvironment(t)
-	var running sync.WaitGroup
-	defer running.Wait()
+	run := func(b block) {
+		t.Run(strings.ReplaceAll(b.String(), "/", "-"), func(t *testing.T) { runBlock(t, b, base) })
+	}
+	var together []block
 	for _, p := range pages {
 		for _, b := range p.blocks {
-			if b.steps() != nil && real == slices.ContainsFunc(b.steps(), func(s step) bool {
-				r, _ := ruleFor(s.command)
-				return r != nil && r.real
-			}) {
-				running.Go(func() {
-					t.Run(strings.ReplaceAll(b.String(), "/", "-"), func(t *testing.T) { runBlock(t, b, base) })
-				})
+			switch {
+			case b.steps() == nil || real != b.hasRule(func(r *rule) bool { return r.real }):
+			case b.hasRule(func(r *rule) bool { return r.alone }):
+				run(b)
+			default:
+				together = append(together, b)
 			}
 		}
 	}
+	var running sync.WaitGroup
+	for _, b := range together {
+		running.Go(func() { run(b) })
+	}
+	running.Wait()
+}
+
+func (b block) hasRule(is func(*rule) bool) bool {
+	return slices.ContainsFunc(b.steps(), func(s step) bool {
+		r, _ := ruleFor(s.command)
+		return r != nil && is(r)
+	})
 }
 
 func runBlock(t *testing.T, b block, base []string) {
