@@ -4,7 +4,7 @@ spec:
     spec:
       initContainers:
         - name: headroom-install
-          image: your-registry/headroom # EDIT: built from deploy/Dockerfile
+          image: your-registry/headroom # EDIT: built from deploy/Dockerfile, with its tag
           args: [install, /headroom/bin]
           volumeMounts:
             - {name: headroom-bin, mountPath: /headroom/bin}

@@ -5,7 +5,7 @@ spec:
       shareProcessNamespace: true
       initContainers:
         - name: headroom-record
-          image: your-registry/headroom # EDIT: built from deploy/Dockerfile
+          image: your-registry/headroom # EDIT: built from deploy/Dockerfile, with its tag
           # This makes it a sidecar, which starts before the program and stops after it.
           restartPolicy: Always
           # EDIT: the name of the program's process. Add its pprof address, such as "localhost:6060", to get the line at fault.
