@@ -49,10 +49,22 @@ func newRootCommand() *cobra.Command {
 		newTuneCommand(),
 		newWatchCommand(),
 	)
+	addHelpCommand(root)
 	cli.AddCompletions(root)
 	// Left to the terminal, a flag's text would break in mid-word.
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 	return root
+}
+
+// addHelpCommand adds Cobra's, which by itself exits 0 for a command that does not exist.
+func addHelpCommand(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  headroom help run"
+	help.Args = func(_ *cobra.Command, args []string) error {
+		_, _, err := root.Find(args)
+		return err
+	}
 }
 
 // A usageError is a wrong call: a bad flag, argument or variable.
