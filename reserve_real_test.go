@@ -26,6 +26,18 @@ func TestRealTheGatesSaveWhatTheKernelKills(t *testing.T) {
 	}
 }
 
+func TestRealOneBodyCannotKill(t *testing.T) {
+	docker := rig.NeedDocker(t)
+	if result := rig.MustRun(t, docker, guest(t, "post=160", "HEADROOM=observe")); !result.OOMKilled {
+		t.Fatalf("it is not killed without Admit, so this shows nothing: %v", result)
+	}
+	for steps, want := range map[string]string{"post=160": "gathering: http: request body too large", "post=80": "gathering: <nil>"} {
+		if _, result := mustFinish(t, docker, guest(t, steps)); !strings.Contains(result.Stderr, want) {
+			t.Errorf("%s: %v", steps, result)
+		}
+	}
+}
+
 // Small requests leak on into Critical pressure. Large ones stop fitting well before it.
 func TestRealALeakFailsTheLivenessProbe(t *testing.T) {
 	docker := rig.NeedDocker(t)

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/gate"
 )
 
@@ -21,8 +19,10 @@ const defaultWait = 500 * time.Millisecond
 //
 // A request's cost is its Content-Length, twice until the body has been read, or what requests have allocated lately
 // if that is more; see [Cost]. headroom.Reserve draws on it through the request's context. It is reserved until next
-// returns, so put Admit inside an [http.TimeoutHandler], which returns while the work goes on. A body of over a
-// quarter of the spare memory counts two and a half times throughout.
+// returns, so put Admit inside an [http.TimeoutHandler], which returns while the work goes on.
+//
+// A body that fits once is let in, since next may stream it. If next gathers it instead, as io.ReadAll does, and that
+// cannot fit, its read fails with an [http.MaxBytesError].
 //
 // Where two wrap one handler, the inner one's cost takes the place of the outer one's.
 //
@@ -60,7 +60,7 @@ func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	inner := r.WithContext(request.Context(r.Context()))
 	if cost.Body && request != nil {
-		inner.Body = watchedBody{r.Body, request}
+		inner.Body = watchedBody{&guardedBody{ReadCloser: r.Body, length: r.ContentLength}, request}
 	}
 	defer func() {
 		request.End()
@@ -75,18 +75,7 @@ func (a *admission) costOf(r *http.Request) gate.Cost {
 		return gate.Cost{Bytes: a.cost(r)}
 	}
 	large := r.Body != nil && r.Body != http.NoBody && (r.ContentLength < 0 || r.ContentLength > gate.Negligible)
-	if large && r.ContentLength > hugeBody(headroom.Current()) {
-		// The gate lets a lone request in on its declared bytes, whatever else it guesses. So declare io.ReadAll's
-		// worst: pieces of up to one and a half times the length, and the joined copy.
-		return gate.Cost{Bytes: min(r.ContentLength, bytesize.Max) * 5 / 2, AtLeast: true}
-	}
 	return gate.Cost{Bytes: max(r.ContentLength, 0), AtLeast: true, Body: large}
-}
-
-// hugeBody returns the length past which one body, read whole, comes near to filling an otherwise idle server.
-func hugeBody(s headroom.State) int64 {
-	stays := s.Use.Total - s.Use.Go + s.LiveHeap - s.Work.Promised
-	return max(s.Limit-max(stays, 0), 0) / 4
 }
 
 // refuse tells a client nothing of the server's limit or use.

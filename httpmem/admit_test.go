@@ -114,21 +114,6 @@ func TestAdmitAnswersImpossibleCosts(t *testing.T) {
 	wantStatus(t, streaming, "/", 100*admitLimit, http.StatusNoContent)
 }
 
-func TestALoneBodyMustFitAsReadAllHoldsIt(t *testing.T) {
-	govern(t, headroom.Options{})
-	for length, want := range map[int64]int{
-		admitLimit / 8:     http.StatusNoContent,
-		admitLimit * 2 / 5: http.StatusRequestEntityTooLarge,
-		math.MaxInt64:      http.StatusRequestEntityTooLarge,
-	} {
-		r, w := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("unread")), httptest.NewRecorder()
-		r.ContentLength = length
-		if httpmem.Admit(noContent, httpmem.Queue(time.Hour)).ServeHTTP(w, r); w.Code != want {
-			t.Errorf("%d bytes: %d, want %d", length, w.Code, want)
-		}
-	}
-}
-
 func TestAdmitShedsNothingWhileObserving(t *testing.T) {
 	govern(t, headroom.Options{Observe: true})
 	occupy(t)

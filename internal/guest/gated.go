@@ -4,7 +4,10 @@ package main
 
 import (
 	"context"
+	"errors"
+	"io"
 	"log"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -65,6 +68,19 @@ func overload(n int) {
 	clients.Wait()
 	for status(server) != http.StatusOK {
 	}
+}
+
+// post sends a body of n MiB to a handler that streams it, which must succeed, and to one that gathers it.
+func post(n int) {
+	send := func(handle func(io.Reader) error) (err error) {
+		r := httptest.NewRequest(http.MethodPost, "/", io.LimitReader(rand.NewChaCha8([32]byte{}), int64(n)*mib))
+		r.ContentLength, err = int64(n)*mib, errors.New("it was not let in")
+		server := httpmem.Admit(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { err = handle(r.Body) }))
+		server.ServeHTTP(httptest.NewRecorder(), r)
+		return err
+	}
+	check(send(func(body io.Reader) error { _, err := io.Copy(io.Discard, body); return err }))
+	log.Print("gathering: ", send(func(body io.Reader) error { _, err := io.ReadAll(body); return err }))
 }
 
 // leakyServer leaks n MiB a request until the liveness probe fails.

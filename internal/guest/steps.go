@@ -43,6 +43,7 @@ var steps = map[string]func(n int){
 	"burst":     burst,
 	"claim":     claim,
 	"overload":  overload,
+	"post":      post,
 	"leaky":     leakyServer,
 	"sleep":     func(ms int) { time.Sleep(time.Duration(ms) * time.Millisecond) },
 	"limit": func(n int) {
