@@ -165,5 +165,8 @@ func decodeUploadPart(part *multipart.Part, body *uploadBody) io.Reader {
 	case "quoted-printable":
 		return quotedprintable.NewReader(part)
 	}
+	if !directWorks() {
+		return part
+	}
 	return &directContent{part: part, body: body}
 }
