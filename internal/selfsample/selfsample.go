@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/recording"
@@ -72,7 +73,7 @@ func (m *Meter) Read() (recording.Sample, headroom.State, error) {
 		Time: time.Since(m.started), Limit: limit,
 		Go: use.Go, Native: use.Native, Others: use.Others, Tmpfs: use.Tmpfs, Kernel: use.Kernel,
 		Cache: use.Cache, Swap: use.Swap, Resident: cmp.Or(r.Own.Resident, r.Sample.Own),
-		WorkingSet: max(r.Sample.Use+r.Sample.Cache-r.Memory.Use.Inactive, 0),
+		WorkingSet: workingSet(r),
 
 		Heap: runtime.Objects, Live: runtime.Live, Goal: r.Goal, Stacks: r.Stacks, Mapped: runtime.Mapped, Goroutines: r.Goroutines,
 		Allocated: runtime.Allocated, Cycles: runtime.Cycles, Refaulted: r.Sample.Refaulted,
@@ -90,6 +91,14 @@ func (m *Meter) Read() (recording.Sample, headroom.State, error) {
 	m.split.correct(&s)
 	s.Kills = m.countKills(s)
 	return s, state, nil
+}
+
+// workingSet is 0 where no cgroup has a limit, since the figures are then the whole machine's.
+func workingSet(r measure.Reading) int64 {
+	if r.Memory.Source == cgroup.Host || r.Memory.Limit == 0 {
+		return 0
+	}
+	return max(r.Sample.Use+r.Sample.Cache-r.Memory.Use.Inactive, 0)
 }
 
 // countKills opens a file, so it does so seldom, but at once when another process may just have been killed.
