@@ -28,17 +28,27 @@ type Sidecar struct {
 
 // Run records until ctx ends. It fails only at the start: for a PID that is not there, a folder that cannot be written,
 // or a server that refuses.
-func (s Sidecar) Run(ctx context.Context) error {
+func (s Sidecar) Run(ctx context.Context) (err error) {
+	var process *probe.Process
+	if s.PID != 0 { // first, so that a wrong one leaves no folder behind
+		if process, err = probe.OpenProcess(s.PID); err != nil {
+			return err
+		}
+	}
 	if err := checkFolder(s.Dir); err != nil {
+		if process != nil {
+			process.Close()
+		}
 		return err
 	}
 	message := &terminationLog{path: s.TerminationLog}
 	if s.PID == 0 && s.Name == "" {
 		return s.followServer(ctx, message)
 	}
-	process, err := s.firstProcess(ctx)
 	if process == nil {
-		return err
+		if process, err = s.awaitProcess(ctx); process == nil {
+			return err
+		}
 	}
 	for _, note := range process.Notes {
 		s.Warn(note)
@@ -56,10 +66,7 @@ func (s Sidecar) Run(ctx context.Context) error {
 	return nil
 }
 
-func (s Sidecar) firstProcess(ctx context.Context) (*probe.Process, error) {
-	if s.PID != 0 {
-		return probe.OpenProcess(s.PID)
-	}
+func (s Sidecar) awaitProcess(ctx context.Context) (*probe.Process, error) {
 	for told := false; ; told = true {
 		if process, err := probe.FindProcess(s.Name); !errors.Is(err, probe.ErrGone) {
 			return process, err
