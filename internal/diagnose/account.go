@@ -12,6 +12,9 @@ type Account struct {
 	Parts []Part // only those that the evidence measures
 }
 
+// Use returns the sum of the parts. It passes Limit where nothing enforces that, as with HEADROOM_LIMIT or --limit.
+func (a Account) Use() int64 { return accountSum(a.Parts) }
+
 // A Part is one kind of use.
 type Part struct {
 	Name  string
@@ -63,6 +66,8 @@ func account(facts *evidence.Facts) Account {
 	inGo := accountSum(parts)
 	if room := cmp.Or(own, u.Anonymous.Value); room > 0 && inGo > room*11/10 {
 		parts, inGo = nil, 0 // of another moment, or not resident
+	} else if room > 0 && inGo > room {
+		parts, inGo = accountWithin(parts, room), room
 	}
 	for _, part := range parts {
 		add(part.Name, part.Bytes)
@@ -90,6 +95,15 @@ func account(facts *evidence.Facts) Account {
 		}
 	}
 	return a
+}
+
+// accountWithin takes what is not resident off the last parts, which are the likeliest to be untouched.
+func accountWithin(parts []Part, room int64) []Part {
+	for i := range parts {
+		parts[i].Bytes = min(max(parts[i].Bytes, 0), room)
+		room -= parts[i].Bytes
+	}
+	return parts
 }
 
 // accountOfRuntime divides what the Go runtime holds. It is complete if the parts add up to all of that.

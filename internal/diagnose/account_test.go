@@ -25,3 +25,10 @@ func TestAccount(t *testing.T) {
 		}
 	}
 }
+
+func TestAccountOfGoStaysWithinWhatIsResident(t *testing.T) {
+	const cycle = "gc 9 @9.0s 1%: 0.1+1+0.1 ms clock, 0.1+0/1/0+0.1 ms cpu, 190->208->120 MB, 200 MB goal, 2 MB stacks, 0 MB globals, 2 P\n"
+	if a := account(evidence.ReadText("paste", cycle+usageStat("anon", 200, "file", 0))); a.Use() != 200<<20 {
+		t.Errorf("200 MiB is in use, but got %+v", a)
+	}
+}

@@ -27,7 +27,7 @@ func Diagnose(facts *evidence.Facts) Verdict {
 	for _, rule := range rules {
 		found = append(found, rule(facts)...)
 	}
-	found = weighByGovernor(facts, weighByRecording(facts, found))
+	found = weighByPacing(facts, weighByGovernor(facts, weighByRecording(facts, found)))
 	rank(found)
 	causes := slices.Clone(found)
 	for _, fallback := range fallbacks {
@@ -40,6 +40,7 @@ func Diagnose(facts *evidence.Facts) Verdict {
 			found[i].Confidence = min(f.Confidence, found[0].Confidence)
 		}
 	}
+	adviseUnderGovernor(facts, found)
 
 	verdict := Verdict{Findings: found, Account: account(facts)}
 	for _, finding := range found {

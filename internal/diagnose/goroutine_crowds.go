@@ -63,7 +63,9 @@ func crowdWaitOf(g evidence.GoroutineGroup) crowdWait {
 
 // crowdIsHeldBack reports whether a goroutine waits in headroom for memory, which is the cure for a pile-up.
 func crowdIsHeldBack(stack evidence.Stack) bool {
-	i := slices.IndexFunc(stack, func(f evidence.Frame) bool { return !strings.HasPrefix(f.Function, "runtime.") })
+	i := slices.IndexFunc(stack, func(f evidence.Frame) bool {
+		return !strings.HasPrefix(f.Function, "runtime.") && !strings.HasPrefix(strings.TrimPrefix(f.Function, "internal/"), "sync.")
+	})
 	return i >= 0 && frameIsHeadroom(stack[i])
 }
 

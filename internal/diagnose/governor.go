@@ -15,14 +15,14 @@ func governorOf(facts *evidence.Facts) (g evidence.Governor, ok bool) {
 	return g, g.Split()
 }
 
-// governorIsTroubled reports pressure in any scrape, or work that was refused between the first and the last.
+// governorIsTroubled reports pressure in any scrape or in the log, or work that was refused in their time.
 func governorIsTroubled(facts *evidence.Facts) bool {
 	for _, g := range facts.Governors {
 		if first := facts.Governors[0].Refused; g.Short() || first.Known && g.Refused.Value > first.Value {
 			return true
 		}
 	}
-	return false
+	return facts.Steering.Troubled != evidence.Origin{}
 }
 
 // governorProofs say what the governor made of it.

@@ -28,7 +28,9 @@ func weighByGovernor(facts *evidence.Facts, found []Finding) []Finding {
 		if f.Kind == HeapGrowth && trend.Grows {
 			f.Explains = append(f.Explains, GCThrash)
 		}
-		fixUnderGovernor(facts, g, f)
+		if f.Kind == OtherProcess && len(f.Next) == 0 && len(facts.Kills) == 0 {
+			f.Next = []Step{otherProcessStep}
+		}
 		if g.Short() && f.Confidence > Low {
 			f.Evidence = append(f.Evidence, governorProofs(g)...)
 		}
@@ -94,25 +96,4 @@ func causeInGovernor(facts *evidence.Facts, g evidence.Governor) (Finding, bool)
 		f.Share /= 2 // a leak, a crowd of goroutines and a limit that is too small look alike here
 	}
 	return f, true
-}
-
-// fixUnderGovernor replaces advice to set GOMEMLIMIT, which would take that setting from the governor.
-func fixUnderGovernor(facts *evidence.Facts, g evidence.Governor, f *Finding) {
-	observing := g.Observing.Value > 0
-	room := g.Limit.Value - (g.Use() - g.Go.Value)
-	switch {
-	case f.Kind == OtherProcess && len(f.Next) == 0 && len(facts.Kills) == 0:
-		f.Next = []Step{otherProcessStep}
-	case !g.Observing.Known || !g.Limit.Known:
-	case f.Kind == GCHeadroom && observing && !g.MemoryLimit.Known && g.WantedMemoryLimit.Known:
-		f.Fix = fmt.Sprintf("End the trial: without HEADROOM=observe the governor would set GOMEMLIMIT to %s.", bytesize.Format(g.WantedMemoryLimit.Value))
-	case f.Kind == GCThrash && !observing && g.MemoryLimit.Known && g.MemoryLimit.Value < room/4*3 && g.Use() < g.Limit.Value/10*7:
-		f.Fix = fmt.Sprintf("If the deployment or the program sets GOMEMLIMIT, remove it: it overrides the governor, and Go could have %s. "+
-			"If not, the governor is keeping room for memory outside Go that peaked lately.", bytesize.Format(room))
-	case f.Kind == GCThrash && !observing && g.MemoryLimit.Known:
-		f.Fix = fmt.Sprintf("Raise the limit to %s, or keep less alive. No GOMEMLIMIT will help: the heap has the room that there is.",
-			usageLimitFor(g.Use()+g.Live.Value/4))
-	case f.Kind == OffHeap && !observing && slices.ContainsFunc(f.Next, func(s Step) bool { return s == offHeapStep }):
-		f.Fix = offHeapFix + " The governor leaves it room, but cannot bound it."
-	}
 }

@@ -20,6 +20,8 @@ const offHeapLeast = 40 * bytesize.MiB
 const offHeapFix = "Free what C allocates (C.free after C.CString and C.malloc, Close on the library's objects) and unmap what is mapped. " +
 	"If malloc only hoards it, set MALLOC_ARENA_MAX=2."
 
+const offHeapUnbounded = " GOMEMLIMIT does not count this memory, and cannot bound it."
+
 var offHeapStep = Step{"To see which mappings hold it, beside Go's own figures", "headroom doctor --pid PID http://localhost:6060/debug/pprof"}
 
 func findOffHeap(facts *evidence.Facts) []Finding {
@@ -73,7 +75,7 @@ func findOffHeap(facts *evidence.Facts) []Finding {
 	if room := goLimitFor(limit.Bytes) - outside/bytesize.MiB; limited && !grows && room<<20 >= footprint.kept/2+16*bytesize.MiB {
 		f.Fix += fmt.Sprintf(" If it is needed, leave it room with GOMEMLIMIT=%dMiB; headroom/auto measures it and does so by itself.", room)
 	} else {
-		f.Fix += " GOMEMLIMIT does not count this memory, and cannot bound it."
+		f.Fix += offHeapUnbounded
 	}
 	// Without a split by kind, the pages of a large binary count too.
 	large := process.Anonymous.Known || outside >= 2*offHeapLeast || grows

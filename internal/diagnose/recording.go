@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/evidence"
@@ -30,6 +32,7 @@ func killInRecording(facts *evidence.Facts) (Proof, bool) {
 	switch {
 	case t.End != nil && t.End.OOMKilled:
 		return Proof{fmt.Sprintf("It was killed for want of memory after %s, last seen with %s in use", runtimeSpan(t.Lasted()), use), t.At}, true
+	case t.Kills() == 0 && outlivedItsLimit(t):
 	case t.Died() && (t.Reached() || t.Kills() > 0):
 		return Proof{fmt.Sprintf("The recording breaks off after %s, with %s in use, as it does at an OOM kill", runtimeSpan(t.Lasted()), use), t.At}, true
 	case t.Died():
@@ -39,6 +42,15 @@ func killInRecording(facts *evidence.Facts) (Proof, bool) {
 		return Proof{fmt.Sprintf("The kernel killed a process of its cgroup after %s, when %s was in use", runtimeSpan(s.Time), use), t.At}, true
 	}
 	return Proof{}, false
+}
+
+// outlivedItsLimit reports whether a run in no cgroup's limit went on above its own, so that its end is no sign of a kill.
+func outlivedItsLimit(t evidence.Timeline) bool {
+	if t.Outside || t.At.Line > 0 || slices.ContainsFunc(t.Samples, func(s recording.Sample) bool { return s.WorkingSet > 0 }) {
+		return false
+	}
+	i := slices.IndexFunc(t.Samples, func(s recording.Sample) bool { return s.Limit > 0 && s.Use() > s.Limit })
+	return i >= 0 && t.Lasted()-t.Samples[i].Time >= time.Second
 }
 
 // accountOfRecording needs no guess: one sample has every part.

@@ -32,6 +32,7 @@ type Facts struct {
 
 	// The governor's, from its metrics. Of several processes, only the one with least room is kept.
 	Governors []Governor
+	Steering  Steering // from any format
 
 	// What a person asks about.
 	Questions []Question

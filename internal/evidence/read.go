@@ -57,6 +57,7 @@ func Read(ctx context.Context, args []string, opts Options) (*Facts, error) {
 		return nil, err
 	}
 	in.facts.settleRecordings()
+	in.facts.settleSteering()
 	in.facts.settleGovernors()
 	return in.facts, nil
 }
@@ -66,6 +67,7 @@ func ReadText(name, text string) *Facts {
 	in := &input{ctx: context.Background(), facts: new(Facts)}
 	in.stream(name, strings.NewReader(text))
 	in.facts.settleRecordings()
+	in.facts.settleSteering()
 	in.facts.settleGovernors()
 	return in.facts
 }

@@ -39,7 +39,7 @@ type settings struct {
 func openSettings(facts *Facts) parser { return &settings{facts: facts} }
 
 func (p *settings) line(l *line) {
-	if !bytes.Contains(l.text, []byte("GO")) && !bytes.Contains(l.text, []byte("HEADROOM")) {
+	if !bytes.Contains(l.text, []byte("GO")) && !bytes.Contains(l.text, []byte("HEADROOM")) || governorLogOnlyPlans(l.text) {
 		return
 	}
 	for _, m := range settingSaid.FindAllStringSubmatch(string(l.text), 16) {

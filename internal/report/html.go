@@ -57,8 +57,8 @@ func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	layout, err := template.New("report").Funcs(template.FuncMap{
 		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": diagnose.ShortFunction,
 		"code": d.codeOf, "undecided": func() string { return undecided },
-		"isCode": isCode,
-		"local":  func(source string) string { return strings.TrimPrefix(source, v.Folder) },
+		"isCode": isCode, "whole": wholeOf,
+		"local": func(source string) string { return strings.TrimPrefix(source, v.Folder) },
 	}).Parse(layoutText)
 	if err != nil {
 		return htmlpage.Page{}, err
@@ -89,14 +89,22 @@ func runOf(facts *evidence.Facts) string {
 	return strings.TrimPrefix(t.Program+" · started "+t.Started.UTC().Format(time.DateTime)+" UTC · ran "+recording.Clock(t.Lasted()), " · ")
 }
 
-// sharesOf measures against the limit or, where there is none, the sum.
-func sharesOf(account diagnose.Account) []share {
-	whole := float64(account.Limit)
-	if whole <= 0 {
-		for _, part := range account.Parts {
-			whole += float64(max(part.Bytes, 0))
-		}
+// wholeOf names what the shares of an account with a limit are of.
+func wholeOf(account diagnose.Account) string {
+	limit := bytesize.Format(account.Limit)
+	if use := bytesize.Format(account.Use()); account.Use() > account.Limit && use != limit {
+		return "the " + use + " counted, which is over the limit of " + limit
 	}
+	return "the limit of " + limit
+}
+
+// sharesOf measures against the limit or, where there is none or use has passed it, the sum.
+func sharesOf(account diagnose.Account) []share {
+	var sum float64
+	for _, part := range account.Parts {
+		sum += float64(max(part.Bytes, 0))
+	}
+	whole := max(float64(account.Limit), sum)
 	return each(account.Parts, func(part diagnose.Part) share {
 		return share{part, 100 * float64(max(part.Bytes, 0)) / max(whole, 1)}
 	})

@@ -111,7 +111,7 @@ func (p *page) account(account diagnose.Account) {
 	const noLimit = " (the evidence has no limit; give one with --limit)"
 	switch first := account.Parts[0]; {
 	case account.Limit > 0:
-		p.row(span{text: "Of the limit of " + bytesize.Format(account.Limit) + ":"})
+		p.row(span{text: "Of " + wholeOf(account) + ":"})
 	case len(account.Parts) == 1:
 		p.row(span{text: first.Name + ": " + bytesize.Format(first.Bytes) + noLimit})
 		return
