@@ -9,7 +9,7 @@ import (
 )
 
 func init() {
-	textFormats = append(textFormats, textFormat{"the governor's lines in a log", func(f *Facts) parser { return &governorLog{facts: f} }})
+	textFormats = append(textFormats, textFormat{"the governor's lines in a log", openGovernorLog})
 }
 
 // These match the attributes of slog's text and JSON handlers, and of those that leave out the quotes.
@@ -36,6 +36,8 @@ type governorLog struct {
 	facts *Facts
 	found bool
 }
+
+func openGovernorLog(facts *Facts) parser { return &governorLog{facts: facts} }
 
 func (p *governorLog) line(l *line) {
 	message, ok := governorLogMessage(l.text)
