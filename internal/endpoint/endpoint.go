@@ -35,18 +35,18 @@ func Parse(address string) (*url.URL, error) {
 	return u, nil
 }
 
-// ParseBase is Parse for a URL that will be printed. It refuses one that [HasStrayPassword].
+// ParseBase is Parse for a URL that will be printed. It refuses one whose password would be.
 func ParseBase(address string) (*url.URL, error) {
 	u, err := Parse(address)
-	if err == nil && HasStrayPassword(u) {
+	if err == nil && hasStrayPassword(u) {
 		return nil, errors.New("the URL has an @ after its host; percent-encode any password")
 	}
 	return u, err
 }
 
-// HasStrayPassword reports an @ past the host, which comes of a password with a / or # in it: the user's name would be
+// hasStrayPassword reports an @ past the host, which comes of a password with a / or # in it: the user's name would be
 // taken for the host, and the rest printed as the path.
-func HasStrayPassword(u *url.URL) bool {
+func hasStrayPassword(u *url.URL) bool {
 	return strings.Contains(u.Path+u.Fragment, "@") || u.User == nil && strings.Contains(u.RawQuery, "@")
 }
 

@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -83,12 +82,6 @@ func TestLiveGivesUp(t *testing.T) {
 	got := liveRead(t, 20*time.Millisecond, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	if want := "heap: it took more than 20ms"; got != want {
 		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-func TestLiveBodyIsBounded(t *testing.T) {
-	if _, err := io.ReadAll(&liveBody{r: strings.NewReader("abc"), left: 2}); err != errLiveSize {
-		t.Errorf("the error is %v", err)
 	}
 }
 

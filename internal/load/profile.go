@@ -32,21 +32,20 @@ type Profiles struct {
 type profiler struct {
 	Profiles
 	watcher *watcher
-	folder  string // of the profiles on the server
 }
 
 // newProfiler makes sure that the server has profiles, and that they can be kept.
 func newProfiler(ctx context.Context, w *watcher, dir string) (*profiler, error) {
-	_, folder, _ := endpoint.Layout(w.debug.base.Path)
+	index := endpoint.Page{Path: w.debug.Profiles + "/"}
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
-	if err := w.debug.get(ctx, folder+"/", io.Discard, maxPage); err != nil {
-		return nil, fmt.Errorf("%s: %w; profiles need net/http/pprof", w.debug.name(folder+"/"), err)
+	if err := w.debug.Get(ctx, index, maxPage, copyTo(io.Discard)); err != nil {
+		return nil, fmt.Errorf("%s: %w; profiles need net/http/pprof", w.debug.Name(index.Path), err)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	return &profiler{Profiles{Dir: dir, Files: []string{}, Problems: []string{}}, w, folder}, nil
+	return &profiler{Profiles{Dir: dir, Files: []string{}, Problems: []string{}}, w}, nil
 }
 
 // run leaves the first fifth of the load for the server to settle, so that what grows after it is not warm-up.
@@ -66,9 +65,9 @@ func (p *profiler) run(ctx context.Context, duration time.Duration) {
 	}
 	p.snapshot(ctx, 1)
 	cpu, trace := math.Floor(min(max(0.3*duration.Seconds(), 1), 30)), min(0.15*duration.Seconds(), 5)
-	p.capture(ctx, "cpu.pb.gz", fmt.Sprintf("%s/profile?seconds=%.0f", p.folder, cpu), false)
+	p.capture(ctx, "cpu.pb.gz", p.page("profile", fmt.Sprintf("seconds=%.0f", cpu)), false)
 	if reach(0.65) {
-		p.capture(ctx, "trace.out", fmt.Sprintf("%s/trace?seconds=%.2f", p.folder, trace), true)
+		p.capture(ctx, "trace.out", p.page("trace", fmt.Sprintf("seconds=%.2f", trace)), true)
 	}
 	if reach(0.9) {
 		p.snapshot(ctx, 2)
@@ -78,15 +77,19 @@ func (p *profiler) run(ctx context.Context, duration time.Duration) {
 // snapshot reads the figures before the heap profile, whose collection would change them.
 func (p *profiler) snapshot(ctx context.Context, number int) {
 	p.capture(ctx, fmt.Sprintf("figures-%d.txt", number), p.watcher.figuresPage, true)
-	p.capture(ctx, fmt.Sprintf("heap-%d.pb.gz", number), p.folder+"/heap?gc=1", true)
-	p.capture(ctx, fmt.Sprintf("goroutines-%d.pb.gz", number), p.folder+"/goroutine", true)
+	p.capture(ctx, fmt.Sprintf("heap-%d.pb.gz", number), p.page("heap", "gc=1"), true)
+	p.capture(ctx, fmt.Sprintf("goroutines-%d.pb.gz", number), p.page("goroutine", ""), true)
 }
 
-func (p *profiler) capture(ctx context.Context, name, page string, forDoctor bool) {
+func (p *profiler) page(profile, query string) endpoint.Page {
+	return endpoint.Page{Path: p.watcher.debug.Profiles + "/" + profile, Query: query}
+}
+
+func (p *profiler) capture(ctx context.Context, name string, page endpoint.Page, forDoctor bool) {
 	path := filepath.Join(p.Dir, name)
 	file, err := os.Create(path)
 	if err == nil {
-		if err = errors.Join(p.watcher.debug.get(ctx, page, file, maxCapture), file.Close()); err != nil {
+		if err = errors.Join(p.watcher.debug.Get(ctx, page, maxCapture, copyTo(file)), file.Close()); err != nil {
 			os.Remove(path)
 		}
 	}

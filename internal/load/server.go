@@ -2,12 +2,9 @@ package load
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"runtime"
 	"strings"
@@ -62,52 +59,31 @@ func readProcess(pid int) (reading, error) {
 	return reading{}, errors.New("it is not running")
 }
 
-// A debugServer serves a Go program's figures and profiles.
-type debugServer struct {
-	base   *url.URL
-	client *http.Client
-}
-
-func newDebugServer(address string, config *tls.Config) (*debugServer, error) {
-	base, err := endpoint.ParseBase(address)
-	if err != nil {
-		return nil, err
-	}
-	// Compression would cost the server a megabyte now and then, which would pass for the requests'.
-	transport := &http.Transport{TLSClientConfig: config.Clone(), DisableCompression: true}
-	return &debugServer{base, &http.Client{Transport: transport, CheckRedirect: endpoint.NoRedirect}}, nil
-}
-
 // findFigures returns the first page that has the runtime's figures. The heap profile costs the server most, so it is last.
-func (d *debugServer) findFigures(ctx context.Context) (page string, _ error) {
-	root, profiles, named := endpoint.Layout(d.base.Path)
+func findFigures(ctx context.Context, program *endpoint.Program) (endpoint.Page, error) {
 	var tried []string
-	seen := map[string]bool{"": true}
-	for _, page := range []string{strings.TrimSuffix(named, "/"), root + "/metrics", root + "/debug/vars", profiles + "/heap?debug=1"} {
-		if seen[page] {
-			continue
+	for _, page := range append(program.Figures(), program.MemStats()) {
+		_, err := readPage(ctx, program, page)
+		if !is[endpoint.Status](err) && !is[endpoint.TooLarge](err) && !is[programCount](err) {
+			return page, err
 		}
-		seen[page] = true
-		_, err := d.read(ctx, page)
-		if err == nil {
-			return page, nil
-		}
-		if !is[pageError](err) {
-			return "", err
-		}
-		tried = append(tried, page+": "+err.Error())
+		tried = append(tried, page.Path+": "+err.Error())
 	}
-	return "", fmt.Errorf("found no figures of Go's (%s); serve net/http/pprof, expvar or Prometheus metrics there, or give --pid", strings.Join(tried, "; "))
+	return endpoint.Page{}, fmt.Errorf("found no figures of Go's (%s); serve net/http/pprof, expvar or Prometheus metrics there, or give --pid", strings.Join(tried, "; "))
 }
 
-// A pageError is an answer that is of no use, from a server that does answer.
-type pageError struct{ error }
+// A programCount is the error of a page that does not tell of exactly one program.
+type programCount int
 
-func (d *debugServer) read(ctx context.Context, page string) (reading, error) {
+func (n programCount) Error() string {
+	return fmt.Sprintf("it has the figures of %d Go programs", int(n))
+}
+
+func readPage(ctx context.Context, program *endpoint.Program, page endpoint.Page) (reading, error) {
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
 	var text strings.Builder
-	if err := d.get(ctx, page, &text, maxPage); err != nil {
+	if err := program.Get(ctx, page, maxPage, copyTo(&text)); err != nil {
 		return reading{}, err
 	}
 	figures := text.String()
@@ -115,7 +91,7 @@ func (d *debugServer) read(ctx context.Context, page string) (reading, error) {
 		figures = "# runtime.MemStats\n" + tail
 	}
 	var found []reading
-	for _, stats := range evidence.ReadText(page, figures).Runtime {
+	for _, stats := range evidence.ReadText(page.Path, figures).Runtime {
 		r := reading{
 			resident: stats.Resident, highWater: stats.PeakResident, heap: stats.HeapAlloc,
 			allocated: stats.TotalAlloc, cycles: stats.Cycles, started: stats.Started,
@@ -128,30 +104,14 @@ func (d *debugServer) read(ctx context.Context, page string) (reading, error) {
 		}
 	}
 	if len(found) != 1 {
-		return reading{}, pageError{fmt.Errorf("it has the figures of %d Go programs", len(found))}
+		return reading{}, programCount(len(found))
 	}
 	return found[0], nil
 }
 
-// get copies a page, which may have a query, to w.
-func (d *debugServer) get(ctx context.Context, page string, w io.Writer, most int64) error {
-	path, query, _ := strings.Cut(page, "?")
-	response, err := d.client.Do(endpoint.PageRequest(ctx, *d.base, path, query))
-	if err != nil {
-		return endpoint.Cause(err)
+func copyTo(w io.Writer) func(io.Reader) error {
+	return func(body io.Reader) error {
+		_, err := io.Copy(w, body)
+		return err
 	}
-	defer response.Body.Close()
-	if code := response.StatusCode; code != http.StatusOK {
-		return pageError{fmt.Errorf("%d %s", code, http.StatusText(code))}
-	}
-	n, err := io.Copy(w, io.LimitReader(response.Body, most+1))
-	if n > most {
-		return pageError{fmt.Errorf("it has more than %d MiB", most>>20)}
-	}
-	return err
-}
-
-func (d *debugServer) name(page string) string {
-	path, _, _ := strings.Cut(page, "?")
-	return endpoint.Name(&url.URL{Scheme: d.base.Scheme, Host: d.base.Host, Path: path})
 }

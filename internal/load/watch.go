@@ -10,14 +10,15 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/evidence"
 )
 
 // A watcher samples the server's memory from a process, a page, both or neither.
 type watcher struct {
 	process, page *probe
-	debug         *debugServer
-	figuresPage   string
+	debug         *endpoint.Program
+	figuresPage   endpoint.Page
 }
 
 // A probe follows one source. It keeps extremes, so its memory does not grow.
@@ -41,23 +42,23 @@ func openWatcher(ctx context.Context, server Server, config *tls.Config) (*watch
 	}
 	if server.URL != "" {
 		var err error
-		if w.debug, err = newDebugServer(server.URL, config); err != nil {
+		if w.debug, err = endpoint.OpenProgram(server.URL, endpoint.Direct(config)); err != nil {
 			return nil, err
 		}
-		page, err := w.debug.findFigures(ctx)
+		page, err := findFigures(ctx, w.debug)
 		if err != nil {
 			w.close()
-			return nil, fmt.Errorf("%s: %w", w.debug.name(""), err)
+			return nil, fmt.Errorf("%s: %w", w.debug.Name(""), err)
 		}
 		w.figuresPage = page
-		w.page = &probe{name: w.debug.name(page), read: func(ctx context.Context) (reading, error) { return w.debug.read(ctx, page) }}
+		w.page = &probe{name: w.debug.Name(page.Path), read: func(ctx context.Context) (reading, error) { return readPage(ctx, w.debug, page) }}
 	}
 	return w, nil
 }
 
 func (w *watcher) close() {
 	if w.debug != nil {
-		w.debug.client.CloseIdleConnections()
+		w.debug.Close()
 	}
 }
 

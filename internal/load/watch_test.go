@@ -121,7 +121,7 @@ func TestNothingIsSentIfTheServerCannotBeMeasured(t *testing.T) {
 	url := serve(t, l.ServeHTTP)
 	o := once(mustTarget(t, url+"/work", Body{}))
 	o.Server.URL = url
-	if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "/metrics: 404") || l.requests.Load() != 0 {
+	if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "/metrics: the server answered 404") || l.requests.Load() != 0 {
 		t.Errorf("%d requests: %v", l.requests.Load(), err)
 	}
 }

@@ -4,57 +4,75 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"time"
 
+	"github.com/headroom/headroom/internal/debugpage"
+	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/recording"
 )
 
 // A page is a place where a program may tell of its memory.
 type page struct {
-	path, query string
-	parse       func(body []byte) (Reading, bool)
-	dear        bool     // for the program to write
-	only        []string // if set, the starts of the only lines that are of use; the rest is not held in memory
+	endpoint.Page
+	parse func(body []byte) (Reading, bool)
+	dear  bool     // for the program to write
+	only  []string // if set, the starts of the only lines that are of use; the rest is not held in memory
 }
 
-// richPages know more than the runtime does, and so come first. Each has its path below the server's root, and is also
-// tried at the path that the user gave. Each adds itself, in its own file.
-var richPages []page
-
-// pages lists where to look, the best first.
+// pages lists where to look, the best first. The debug handler knows more than the runtime does.
 func (s *Server) pages() (list []page) {
-	if s.other != "" {
-		for _, rich := range richPages {
-			rich.path = s.other
-			list = append(list, rich)
-		}
-		if s.other != s.root+"/metrics" {
-			list = append(list, page{path: s.other, parse: parseRuntime})
+	for _, path := range []string{s.program.Named, s.program.Root + debugpage.Path} {
+		if path != "" {
+			list = append(list, page{Page: endpoint.Page{Path: path}, parse: parseDebug})
 		}
 	}
-	for _, rich := range richPages {
-		rich.path = s.root + rich.path
-		list = append(list, rich)
+	for _, figures := range s.program.Figures() {
+		p := page{Page: figures, parse: parseRuntime}
+		if p.Path == s.program.Metrics() {
+			p.only = []string{"go_", "process_", "headroom_", `{"headroom.`}
+		}
+		list = append(list, p)
 	}
-	return append(list,
-		page{path: s.root + "/metrics", parse: parseRuntime, only: []string{"go_", "process_"}},
-		page{path: s.root + "/debug/vars", parse: parseRuntime},
-		// Only the text form has MemStats. A tab follows the # of its other lines.
-		page{path: s.profiles + "/heap", query: "debug=1", parse: parseRuntime, only: []string{"# "}, dear: true})
+	// A tab follows the # of the profile's other lines.
+	return append(list, page{Page: s.program.MemStats(), parse: parseRuntime, only: []string{"# "}, dear: true})
+}
+
+// parseDebug reads what httpmem.Debug serves.
+func parseDebug(body []byte) (Reading, bool) {
+	page, ok := debugpage.Decode(body)
+	return Reading{Sample: page.Sample, Started: milliseconds(page.Started)}, ok
 }
 
 // parseRuntime reads Prometheus text, expvar or MemStats.
 func parseRuntime(body []byte) (Reading, bool) {
-	for _, stats := range evidence.ReadText("page", string(body)).Runtime {
+	facts := evidence.ReadText("page", string(body))
+	for _, stats := range facts.Runtime {
 		if stats.Sys.Known && stats.HeapAlloc.Known {
-			reading := Reading{Sample: sampleOf(stats)}
-			if !stats.Started.IsZero() {
-				reading.Started = stats.Started.UnixMilli()
+			reading := Reading{Sample: sampleOf(stats), Started: milliseconds(stats.Started)}
+			for _, g := range facts.Governors {
+				if g.Split() && g.Series == stats.Series {
+					addGovernor(&reading.Sample, g)
+				}
 			}
 			return reading, true
 		}
 	}
 	return Reading{}, false
+}
+
+func milliseconds(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+// addGovernor puts what headroom's own metrics have measured in place of guesses from the runtime's.
+func addGovernor(s *recording.Sample, g evidence.Governor) {
+	s.Limit, s.Pressure, s.Refused = g.Limit.Value, min(g.Pressure.Value, 2), g.Refused.Value
+	s.Go, s.Native, s.Unsplit, s.Others = g.Go.Value, g.Native.Value, 0, g.Others.Value
+	s.Tmpfs, s.Kernel, s.Cache = g.Tmpfs.Value, g.Kernel.Value, g.Cache.Value
 }
 
 func sampleOf(r evidence.RuntimeStats) recording.Sample {

@@ -7,7 +7,7 @@ func FuzzPages(f *testing.F) {
 	f.Add(`{"memstats": {"Sys": 9000000, "HeapAlloc": 1000000, "HeapReleased": 1}}`)
 	f.Add("<tr><td>12</td><td><a href='goroutine?debug=1'>")
 	f.Fuzz(func(t *testing.T, body string) {
-		for _, p := range append([]page{{parse: parseRuntime}}, richPages...) {
+		for _, p := range []page{{parse: parseRuntime}, {parse: parseDebug}} {
 			r, ok := p.parse([]byte(body))
 			if s := r.Sample; ok && min(s.Go, s.Unsplit, s.Heap, s.Mapped, s.Use()) < 0 {
 				t.Errorf("a negative size: %+v", r)

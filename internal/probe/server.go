@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -28,9 +28,7 @@ var ErrNoFigures = errors.New("it serves no Go memory figures; import net/http/p
 // A Server reads what a Go program tells of itself over HTTP. It follows no redirect and uses no proxy.
 // Profile may be called while Read runs.
 type Server struct {
-	base                  url.URL // with the user's credentials and query, so it is never printed
-	root, profiles, other string  // paths
-	client                *http.Client
+	program *endpoint.Program
 
 	page   *page // that answered last
 	asking ration
@@ -39,23 +37,18 @@ type Server struct {
 
 // OpenServer checks a URL, or a host and port. It makes no request.
 func OpenServer(address string) (*Server, error) {
-	base, err := endpoint.ParseBase(address)
+	program, err := endpoint.OpenProgram(address, endpoint.Direct(nil))
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{base: *base, asking: ration{ratio: 50}, client: &http.Client{
-		Transport:     &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 3},
-		CheckRedirect: endpoint.NoRedirect,
-	}}
-	s.root, s.profiles, s.other = endpoint.Layout(base.Path)
-	return s, nil
+	return &Server{program: program, asking: ration{ratio: 50}}, nil
 }
 
 // String returns the scheme and host, without what may be secret.
-func (s *Server) String() string { return s.base.Scheme + "://" + s.base.Host }
+func (s *Server) String() string { return s.program.Name("") }
 
 // Host returns the host and port.
-func (s *Server) Host() string { return s.base.Host }
+func (s *Server) Host() string { return s.program.Host() }
 
 // Read takes a sample from the cheapest page that has one. It forces no collection. Where only a heap profile has the
 // figures, it repeats the last reading until asking again would take at most 2% of the time.
@@ -92,7 +85,7 @@ func (s *Server) Refresh() { s.asking.next = time.Time{} }
 
 func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 	began := time.Now()
-	body, err := s.get(ctx, page.path, page.query, page.only...)
+	body, err := s.get(ctx, page.Page, page.only...)
 	if err != nil {
 		return Reading{}, err
 	}
@@ -102,7 +95,7 @@ func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 		return Reading{}, ErrNoFigures
 	}
 	if reading.Sample.Goroutines == 0 {
-		index, _ := s.get(ctx, s.profiles+"/", "") // without it, the count stays unknown
+		index, _ := s.get(ctx, endpoint.Page{Path: s.program.Profiles + "/"}) // without it, the count stays unknown
 		reading.Sample.Goroutines = countGoroutines(index)
 	}
 	s.last = reading
@@ -112,11 +105,11 @@ func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 // Profile returns a pprof file of the kind [recording.HeapFile] or [recording.GoroutineFile]. A heap profile is as old as
 // the last collection, so collect forces one first.
 func (s *Server) Profile(ctx context.Context, kind string, collect bool) ([]byte, error) {
-	query := ""
+	profile := endpoint.Page{Path: s.program.Profiles + "/" + kind}
 	if collect && kind == recording.HeapFile {
-		query = "gc=1"
+		profile.Query = "gc=1"
 	}
-	body, err := s.get(ctx, s.profiles+"/"+kind, query)
+	body, err := s.get(ctx, profile)
 	if err == nil && !strings.HasPrefix(string(body[:min(len(body), 2)]), "\x1f\x8b") {
 		return nil, errors.New("the answer is not a pprof file")
 	}
@@ -124,31 +117,28 @@ func (s *Server) Profile(ctx context.Context, kind string, collect bool) ([]byte
 }
 
 // Close drops the connection.
-func (s *Server) Close() { s.client.CloseIdleConnections() }
+func (s *Server) Close() { s.program.Close() }
 
-var errTooLarge = fmt.Errorf("the answer has more than %d MiB", maxPage>>20)
+const errTooLarge = endpoint.TooLarge(maxPage)
 
 // get returns a page, or only its lines that start in one of the given ways.
-func (s *Server) get(ctx context.Context, path, query string, only ...string) ([]byte, error) {
+func (s *Server) get(ctx context.Context, page endpoint.Page, only ...string) (text []byte, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("no answer in %v", requestTimeout))
 	defer cancel()
 
-	response, err := s.client.Do(endpoint.PageRequest(ctx, s.base, path, query))
-	if err != nil {
-		return nil, endpoint.Cause(err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, endpoint.Status(response.StatusCode)
-	}
+	most := int64(maxPage)
 	if len(only) > 0 {
-		return linesOf(response.Body, only)
+		most = math.MaxInt64 // the bound is on what is kept
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxPage+1))
-	if len(body) > maxPage {
-		return nil, errTooLarge
-	}
-	return body, err
+	err = s.program.Get(ctx, page, most, func(body io.Reader) (err error) {
+		if len(only) > 0 {
+			text, err = linesOf(body, only)
+		} else {
+			text, err = io.ReadAll(body)
+		}
+		return err
+	})
+	return text, err
 }
 
 func linesOf(body io.Reader, starts []string) (kept []byte, _ error) {

@@ -81,3 +81,25 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestHeadroomsMetricsGiveTheLimitAndTheKinds(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `go_memstats_sys_bytes 5e7
+go_memstats_heap_alloc_bytes 3e7
+go_goroutines 12
+headroom_memory_limit_bytes{source="cgroup-v2"} 1e8
+headroom_memory_usage_bytes{kind="go"} 4e7
+headroom_memory_usage_bytes{kind="kernel"} 1e6
+headroom_memory_usage_bytes{kind="native"} 2e7
+headroom_memory_usage_bytes{kind="others"} 3e7
+headroom_memory_usage_bytes{kind="tmpfs"} 2e6
+headroom_pressure_level 1
+process_resident_memory_bytes 7e7
+`)
+	})
+	want := recording.Sample{Limit: 1e8, Go: 4e7, Native: 2e7, Others: 3e7, Tmpfs: 2e6, Kernel: 1e6, Resident: 7e7, Heap: 3e7, Mapped: 5e7, Goroutines: 12, Pressure: 1}
+	if got, err := serverAt(t, mux, "").Read(t.Context()); err != nil || got.Sample != want {
+		t.Errorf("got %+v, %v", got.Sample, err)
+	}
+}
