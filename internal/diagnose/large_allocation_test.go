@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"testing"
 )
 
@@ -33,4 +34,20 @@ func TestLargeAllocationInPastes(t *testing.T) {
 		{"a table made at the start", profileHeader + profileSite(1, 200, 200, "main.newFilter", "main.main"), "healthy medium"},
 		{"a file that is read once", model(10) + model(90), "healthy high"},
 	})
+}
+
+func TestALibrarysTornCallIsNotTakenForTheUsers(t *testing.T) {
+	const head = "runtime: out of memory: cannot allocate 287762808832-byte block (3899392 in use)\nfatal error: out of memory\n\ngoroutine 17 [running]:\n"
+	for _, root := range []string{"", "/usr/local/go/src/"} {
+		library := "runtime.(*mcache).allocLarge(0x1?, 0x42fffb7dd0, 0x1)\n\t" + root + "runtime/mcache.go:259 +0x18d\n" +
+			"bytes.(*Buffer).grow(0x1, 0x2)\n\t" + root + "bytes/buffer.go:154 +0x13d\n" +
+			"encoding/json.Marshal({0x1, 0x2})\n\t" + root + "encoding/json/encode.go:209 +0xb9\n"
+		const user = "app/series.Resample(...)\n\t/src/internal/series/series.go:16\nmain.main()\n\t/src/internal/domain/main.go:9 +0x1\n"
+		var cases []pasteCase
+		for i := range len(library) {
+			torn := library[:i] + "2026/01/02 03:04:05 GET /healthz 200\n" + library[i:]
+			cases = append(cases, pasteCase{fmt.Sprint(len(root), "+", i), head + torn + user, "large_allocation high series.Resample"})
+		}
+		pasteCheck(t, cases)
+	}
 }

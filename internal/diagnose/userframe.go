@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,7 +78,18 @@ func frameIsStandard(frame evidence.Frame) bool {
 	if !nested || strings.ContainsAny(root, "[(") {
 		root, _, _ = strings.Cut(root, ".")
 	}
-	return root == "" || slices.Contains(frameStandardRoots, root) || strings.HasPrefix(root, "type:")
+	return root == "" || slices.Contains(frameStandardRoots, root) || strings.HasPrefix(root, "type:") || frameIsTornStandard(frame)
+}
+
+// frameIsTornStandard tells by its file a call of the standard library whose name another writer has cut short.
+func frameIsTornStandard(frame evidence.Frame) bool {
+	folder := path.Dir(frame.File)
+	if i := strings.LastIndex(folder, "/src/"); i >= 0 {
+		folder = folder[i+len("/src/"):]
+	}
+	root, _, _ := strings.Cut(folder, "/")
+	remnant, _, _ := strings.Cut(frame.Function, ".")
+	return remnant != "main" && strings.HasSuffix(folder, remnant) && slices.Contains(frameStandardRoots, root)
 }
 
 func frameIsLibrary(frame evidence.Frame) bool {
@@ -117,8 +129,8 @@ func frameName(frame *evidence.Frame) string {
 
 // ShortFunction drops the package's folders from a function's name. Type arguments may have slashes of their own.
 func ShortFunction(name string) string {
-	path, _, _ := strings.Cut(name, "[")
-	return name[strings.LastIndexByte(path, '/')+1:]
+	plain, _, _ := strings.Cut(name, "[")
+	return name[strings.LastIndexByte(plain, '/')+1:]
 }
 
 // frameAny reports whether the name of any call in the stack contains any of the parts.

@@ -24,7 +24,6 @@ var (
 	fatalWindows = regexp.MustCompile(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
 	fatalThread  = regexp.MustCompile(`pthread_create failed|failed to create new OS thread|program exceeds \d+-thread limit`)
 	fatalAbsurd  = regexp.MustCompile(`(?:make|grow)slice: (?:len|cap) out of range|bytes\.Buffer: too large`)
-	fatalCall    = regexp.MustCompile(`^([^\s(]\S*)\(([^()]*)\)$`)
 	fatalPlace   = regexp.MustCompile(`^(.+\.(?:go|s|c)):(\d+)(?:.* fp=0x([0-9a-f]+) sp=)?`)
 )
 
@@ -136,12 +135,13 @@ func (p *fatalParser) frame(fatal *Fatal, text string, at Origin) bool {
 		p.stack = &fatal.RuntimeStack
 	}
 	stack := *p.stack
-	if m := fatalCall.FindStringSubmatch(text); m != nil {
-		*p.stack = append(stack, Frame{Function: m[1]})
+	if name, ok := tracebackCall([]byte(text)); ok {
+		function := string(name)
+		*p.stack = append(stack, Frame{Function: function})
 		p.open = len(stack) < fatalMaxFrames
-		i, sized := fatalSizeArgument[m[1]]
-		if args := strings.Split(m[2], ", "); sized && i < len(args) && !p.exact {
-			own := !strings.HasPrefix(m[1], "runtime.sys")
+		i, sized := fatalSizeArgument[function]
+		if args := strings.Split(text[len(name)+1:len(text)-1], ", "); sized && i < len(args) && !p.exact {
+			own := !strings.HasPrefix(function, "runtime.sys")
 			if size := p.size(args[i], at); size.Value > 0 && (own || !fatal.Asked.Known) {
 				fatal.Asked, p.exact = size, own
 			}

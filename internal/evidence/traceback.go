@@ -88,8 +88,9 @@ func tracebackCall(text []byte) (function []byte, ok bool) {
 	function = text[:open]
 	switch text[open+1] {
 	case ')', '0', '{', '.', '_':
-		return function, bytes.IndexByte(function, ' ') < 0 &&
-			(bytes.IndexByte(function, '.') > 0 || string(function) == "panic")
+		// What is left of a torn name may have no package, or begin inside its receiver.
+		mark := bytes.IndexAny(function, ".(*)")
+		return function, bytes.IndexByte(function, ' ') < 0 && (mark > 0 && function[mark] == '.' || string(function) == "panic")
 	}
 	return nil, false
 }
