@@ -15,7 +15,8 @@ func (in *input) text(name string, r io.Reader) {
 	for _, format := range textFormats {
 		all.open(format, in.facts)
 	}
-	wrapping := unwrapper{emit: all.line, taken: in.taken}
+	mender := tornMender{emit: all.line}
+	wrapping := unwrapper{emit: mender.line, taken: in.taken}
 	if in.lines == nil {
 		in.lines = make([]byte, 64<<10)
 	}
@@ -35,6 +36,7 @@ func (in *input) text(name string, r io.Reader) {
 	}
 	joiner.flush()
 	wrapping.flush()
+	mender.flush()
 
 	source := Source{Name: name, Formats: all.end()}
 	problems := all.problems

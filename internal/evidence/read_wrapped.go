@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -12,33 +13,54 @@ const wrappedSample = 32 << 10
 // Wrapping shows as lines of many different sorts that all stop at the greatest width, most of them with a shorter
 // line to follow. A table's rows are of one sort, and filled prose has as many lines that stop just short.
 func wrappedWidth(sample []byte) int {
-	var widths []int
-	width := 0
-	for text := range bytes.Lines(sample) {
-		widths = append(widths, wrappedColumns(text))
-		width = max(width, widths[len(widths)-1])
+	lines, width := slices.Collect(bytes.Lines(sample)), 0
+	for _, text := range lines {
+		width = max(width, wrappedColumns(text))
 	}
 	if width < 60 || width > 300 {
 		return 0
 	}
 	full, near := map[string]bool{}, map[string]bool{}
-	i, count, followed := 0, 0, 0
-	for text := range bytes.Lines(sample) {
-		switch text = bytes.TrimRight(text, "\r\n"); {
-		case widths[i] == width && !bytes.HasSuffix(text, []byte("   ")):
+	count, followed := 0, 0
+	for i, text := range lines {
+		var next []byte
+		if i+1 < len(lines) {
+			next = lines[i+1]
+		}
+		text = bytes.TrimRight(text, "\r\n")
+		switch columns, rest := wrappedColumns(text), wrappedColumns(next); {
+		case columns == width && !bytes.HasSuffix(text, []byte("   ")):
 			full[wrappedSort(text)] = true
-			if count++; i+1 < len(widths) && widths[i+1] > 0 && widths[i+1] < width {
+			if rest == width && bytes.IndexByte(next, ' ') < 0 {
+				continue // the middle of one long line, such as expvar's
+			}
+			if count++; rest > 0 && rest < width && !wrappedAreRows(text, next) {
 				followed++
 			}
-		case widths[i] < width && widths[i] >= width-3:
+		case columns < width && columns >= width-3:
 			near[wrappedSort(text)] = true
 		}
-		i++
 	}
-	if len(full) < 3 || len(full) <= len(near) || 2*followed < count {
+	if len(full) < 3 || len(full) <= len(near) || followed == 0 || 2*followed < count {
 		return 0
 	}
 	return width
+}
+
+// wrappedAreRows reports whether two lines are rows of one table: their first fields end in the same columns.
+func wrappedAreRows(a, b []byte) bool {
+	const fields = 4
+	ended := 0
+	for i := 1; i < min(len(a), len(b)) && ended < fields; i++ {
+		endsA, endsB := a[i] == ' ' && a[i-1] != ' ', b[i] == ' ' && b[i-1] != ' '
+		if endsA != endsB {
+			return false
+		}
+		if endsA {
+			ended++
+		}
+	}
+	return ended == fields
 }
 
 // wrappedSort is a line without its figures and its padding.
@@ -88,7 +110,7 @@ func (j *wrappedJoiner) line(text []byte, at Origin) {
 func wrappedIsWhole(held, next []byte) bool {
 	const alike = 3
 	return len(next) == 0 || len(next) >= alike && bytes.HasPrefix(held, next[:alike]) && next[0] != ' ' ||
-		held[0] != '#' && next[0] == '\t' || bytes.HasPrefix(next, []byte("#\t"))
+		held[0] != '#' && next[0] == '\t' || bytes.HasPrefix(next, []byte("#\t")) || wrappedAreRows(held, next)
 }
 
 func (j *wrappedJoiner) flush() {

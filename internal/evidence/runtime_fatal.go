@@ -24,7 +24,7 @@ var (
 	fatalWindows = regexp.MustCompile(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
 	fatalThread  = regexp.MustCompile(`pthread_create failed|failed to create new OS thread|program exceeds \d+-thread limit`)
 	fatalAbsurd  = regexp.MustCompile(`(?:make|grow)slice: (?:len|cap) out of range|bytes\.Buffer: too large`)
-	fatalPlace   = regexp.MustCompile(`^(.+\.(?:go|s|c)):(\d+)(?:.* fp=0x([0-9a-f]+) sp=)?`)
+	fatalPointer = regexp.MustCompile(` fp=0x([0-9a-f]+) sp=`)
 )
 
 // fatalSizeArgument says which argument of a call is the size asked for.
@@ -148,18 +148,18 @@ func (p *fatalParser) frame(fatal *Fatal, text string, at Origin) bool {
 		}
 		return true
 	}
-	m := fatalPlace.FindStringSubmatch(text)
-	if m == nil || len(stack) == 0 || stack[len(stack)-1].File != "" {
+	place, ok := tracebackPlace([]byte(text))
+	if !ok || len(stack) == 0 || stack[len(stack)-1].File != "" {
 		return false
 	}
-	stack[len(stack)-1].File = m[1]
-	stack[len(stack)-1].Line, _ = strconv.Atoi(m[2])
-	if m[3] != "" {
-		p.wide = p.wide || len(m[3]) > 8
+	last := &stack[len(stack)-1]
+	*last = tracebackFrame([]byte(last.Function), place)
+	if m := fatalPointer.FindStringSubmatch(text); m != nil {
+		p.wide = p.wide || len(m[1]) > 8
 		// Windows puts system stacks low even in a 64-bit process, but never goroutines'.
 		fatal.Narrow = !p.wide && (p.stack == &fatal.Stack || fatal.Narrow)
 	}
-	if strings.HasSuffix(m[1], "_386.s") || strings.HasSuffix(m[1], "_arm.s") || strings.HasSuffix(m[1], "_32bit.go") {
+	if strings.HasSuffix(last.File, "_386.s") || strings.HasSuffix(last.File, "_arm.s") || strings.HasSuffix(last.File, "_32bit.go") {
 		fatal.Narrow = true
 	}
 	return true
