@@ -88,7 +88,9 @@ func frameIsTornStandard(frame evidence.Frame) bool {
 		folder = folder[i+len("/src/"):]
 	}
 	root, _, _ := strings.Cut(folder, "/")
-	remnant, _, _ := strings.Cut(frame.Function, ".")
+	name := ShortFunction(frame.Function)
+	last, _, _ := strings.Cut(name, ".")
+	remnant := strings.TrimSuffix(frame.Function, name) + last // of the package's path
 	return remnant != "main" && strings.HasSuffix(folder, remnant) && slices.Contains(frameStandardRoots, root)
 }
 

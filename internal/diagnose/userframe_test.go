@@ -22,3 +22,15 @@ func TestUserFrame(t *testing.T) {
 		t.Errorf("got %v in a stack of libraries", got)
 	}
 }
+
+func TestAUsersFolderMayBeNamedLikeTheStandardLibrarys(t *testing.T) {
+	for function, file := range map[string]string{
+		"github.com/acme/bot/internal/github.Download": "/src/internal/github/get.go",
+		"bot/internal/log.Write":                       "/src/internal/log/write.go",
+		"main.load":                                    "/src/internal/domain/main.go",
+	} {
+		if userFrame(evidence.Stack{{Function: function, File: file}}) == nil {
+			t.Errorf("%s in %s is taken for a library's", function, file)
+		}
+	}
+}

@@ -61,12 +61,13 @@ func NoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastRe
 
 // Figures lists the pages that may have the runtime's figures and cost the program little, the likeliest first.
 func (p *Program) Figures() []Page {
-	pages := []Page{{Path: p.Metrics()}, {Path: p.Root + "/debug/vars"}}
-	if p.Named == "" {
-		return pages
+	var pages []Page
+	for _, path := range []string{p.Named, strings.TrimSuffix(p.Named, "/"), p.Metrics(), p.Root + "/debug/vars"} {
+		if page := (Page{Path: path}); path != "" && !slices.Contains(pages, page) {
+			pages = append(pages, page)
+		}
 	}
-	named := Page{Path: p.Named}
-	return append([]Page{named}, slices.DeleteFunc(pages, func(other Page) bool { return other == named })...)
+	return pages
 }
 
 // Metrics returns the usual path of Prometheus's metrics.

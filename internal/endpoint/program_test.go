@@ -10,7 +10,7 @@ import (
 )
 
 func ExampleOpenProgram() {
-	for _, path := range []string{"", "/app/debug/pprof/heap", "/admin/pprof", "/app/debug/vars"} {
+	for _, path := range []string{"", "/app/debug/pprof/heap", "/admin/pprof", "/app/debug/vars", "/stats/"} {
 		program, _ := OpenProgram("localhost:6060"+path, Direct(nil))
 		fmt.Println(program.Profiles, program.Figures())
 	}
@@ -19,6 +19,7 @@ func ExampleOpenProgram() {
 	// /app/debug/pprof [{/app/metrics } {/app/debug/vars }]
 	// /admin/pprof [{/admin/metrics } {/admin/debug/vars }]
 	// /app/debug/pprof [{/app/debug/vars } {/app/metrics }]
+	// /stats/debug/pprof [{/stats/ } {/stats } {/stats/metrics } {/stats/debug/vars }]
 }
 
 func get(t *testing.T, rest string, most int64, handler http.HandlerFunc) (string, error) {

@@ -33,6 +33,9 @@ func (g Governor) Use() int64 {
 // Short reports whether the governor found memory short.
 func (g Governor) Short() bool { return g.Pressure.Value > 0 || g.Stuck.Value > 0 }
 
+// Shared reports whether what else is under the limit matters. While there is room, the rest of a machine does not.
+func (g Governor) Shared() bool { return g.Limit.Known && !g.OnHost || g.Short() }
+
 // Process returns the program's own part of the use.
 func (g Governor) Process() Process {
 	own := Figure{g.Go.Value + g.Native.Value, true, g.Native.At}

@@ -30,17 +30,15 @@ func (f *Facts) settleGovernors() {
 	}
 	f.Governors = whole
 	last := whole[len(whole)-1]
-	// While there is room, the rest of a machine is no part of the story.
-	shared := last.Limit.Known && !last.OnHost || last.Short()
 	// The kernel's own files and tables say more than the scrape does, where there are any.
-	if shared && !slices.ContainsFunc(f.Cgroups, func(c Cgroup) bool { return c.Anonymous.Known }) {
+	if last.Shared() && !slices.ContainsFunc(f.Cgroups, func(c Cgroup) bool { return c.Anonymous.Known }) {
 		f.Cgroups = append(f.Cgroups, whole[0].cgroup(), last.cgroup())
 		f.Cgroups = slices.Compact(f.Cgroups)
 	}
 	if len(f.Processes) == 0 {
 		f.Processes = []Process{whole[0].Process(), last.Process()}
 		f.GoPrograms = append(f.GoPrograms, Name{last.Process().Name, last.At})
-		if shared && last.Others.Value >= last.Use()/10 {
+		if last.Shared() && last.Others.Value >= last.Use()/10 {
 			f.Processes = append(f.Processes, last.table()...)
 		}
 	}

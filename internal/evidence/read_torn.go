@@ -14,7 +14,7 @@ const (
 var (
 	tornOpenings = [][]byte{[]byte("goroutine "), []byte("runtime: "), []byte("runtime/cgo: "), []byte("fatal error: "), []byte("created by ")}
 	tornRecord   = regexp.MustCompile(`\{"|(?:(?:time|ts)="?)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|[IWEF]\d{4} \d\d:\d\d:\d\d`)
-	tornStart    = regexp.MustCompile(`^(?:\s+[\w/.@+~!-]*(?::\d*(?: \+.*| fp=.*)?)?|[a-z][\w/.*\[\]-]*(?:\(.*)?)$`)
+	tornStart    = regexp.MustCompile(`^(?:\s+[\w/.@+~!-]*(?::\d*(?: \+.*| fp=.*)?)?|[a-z](?:[\w/.-]|\[\.\.\.\])*(?:\(.*)?)$`)
 )
 
 // A tornMender puts together the lines of a traceback or a fatal error in which another writer's record has landed.
@@ -28,7 +28,7 @@ type tornMender struct {
 func (m *tornMender) line(l *line) {
 	if len(m.head.text) > 0 && l.writer == m.head.writer {
 		joined := m.head
-		if joined.text = append(joined.text, l.text...); tornFits(joined.text) {
+		if joined.text = append(joined.text, l.text...); !tornOpens(l.text) && tornFits(joined.text) {
 			l = &joined
 		} else {
 			m.flush()
@@ -85,6 +85,9 @@ func tornAt(text []byte) int {
 	// A traceback's own line has one colon at most, and the pattern is too slow for them all.
 	if bytes.Count(text, []byte(":")) < 2 || bytes.Contains(text, []byte(" labels:")) {
 		return -1
+	}
+	if place, ok := tracebackPlace(tracebackTrim(text)); ok && bytes.IndexByte(place, ' ') < 0 {
+		return -1 // a folder is named by the time of its build
 	}
 	if match := tornRecord.FindIndex(text); match != nil {
 		return match[0]

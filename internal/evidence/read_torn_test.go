@@ -35,6 +35,8 @@ func TestARecordBetweenTheRuntimesWritesChangesNothing(t *testing.T) {
 		"2026/01/02 03:04:05 GET /healthz 200\n",
 		"time=2026-01-02T03:04:05.678Z level=INFO msg=served\n",
 		`{"level":"info","ts":1767323045.678,"msg":"served"}` + "\n",
+		"ts=2026-01-02T03:04:05Z caller=main.go:12 msg=served\n",
+		"2026-01-02T03:04:05.678Z\tINFO\tapp/main.go:12\tserved\n",
 		"I0102 03:04:05.678901       1 server.go:12] served\n",
 	} {
 		for _, bar := range regexp.MustCompile(`\|`).FindAllStringIndex(tornFatal, -1) {
@@ -48,9 +50,26 @@ func TestARecordBetweenTheRuntimesWritesChangesNothing(t *testing.T) {
 
 func TestAWholeRecordInATracebackTakesNoLineWithIt(t *testing.T) {
 	want := tornFacts(t, tornFatal)
-	for _, record := range []string{"level=info ts=2026-01-02T03:04:05Z msg=served", `served request {"took":"1s","a":1}`, "[app] 2026/01/02 03:04:05 served", "t=2026-01-02T03:04:05Z"} {
+	for _, record := range []string{"level=info ts=2026-01-02T03:04:05Z msg=served", `served request {"took":"1s","a":1}`, "[app] 2026/01/02 03:04:05 served", "t=2026-01-02T03:04:05Z", "info[2026-01-02T03:04:05Z] served"} {
 		if got := tornFacts(t, strings.Replace(tornFatal, "example.net", record+"\nexample.net", 1)); !reflect.DeepEqual(got, want) {
 			t.Errorf("after %s: got %v, want %v", record, got, want)
+		}
+	}
+}
+
+func TestAHeadingOrAFolderWithATimeIsNotTorn(t *testing.T) {
+	want := tornFacts(t, tornFatal)
+	if got := tornFacts(t, strings.Replace(tornFatal, "goroutine |17", "goroutine dump at 2026-01-02T03:04:05Z\ngoroutine 17", 1)); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	for text, file := range map[string]string{
+		"/builds/2026-01-02T03:04:05/a.go:6 +0x1": "/builds/2026-01-02T03:04:05/a.go",
+		"/app/a.go:6   <-- here":                  "/app/a.go",
+		"/app/a.go:6[GIN] 03:04:05 | 200":         "/app/a.go",
+	} {
+		got := ReadText("log", "fatal error: out of memory\n\ngoroutine 1 [running]:\nmain.get(…)\n\t"+text+"\n").Fatals[0].Stack
+		if want := (Stack{{Function: "main.get", File: file, Line: 6}}); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 }

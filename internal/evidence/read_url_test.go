@@ -51,7 +51,7 @@ func TestAPageOfFiguresNeedsNoProfiles(t *testing.T) {
 	for path, told := range map[string]bool{"/metrics": false, "/debug/pprof": true} {
 		facts, err := Read(t.Context(), []string{server.URL + path}, Options{Interval: time.Nanosecond})
 		inputCheck(t, err)
-		if got := inputOutline(facts); strings.Contains(got, "404") != told || !strings.Contains(got, "metrics#2") {
+		if got := inputOutline(facts); strings.Contains(got, "404 Not Found") != told || !strings.Contains(got, "metrics#2") {
 			t.Errorf("%s: got %s", path, got)
 		}
 	}

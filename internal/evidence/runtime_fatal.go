@@ -24,7 +24,8 @@ var (
 	fatalWindows = regexp.MustCompile(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
 	fatalThread  = regexp.MustCompile(`pthread_create failed|failed to create new OS thread|program exceeds \d+-thread limit`)
 	fatalAbsurd  = regexp.MustCompile(`(?:make|grow)slice: (?:len|cap) out of range|bytes\.Buffer: too large`)
-	fatalPointer = regexp.MustCompile(` fp=0x([0-9a-f]+) sp=`)
+	// The one stack that matters keeps its line whatever follows it, and takes no logger's caller for it.
+	fatalPlace = regexp.MustCompile(`^((?:(?:/|[A-Za-z]:[/\\])[^=]*?|[^\s=]+?)\.(?:go|s|c):\d+)(?:.* fp=0x([0-9a-f]+) sp=|$|[^\d:\]>])`)
 )
 
 // fatalSizeArgument says which argument of a call is the size asked for.
@@ -148,14 +149,14 @@ func (p *fatalParser) frame(fatal *Fatal, text string, at Origin) bool {
 		}
 		return true
 	}
-	place, ok := tracebackPlace([]byte(text))
-	if !ok || len(stack) == 0 || stack[len(stack)-1].File != "" {
+	m := fatalPlace.FindStringSubmatch(text)
+	if m == nil || len(stack) == 0 || stack[len(stack)-1].File != "" {
 		return false
 	}
 	last := &stack[len(stack)-1]
-	*last = tracebackFrame([]byte(last.Function), place)
-	if m := fatalPointer.FindStringSubmatch(text); m != nil {
-		p.wide = p.wide || len(m[1]) > 8
+	*last = tracebackFrame([]byte(last.Function), []byte(m[1]))
+	if m[2] != "" {
+		p.wide = p.wide || len(m[2]) > 8
 		// Windows puts system stacks low even in a 64-bit process, but never goroutines'.
 		fatal.Narrow = !p.wide && (p.stack == &fatal.Stack || fatal.Narrow)
 	}

@@ -87,7 +87,7 @@ func tracebackCall(text []byte) (function []byte, ok bool) {
 	}
 	function = text[:open]
 	switch text[open+1] {
-	case ')', '0', '{', '.', '_':
+	case ')', '0', '{', '.', '_', "…"[0]:
 		// What is left of a torn name may have no package, or begin inside its receiver.
 		mark := bytes.IndexAny(function, ".(*)")
 		return function, bytes.IndexByte(function, ' ') < 0 && (mark > 0 && function[mark] == '.' || string(function) == "panic")

@@ -70,9 +70,11 @@ func milliseconds(t time.Time) int64 {
 
 // addGovernor puts what headroom's own metrics have measured in place of guesses from the runtime's.
 func addGovernor(s *recording.Sample, g evidence.Governor) {
-	s.Limit, s.Pressure, s.Refused = g.Limit.Value, min(g.Pressure.Value, 2), g.Refused.Value
-	s.Go, s.Native, s.Unsplit, s.Others = g.Go.Value, g.Native.Value, 0, g.Others.Value
-	s.Tmpfs, s.Kernel, s.Cache = g.Tmpfs.Value, g.Kernel.Value, g.Cache.Value
+	s.Go, s.Native, s.Unsplit = g.Go.Value, g.Native.Value, 0
+	s.Pressure, s.Refused = min(g.Pressure.Value, 2), g.Refused.Value
+	if g.Shared() {
+		s.Limit, s.Others, s.Tmpfs, s.Kernel, s.Cache = g.Limit.Value, g.Others.Value, g.Tmpfs.Value, g.Kernel.Value, g.Cache.Value
+	}
 }
 
 func sampleOf(r evidence.RuntimeStats) recording.Sample {

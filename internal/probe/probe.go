@@ -5,6 +5,7 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -39,10 +40,19 @@ func ParsePID(arg string) (pid int, isPID bool, err error) {
 	return int(n), true, nil
 }
 
+// Under returns a Server's sample as it stands under the user's limit, which may be 0 for none. One that is tighter than
+// the program's own is for the process alone, and not for what shares the wider one.
+func Under(limit int64, s recording.Sample) recording.Sample {
+	if limit > 0 && (s.Limit == 0 || limit < s.Limit) {
+		s.Limit, s.Others, s.Tmpfs, s.Kernel, s.Cache, s.KernelCache, s.WorkingSet = limit, 0, 0, 0, 0, 0, 0
+	}
+	return s
+}
+
 // Merge adds the runtime's figures, from a Server, to the kernel's, from a Process.
 func Merge(kernel, runtime recording.Sample) recording.Sample {
 	s := runtime
-	s.Time, s.Limit, s.Kills, s.Refaulted = kernel.Time, kernel.Limit, kernel.Kills, kernel.Refaulted
+	s.Time, s.Limit, s.Kills, s.Refaulted = kernel.Time, cmp.Or(kernel.Limit, runtime.Limit), kernel.Kills, kernel.Refaulted
 	s.Go, s.Native, s.Unsplit, s.Others = kernel.Go, kernel.Native, kernel.Unsplit, kernel.Others
 	s.Tmpfs, s.Kernel, s.Cache, s.Swap = kernel.Tmpfs, kernel.Kernel, kernel.Cache, kernel.Swap
 	s.Resident, s.WorkingSet, s.KernelCache = kernel.Resident, kernel.WorkingSet, kernel.KernelCache

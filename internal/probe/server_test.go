@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/endpoint"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -101,5 +102,30 @@ process_resident_memory_bytes 7e7
 	want := recording.Sample{Limit: 1e8, Go: 4e7, Native: 2e7, Others: 3e7, Tmpfs: 2e6, Kernel: 1e6, Resident: 7e7, Heap: 3e7, Mapped: 5e7, Goroutines: 12, Pressure: 1}
 	if got, err := serverAt(t, mux, "").Read(t.Context()); err != nil || got.Sample != want {
 		t.Errorf("got %+v, %v", got.Sample, err)
+	}
+}
+
+func TestTheRestOfAMachineIsNotHeldAgainstTheProgram(t *testing.T) {
+	page := "go_memstats_sys_bytes 5e7\ngo_memstats_heap_alloc_bytes 3e7\nheadroom_memory_limit_bytes{source=\"" + string(cgroup.Host) + "\"} 9e9\n"
+	for _, kind := range []string{"go", "native", "others", "tmpfs", "kernel"} {
+		page += "headroom_memory_usage_bytes{kind=\"" + kind + "\"} 4e7\n"
+	}
+	if r, _ := parseRuntime([]byte(page)); r.Sample.Use() != 8e7 || r.Sample.Limit != 0 {
+		t.Errorf("got %+v", r.Sample)
+	}
+
+	wide := recording.Sample{Limit: 900, Go: 10, Native: 5, Others: 600, Tmpfs: 20, Kernel: 30, Cache: 200}
+	for limit, want := range map[int64]recording.Sample{0: wide, 900: wide, 100: {Limit: 100, Go: 10, Native: 5}} {
+		if got := Under(limit, wide); got != want {
+			t.Errorf("under %d: got %+v", limit, got)
+		}
+	}
+}
+
+func TestAProcessWithNoLimitHasItsServers(t *testing.T) {
+	for kernels, want := range map[int64]int64{0: 300, 200: 200} {
+		if got := Merge(recording.Sample{Limit: kernels}, recording.Sample{Limit: 300}).Limit; got != want {
+			t.Errorf("got %d, want %d", got, want)
+		}
 	}
 }

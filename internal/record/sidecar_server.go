@@ -60,15 +60,15 @@ func (r *run) sampleServer(reading probe.Reading) (gone bool) {
 		// A dear page is not read every time, and its old figures would make a climb look like a plateau.
 		if s := reading.Sample; s != last.Sample {
 			r.setRuntime(s)
-			if s.Time = r.now(); s.Limit == 0 || r.Limit > 0 && r.Limit < s.Limit {
-				s.Limit = r.Limit
-			}
+			s = probe.Under(r.Limit, s)
+			s.Time = r.now()
 			r.add(probe.Reading{Sample: s})
 			fresh = s.Time
-			if _, urgency := pace.Next(s); s.Use() > last.Sample.Use() && (urgency != recording.Distant || s.Use() > last.Sample.Use()/20*21) {
+			before := probe.Under(r.Limit, last.Sample).Use()
+			if _, urgency := pace.Next(s); s.Use() > before && (urgency != recording.Distant || s.Use() > before/20*21) {
 				r.Server.Refresh()
 			}
-		} else if r.Limit > 0 && s.Use() > r.Limit/3 && r.now()-fresh > time.Second {
+		} else if r.Limit > 0 && probe.Under(r.Limit, s).Use() > r.Limit/3 && r.now()-fresh > time.Second {
 			r.Server.Refresh()
 		}
 		last = reading

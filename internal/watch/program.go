@@ -70,7 +70,7 @@ func (p *program) read(ctx context.Context) (reading probe.Reading, unanswered, 
 }
 
 func (p *program) add(reading probe.Reading, unanswered error) {
-	s, sample := &p.state, reading.Sample
+	s, sample := &p.state, probe.Under(p.limit, reading.Sample)
 	if len(s.Samples) > 0 && p.restarted(reading) {
 		p.earlier = earlierRun(s)
 		*s = State{}
@@ -78,7 +78,7 @@ func (p *program) add(reading probe.Reading, unanswered error) {
 	if len(s.Samples) == 0 {
 		s.Started, s.Running = time.Now(), true
 	}
-	sample.Time, sample.Limit = time.Since(s.Started), tighter(sample.Limit, p.limit)
+	sample.Time = time.Since(s.Started)
 	s.Samples = append(thin(s.Samples), sample)
 	s.Processes, s.Problem, s.Notes, p.started = reading.Processes, "", nil, reading.Started
 	if p.earlier != "" {
