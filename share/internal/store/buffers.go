@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/bufpool"
 )
 
@@ -20,6 +21,9 @@ const (
 	spanSize = 4 * chunkSize
 	// fastRate, in bytes a second, earns a transfer the large buffers.
 	fastRate = 4 << 20
+	// crowdRoom is kept from the large buffers for a few hundred new connections. A client that stalls keeps its buffer,
+	// so to hold back only under pressure would be too late.
+	crowdRoom = 16 << 20
 )
 
 // A tier is buffers of one size.
@@ -60,7 +64,7 @@ func (l lease) release() { l.pooled.Release() }
 // may all be with slow clients, who must not hold up the next.
 func (b buffers) borrow(ctx context.Context, large tier, fast bool) lease {
 	tiers := []tier{large, b.chunks, b.scraps}
-	if !fast {
+	if !fast || isTight(headroom.Current()) {
 		tiers = tiers[1:]
 	}
 	for _, t := range tiers {
@@ -69,6 +73,10 @@ func (b buffers) borrow(ctx context.Context, large tier, fast bool) lease {
 		}
 	}
 	return lease{bytes: make([]byte, b.scraps.size)}
+}
+
+func isTight(state headroom.State) bool {
+	return state.Limit > 0 && !state.Observing && state.Limit-state.Use.Total < crowdRoom
 }
 
 func wasFast(bytes int, began time.Time) bool {

@@ -8,19 +8,31 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/headroom/headroom"
 )
+
+// shortPause is the time between new connections while memory is critical. Each takes memory before Admit can refuse it,
+// but to take none would shut out the health check for good.
+const shortPause = 50 * time.Millisecond
 
 // A listener bounds the open connections. The rest wait in the kernel's queue, where they cost least.
 type listener struct {
 	net.Listener
 	idle   time.Duration
+	short  func() bool // of memory
 	slots  chan struct{}
 	closed chan struct{}
 	close  sync.Once
 }
 
 func newListener(ln net.Listener, idle time.Duration, limit int) *listener {
-	return &listener{Listener: ln, idle: idle, slots: make(chan struct{}, limit), closed: make(chan struct{})}
+	return &listener{Listener: ln, idle: idle, short: memoryIsCritical, slots: make(chan struct{}, limit), closed: make(chan struct{})}
+}
+
+func memoryIsCritical() bool {
+	state := headroom.Current()
+	return state.Pressure == headroom.Critical && !state.Observing
 }
 
 func (l *listener) Accept() (net.Conn, error) {
@@ -28,6 +40,9 @@ func (l *listener) Accept() (net.Conn, error) {
 	case l.slots <- struct{}{}:
 	case <-l.closed:
 		return nil, net.ErrClosed
+	}
+	if l.short() {
+		time.Sleep(shortPause)
 	}
 	release := sync.OnceFunc(func() { <-l.slots })
 	c, err := l.Listener.Accept()

@@ -171,3 +171,23 @@ func TestConnectionsPastTheLimitWait(t *testing.T) {
 		}
 	})
 }
+
+func TestConnectionsAreTakenSlowlyWhileMemoryIsCritical(t *testing.T) {
+	for short, want := range map[bool]time.Duration{false: 0, true: 10 * shortPause} {
+		synctest.Test(t, func(t *testing.T) {
+			network := pipes{make(chan net.Conn, 10), make(chan struct{})}
+			l, began := newListener(network, idle, 10), time.Now()
+			l.short = func() bool { return short }
+			for range 10 {
+				_, server := net.Pipe()
+				network.conns <- server
+				if _, err := l.Accept(); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if took := time.Since(began); took != want {
+				t.Errorf("short %v: took %v, want %v", short, took, want)
+			}
+		})
+	}
+}
