@@ -66,7 +66,7 @@ func findAllocChurn(facts *evidence.Facts) []Finding {
 	}
 	// A large heap turns over its own size many times, in few collections.
 	if paces := churnPaces(facts); !rebuilds && kept.Value >= 32*bytesize.MiB && total/50 < kept.Value && len(facts.Collections) > 0 &&
-		!slices.ContainsFunc(paces, func(p churnPace) bool { return p.perSecond >= 10 }) {
+		!slices.ContainsFunc(paces, func(p churnPace) bool { return p.perSecond >= 10 && !p.hurried() }) {
 		f.Confidence = Low
 		return []Finding{f}
 	}
@@ -91,6 +91,9 @@ type churnPace struct {
 }
 
 func (p churnPace) rate() float64 { return p.perSecond * p.freed }
+
+// hurried reports whether collections free little of the heap, so that a limit or a setting gives their pace.
+func (p churnPace) hurried() bool { return p.freed < float64(p.live)/2 }
 
 // churnPaces has one for each run in gctrace, and for each process that was scraped.
 func churnPaces(facts *evidence.Facts) (paces []churnPace) {
@@ -140,7 +143,7 @@ func churnInCollections(facts *evidence.Facts) []Finding {
 	_, killed := wasKilled(facts)
 	for _, p := range churnPaces(facts) {
 		busy := p.perSecond >= 10 && p.rate() >= 30*bytesize.MiB || p.perSecond >= 2 && p.rate() >= 400*bytesize.MiB
-		if !busy && !churnRebuilds(facts) || p.freed < float64(p.live)/2 {
+		if !busy && !churnRebuilds(facts) || p.hurried() {
 			continue
 		}
 		f := Finding{

@@ -21,6 +21,8 @@ func TestAllocChurnInPastes(t *testing.T) {
 		{"one scrape", pasteScrapes(pasteScrape{70, 6900, 41400, 6, 20, 0}), "alloc_churn high"},
 		{"an old program's scrapes", pasteScrapes(pasteScrape{900000, 90000, 540000, 6, 20, 0}, pasteScrape{900600, 90060, 540360, 6, 20, 0}), "healthy high"},
 		{"an old program's profile", leading + pasteTrace(0, pasteSpell{40, 30, 8, 8}), "healthy high"},
+		{"a large heap that a limit has collected often", profileHeader + profileSite(9000, 214, 4540, "main.load") +
+			pasteTrace(255, pasteSpell{110, 0.08, 205, 205}), "healthy high"},
 		{"it explains no kill", usageKilledPod + leading, "alloc_churn medium main.render"},
 		{"a listing", "Type: alloc_space\nShowing nodes accounting for 9GB, 90% of 10GB total\n flat flat% sum% cum cum%\n" +
 			" 9GB 90.00% 90.00% 9GB 90.00% regexp.compile\n 0 0% 90.00% 9GB 90.00% main.match\n", "alloc_churn high main.match"},
