@@ -21,7 +21,7 @@ func churnOfBuffers(facts *evidence.Facts, heap evidence.HeapProfile, use heapUs
 		}
 	}
 	share := heapShare(use.allocated, heap.Allocated.Value)
-	if len(sizes) < 24 || use.allocated < bytesize.GiB || use.allocated < 2*use.inUse || share < 0.6 {
+	if len(sizes) < 24 || use.allocated < bytesize.GiB || share < 0.6 || !churnDrops(facts, use) {
 		return Finding{}, false
 	}
 	f := Finding{
@@ -41,6 +41,45 @@ func churnOfBuffers(facts *evidence.Facts, heap evidence.HeapProfile, use heapUs
 		}
 	}
 	return f, true
+}
+
+// churnIsOfBuffers reports whether the function at frame makes such buffers.
+func churnIsOfBuffers(facts *evidence.Facts, frame *evidence.Frame) bool {
+	return slices.ContainsFunc(facts.Heaps, func(heap evidence.HeapProfile) bool {
+		uses := heapUses(heap, heapSiteAllocated)
+		if !heap.InUse.Known || len(uses) == 0 || uses[0].frame == nil || frameName(uses[0].frame) != frameName(frame) {
+			return false
+		}
+		_, ok := churnOfBuffers(facts, heap, uses[0])
+		return ok
+	})
+}
+
+// churnDrops reports whether a function's buffers are dropped. Early in a run most of those made so far are still in
+// use, and only a live heap that has fallen since, or the pace at which they are freed, tells it.
+func churnDrops(facts *evidence.Facts, use heapUse) bool {
+	freed := use.allocated - use.inUse
+	if freed >= use.inUse {
+		return true
+	}
+	if freed < use.allocated/5 || use.objects < 100 {
+		return false
+	}
+	if trend, known := liveTrend(facts); known {
+		return !trend.Grows && trend.To < use.inUse/10*9
+	}
+	series := heapSeries(facts)
+	if len(series) < 2 || series[0].Time.IsZero() {
+		return false
+	}
+	for _, early := range heapUses(series[0], heapSiteAllocated) {
+		if frameName(early.frame) == frameName(use.frame) {
+			over := max(series[len(series)-1].Time.Sub(series[0].Time).Seconds(), 1)
+			since := freed - (early.allocated - early.inUse)
+			return since >= (use.allocated-early.allocated)/3 && float64(since)/over >= 30*bytesize.MiB
+		}
+	}
+	return false
 }
 
 // churnOfObjects reads a listing of alloc_objects, which has no sizes and does not say what is kept.

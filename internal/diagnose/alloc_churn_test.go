@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"testing"
 )
 
@@ -26,5 +27,25 @@ func TestAllocChurnInPastes(t *testing.T) {
 		{"it explains no kill", usageKilledPod + leading, "alloc_churn medium main.render"},
 		{"a listing", "Type: alloc_space\nShowing nodes accounting for 9GB, 90% of 10GB total\n flat flat% sum% cum cum%\n" +
 			" 9GB 90.00% 90.00% 9GB 90.00% regexp.compile\n 0 0% 90.00% 9GB 90.00% main.match\n", "alloc_churn high main.match"},
+	})
+}
+
+// profileBuffers is a profile of one line's buffers of 30 sizes, of each of which 20 are in use.
+func profileBuffers(made int64) string {
+	text := profileHeader
+	for size := int64(1); size <= 30; size++ {
+		text += fmt.Sprintf("20: %d [%d: %d] @ 0x%x\n#\t0x1\tmain.read+0x1\ta.go:10\n", 20*size<<18, made, made*size<<18, size)
+	}
+	return text
+}
+
+func TestAllocChurnOfBuffers(t *testing.T) {
+	fallen := pasteTrace(0, pasteSpell{4, 1, 200, 2400}, pasteSpell{6, 2, 1400, 1400})
+	profileCheck(t, AllocChurn, []profileCase{
+		{"most are dropped", profileBuffers(50), "medium main.read"},
+		{"a third are dropped, and the live heap has fallen", profileBuffers(30) + fallen, "medium main.read"},
+		{"a third are dropped, and the live heap grows", profileBuffers(30) + pasteTrace(0, pasteSpell{40, 30, 200, 2400}), ""},
+		{"a third are dropped, and no more is known", profileBuffers(30), ""},
+		{"all are kept", profileBuffers(20), ""},
 	})
 }

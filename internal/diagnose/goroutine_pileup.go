@@ -49,8 +49,9 @@ func pileupOf(facts *evidence.Facts, dump evidence.GoroutineDump, c crowd) (Find
 		Explains: []Kind{HeapGrowth, LargeAllocation, AllocChurn, GCHeadroom, GCThrash},
 	}
 	use, share := c.holds(facts)
-	each := use.inUse / int64(c.Count)
-	heavy := share >= 0.4 && use.inUse >= 32*bytesize.MiB && each >= 32*bytesize.KiB
+	holders := c.holders(dump, use)
+	each := use.inUse / int64(holders)
+	heavy := share >= 0.4 && c.Count >= holders/4 && use.inUse >= 32*bytesize.MiB && each >= 32*bytesize.KiB
 	_, killed := wasKilled(facts)
 	holder, moving := c.ahead(dump)
 	if !moving && heavy {

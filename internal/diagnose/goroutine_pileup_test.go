@@ -2,7 +2,10 @@ package diagnose
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/headroom/headroom/internal/evidence"
 )
 
 func TestGoroutinePileup(t *testing.T) {
@@ -38,4 +41,13 @@ func TestGoroutinePileupInPastes(t *testing.T) {
 		{"many small stacks", stacks(4000), "healthy medium"},
 		{"quiet clients", pasteDump(pasteGroup{800, "IO wait", pasteReading + "main.talk", "main.listen"}), "healthy medium"},
 	})
+}
+
+func TestPileupDividesMemoryAmongAllStepsOfACall(t *testing.T) {
+	paste := pasteDump(pasteGroup{90, "runnable", "main.pack main.job", "main.main"}, pasteGroup{10, "sleep", "time.Sleep main.job", "main.main"}) +
+		profileHeader + profileSite(100, 400, 400, "main.job")
+	first := Diagnose(evidence.ReadText("paste", paste)).Findings[0]
+	if first.Kind != GoroutinePileup || !strings.Contains(first.Summary, "90 goroutines") || !strings.HasSuffix(first.Summary, "about 4 MiB") {
+		t.Errorf("found %s: %s", first.Kind, first.Summary)
+	}
 }
