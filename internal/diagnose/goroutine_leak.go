@@ -79,8 +79,8 @@ func leakOf(facts *evidence.Facts, dumps []evidence.GoroutineDump, c crowd) (Fin
 		f.Confidence = Medium
 	case c.wait == crowdLock, heavy && (!parked || c.handler), before > 2*c.Count:
 		return f, false
-	case heavy && !grows && c.holders(last, use) > c.Count && churnIsOfBuffers(facts, use.frame):
-		return f, false // the slowest step of a pipeline whose work does end
+	case heavy && !grows && churnIsOfBuffers(facts, use.frame):
+		return f, false // they free what they hold, so their work does end
 	case grows && c.deserted(last), grows && !c.handler && (parked || c.wait == crowdSleep && !heavy && c.Count >= 500 && f.Share >= 0.9):
 		f.Confidence = High
 	case grows && (!c.handler || parked), c.Count >= 100 && c.deserted(last):
