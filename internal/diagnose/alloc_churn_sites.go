@@ -72,14 +72,10 @@ func churnDrops(facts *evidence.Facts, use heapUse) bool {
 	if len(series) < 2 || series[0].Time.IsZero() {
 		return false
 	}
-	for _, early := range heapUses(series[0], heapSiteAllocated) {
-		if frameName(early.frame) == frameName(use.frame) {
-			over := max(series[len(series)-1].Time.Sub(series[0].Time).Seconds(), 1)
-			since := freed - (early.allocated - early.inUse)
-			return since >= (use.allocated-early.allocated)/3 && float64(since)/over >= 30*bytesize.MiB
-		}
-	}
-	return false
+	early, ok := heapUseOf(series[0], heapSiteAllocated, use.frame)
+	over := max(series[len(series)-1].Time.Sub(series[0].Time).Seconds(), 1)
+	since := freed - (early.allocated - early.inUse)
+	return ok && since >= (use.allocated-early.allocated)/3 && float64(since)/over >= 30*bytesize.MiB
 }
 
 // churnOfObjects reads a listing of alloc_objects, which has no sizes and does not say what is kept.

@@ -101,7 +101,7 @@ func crowdHeldBack(dump evidence.GoroutineDump) (count int) {
 
 func crowdCountIn(dump evidence.GoroutineDump, function string) (count int) {
 	for _, g := range dump.Groups {
-		if slices.ContainsFunc(g.Stack, func(f evidence.Frame) bool { return f.Function == function }) {
+		if frameIn(g.Stack, function) {
 			count += g.Count
 		}
 	}
@@ -151,13 +151,13 @@ func (c crowd) holds(facts *evidence.Facts) (use heapUse, share float64) {
 
 // holders counts the goroutines among which that memory is divided: the crowd, and those at other steps of the same call.
 func (c crowd) holders(dump evidence.GoroutineDump, use heapUse) int {
-	within := func(stack evidence.Stack, function string) bool {
-		return slices.ContainsFunc(stack, func(f evidence.Frame) bool { return f.Function == function })
+	i := slices.IndexFunc(use.site.Stack, func(f evidence.Frame) bool { return !frameIsLibrary(f) && frameIn(c.Stack, f.Function) })
+	if i < 0 {
+		return c.Count
 	}
-	i := slices.IndexFunc(use.site.Stack, func(f evidence.Frame) bool { return !frameIsLibrary(f) && within(c.Stack, f.Function) })
 	count := 0
 	for _, g := range dump.Groups {
-		if i >= 0 && within(g.Stack, use.site.Stack[i].Function) && crowdWaitOf(g) != crowdIdle {
+		if frameIn(g.Stack, use.site.Stack[i].Function) && crowdWaitOf(g) != crowdIdle {
 			count += g.Count
 		}
 	}

@@ -70,12 +70,11 @@ func growthUse(facts *evidence.Facts, at *evidence.Frame) (heapUse, int64) {
 		return heapUse{}, 0
 	}
 	last := series[len(series)-1]
-	for _, use := range heapUses(last, heapSiteInUse) {
-		if at != nil && frameName(use.frame) == frameName(at) {
-			return use, last.InUse.Value
-		}
+	if at == nil {
+		return heapUse{}, last.InUse.Value
 	}
-	return heapUse{}, last.InUse.Value
+	use, _ := heapUseOf(last, heapSiteInUse, at)
+	return use, last.InUse.Value
 }
 
 const undecidedGrowthFix = "If this data has an end or a bound, and that fits, change nothing. If not: " + growthFix

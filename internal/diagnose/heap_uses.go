@@ -98,12 +98,18 @@ func heapHasLevelled(series []evidence.HeapProfile, size func(evidence.HeapProfi
 
 // heapHeldBy returns the bytes in use that the function at frame allocated.
 func heapHeldBy(profile evidence.HeapProfile, frame *evidence.Frame) int64 {
-	for _, use := range heapUses(profile, heapSiteInUse) {
+	use, _ := heapUseOf(profile, heapSiteInUse, frame)
+	return use.inUse
+}
+
+// heapUseOf returns the one of heapUses that belongs to the function at frame.
+func heapUseOf(profile evidence.HeapProfile, weight func(evidence.HeapSite) int64, frame *evidence.Frame) (heapUse, bool) {
+	for _, use := range heapUses(profile, weight) {
 		if frameName(use.frame) == frameName(frame) {
-			return use.inUse
+			return use, true
 		}
 	}
-	return 0
+	return heapUse{}, false
 }
 
 func heapShare(part, whole int64) float64 {

@@ -57,7 +57,7 @@ func jobEnd(facts *evidence.Facts) (end Proof, clean, ended bool) {
 }
 
 func frameOnMain(stack evidence.Stack) bool {
-	return slices.ContainsFunc(stack, func(f evidence.Frame) bool { return f.Function == "main.main" })
+	return frameIn(stack, "main.main")
 }
 
 // loadedAtStart reports whether what a stack allocated was loaded once. Whatever its functions are called, that is so

@@ -141,3 +141,8 @@ func frameAny(stack evidence.Stack, parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(frame.Function, part) })
 	})
 }
+
+// frameIn reports whether a stack has a function of exactly that name.
+func frameIn(stack evidence.Stack, function string) bool {
+	return slices.ContainsFunc(stack, func(f evidence.Frame) bool { return f.Function == function })
+}
