@@ -18,7 +18,7 @@ builds:
     main: ./cmd/headroom
     targets: [linux_amd64, linux_arm64, linux_386, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64, windows_386]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/headroom/headroom/internal/cli.released=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/headroom/headroom/cmd/cli.released=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
     id: headroom-share

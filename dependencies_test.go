@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // What users link into production takes nothing but the standard library, and no back door into the runtime.
 func TestTheLibraryNeedsOnlyTheStandardLibrary(t *testing.T) {
-	rig.NeedGo(t)
+	testenv.NeedGo(t)
 	list := exec.Command("go", "list", "-deps", "-f",
 		"{{if not .Standard}}{{.ImportPath}}|{{len .CgoFiles}}|{{range .GoFiles}}{{$.Dir}}/{{.}}|{{end}}\n{{end}}",
 		".", "./auto", "./cgroup", "./bufpool", "./httpmem", "./recorder")

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/headroom/headroom/internal/hostlog"
-	"github.com/headroom/headroom/internal/mailbox"
+	"github.com/headroom/headroom/internal/host/hostlog"
+	"github.com/headroom/headroom/internal/host/mailbox"
 )
 
 // OnPressure calls f with the present state, and again whenever the pressure changes. It may be called before

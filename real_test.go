@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const (
@@ -34,17 +34,17 @@ func readReport(t *testing.T, output string) (r report) {
 	return r
 }
 
-// guest returns the spec of a container that does the steps of internal/guest.
-func guest(t *testing.T, steps string, env ...string) rig.Spec {
-	return rig.Spec{
+// guest returns the spec of a container that does the steps of internal/testenv/guest.
+func guest(t *testing.T, steps string, env ...string) testenv.Spec {
+	return testenv.Spec{
 		Command: append([]string{"/guest"}, strings.Fields(steps)...), Env: env, Limit: limit, Timeout: 2 * time.Minute,
-		Mounts: map[string]string{"/guest": rig.MustBuild(t, "./internal/guest")}, Tmpfs: []string{"/shm"},
+		Mounts: map[string]string{"/guest": testenv.MustBuild(t, "./internal/testenv/guest")}, Tmpfs: []string{"/shm"},
 	}
 }
 
-func mustFinish(t *testing.T, backend rig.Backend, spec rig.Spec) (report, rig.Result) {
+func mustFinish(t *testing.T, backend testenv.Backend, spec testenv.Spec) (report, testenv.Result) {
 	t.Helper()
-	result := rig.MustRun(t, backend, spec)
+	result := testenv.MustRun(t, backend, spec)
 	if !result.OK() {
 		t.Fatal(result)
 	}
@@ -74,10 +74,10 @@ func checkSaved(t *testing.T, r report, seen func(headroom.Use) int64) {
 }
 
 func TestRealTheImportSavesWhatTheKernelKills(t *testing.T) {
-	docker := rig.NeedDocker(t)
+	docker := testenv.NeedDocker(t)
 	for _, c := range fatal {
 		t.Run(c.name, func(t *testing.T) {
-			if result := rig.MustRun(t, docker, guest(t, c.steps, "HEADROOM=off")); !result.OOMKilled {
+			if result := testenv.MustRun(t, docker, guest(t, c.steps, "HEADROOM=off")); !result.OOMKilled {
 				t.Fatalf("the default is not killed, so this shows nothing: %v", result)
 			}
 			r, _ := mustFinish(t, docker, guest(t, c.steps))
@@ -87,20 +87,20 @@ func TestRealTheImportSavesWhatTheKernelKills(t *testing.T) {
 }
 
 func TestRealALimitThatShrinks(t *testing.T) {
-	docker := rig.NeedDocker(t)
+	docker := testenv.NeedDocker(t)
 	spec := guest(t, "live=20 limit=256 leak=150 churn=500")
-	spec.Limit, spec.Resizes = 4*limit, []rig.Resize{{On: "resize", Limit: limit}}
+	spec.Limit, spec.Resizes = 4*limit, []testenv.Resize{{On: "resize", Limit: limit}}
 	if _, result := mustFinish(t, docker, spec); !strings.Contains(result.Stderr, "the limit changed") {
 		t.Error(result)
 	}
 	spec.Env = []string{"HEADROOM=off"}
-	if result := rig.MustRun(t, docker, spec); !result.OOMKilled {
+	if result := testenv.MustRun(t, docker, spec); !result.OOMKilled {
 		t.Errorf("the default is not killed, so this shows nothing: %v", result)
 	}
 }
 
 func TestRealWhatCanBeReclaimedIsNoPressure(t *testing.T) {
-	docker := rig.NeedDocker(t)
+	docker := testenv.NeedDocker(t)
 	for _, steps := range []string{"live=60 write=1000 churn=200", "live=60 walk=1000000 churn=200"} {
 		spec := guest(t, steps)
 		spec.Disk = true
@@ -111,14 +111,14 @@ func TestRealWhatCanBeReclaimedIsNoPressure(t *testing.T) {
 }
 
 func TestRealSpareMemoryIsSpentAndGivenBack(t *testing.T) {
-	r, _ := mustFinish(t, rig.NeedDocker(t), guest(t, "live=10 raised=0 churn=2000 under=20", "GOMAXPROCS=2"))
+	r, _ := mustFinish(t, testenv.NeedDocker(t), guest(t, "live=10 raised=0 churn=2000 under=20", "GOMAXPROCS=2"))
 	if r.Worst != headroom.Normal {
 		t.Errorf("%+v", r)
 	}
 }
 
 func TestRealPressureRisesAndFalls(t *testing.T) {
-	_, result := mustFinish(t, rig.NeedDocker(t), guest(t, "live=100 take=112 pressure=1 take=25 pressure=2 drop=0 pressure=0 sleep=100"))
+	_, result := mustFinish(t, testenv.NeedDocker(t), guest(t, "live=100 take=112 pressure=1 take=25 pressure=2 drop=0 pressure=0 sleep=100"))
 	for _, want := range []string{"pressure is high", "pressure is critical", "normal again"} {
 		if !strings.Contains(result.Stderr, want) {
 			t.Errorf("%q is not logged: %v", want, result)
@@ -127,20 +127,20 @@ func TestRealPressureRisesAndFalls(t *testing.T) {
 }
 
 func TestRealALeakEnds(t *testing.T) {
-	if result := rig.MustRun(t, rig.NeedDocker(t), guest(t, "leak=1000")); !result.OOMKilled {
+	if result := testenv.MustRun(t, testenv.NeedDocker(t), guest(t, "leak=1000")); !result.OOMKilled {
 		t.Error(result)
 	}
 }
 
 func TestRealALimitThatNothingEnforces(t *testing.T) {
-	r, result := mustFinish(t, rig.NeedDocker(t), guest(t, "live=70 unenforced=0 churn=500", "HEADROOM_LIMIT=50MiB"))
+	r, result := mustFinish(t, testenv.NeedDocker(t), guest(t, "live=70 unenforced=0 churn=500", "HEADROOM_LIMIT=50MiB"))
 	if r.Settings.MemoryLimit < 140*mib || r.Settings.MemoryLimit > limit || !strings.Contains(result.Stderr, "nothing enforces it") {
 		t.Errorf("the kernel's limit alone should hold: %v", result)
 	}
 }
 
 func TestRealStuck(t *testing.T) {
-	docker := rig.NeedDocker(t)
+	docker := testenv.NeedDocker(t)
 	const steps = "take=238 stuck=0 sleep=500"
 	t.Run("relax", func(t *testing.T) {
 		t.Parallel()
@@ -151,7 +151,7 @@ func TestRealStuck(t *testing.T) {
 	})
 	t.Run("exit", func(t *testing.T) {
 		t.Parallel()
-		result := rig.MustRun(t, docker, guest(t, steps, "HEADROOM_WHEN_STUCK=exit"))
+		result := testenv.MustRun(t, docker, guest(t, steps, "HEADROOM_WHEN_STUCK=exit"))
 		if result.ExitCode != headroom.ExitStuck || !strings.Contains(result.Stderr, "exiting with status 75") {
 			t.Error(result)
 		}
@@ -177,8 +177,8 @@ echo +memory > pod/cgroup.subtree_control && mkdir pod/app
 // A v2Run gives the output of one "try", which must have ended with that status, or been "killed".
 type v2Run func(name, status string) string
 
-func runOnV2(t *testing.T, qemu rig.Backend, program, script string) v2Run {
-	result := rig.MustRun(t, qemu, rig.Spec{
+func runOnV2(t *testing.T, qemu testenv.Backend, program, script string) v2Run {
+	result := testenv.MustRun(t, qemu, testenv.Spec{
 		Script: v2Prelude + script, Mounts: map[string]string{"/guest": program}, RAM: 2048 * mib, Timeout: 8 * time.Minute,
 	})
 	return func(name, status string) string {
@@ -206,10 +206,10 @@ func checkFatalLoads(t *testing.T, output v2Run) {
 }
 
 func TestRealCgroupV2(t *testing.T) {
-	qemu := rig.NeedQEMU(t)
+	qemu := testenv.NeedQEMU(t)
 	script := tryFatalLoads() + "try parent pod/app " + fatal[0].steps + "\ntry memory.high high " + fatal[0].steps + "\n" +
 		"echo 1G > box/memory.max; (sleep 3; echo 256M > box/memory.max) &\ntry shrinking box live=20 limit=256 leak=150 churn=500\n"
-	output := runOnV2(t, qemu, rig.MustBuild(t, "./internal/guest"), script)
+	output := runOnV2(t, qemu, testenv.MustBuild(t, "./internal/testenv/guest"), script)
 	checkFatalLoads(t, output)
 	for _, name := range []string{"parent", "memory.high", "shrinking"} {
 		if r := readReport(t, output(name, "0")); r.Source != "cgroup-v2" || r.Limit != limit || r.Use.Total > limit {
@@ -220,9 +220,9 @@ func TestRealCgroupV2(t *testing.T) {
 
 // QEMU's kernel runs 32-bit programs, which the host's may refuse.
 func TestRealA32BitProgram(t *testing.T) {
-	qemu := rig.NeedQEMU(t)
+	qemu := testenv.NeedQEMU(t)
 	program := filepath.Join(t.TempDir(), "guest")
-	build := exec.Command("go", "build", "-o", program, "./internal/guest")
+	build := exec.Command("go", "build", "-o", program, "./internal/testenv/guest")
 	build.Env = append(os.Environ(), "GOARCH=386", "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -231,11 +231,11 @@ func TestRealA32BitProgram(t *testing.T) {
 }
 
 func TestRealASmallMachineWithNoCgroupLimit(t *testing.T) {
-	qemu := rig.NeedQEMU(t)
+	qemu := testenv.NeedQEMU(t)
 	spec := guest(t, "")
 	spec.Command, spec.Tmpfs, spec.Limit, spec.RAM, spec.Timeout = nil, nil, 0, 512*mib, 4*time.Minute
 	spec.Script = `HEADROOM=off /guest leak=290 churn=600; echo "status $?"; /guest leak=290 churn=600`
-	result := rig.MustRun(t, qemu, spec)
+	result := testenv.MustRun(t, qemu, spec)
 	if !strings.HasPrefix(result.Stdout, "status 137") || result.ExitCode != 0 {
 		t.Fatal(result)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gate"
-	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/host/hostlog"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/policy"
 )

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func TestRealTheGatesSaveWhatTheKernelKills(t *testing.T) {
-	docker := rig.NeedDocker(t)
+	docker := testenv.NeedDocker(t)
 	for name, steps := range map[string]string{
 		"a burst of three times the limit": "burst=768",
 		"a burst beside a large heap":      "live=150 churn=300 burst=256",
@@ -16,7 +16,7 @@ func TestRealTheGatesSaveWhatTheKernelKills(t *testing.T) {
 		"an overloaded server":             "overload=1500",
 	} {
 		t.Run(name, func(t *testing.T) {
-			if result := rig.MustRun(t, docker, guest(t, steps, "HEADROOM=observe")); !result.OOMKilled {
+			if result := testenv.MustRun(t, docker, guest(t, steps, "HEADROOM=observe")); !result.OOMKilled {
 				t.Fatalf("it is not killed without them, so this shows nothing: %v", result)
 			}
 			if r, _ := mustFinish(t, docker, guest(t, steps)); r.Work.Delayed == 0 || r.Stuck {
@@ -27,8 +27,8 @@ func TestRealTheGatesSaveWhatTheKernelKills(t *testing.T) {
 }
 
 func TestRealOneBodyCannotKill(t *testing.T) {
-	docker := rig.NeedDocker(t)
-	if result := rig.MustRun(t, docker, guest(t, "post=160", "HEADROOM=observe")); !result.OOMKilled {
+	docker := testenv.NeedDocker(t)
+	if result := testenv.MustRun(t, docker, guest(t, "post=160", "HEADROOM=observe")); !result.OOMKilled {
 		t.Fatalf("it is not killed without Admit, so this shows nothing: %v", result)
 	}
 	for steps, want := range map[string]string{"post=160": "gathering: http: request body too large", "post=80": "gathering: <nil>"} {
@@ -40,12 +40,12 @@ func TestRealOneBodyCannotKill(t *testing.T) {
 
 // Small requests leak on into Critical pressure. Large ones stop fitting well before it.
 func TestRealALeakFailsTheLivenessProbe(t *testing.T) {
-	docker := rig.NeedDocker(t)
+	docker := testenv.NeedDocker(t)
 	for _, steps := range []string{"leaky=1", "leaky=70"} {
 		t.Run(steps, func(t *testing.T) {
 			t.Parallel()
 			// Once stuck, the gate lets the request that is waiting through, and that may be the end.
-			result := rig.MustRun(t, docker, guest(t, steps))
+			result := testenv.MustRun(t, docker, guest(t, steps))
 			probeFailed := result.OK() && strings.Contains(result.Stderr, "the liveness probe fails")
 			if !strings.Contains(result.Stderr, "refusing work") || !probeFailed && (steps == "leaky=1" || !result.OOMKilled) {
 				t.Error(result)

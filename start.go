@@ -5,8 +5,8 @@ import (
 
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gate"
-	"github.com/headroom/headroom/internal/hostlog"
-	"github.com/headroom/headroom/internal/takeover"
+	"github.com/headroom/headroom/internal/host/hostlog"
+	"github.com/headroom/headroom/internal/host/takeover"
 )
 
 // Start starts the governor. The first settings are in force when it returns.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // With -v this prints the figures of docs/install.md.
@@ -34,7 +34,7 @@ func TestFootprint(t *testing.T) {
 // buildServer returns the size of a stripped binary, which must hold no module but this one.
 func buildServer(t *testing.T, files string) int64 {
 	t.Helper()
-	rig.NeedGo(t)
+	testenv.NeedGo(t)
 	binary := filepath.Join(t.TempDir(), "server")
 	build := exec.Command("go", append([]string{"build", "-ldflags=-s -w", "-o", binary}, strings.Fields(files)...)...)
 	build.Dir = "testdata/server"

@@ -3,15 +3,15 @@ package bufpool_test
 import (
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func TestRealABurstOfThreeTimesTheLimit(t *testing.T) {
-	docker := rig.NeedDocker(t)
-	burst := func(t *testing.T, mode string, flags ...string) rig.Result {
-		return rig.MustRun(t, docker, rig.Spec{
+	docker := testenv.NeedDocker(t)
+	burst := func(t *testing.T, mode string, flags ...string) testenv.Result {
+		return testenv.MustRun(t, docker, testenv.Spec{
 			Command: append([]string{"/burst"}, flags...), Env: []string{"HEADROOM=" + mode}, Limit: 256 * mib,
-			Mounts: map[string]string{"/burst": rig.MustBuild(t, "./testdata/burst")},
+			Mounts: map[string]string{"/burst": testenv.MustBuild(t, "./testdata/burst")},
 		})
 	}
 	if result := burst(t, "off", "-hold=5s"); !result.OOMKilled {

@@ -3,8 +3,8 @@ package cgroup
 import (
 	"fmt"
 
-	"github.com/headroom/headroom/internal/cgroupfs"
-	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/cgroupfs"
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
 )
 
 // host reads the machine's own figures. meminfo is nil where the system lacks it.

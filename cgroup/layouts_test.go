@@ -5,10 +5,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/headroom/headroom/internal/bytesize"
 )
@@ -19,16 +18,19 @@ type layout map[string]string
 // loadLayout returns the files of testdata/layouts/NAME.txtar, and the lines above them that say what must be found.
 func loadLayout(t testing.TB, name string) (layout, []string) {
 	t.Helper()
-	archive, err := txtar.ParseFile(filepath.Join("testdata", "layouts", name+".txtar"))
+	archive, err := os.ReadFile(filepath.Join("testdata", "layouts", name+".txtar"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	files := layout{}
-	for _, file := range archive.Files {
-		files[file.Name] = string(file.Data)
+	texts, files := fileMarker.Split(string(archive), -1), layout{}
+	for i, marker := range fileMarker.FindAllStringSubmatch(string(archive), -1) {
+		files[marker[1]] = texts[i+1]
 	}
-	return files, strings.Split(strings.TrimSpace(string(archive.Comment)), "\n")[1:]
+	return files, strings.Split(strings.TrimSpace(texts[0]), "\n")[1:]
 }
+
+// fileMarker begins a file in the txtar format. Its library would be a requirement of every user's module.
+var fileMarker = regexp.MustCompile(`(?m)^-- (.+) --\n`)
 
 func (l layout) with(changes layout) layout {
 	changed := maps.Clone(l)

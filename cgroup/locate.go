@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headroom/headroom/internal/cgroupfs"
+	"github.com/headroom/headroom/internal/kernel/cgroupfs"
 )
 
 // A mount shows the part of a cgroup hierarchy below root at the directory point.

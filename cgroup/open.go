@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/cgroupfs"
-	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/cgroupfs"
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
 )
 
 const lambdaVariable = "AWS_LAMBDA_FUNCTION_MEMORY_SIZE"

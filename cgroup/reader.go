@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/headroom/headroom/internal/cgroupfs"
-	"github.com/headroom/headroom/internal/kernelfile"
-	"github.com/headroom/headroom/internal/procmem"
+	"github.com/headroom/headroom/internal/kernel/cgroupfs"
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/procmem"
 )
 
 // A Reader keeps the kernel's files open, so that reading them again is cheap. It is not safe for concurrent use.

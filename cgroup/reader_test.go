@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/internal/cgroupfs"
-	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/cgroupfs"
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
 )
 
 const mib = 1 << 20

@@ -18,7 +18,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const secret = "a secret with $pace and 'quotes'"
@@ -150,8 +150,8 @@ func (p *project) awaitReplica() {
 }
 
 func TestRealShare(t *testing.T) {
-	rig.NeedDocker(t)
-	dir := buildContext(t, map[string]string{"headroom-share": rig.MustBuild(t, "../share/cmd/headroom-share")},
+	testenv.NeedDocker(t)
+	dir := buildContext(t, map[string]string{"headroom-share": testenv.MustBuild(t, "../share/cmd/headroom-share")},
 		"deploy/share/Dockerfile", "deploy/share/compose.yaml", "deploy/share/litestream.yml")
 	// Only a stage with a name can be removed afterwards.
 	buildImage(t, dir, "deploy/share/Dockerfile", "--target=folder")

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // patience bounds every wait. Only a failing test uses it up.
@@ -144,6 +144,6 @@ func buildImage(t *testing.T, dir, dockerfile string, flags ...string) string {
 
 func headroomImage(t *testing.T) string {
 	t.Helper()
-	binaries := map[string]string{"headroom": rig.MustBuild(t, "../cmd/headroom")}
+	binaries := map[string]string{"headroom": testenv.MustBuild(t, "../cmd/headroom")}
 	return buildImage(t, buildContext(t, binaries, "deploy/Dockerfile"), "deploy/Dockerfile")
 }

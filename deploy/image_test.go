@@ -3,11 +3,11 @@ package deploy
 import (
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func TestRealImage(t *testing.T) {
-	rig.NeedDocker(t)
+	testenv.NeedDocker(t)
 	image := headroomImage(t)
 	expect(t, docker(t, "inspect", "--format={{.Config.User}}", image), "^65532:65532$")
 	expect(t, docker(t, "run", "--rm", "--network=none", "--memory=64m", image, "limits", "--json"), `"limit_bytes": 67108864\b`)

@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // killed is the exit status after SIGKILL, which only the kernel sends in these tests.
@@ -12,13 +12,13 @@ const killed = "137"
 
 // TestRealPatchesReplayedInDocker takes every value of the containers from the patched manifest.
 func TestRealPatchesReplayedInDocker(t *testing.T) {
-	rig.NeedDocker(t)
+	testenv.NeedDocker(t)
 	needTool(t, "busybox", "busybox-static")
 	k := newKubectl(t)
 	busybox, _ := exec.LookPath("busybox")
 	busybox, headroom := imageOf(t, "busybox", busybox), headroomImage(t)
-	plain := imageOf(t, "app", rig.MustBuild(t, "../internal/supervise/testdata/puppet"))
-	governed := imageOf(t, "app", rig.MustBuild(t, "../internal/victim"))
+	plain := imageOf(t, "app", testenv.MustBuild(t, "../cmd/internal/run/supervise/testdata/puppet"))
+	governed := imageOf(t, "app", testenv.MustBuild(t, "../internal/testenv/victim"))
 	replay := func(t *testing.T, app, manifest string) *pod {
 		return newPod(t, manifest, map[string]string{"your-app": app, "your-registry/headroom": headroom, "busybox": busybox})
 	}

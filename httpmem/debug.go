@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/internal/debugpage"
-	"github.com/headroom/headroom/internal/selfsample"
+	"github.com/headroom/headroom/internal/measure/selfsample"
+	"github.com/headroom/headroom/internal/recording/debugpage"
 )
 
 var (

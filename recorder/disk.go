@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/host/hostlog"
 	"github.com/headroom/headroom/internal/recording"
 )
 

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
 	"github.com/headroom/headroom/internal/recording"
 )
 

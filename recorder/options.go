@@ -11,7 +11,7 @@ import (
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
-	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/host/hostlog"
 	"github.com/headroom/headroom/internal/recording"
 )
 

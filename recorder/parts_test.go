@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/config"
-	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/host/hostlog"
+	"github.com/headroom/headroom/internal/measure/selfsample"
 	"github.com/headroom/headroom/internal/recording"
-	"github.com/headroom/headroom/internal/selfsample"
 )
 
 func TestTheLookoutSeesAJumpUnderASmallLimit(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headroom/headroom/internal/kernelfile"
-	"github.com/headroom/headroom/internal/procmem"
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/procmem"
 	"github.com/headroom/headroom/internal/recording"
 )
 

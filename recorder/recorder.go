@@ -15,8 +15,8 @@ import (
 	"sync"
 
 	"github.com/headroom/headroom/internal/config"
-	"github.com/headroom/headroom/internal/hostlog"
-	"github.com/headroom/headroom/internal/takeover"
+	"github.com/headroom/headroom/internal/host/hostlog"
+	"github.com/headroom/headroom/internal/host/takeover"
 )
 
 // Start starts recording. It works with or without the governor, and does nothing under HEADROOM=off.

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -12,11 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/pprof/profile"
-
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/internal/config"
-	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/host/hostlog"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -42,9 +41,11 @@ func TestABurstThatNoCollectionFollowsIsAttributed(t *testing.T) {
 	eventually(t, "it in a plain pprof file", func() bool {
 		names, _ := filepath.Glob(filepath.Join(run.Dir, "heap-*.pb.gz"))
 		return slices.ContainsFunc(names, func(name string) bool {
-			data, _ := os.ReadFile(name)
-			p, err := profile.ParseData(data)
-			return err == nil && slices.ContainsFunc(p.Sample, func(s *profile.Sample) bool { return s.Value[3] > 40*mib })
+			top, _ := exec.Command("go", "tool", "pprof", "-top", "-unit=MB", "-nodecount=1", name).Output()
+			var held float64
+			_, rows, _ := strings.Cut(string(top), "cum%\n")
+			fmt.Sscanf(rows, "%f", &held)
+			return held > 40 && strings.Contains(rows, ".burst")
 		})
 	})
 	runtime.KeepAlive(held)

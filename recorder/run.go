@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/internal/mailbox"
+	"github.com/headroom/headroom/internal/host/mailbox"
+	"github.com/headroom/headroom/internal/measure/selfsample"
 	"github.com/headroom/headroom/internal/recording"
-	"github.com/headroom/headroom/internal/selfsample"
 )
 
 // stopPatience bounds the wait for a disk that has hung.

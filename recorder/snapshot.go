@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headroom/headroom/internal/hostlog"
+	"github.com/headroom/headroom/internal/host/hostlog"
 	"github.com/headroom/headroom/internal/recording"
 )
 

@@ -33,5 +33,5 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cache/headroom-rig
-          key: rig-${{ hashFiles('.ci/release/go.sum', 'internal/rig/install.sh', 'share/internal/litestream/install.sh') }}
+          key: rig-${{ hashFiles('.ci/release/go.sum', 'internal/testenv/install.sh', 'share/internal/litestream/install.sh') }}
       - run: .ci/run

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom/headroom/internal/advise"
-	"github.com/headroom/headroom/internal/advise/fleettest"
+	"github.com/headroom/headroom/cmd/internal/sizing/advise"
+	"github.com/headroom/headroom/internal/testenv/fleettest"
 )
 
 const (

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/command"
-	"github.com/headroom/headroom/internal/advise/fleettest"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/fleettest"
 )
 
 type options struct {
@@ -50,7 +50,7 @@ func benchmark(ctx context.Context, o options) error {
 	if err := backfillOnce(ctx, fleet, dir); err != nil {
 		return err
 	}
-	headroom, err := rig.Build("github.com/headroom/headroom/cmd/headroom")
+	headroom, err := testenv.Build("github.com/headroom/headroom/cmd/headroom")
 	if err != nil {
 		return err
 	}

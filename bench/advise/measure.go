@@ -20,8 +20,8 @@ import (
 
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/internal/advise"
-	"github.com/headroom/headroom/internal/advise/fleettest"
+	"github.com/headroom/headroom/cmd/internal/sizing/advise"
+	"github.com/headroom/headroom/internal/testenv/fleettest"
 )
 
 type run struct {

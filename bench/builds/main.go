@@ -21,7 +21,7 @@ import (
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const targetRuns = 10
@@ -68,11 +68,11 @@ const script = `$WRAP go build $BUILD; echo "build: $?"; $WRAP go test -short $T
 var summaryLine = regexp.MustCompile(`(?m)^headroom: .*\n`)
 
 func run(ctx context.Context, opts options) error {
-	docker, err := rig.Docker()
+	docker, err := testenv.Docker()
 	if err != nil {
 		return err
 	}
-	headroom, err := rig.Build("github.com/headroom/headroom/cmd/headroom")
+	headroom, err := testenv.Build("github.com/headroom/headroom/cmd/headroom")
 	if err != nil {
 		return err
 	}
@@ -81,10 +81,10 @@ func run(ctx context.Context, opts options) error {
 		return fmt.Errorf("go env GOROOT: %w", err)
 	}
 	measure := func(name, wrapper string, runs int) (series, error) {
-		return repeat(ctx, docker, name, runs, opts.together, rig.Spec{
+		return repeat(ctx, docker, name, runs, opts.together, testenv.Spec{
 			Script: "export PATH=/go/bin:$PATH; " + script, Limit: opts.limit, Disk: true, Timeout: 30 * time.Minute,
 			Mounts: map[string]string{"/go": strings.TrimSpace(string(goroot)), "/opt/headroom": headroom},
-			Env: []string{"GOMAXPROCS=8", "CGO_ENABLED=0", "HOME=" + rig.DiskDir, "TMPDIR=" + rig.DiskDir,
+			Env: []string{"GOMAXPROCS=8", "CGO_ENABLED=0", "HOME=" + testenv.DiskDir, "TMPDIR=" + testenv.DiskDir,
 				"WRAP=" + wrapper, "BUILD=" + strings.Join(opts.build, " "), "TEST=" + strings.Join(opts.test, " ")},
 		})
 	}
@@ -100,7 +100,7 @@ func run(ctx context.Context, opts options) error {
 }
 
 // repeat fails if a run does for any reason but a kill.
-func repeat(ctx context.Context, docker rig.Backend, name string, runs, together int, spec rig.Spec) (s series, err error) {
+func repeat(ctx context.Context, docker testenv.Backend, name string, runs, together int, spec testenv.Spec) (s series, err error) {
 	s.name = name
 	var mu sync.Mutex
 	var all sync.WaitGroup
@@ -131,7 +131,7 @@ func repeat(ctx context.Context, docker rig.Backend, name string, runs, together
 	return s, context.Cause(ctx)
 }
 
-func (s *series) add(result rig.Result) {
+func (s *series) add(result testenv.Result) {
 	built, tested := strings.Contains(result.Stdout, "build: 0\n"), strings.Contains(result.Stdout, "test: 0\n")
 	if s.runs++; !built {
 		s.buildFails++

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/doctor/witness"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // A trial is one run of a program in a container.
@@ -31,7 +31,7 @@ wait $pid; echo $? >$DIR/status; hostname >$DIR/id; mv $DIR/id $DIR/ended
 until [ -e $DIR/inspected ]; do sleep 0.1; done; exit $(cat $DIR/status)`
 
 // capture runs the trial, says how it ended, and leaves in out the evidence that matches only, with a prefix to each name.
-func (t trial) capture(ctx context.Context, docker rig.Backend, scratch, out, only, prefix string) (outcome string, err error) {
+func (t trial) capture(ctx context.Context, docker testenv.Backend, scratch, out, only, prefix string) (outcome string, err error) {
 	binary, err := t.build(ctx, scratch, true)
 	if err != nil {
 		return "", err
@@ -50,7 +50,7 @@ func (t trial) capture(ctx context.Context, docker rig.Backend, scratch, out, on
 	loaded, inspected := make(chan error, 1), make(chan error, 1)
 	go func() { loaded <- t.drive(running, dir) }()
 	go func() { inspected <- inspect(running, dir) }()
-	result, err := docker.Run(ctx, rig.Spec{
+	result, err := docker.Run(ctx, testenv.Spec{
 		Script: fmt.Sprintf(trialScript, witness.DirVariable+"=$DIR", strings.Join(quoted, " ")),
 		Mounts: map[string]string{"/subject": binary}, Env: append([]string{"DIR=" + dir}, t.env...),
 		Shared: dir, Disk: true, Limit: t.limit, Timeout: 3 * time.Minute,

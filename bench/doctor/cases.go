@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/headroom/headroom/bench/doctor/witness"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const mib = 1 << 20
@@ -43,7 +43,7 @@ func forms() []form {
 		return trial{program: program{pkg: "bench/sweep", tags: tags}, args: []string{"-n=1500"}, env: env, limit: 2048 * mib}
 	}
 	share := func(pkg string, args ...string) trial {
-		env := []string{witness.PortVariable + "=4001", "PS_SHARED_SECRET=" + shareToken, "HEADROOM_SHARE_TOKEN=" + shareToken, "TMPDIR=" + rig.DiskDir}
+		env := []string{witness.PortVariable + "=4001", "PS_SHARED_SECRET=" + shareToken, "HEADROOM_SHARE_TOKEN=" + shareToken, "TMPDIR=" + testenv.DiskDir}
 		return trial{program: program{pkg: pkg}, args: args, env: env, limit: 256 * mib, load: loadUploads}
 	}
 	return []form{

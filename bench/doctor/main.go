@@ -21,7 +21,7 @@ import (
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func main() { command.Main("doctor", parse, run) }
@@ -90,7 +90,7 @@ func measure(ctx context.Context, opts options, scratch string) (verdicts []targ
 		if !slices.Contains(opts.workloads, f.name) {
 			continue
 		}
-		docker, err := rig.Docker()
+		docker, err := testenv.Docker()
 		if err != nil {
 			return verdicts, err
 		}

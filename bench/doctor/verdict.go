@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // A finding is the part of the doctor's JSON that is judged.
@@ -61,7 +61,7 @@ func consult(ctx context.Context, headroom string, files ...string) (c consultat
 }
 
 // judge captures the form's evidence in out, and sets the doctor's verdicts on it beside the known cause.
-func (f form) judge(ctx context.Context, docker rig.Backend, headroom, scratch, out string) (verdicts []target.Verdict, err error) {
+func (f form) judge(ctx context.Context, docker testenv.Backend, headroom, scratch, out string) (verdicts []target.Verdict, err error) {
 	outcome, err := f.trial.capture(ctx, docker, scratch, out, "*", "")
 	if err == nil && f.retry != "" {
 		larger := f.trial

@@ -17,7 +17,7 @@ import (
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func main() { command.Main("guide", parse, run) }
@@ -33,24 +33,24 @@ func parse(args []string, help io.Writer) (runs int, err error) {
 }
 
 func run(ctx context.Context, runs int) error {
-	docker, err := rig.Docker()
+	docker, err := testenv.Docker()
 	if err != nil {
 		return err
 	}
-	subject, err := rig.Build("github.com/headroom/headroom/bench/guide/subject")
+	subject, err := testenv.Build("github.com/headroom/headroom/bench/guide/subject")
 	if err != nil {
 		return err
 	}
 	return measure(ctx, os.Stdout, docker, subject, runs)
 }
 
-func measure(ctx context.Context, out io.Writer, backend rig.Backend, subject string, runs int) error {
+func measure(ctx context.Context, out io.Writer, backend testenv.Backend, subject string, runs int) error {
 	tables := output.NewTables(out, output.ThisHost())
 	for _, e := range experiments {
 		tables.Header(append([]string{fmt.Sprintf("%s, in %d MiB", e.title, e.limit), "Killed"}, e.figures...)...)
 		for _, r := range e.rows {
 			fmt.Fprintf(os.Stderr, "%s: %s\n", e.title, r.name)
-			series, err := repeat(ctx, backend, runs, rig.Spec{
+			series, err := repeat(ctx, backend, runs, testenv.Spec{
 				Command: strings.Fields("/subject " + e.args + " " + r.args),
 				// With two, a busy machine holds up the collector's thread while the program's allocates, and the peaks rise.
 				Env:    strings.Fields("GOMAXPROCS=1 " + r.env),
@@ -70,7 +70,7 @@ func measure(ctx context.Context, out io.Writer, backend rig.Backend, subject st
 }
 
 // repeat fails if a run does for any reason but a kill.
-func repeat(ctx context.Context, backend rig.Backend, runs int, spec rig.Spec) (series trial.Series, err error) {
+func repeat(ctx context.Context, backend testenv.Backend, runs int, spec testenv.Spec) (series trial.Series, err error) {
 	for range runs {
 		result, err := backend.Run(ctx, spec)
 		if err != nil {

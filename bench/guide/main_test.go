@@ -6,22 +6,22 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // inTurn answers with its results, one after the other.
 type inTurn struct {
-	results []rig.Result
+	results []testenv.Result
 	next    int
 }
 
-func (b *inTurn) Run(context.Context, rig.Spec) (rig.Result, error) {
+func (b *inTurn) Run(context.Context, testenv.Spec) (testenv.Result, error) {
 	b.next++
 	return b.results[(b.next-1)%len(b.results)], nil
 }
 
 func TestAKillIsCountedAndHasNoFigures(t *testing.T) {
-	backend := &inTurn{results: []rig.Result{
+	backend := &inTurn{results: []testenv.Result{
 		{Stdout: `{"Peak RSS": 100, "Collections": 7}`}, {OOMKilled: true, ExitCode: 137}, {Stdout: `{"Peak RSS": 110, "Collections": 7}`},
 	}}
 	var out strings.Builder
@@ -34,7 +34,7 @@ func TestAKillIsCountedAndHasNoFigures(t *testing.T) {
 }
 
 func TestAFailureIsNotTakenForAKill(t *testing.T) {
-	backend := &inTurn{results: []rig.Result{{ExitCode: 1, Stderr: "the disk is full"}}}
+	backend := &inTurn{results: []testenv.Result{{ExitCode: 1, Stderr: "the disk is full"}}}
 	if err := measure(t.Context(), new(strings.Builder), backend, "", 1); err == nil || !strings.Contains(err.Error(), "the disk is full") {
 		t.Errorf("got %v", err)
 	}

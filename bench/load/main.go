@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/command"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const module = "github.com/headroom/headroom"
@@ -81,10 +81,10 @@ func (p plan) benchmark(ctx context.Context) error {
 
 // build takes vegeta's command from a module of its own, whose requirements then reach no other.
 func (p *plan) build(ctx context.Context, dir string) (err error) {
-	if p.headroom, err = rig.Build(module + "/cmd/headroom"); err != nil {
+	if p.headroom, err = testenv.Build(module + "/cmd/headroom"); err != nil {
 		return err
 	}
-	if p.server, err = rig.Build(module + "/bench/load/server"); err != nil {
+	if p.server, err = testenv.Build(module + "/bench/load/server"); err != nil {
 		return err
 	}
 	here, err := exec.CommandContext(ctx, "go", "list", "-f", "{{.Dir}}", module+"/bench/load").Output()

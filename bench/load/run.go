@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/internal/evidence"
-	"github.com/headroom/headroom/internal/load"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/sizing/load"
 )
 
 // A run is one command's load on a fresh server.

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func TestRealBothImported(t *testing.T) {
-	docker := rig.NeedDocker(t)
-	program := rig.MustBuild(t, "./testdata/both")
+	docker := testenv.NeedDocker(t)
+	program := testenv.MustBuild(t, "./testdata/both")
 	for _, c := range []struct {
 		name, env, args string
 		fixed           int // the MiB that automemlimit sets, or 0 if the governor is in charge
@@ -25,7 +25,7 @@ func TestRealBothImported(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			result := rig.MustRun(t, docker, rig.Spec{
+			result := testenv.MustRun(t, docker, testenv.Spec{
 				Command: strings.Fields("/both " + c.args), Env: strings.Fields(c.env),
 				Mounts: map[string]string{"/both": program}, Limit: 256 << 20,
 			})

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/internal/diagnose"
-	"github.com/headroom/headroom/internal/evidence"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // A fault is one of the victim's, with its known cause.
@@ -42,7 +42,7 @@ func (f fault) isFoundIn(facts *evidence.Facts, where string) bool {
 }
 
 func diagnoseFaults(ctx context.Context, o options, victim, dir string) ([]target.Verdict, error) {
-	docker, err := rig.Docker()
+	docker, err := testenv.Docker()
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func diagnoseFaults(ctx context.Context, o options, victim, dir string) ([]targe
 		f, right := faults[n%len(faults)], &right[n%len(faults)]
 		group.Go(func() error {
 			folder := filepath.Join(dir, fmt.Sprint(f.name, n))
-			res, err := docker.Run(ctx, rig.Spec{
+			res, err := docker.Run(ctx, testenv.Spec{
 				Command: []string{"/victim", f.name}, Mounts: map[string]string{"/victim": victim}, Limit: 128 << 20,
 				Shared: dir, Env: []string{"HEADROOM_DIR=" + folder}, User: fmt.Sprint(os.Getuid()),
 			})

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/recording"
 )
 

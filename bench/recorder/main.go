@@ -12,7 +12,7 @@ import (
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 type options struct{ runs, kills, together int }
@@ -33,7 +33,7 @@ func parse(args []string, help io.Writer) (options, error) {
 }
 
 func run(ctx context.Context, o options) error {
-	victim, err := rig.Build("github.com/headroom/headroom/internal/victim")
+	victim, err := testenv.Build("github.com/headroom/headroom/internal/testenv/victim")
 	if err != nil {
 		return err
 	}

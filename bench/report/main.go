@@ -18,7 +18,7 @@ import (
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/internal/htmlpage"
+	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
 )
 
 // patience is how long Chromium may take to start on a busy machine.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/diagnose"
-	"github.com/headroom/headroom/internal/evidence"
 	"github.com/headroom/headroom/internal/recording"
-	"github.com/headroom/headroom/internal/report"
 )
 
 // A run is made up: a service that leaks until it is killed. It is written by the recorder's own writer.

@@ -6,14 +6,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const diskSize = 384 * mib
 
 // A disk holds the database and both servers' recordings.
 type disk struct {
-	*rig.Volume
+	*testenv.Volume
 	changes atomic.Int64 // odd from when it is filled until uploads work again
 	letGo   func() error // ends keepFull
 }

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func TestRealShortSoak(t *testing.T) {
-	rig.NeedDocker(t)
+	testenv.NeedDocker(t)
 	if err := run(t.Context(), options{duration: shortest, seed: 1}, t.Output(), t.Output()); err != nil {
 		t.Fatal(err)
 	}

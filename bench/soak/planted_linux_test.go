@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/internal/environ"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/cmd/internal/run/environ"
+	"github.com/headroom/headroom/internal/testenv"
 	"github.com/headroom/headroom/recorder"
 )
 
@@ -74,17 +74,17 @@ type child struct {
 	done chan struct{}
 }
 
-func (c child) Done() <-chan struct{}     { return c.done }
-func (c child) PID() (int, error)         { return c.Pid, nil }
-func (c child) Resize(int64) error        { return errors.ErrUnsupported }
-func (c child) Wait() (rig.Result, error) { <-c.done; return rig.Result{ExitCode: 137}, nil }
-func (c child) Close() error              { c.Kill(); <-c.done; return nil }
+func (c child) Done() <-chan struct{}         { return c.done }
+func (c child) PID() (int, error)             { return c.Pid, nil }
+func (c child) Resize(int64) error            { return errors.ErrUnsupported }
+func (c child) Wait() (testenv.Result, error) { <-c.done; return testenv.Result{ExitCode: 137}, nil }
+func (c child) Close() error                  { c.Kill(); <-c.done; return nil }
 
 // startFaulty returns a running server, and the context that it ends if it dies.
 func startFaulty(t *testing.T) (*server, context.Context) {
 	ctx, abort := context.WithCancelCause(t.Context())
 	s := &server{tally: newTally("share", t.Output()), recordings: t.TempDir(), abort: abort}
-	s.serve = func(_ rig.Spec, output io.Writer) (container, error) {
+	s.serve = func(_ testenv.Spec, output io.Writer) (container, error) {
 		cmd := exec.Command(os.Args[0])
 		cmd.Env = environ.With(environ.Without(os.Environ(), environ.Names(os.Environ(), "HEADROOM")...), faultyVariable, s.recordings)
 		cmd.Stderr = output

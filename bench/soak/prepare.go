@@ -9,31 +9,31 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const modulePath = "github.com/headroom/headroom"
 
 // prepare builds both programs and mounts their disk. The caller must close the soak.
 func prepare(seed uint64, progress io.Writer) (*soak, error) {
-	if _, err := rig.Docker(); err != nil {
+	if _, err := testenv.Docker(); err != nil {
 		return nil, err
 	}
-	shareProgram, err := rig.Build(modulePath + "/share/cmd/headroom-share")
+	shareProgram, err := testenv.Build(modulePath + "/share/cmd/headroom-share")
 	if err != nil {
 		return nil, err
 	}
-	flagProgram, err := rig.Build(modulePath + "/bench/soak/subject")
+	flagProgram, err := testenv.Build(modulePath + "/bench/soak/subject")
 	if err != nil {
 		return nil, err
 	}
-	volume, err := rig.NewVolume(diskSize)
+	volume, err := testenv.NewVolume(diskSize)
 	if err != nil {
 		return nil, err
 	}
 	newServer := func(name, program string, limits limits, args ...string) *server {
 		recordings := filepath.Join(volume.Dir, filepath.Base(program)+"-recordings")
-		return &server{tally: newTally(name, progress), serve: inDocker, limits: limits, recordings: recordings, spec: rig.Spec{
+		return &server{tally: newTally(name, progress), serve: inDocker, limits: limits, recordings: recordings, spec: testenv.Spec{
 			Command: slices.Concat([]string{"/server"}, args),
 			Mounts:  map[string]string{"/server": program},
 			Env:     []string{"HEADROOM_DIR=" + recordings, "GOMAXPROCS=2"}, // the limits suit that many cores' encoders and caches

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headroom/headroom/internal/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/recording"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // limits are a server's: the one at which it is probed, and those to which it is shrunk.
@@ -24,8 +24,8 @@ type limits struct {
 // A server is one program through all of its lives.
 type server struct {
 	*tally
-	spec       rig.Spec // its Limit is the one in force
-	serve      func(rig.Spec, io.Writer) (container, error)
+	spec       testenv.Spec // its Limit is the one in force
+	serve      func(testenv.Spec, io.Writer) (container, error)
 	limits     limits
 	recordings string
 	abort      func(error) // ends the soak
@@ -50,17 +50,17 @@ type life struct {
 	mourning sync.WaitGroup
 }
 
-// A container is a [rig.Container], or what a test puts in its place.
+// A container is a [testenv.Container], or what a test puts in its place.
 type container interface {
 	Done() <-chan struct{}
 	PID() (int, error)
 	Resize(limit int64) error
 	Kill() error
-	Wait() (rig.Result, error)
+	Wait() (testenv.Result, error)
 	Close() error
 }
 
-func inDocker(spec rig.Spec, log io.Writer) (container, error) { return rig.Serve(spec, log) }
+func inDocker(spec testenv.Spec, log io.Writer) (container, error) { return testenv.Serve(spec, log) }
 
 var listening = regexp.MustCompile(`listening url=(http://127\.0\.0\.1:\d+)\s`)
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headroom/headroom/internal/rig"
-	"github.com/headroom/headroom/internal/tune/render"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // A deployment is what became of a recommendation in real containers. Times are in seconds, less a container's start.
@@ -18,7 +18,7 @@ type deployment struct {
 // deploy runs the plain program with exactly the recommended size and variables. Every second run is followed by one
 // with no limit and no variable.
 func (s stage) deploy(ctx context.Context, program []string, goRoot string, rec *render.Recommendation) (d deployment, err error) {
-	free := rig.Spec{
+	free := testenv.Spec{
 		Command: append([]string{"/program"}, program[1:]...),
 		Mounts:  map[string]string{"/program": program[0], goRoot: goRoot},
 	}
@@ -31,7 +31,7 @@ func (s stage) deploy(ctx context.Context, program []string, goRoot string, rec 
 	if err != nil {
 		return d, err
 	}
-	measure := func(spec rig.Spec, times *[]float64) error {
+	measure := func(spec testenv.Spec, times *[]float64) error {
 		result, err := s.docker.Run(ctx, spec)
 		switch {
 		case err != nil:
@@ -54,7 +54,7 @@ func (s stage) deploy(ctx context.Context, program []string, goRoot string, rec 
 }
 
 // startTime returns how long a container lives whose program refuses its arguments. Left in, it would dilute a slowdown.
-func (s stage) startTime(ctx context.Context, spec rig.Spec) (float64, error) {
+func (s stage) startTime(ctx context.Context, spec testenv.Spec) (float64, error) {
 	spec.Command = []string{spec.Command[0], "-wrong"}
 	var times []float64
 	for range 3 {

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/bench/internal/trial"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/tune"
-	"github.com/headroom/headroom/internal/tune/render"
 )
 
 // sweepStep parts the sweep's sizes. A coarser one could not tell 10% from 15%.

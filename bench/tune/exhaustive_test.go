@@ -3,8 +3,8 @@ package main
 import (
 	"testing"
 
-	"github.com/headroom/headroom/internal/tune"
-	"github.com/headroom/headroom/internal/tune/render"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 )
 
 func TestSmallestOfSkipsLuckAndKills(t *testing.T) {

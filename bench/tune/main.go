@@ -16,8 +16,8 @@ import (
 
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
-	"github.com/headroom/headroom/internal/rig"
-	"github.com/headroom/headroom/internal/tune/render"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const module = "github.com/headroom/headroom"
@@ -65,17 +65,17 @@ func parse(args []string, help io.Writer) (opts options, err error) {
 // A stage is what the runs need.
 type stage struct {
 	options
-	docker   rig.Backend
+	docker   testenv.Backend
 	headroom string
 	tables   output.Tables
 }
 
 func run(ctx context.Context, opts options) (err error) {
 	s := stage{options: opts}
-	if s.docker, err = rig.Docker(); err != nil {
+	if s.docker, err = testenv.Docker(); err != nil {
 		return err
 	}
-	if s.headroom, err = rig.Build(module + "/cmd/headroom"); err != nil {
+	if s.headroom, err = testenv.Build(module + "/cmd/headroom"); err != nil {
 		return err
 	}
 	if opts.sweep {

@@ -15,10 +15,10 @@ import (
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/trial"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/rig"
-	"github.com/headroom/headroom/internal/tune"
-	"github.com/headroom/headroom/internal/tune/render"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const publishedN = 5000
@@ -101,7 +101,7 @@ func (s stage) sweepRows(ctx context.Context, unlimited, limited peer.Peer, rows
 	if len(rows) == 0 {
 		return nil, nil
 	}
-	binary, err := rig.BuildTagged(module+"/bench/sweep", "", tags...)
+	binary, err := testenv.BuildTagged(module+"/bench/sweep", "", tags...)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (s stage) sweepRows(ctx context.Context, unlimited, limited peer.Peer, rows
 	}
 	fmt.Fprintf(os.Stderr, "%s: sweeping\n", limited)
 	flags := []string{"--soft", "--limits", strings.Join(limits, ","), "--repeats", strconv.Itoa(s.repeats), "--confirm", "0", "--stop-after", "10"}
-	result, err := s.docker.Run(ctx, rig.Spec{
+	result, err := s.docker.Run(ctx, testenv.Spec{
 		Command: append([]string{"/headroom"}, tuneArgs(flags, []string{"/sweep", "-n", strconv.Itoa(s.n)})...),
 		Mounts:  map[string]string{"/headroom": s.headroom, "/sweep": binary},
 		Limit:   s.scaled(20*bytesize.GiB) + 64*bytesize.MiB,

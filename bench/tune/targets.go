@@ -11,8 +11,8 @@ import (
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/bench/internal/trial"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/tune/render"
 )
 
 // A measured workload has been searched, swept and deployed.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/advise"
-	"github.com/headroom/headroom/internal/advise/promapi"
-	"github.com/headroom/headroom/internal/endpoint"
-	"github.com/headroom/headroom/internal/tty"
+	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	"github.com/headroom/headroom/cmd/internal/sizing/advise"
+	"github.com/headroom/headroom/cmd/internal/sizing/advise/promapi"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 const tokenVariable = "HEADROOM_PROMETHEUS_TOKEN"

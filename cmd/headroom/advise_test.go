@@ -10,7 +10,7 @@ import (
 )
 
 // cannedPrometheus tells of one pod, which started a day into the window and uses 200 MiB of 1 GiB.
-// The queries themselves are tested against a real Prometheus in internal/advise.
+// The queries themselves are tested against a real Prometheus in cmd/internal/sizing/advise.
 func cannedPrometheus(w http.ResponseWriter, r *http.Request) {
 	if token := r.Header.Get("Authorization"); token != "Bearer hunter2" {
 		w.WriteHeader(http.StatusUnauthorized)

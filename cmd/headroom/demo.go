@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/demo"
+	"github.com/headroom/headroom/cmd/internal/demo"
 )
 
 func newDemoCommand() *cobra.Command {

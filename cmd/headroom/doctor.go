@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/report"
+	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/diagnose"
-	"github.com/headroom/headroom/internal/evidence"
-	"github.com/headroom/headroom/internal/htmlpage"
-	"github.com/headroom/headroom/internal/report"
-	"github.com/headroom/headroom/internal/tty"
 )
 
 var errNoEvidence = usageErrorf("give a file, a folder, a URL, - for standard input, or --pid")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/install"
+	"github.com/headroom/headroom/cmd/internal/run/install"
 )
 
 func newInstallCommand() *cobra.Command {

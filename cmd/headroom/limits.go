@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom/headroom/cmd/internal/observe/limits"
 	"github.com/headroom/headroom/internal/config"
-	"github.com/headroom/headroom/internal/limits"
 )
 
 func newLimitsCommand() *cobra.Command {

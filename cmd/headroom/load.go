@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/budget"
-	"github.com/headroom/headroom/internal/endpoint"
-	"github.com/headroom/headroom/internal/load"
-	"github.com/headroom/headroom/internal/tty"
+	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	"github.com/headroom/headroom/cmd/internal/sizing/budget"
+	"github.com/headroom/headroom/cmd/internal/sizing/load"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 type loadCommand struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/budget"
+	"github.com/headroom/headroom/cmd/internal/sizing/budget"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/budget"
-	"github.com/headroom/headroom/internal/diagnose"
-	"github.com/headroom/headroom/internal/evidence"
-	"github.com/headroom/headroom/internal/load"
-	"github.com/headroom/headroom/internal/report"
-	"github.com/headroom/headroom/internal/tty"
+	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/report"
+	"github.com/headroom/headroom/cmd/internal/sizing/budget"
+	"github.com/headroom/headroom/cmd/internal/sizing/load"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 // A loadOutput is all that "headroom load" prints.

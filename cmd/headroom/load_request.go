@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/endpoint"
-	"github.com/headroom/headroom/internal/load"
+	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	"github.com/headroom/headroom/cmd/internal/sizing/load"
 )
 
 // requestFlags say what to send.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/headroom/headroom/internal/tty"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 // A statusLine shows progress in place on a terminal. A log gets none of it.

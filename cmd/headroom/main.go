@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/cli"
+	"github.com/headroom/headroom/cmd/cli"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/cli"
-	"github.com/headroom/headroom/internal/cli/clitest"
+	"github.com/headroom/headroom/cmd/cli"
+	"github.com/headroom/headroom/cmd/cli/clitest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")

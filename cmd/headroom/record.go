@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom/headroom/cmd/internal/observe/probe"
+	"github.com/headroom/headroom/cmd/internal/observe/record"
+	"github.com/headroom/headroom/cmd/internal/run/supervise"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/config"
-	"github.com/headroom/headroom/internal/probe"
-	"github.com/headroom/headroom/internal/record"
 	"github.com/headroom/headroom/internal/recording"
-	"github.com/headroom/headroom/internal/supervise"
-	"github.com/headroom/headroom/internal/tty"
 )
 
 // recordFlags are those of "record" and of "run --record".

@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
-const doomedPackage = "../../internal/record/testdata/doomed"
+const doomedPackage = "../../cmd/internal/observe/record/testdata/doomed"
 
 func TestGCTraceStaysOutOfStderr(t *testing.T) {
-	doomed := rig.MustBuild(t, doomedPackage)
+	doomed := testenv.MustBuild(t, doomedPackage)
 	for godebug, wantTrace := range map[string]bool{"": false, "gctrace=1": true} {
 		cmd := exec.Command("headroom", "run", "-q", "--limit", "64MiB", "--record", t.TempDir(), "--termination-log=", "--gctrace", doomed, "churn")
 		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GODEBUG=" + godebug}
@@ -39,7 +39,7 @@ func TestRunUnderGoKeepsItsCaches(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	rig.NeedGo(t)
+	testenv.NeedGo(t)
 	run := func(args ...string) string {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off", "GOFLAGS=", "GOMAXPROCS=8", "HEADROOM=on", "PWD="+dir)
@@ -54,15 +54,15 @@ func TestRunUnderGoKeepsItsCaches(t *testing.T) {
 	expectInOrder(t, run("headroom", "run", "--limit", "512MiB", "go", "test", "."), `go runs 1 at a time`, `\(cached\)`)
 }
 
-func doomedSpec(t *testing.T, script string) rig.Spec {
-	return rig.Spec{Script: script, Limit: 96 * bytesize.MiB, Disk: true, Timeout: 3 * time.Minute,
-		Mounts: map[string]string{"/opt/headroom": rig.MustBuild(t, "."), "/opt/doomed": rig.MustBuild(t, doomedPackage)}}
+func doomedSpec(t *testing.T, script string) testenv.Spec {
+	return testenv.Spec{Script: script, Limit: 96 * bytesize.MiB, Disk: true, Timeout: 3 * time.Minute,
+		Mounts: map[string]string{"/opt/headroom": testenv.MustBuild(t, "."), "/opt/doomed": testenv.MustBuild(t, doomedPackage)}}
 }
 
 // The kernel now and then kills the wrapper too. Such a run has no summary, and is made again.
 func TestRealRecordNamesTheLeak(t *testing.T) {
-	docker := rig.NeedDocker(t)
-	result := rig.MustRun(t, docker, doomedSpec(t, `touch /data/log
+	docker := testenv.NeedDocker(t)
+	result := testenv.MustRun(t, docker, doomedSpec(t, `touch /data/log
 		for try in 1 2 3 4; do
 			/opt/headroom run --record /data/box$try --termination-log /data/log --gctrace --pprof :6060 -- /opt/doomed leak localhost:6060 2>/data/err
 			status=$?
@@ -75,22 +75,22 @@ func TestRealRecordNamesTheLeak(t *testing.T) {
 
 // The wrapper is killed before the program, as Kubernetes kills both, so only the next start can tell.
 func TestRealRecordTellsAtTheNextStart(t *testing.T) {
-	docker := rig.NeedDocker(t)
+	docker := testenv.NeedDocker(t)
 	spec := doomedSpec(t, `touch /data/log
 		run="/opt/headroom run --limit 80MiB --record /data/box --termination-log /data/log -- /opt/doomed"
 		$run mmap-now 2>/data/first & until grep -q snapshot /data/first; do sleep 0.02; done; kill -9 $!; wait
 		$run mmap-now 2>/data/second & until [ -s /data/log ]; do sleep 0.02; done; kill -9 $!; wait
 		cat /data/second >&2; cat /data/log`)
 	spec.Limit = 512 * bytesize.MiB
-	result := rig.MustRun(t, docker, spec)
+	result := testenv.MustRun(t, docker, spec)
 	expectInOrder(t, result.Stderr, `the last run of doomed`, `off_heap`)
 	expectInOrder(t, result.Stdout, `the last run of doomed`, `off_heap`)
 }
 
 // Here the sidecar shares the program's limit, so the kernel may kill it too. Its recording must then tell.
 func TestRealSidecarFollowsARestart(t *testing.T) {
-	docker := rig.NeedDocker(t)
-	result := rig.MustRun(t, docker, doomedSpec(t, `await() { until [ "$(grep -c "$1" /data/out)" -ge $2 ]; do sleep 0.05; done; }
+	docker := testenv.NeedDocker(t)
+	result := testenv.MustRun(t, docker, doomedSpec(t, `await() { until [ "$(grep -c "$1" /data/out)" -ge $2 ]; do sleep 0.05; done; }
 		touch /data/out; mkfifo /data/go
 		/opt/doomed mmap-on-cue <>/data/go & first=$!
 		until grep -q doomed /proc/$!/comm; do sleep 0.02; done

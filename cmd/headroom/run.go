@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/cmd/internal/observe/record"
+	"github.com/headroom/headroom/cmd/internal/run/gobuild"
+	"github.com/headroom/headroom/cmd/internal/run/supervise"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/config"
-	"github.com/headroom/headroom/internal/gobuild"
-	"github.com/headroom/headroom/internal/record"
-	"github.com/headroom/headroom/internal/supervise"
-	"github.com/headroom/headroom/internal/tty"
 )
 
 type runFlags struct {

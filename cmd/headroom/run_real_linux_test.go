@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func runMounts(t *testing.T) map[string]string {
-	return map[string]string{"/opt/headroom": rig.MustBuild(t, "."), "/opt/puppet": rig.MustBuild(t, puppetPackage)}
+	return map[string]string{"/opt/headroom": testenv.MustBuild(t, "."), "/opt/puppet": testenv.MustBuild(t, puppetPackage)}
 }
 
 func expectInOrder(t *testing.T, text string, patterns ...string) {
@@ -28,13 +28,13 @@ func expectInOrder(t *testing.T, text string, patterns ...string) {
 }
 
 func TestRealRunSavesAProgramThatIsKilledAlone(t *testing.T) {
-	docker := rig.NeedDocker(t)
-	spec := rig.Spec{Command: []string{"/opt/puppet", "churn=160"}, Mounts: runMounts(t), Limit: 256 * bytesize.MiB}
-	if alone := rig.MustRun(t, docker, spec); !alone.OOMKilled {
+	docker := testenv.NeedDocker(t)
+	spec := testenv.Spec{Command: []string{"/opt/puppet", "churn=160"}, Mounts: runMounts(t), Limit: 256 * bytesize.MiB}
+	if alone := testenv.MustRun(t, docker, spec); !alone.OOMKilled {
 		t.Fatalf("it survives without help: %v", alone)
 	}
 	spec.Command = append([]string{"/opt/headroom", "run", "--"}, spec.Command...)
-	wrapped := rig.MustRun(t, docker, spec)
+	wrapped := testenv.MustRun(t, docker, spec)
 	if !wrapped.OK() {
 		t.Fatal(wrapped)
 	}
@@ -42,7 +42,7 @@ func TestRealRunSavesAProgramThatIsKilledAlone(t *testing.T) {
 }
 
 func TestRealRunInAContainer(t *testing.T) {
-	docker := rig.NeedDocker(t)
+	docker := testenv.NeedDocker(t)
 	for name, c := range map[string]struct {
 		flags, script string
 		status        int
@@ -65,7 +65,7 @@ func TestRealRunInAContainer(t *testing.T) {
 			want:   []string{"a watchdog enforces 30 MiB, not the kernel", "the watchdog killed daemon", "1 OOM kill"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result := rig.MustRun(t, docker, rig.Spec{
+			result := testenv.MustRun(t, docker, testenv.Spec{
 				Script: "exec /opt/headroom run " + c.flags + ` sh -c "$SCRIPT"`,
 				Env:    []string{"SCRIPT=" + c.script},
 				Mounts: runMounts(t),
@@ -144,7 +144,7 @@ scenario daemon alone 1000 'sleep 600 >&- 2>&- &'
 `
 
 func TestRealRunEnforcesOnCgroupV2(t *testing.T) {
-	result := rig.MustRun(t, rig.NeedQEMU(t), rig.Spec{Script: enforceScenarios, Mounts: runMounts(t), Timeout: 5 * time.Minute})
+	result := testenv.MustRun(t, testenv.NeedQEMU(t), testenv.Spec{Script: enforceScenarios, Mounts: runMounts(t), Timeout: 5 * time.Minute})
 	if result.TimedOut {
 		t.Fatal(result)
 	}

@@ -16,10 +16,10 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
-const puppetPackage = "../../internal/supervise/testdata/puppet"
+const puppetPackage = "../../cmd/internal/run/supervise/testdata/puppet"
 
 // A runSession is a process in a session of its own, with which a test converses.
 type runSession struct {
@@ -40,7 +40,7 @@ func newRunSession(t *testing.T, args []string) *runSession {
 		}
 	}
 	s := &runSession{t: t, cmd: exec.Command(args[0], args[1:]...)}
-	s.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "PUPPET=" + rig.MustBuild(t, puppetPackage), "PS1=prompt> ", "TERM=dumb", "HISTFILE="}
+	s.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "PUPPET=" + testenv.MustBuild(t, puppetPackage), "PS1=prompt> ", "TERM=dumb", "HISTFILE="}
 	s.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return s
 }

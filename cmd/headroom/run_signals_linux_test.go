@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // lastSignal is delivered after every other that a test sends.
@@ -20,7 +20,7 @@ const lastSignal = syscall.Signal(40)
 const knowsSenders = runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64"
 
 func runPuppet(t *testing.T, steps ...string) []string {
-	return append([]string{"headroom", "run", rig.MustBuild(t, puppetPackage)}, steps...)
+	return append([]string{"headroom", "run", testenv.MustBuild(t, puppetPackage)}, steps...)
 }
 
 // awaitRelay returns once the wrapper is past starting its child, and has dealt with the signals before.

@@ -15,13 +15,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/budget"
-	"github.com/headroom/headroom/internal/htmlpage"
-	"github.com/headroom/headroom/internal/supervise"
-	"github.com/headroom/headroom/internal/tty"
-	"github.com/headroom/headroom/internal/tune"
-	"github.com/headroom/headroom/internal/tune/render"
-	"github.com/headroom/headroom/internal/tune/trial"
+	"github.com/headroom/headroom/cmd/internal/run/supervise"
+	"github.com/headroom/headroom/cmd/internal/sizing/budget"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/trial"
+	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 type tuneFlags struct {

@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/headroom/headroom/internal/tune/trial"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/trial"
 )
 
 // inputPatience is how long an inherited pipe may be silent. CI systems leave one open for ever.

@@ -6,14 +6,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/internal/rig"
-	"github.com/headroom/headroom/internal/tune/render"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // Speed is left out of these, so that the search goes by memory alone however busy the machine is.
 var tuneIgnoringSpeed = []string{"tune", "--json", "-q", "--max-slowdown", "10000%", "--stop-after", "1000"}
 
-func tuneDocument(t *testing.T, result rig.Result) (doc render.Document) {
+func tuneDocument(t *testing.T, result testenv.Result) (doc render.Document) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(result.Stdout), &doc); err != nil || doc.Recommendation == nil {
 		t.Fatalf("no recommendation (%v): %v", err, result)
@@ -22,32 +22,32 @@ func tuneDocument(t *testing.T, result rig.Result) (doc render.Document) {
 }
 
 func TestRealTuneRecommendationHoldsInAContainer(t *testing.T) {
-	docker := rig.NeedDocker(t)
-	mounts := map[string]string{"/headroom": rig.MustBuild(t, "."), "/subject": rig.MustBuild(t, tuneSubject)}
+	docker := testenv.NeedDocker(t)
+	mounts := map[string]string{"/headroom": testenv.MustBuild(t, "."), "/subject": testenv.MustBuild(t, tuneSubject)}
 	// One processor keeps the heap from running ahead of a collector that the machine has put to sleep.
 	subject, env := []string{"/subject", "-live", "64", "-garbage", "200"}, []string{"GOMAXPROCS=1"}
 	command := append(append([]string{"/headroom"}, tuneIgnoringSpeed...), "--repeats", "1", "--confirm", "3", "--gogc", "100")
-	rec := tuneDocument(t, rig.MustRun(t, docker, rig.Spec{
+	rec := tuneDocument(t, testenv.MustRun(t, docker, testenv.Spec{
 		Command: append(command, subject...), Env: env, Mounts: mounts, Limit: 512 << 20, Timeout: 5 * time.Minute,
 	})).Recommendation
 
 	// The search ends at the edge, which a busy machine moves. The benchmark tries the exact size, 20 times.
-	spec := rig.Spec{Command: subject, Env: env, Mounts: mounts, Limit: rec.LimitBytes + rec.LimitBytes/10}
-	if result := rig.MustRun(t, docker, spec); !result.OOMKilled {
+	spec := testenv.Spec{Command: subject, Env: env, Mounts: mounts, Limit: rec.LimitBytes + rec.LimitBytes/10}
+	if result := testenv.MustRun(t, docker, spec); !result.OOMKilled {
 		t.Errorf("Go's defaults fit in %d bytes, so nothing was saved: %v", spec.Limit, result)
 	}
 	for name, value := range rec.Env {
 		spec.Env = append(spec.Env, name+"="+value)
 	}
-	if result := rig.MustRun(t, docker, spec); !result.OK() {
+	if result := testenv.MustRun(t, docker, spec); !result.OK() {
 		t.Errorf("in %d bytes with %v: %v", spec.Limit, rec.Env, result)
 	}
 }
 
 func TestRealTuneUsesADelegatedCgroup(t *testing.T) {
-	qemu, mounts := rig.NeedQEMU(t), runMounts(t)
-	mounts["/subject"] = rig.MustBuild(t, tuneSubject)
-	result := rig.MustRun(t, qemu, rig.Spec{
+	qemu, mounts := testenv.NeedQEMU(t), runMounts(t)
+	mounts["/subject"] = testenv.MustBuild(t, tuneSubject)
+	result := testenv.MustRun(t, qemu, testenv.Spec{
 		Mounts: mounts,
 		Script: `mkdir /sys/fs/cgroup/mine; chown -R 1000 /sys/fs/cgroup/mine
 			echo $$ >/sys/fs/cgroup/mine/cgroup.procs

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom/headroom/cmd/cli"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/trial"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/cli"
-	"github.com/headroom/headroom/internal/tune"
-	"github.com/headroom/headroom/internal/tune/trial"
 )
 
 const mostRepeats = 100

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/endpoint"
-	"github.com/headroom/headroom/internal/load"
-	"github.com/headroom/headroom/internal/tune/trial"
+	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	"github.com/headroom/headroom/cmd/internal/sizing/load"
+	"github.com/headroom/headroom/cmd/internal/sizing/tune/trial"
 )
 
 // tuneLoadFlagNames are of tune's own load, which --drive replaces.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const tuneSubject = "./testdata/tune/subject"
@@ -23,7 +23,7 @@ func TestTuneScripts(t *testing.T) {
 		t.Skip("the scripts expect limits to be enforced, as only Linux does")
 	}
 	bin := t.TempDir()
-	rig.NeedGo(t)
+	testenv.NeedGo(t)
 	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", bin, tuneSubject).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

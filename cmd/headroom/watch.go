@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/internal/tty"
-	"github.com/headroom/headroom/internal/watch"
+	"github.com/headroom/headroom/cmd/internal/observe/watch"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 const shortestWatchInterval = 10 * time.Millisecond

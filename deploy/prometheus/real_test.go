@@ -19,8 +19,8 @@ import (
 
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/bufpool"
-	"github.com/headroom/headroom/internal/advise/fleettest"
-	"github.com/headroom/headroom/internal/advise/promapi"
+	"github.com/headroom/headroom/cmd/internal/sizing/advise/promapi"
+	"github.com/headroom/headroom/internal/testenv/fleettest"
 	"github.com/headroom/headroom/prommetrics"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/procmem"
 	"github.com/headroom/headroom/internal/policy"
-	"github.com/headroom/headroom/internal/procmem"
 )
 
 // A Reading is a sample for the policy, with the detail that only people need.

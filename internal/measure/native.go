@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/procmem"
+	"github.com/headroom/headroom/internal/kernel/procmem"
 )
 
 // probePause keeps the walks of the heap's page tables under 0.5% of a core.

@@ -11,7 +11,7 @@ import (
 	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/workload"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const subjectPackage = "github.com/headroom/headroom/bench/subject"
@@ -23,7 +23,7 @@ func roomy(c Case) int64 { return max(4<<30, wholeMiB(4*float64(c.Workload.Limit
 // InDocker builds what the workloads need, so that no compiler competes with a
 // run, and returns a RunFunc that gives each run a new container.
 func InDocker(workloads []workload.Workload) (RunFunc, error) {
-	docker, err := rig.Docker()
+	docker, err := testenv.Docker()
 	if err != nil {
 		return nil, err
 	}
@@ -51,17 +51,17 @@ func InDocker(workloads []workload.Workload) (RunFunc, error) {
 
 func buildSubject(w workload.Workload) (string, error) {
 	if w.SQLite {
-		return rig.BuildCgo(subjectPackage, "sqlite", "sqlite_omit_load_extension")
+		return testenv.BuildCgo(subjectPackage, "sqlite", "sqlite_omit_load_extension")
 	}
-	return rig.Build(subjectPackage)
+	return testenv.Build(subjectPackage)
 }
 
-func specFor(c Case, binary, goRoot string) rig.Spec {
+func specFor(c Case, binary, goRoot string) testenv.Spec {
 	job := workload.Job{
 		Workload: c.Workload.Name, Peer: c.Peer, Scale: c.Scale,
-		DiskDir: rig.DiskDir, TmpfsDir: "/spool", GoRoot: "/goroot",
+		DiskDir: testenv.DiskDir, TmpfsDir: "/spool", GoRoot: "/goroot",
 	}
-	spec := rig.Spec{
+	spec := testenv.Spec{
 		Mounts:  map[string]string{"/subject": binary, job.GoRoot: goRoot},
 		Tmpfs:   []string{job.TmpfsDir},
 		Disk:    true,
@@ -70,7 +70,7 @@ func specFor(c Case, binary, goRoot string) rig.Spec {
 	}
 	if c.Workload.ShrinksFrom > 0 && c.Limit > 0 {
 		spec.Limit, job.ShrinksTo = c.Limit*c.Workload.ShrinksFrom, c.Limit
-		spec.Resizes = []rig.Resize{{On: workload.ShrinkLine, Limit: c.Limit}}
+		spec.Resizes = []testenv.Resize{{On: workload.ShrinkLine, Limit: c.Limit}}
 	}
 	if c.Workload.Kind == workload.Unenforced {
 		spec.Limit = roomy(c)
@@ -86,7 +86,7 @@ func specFor(c Case, binary, goRoot string) rig.Spec {
 }
 
 // From tells how a container's run went.
-func From(res rig.Result) Trial {
+func From(res testenv.Result) Trial {
 	report, err := meter.LastReport(res.Stdout)
 	t := Trial{Lifetime: res.Wall, Report: report}
 	switch {

@@ -12,7 +12,7 @@ import (
 	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/workload"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func finished(wall time.Duration) Trial {
@@ -90,14 +90,14 @@ func TestSmallestFindsEachPeersEdge(t *testing.T) {
 func TestOutcomes(t *testing.T) {
 	const done = "report {\"done\":true}\n"
 	for _, c := range []struct {
-		res  rig.Result
+		res  testenv.Result
 		want Outcome
 	}{
-		{rig.Result{Stdout: done}, Finished},
-		{rig.Result{Stdout: done, OOMKilled: true}, Killed},
-		{rig.Result{ExitCode: 137, TimedOut: true}, TimedOut},
-		{rig.Result{Stdout: done, ResizeErr: errors.New("refused")}, Failed},
-		{rig.Result{}, Failed},
+		{testenv.Result{Stdout: done}, Finished},
+		{testenv.Result{Stdout: done, OOMKilled: true}, Killed},
+		{testenv.Result{ExitCode: 137, TimedOut: true}, TimedOut},
+		{testenv.Result{Stdout: done, ResizeErr: errors.New("refused")}, Failed},
+		{testenv.Result{}, Failed},
 	} {
 		if got := From(c.res).Outcome; got != c.want {
 			t.Errorf("%s, want %s, for %v", got, c.want, c.res)
@@ -106,7 +106,7 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestRealContainersRunCgoAndShrink(t *testing.T) {
-	rig.NeedDocker(t)
+	testenv.NeedDocker(t)
 	plan := planOf(t, "sqlite", "shrink")
 	run, err := InDocker(plan.Workloads)
 	if err != nil {

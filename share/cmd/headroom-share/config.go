@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/headroom/headroom/internal/cli"
+	"github.com/headroom/headroom/cmd/cli"
 	"github.com/headroom/headroom/share/internal/web"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/headroom/headroom/auto"
-	"github.com/headroom/headroom/internal/cli"
+	"github.com/headroom/headroom/cmd/cli"
 )
 
 func main() {

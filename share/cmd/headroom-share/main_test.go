@@ -5,7 +5,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/headroom/headroom/internal/cli/clitest"
+	"github.com/headroom/headroom/cmd/cli/clitest"
 )
 
 func TestMain(m *testing.M) {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 	"github.com/headroom/headroom/share/internal/bench/work"
 )
 
@@ -25,7 +25,7 @@ echo "$? $(/busybox grep oom_kill /proc/vmstat)" >/dev/ttyS3
 
 // inMachine boots the rig's kernel from a disk, with no cgroup and no swap.
 func (p programs) inMachine(ctx context.Context, plan work.Plan, ram int64) (outcome, error) {
-	if _, err := rig.QEMU(); err != nil {
+	if _, err := testenv.QEMU(); err != nil {
 		return outcome{}, err
 	}
 	dir, err := os.MkdirTemp("", "share-bench-")
@@ -39,8 +39,8 @@ func (p programs) inMachine(ctx context.Context, plan work.Plan, ram int64) (out
 
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
-	ports, runErr := rig.BootDisk(ctx, filepath.Join(dir, "disk"), ram)
-	res := rig.Result{Stdout: strings.TrimSpace(ports.Stdout), Stderr: strings.TrimSpace(ports.Console)}
+	ports, runErr := testenv.BootDisk(ctx, filepath.Join(dir, "disk"), ram)
+	res := testenv.Result{Stdout: strings.TrimSpace(ports.Stdout), Stderr: strings.TrimSpace(ports.Console)}
 	var kills int
 	if _, err := fmt.Sscanf(strings.TrimSpace(ports.Status), "%d oom_kill %d", &res.ExitCode, &kills); err != nil {
 		return outcome{}, fmt.Errorf("the machine gave no status (QEMU: %v)\n%s", runErr, res.Stderr)

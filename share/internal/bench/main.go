@@ -1,5 +1,5 @@
 // Command bench measures headroom-share against its targets, and prints each beside its figure as a Markdown table.
-// It needs Linux, Docker, what internal/rig/install.sh installs, e2fsprogs and Litestream.
+// It needs Linux, Docker, what internal/testenv/install.sh installs, e2fsprogs and Litestream.
 //
 // The exit status is 0 if every target is met, 1 if not, and 2 for a wrong call.
 package main

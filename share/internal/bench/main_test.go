@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 func TestWrongCalls(t *testing.T) {
@@ -18,7 +18,7 @@ func TestWrongCalls(t *testing.T) {
 
 func TestAFailedRunMeetsNoTarget(t *testing.T) {
 	var s series
-	s.add(readOutcome(rig.Result{ExitCode: 137, OOMKilled: true}), 1)
+	s.add(readOutcome(testenv.Result{ExitCode: 137, OOMKilled: true}), 1)
 	if s.survived() || s.rss.atMost(maxRSS) || !strings.HasPrefix(s.String(), "1 kills in 1") {
 		t.Errorf("a kill reads as %v", s)
 	}
@@ -29,7 +29,7 @@ func TestAFailedRunMeetsNoTarget(t *testing.T) {
 
 // Together the files are twice the size of the container.
 func TestRealServerInASmallContainer(t *testing.T) {
-	rig.NeedDocker(t)
+	testenv.NeedDocker(t)
 	programs, err := buildPrograms()
 	if err != nil {
 		t.Fatal(err)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 	"github.com/headroom/headroom/share/internal/bench/work"
 )
 
@@ -29,17 +29,17 @@ type outcome struct {
 type programs map[string]string
 
 func buildPrograms() (programs, error) {
-	server, err := rig.Build(modulePath + "/cmd/headroom-share")
+	server, err := testenv.Build(modulePath + "/cmd/headroom-share")
 	if err != nil {
 		return nil, err
 	}
-	subject, err := rig.Build(modulePath + "/internal/bench/subject")
+	subject, err := testenv.Build(modulePath + "/internal/bench/subject")
 	return programs{"/server": server, "/subject": subject}, err
 }
 
 // planFor returns a plan for "headroom-share", "before" or "plain".
 func planFor(server string, files int, size int64) work.Plan {
-	plan := work.Plan{Server: []string{"/subject", server}, RawBody: server == "plain", Dir: rig.DiskDir, Files: files, Size: size}
+	plan := work.Plan{Server: []string{"/subject", server}, RawBody: server == "plain", Dir: testenv.DiskDir, Files: files, Size: size}
 	if server == ours {
 		plan.Server = []string{"/server"}
 	}
@@ -57,7 +57,7 @@ func (p programs) onHost(plan work.Plan, run func(work.Plan) error) (err error) 
 
 // inContainer runs the server and its client under one limit, so the server has less than all of it.
 func (p programs) inContainer(ctx context.Context, plan work.Plan, limit int64) (outcome, error) {
-	docker, err := rig.Docker()
+	docker, err := testenv.Docker()
 	if err != nil {
 		return outcome{}, err
 	}
@@ -65,14 +65,14 @@ func (p programs) inContainer(ctx context.Context, plan work.Plan, limit int64) 
 	if err != nil {
 		return outcome{}, err
 	}
-	res, err := docker.Run(ctx, rig.Spec{
+	res, err := docker.Run(ctx, testenv.Spec{
 		Command: []string{"/subject", "run", string(encoded)},
 		Mounts:  p, Disk: true, Limit: limit, Timeout: runTimeout,
 	})
 	return readOutcome(res), err
 }
 
-func readOutcome(res rig.Result) outcome {
+func readOutcome(res testenv.Result) outcome {
 	o := outcome{killed: res.OOMKilled}
 	if !res.OK() {
 		o.fault = fmt.Errorf("exit status %d: %s", res.ExitCode, strings.TrimSpace(res.Stderr))

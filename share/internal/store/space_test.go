@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // fillAndRecover fills the disk with an upload. then, if not nil, takes what is left of it.
@@ -66,10 +66,10 @@ func TestAWriteThatSQLiteFindsTooLarge(t *testing.T) {
 func TestRealFullDisk(t *testing.T) {
 	const variable, dir = "STORE_TEST_SMALL_DISK", "/dev/shm" // 64 MiB under Docker
 	if os.Getenv(variable) == "" {
-		docker := rig.NeedDocker(t)
+		docker := testenv.NeedDocker(t)
 		self, err := os.Executable()
 		check(t, err)
-		res := rig.MustRun(t, docker, rig.Spec{
+		res := testenv.MustRun(t, docker, testenv.Spec{
 			Command: []string{"/test", "-test.v", "-test.run=^TestRealFullDisk$"},
 			Env:     []string{variable + "=1"},
 			Mounts:  withLibraries(map[string]string{"/test": self}),

@@ -11,7 +11,7 @@ import (
 	"github.com/headroom/headroom/bench/inflight/internal/work"
 	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 const subjectPackage = "github.com/headroom/headroom/bench/inflight/subject"
@@ -25,11 +25,11 @@ const KilledInProbe = "Killed in the probe"
 // InDocker builds the subject, so that no compiler competes with a run, and
 // returns a RunFunc that gives each run a new container.
 func InDocker() (RunFunc, error) {
-	docker, err := rig.Docker()
+	docker, err := testenv.Docker()
 	if err != nil {
 		return nil, err
 	}
-	binary, err := rig.BuildTagged(subjectPackage, "-checklinkname=0", "rtml")
+	binary, err := testenv.BuildTagged(subjectPackage, "-checklinkname=0", "rtml")
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func InDocker() (RunFunc, error) {
 }
 
 type runner struct {
-	backend rig.Backend
+	backend testenv.Backend
 	binary  string
 }
 
@@ -68,7 +68,7 @@ func (r runner) once(ctx context.Context, c Case, driver work.Driver) (trial.Tri
 	}
 	defer os.RemoveAll(dir)
 	c.Job.Socket = filepath.Join(dir, "http")
-	spec := rig.Spec{
+	spec := testenv.Spec{
 		Command: []string{"/subject", c.Job.Arg()},
 		Mounts:  map[string]string{"/subject": r.binary},
 		Shared:  dir,

@@ -15,7 +15,7 @@ import (
 	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/internal/rig"
+	"github.com/headroom/headroom/internal/testenv"
 )
 
 // TestMain lets the test binary be the subject, with a stand-in for go-rtml.
@@ -33,24 +33,24 @@ func TestMain(m *testing.M) {
 // child runs the subject as a plain process, with no limit.
 type child struct{}
 
-func (child) Run(ctx context.Context, spec rig.Spec) (rig.Result, error) {
+func (child) Run(ctx context.Context, spec testenv.Spec) (testenv.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, spec.Timeout)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, os.Args[0], spec.Command[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(spec.Env, "GORACE=atexit_sleep_ms=0"), &stdout, &stderr
 	if err := cmd.Start(); err != nil {
-		return rig.Result{}, err
+		return testenv.Result{}, err
 	}
 	cmd.Wait() // the exit code tells
-	return rig.Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: cmd.ProcessState.ExitCode()}, nil
+	return testenv.Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: cmd.ProcessState.ExitCode()}, nil
 }
 
 // killedAtOnce is a container whose server never comes up.
 type killedAtOnce struct{}
 
-func (killedAtOnce) Run(context.Context, rig.Spec) (rig.Result, error) {
-	return rig.Result{OOMKilled: true}, nil
+func (killedAtOnce) Run(context.Context, testenv.Spec) (testenv.Result, error) {
+	return testenv.Result{OOMKilled: true}, nil
 }
 
 func find(t *testing.T, workload string, name peer.Peer) (work.Workload, work.Peer) {
@@ -126,7 +126,7 @@ func TestLengths(t *testing.T) {
 }
 
 func TestRealContainersServeAndAreKilled(t *testing.T) {
-	rig.NeedDocker(t)
+	testenv.NeedDocker(t)
 	run, err := InDocker()
 	if err != nil {
 		t.Fatal(err)

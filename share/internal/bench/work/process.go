@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/headroom/headroom/internal/kernelfile"
-	"github.com/headroom/headroom/internal/procfs"
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/procfs"
 )
 
 const secret = "a secret for the benchmark"

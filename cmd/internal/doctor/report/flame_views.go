@@ -1,0 +1,120 @@
+package report
+
+import (
+	"cmp"
+	"hash/maphash"
+	"path"
+	"slices"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
+)
+
+// flamesOf returns those views that the profiles allow, each of the latest profile that has it.
+func flamesOf(facts *evidence.Facts) []flame {
+	var inUse, allocated, baseline, diff *evidence.HeapProfile
+	for i := range facts.Heaps {
+		h := &facts.Heaps[i]
+		if h.Diff {
+			diff = h
+			continue
+		}
+		if h.InUse.Known {
+			baseline, inUse = cmp.Or(baseline, h), h
+		}
+		if h.Allocated.Known {
+			allocated = h
+		}
+	}
+	flames := []flame{}
+	nameOf := func(h *evidence.HeapProfile) string {
+		switch name := path.Base(h.At.Source); {
+		case h.Listing:
+			return name + " (a listing, so the order of calls is a guess)"
+		case slices.ContainsFunc(facts.Timelines, func(t evidence.Timeline) bool { return t.At == h.At }):
+			return name + " (which has only the largest entries of a profile)"
+		default:
+			return name
+		}
+	}
+	view := func(name, note string, bytes bool, stacks []weighed) {
+		if len(stacks) > 0 {
+			f := flame{Name: name, Note: tty.Safe(note), Bytes: bytes}
+			f.grow(stacks)
+			flames = append(flames, f)
+		}
+	}
+	if inUse != nil {
+		view("In use", "What was live in "+nameOf(inUse)+", by the calls that allocated it.", true, weigh(inUse, siteInUse))
+	}
+	if allocated != nil {
+		view("Allocated", "All that had been allocated, kept or not, by the time of "+nameOf(allocated)+".", true,
+			weigh(allocated, func(s evidence.HeapSite) int64 { return s.Allocated }))
+	}
+	if inUse != nil && inUse != baseline && inUse.Listing == baseline.Listing {
+		note := "What grew from " + nameOf(baseline) + " to " + nameOf(inUse) + "."
+		if baseline.At.Source == inUse.At.Source {
+			note = "What grew since the baseline, in " + nameOf(inUse) + "."
+		}
+		view("Growth", note, true, growth(baseline, inUse))
+	} else if diff != nil {
+		view("Growth", "What grew, in "+nameOf(diff)+".", true,
+			weigh(diff, func(s evidence.HeapSite) int64 { return cmp.Or(s.InUse, s.Allocated) }))
+	}
+	if n := len(facts.Goroutines); n > 0 {
+		dump := facts.Goroutines[n-1]
+		var stacks []weighed
+		for _, group := range dump.Groups {
+			stacks = appendWeighed(stacks, group.Stack, int64(group.Count))
+		}
+		view("Goroutines", "Where the goroutines were in "+path.Base(dump.At.Source)+".", false, stacks)
+	}
+	return flames
+}
+
+func siteInUse(s evidence.HeapSite) int64 { return s.InUse }
+
+func weigh(h *evidence.HeapProfile, amount func(evidence.HeapSite) int64) (stacks []weighed) {
+	for _, site := range h.Sites {
+		stacks = appendWeighed(stacks, site.Stack, amount(site))
+	}
+	return stacks
+}
+
+// appendWeighed leaves out what has no width, and the frame that only marks the start of a goroutine.
+func appendWeighed(stacks []weighed, stack evidence.Stack, amount int64) []weighed {
+	if amount <= 0 {
+		return stacks
+	}
+	if n := len(stack); n > 1 && stack[n-1].Function == "runtime.goexit" {
+		stack = stack[:n-1]
+	}
+	return append(stacks, weighed{stack, amount})
+}
+
+// growth matches stacks by their functions alone, since lines move between builds. What shrank is left out.
+func growth(before, after *evidence.HeapProfile) (stacks []weighed) {
+	var changes []weighed
+	indexes, seed := map[uint64]int{}, maphash.MakeSeed() // the names themselves could be far larger than the profile
+	count := func(h *evidence.HeapProfile, sign int64) {
+		for _, site := range h.Sites {
+			var key maphash.Hash
+			key.SetSeed(seed)
+			for _, frame := range site.Stack {
+				maphash.WriteComparable(&key, frame.Function)
+			}
+			i, known := indexes[key.Sum64()]
+			if !known {
+				i, indexes[key.Sum64()] = len(changes), len(changes)
+				changes = append(changes, weighed{stack: site.Stack})
+			}
+			changes[i].amount += sign * site.InUse
+		}
+	}
+	count(after, 1)
+	count(before, -1)
+	for _, change := range changes {
+		stacks = appendWeighed(stacks, change.stack, change.amount)
+	}
+	return stacks
+}

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
+)
+
+// mostSources bounds each list of sources in text. JSON has them all.
+const mostSources = 12
+
+// WriteProblems names each source that was skipped, in whole or in part, and says why.
+func (d Diagnosis) WriteProblems(w io.Writer) error {
+	var text strings.Builder
+	for _, problem := range d.problems() {
+		text.WriteString("headroom: skipped " + problem + "\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (d Diagnosis) problems() (list []string) {
+	count := 0
+	for _, source := range d.Sources {
+		if source.Problem == "" {
+			continue
+		}
+		if count++; count > mostSources {
+			continue
+		}
+		part := ""
+		if len(source.Formats) > 0 {
+			part = "a part of "
+		}
+		list = append(list, part+tty.Safe(source.Name)+": "+tty.Safe(source.Problem))
+	}
+	if count > mostSources {
+		list = append(list, fmt.Sprintf("%d more, which --json lists", count-mostSources))
+	}
+	return list
+}
+
+// sharedFolder returns the folder, with its slash, that every source is in, so that it need not be repeated.
+func sharedFolder(sources []evidence.Source) string {
+	if len(sources) == 0 {
+		return ""
+	}
+	folder, _ := path.Split(sources[0].Name)
+	for _, source := range sources {
+		for !strings.HasPrefix(source.Name, folder) {
+			folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
+		}
+	}
+	return folder
+}
+
+// A kin is the sources that hold the same formats. Its fields are exported for the page's layout.
+type kin struct {
+	Names   string
+	Formats string
+}
+
+// kinsOf names a few sources of each sort, without their shared folder.
+func kinsOf(sources []evidence.Source, folder string) []kin {
+	var sorts []string
+	names := map[string][]string{}
+	for _, source := range sources {
+		if sort := strings.Join(source.Formats, ", "); sort != "" {
+			if names[sort] == nil {
+				sorts = append(sorts, sort)
+			}
+			names[sort] = append(names[sort], strings.TrimPrefix(source.Name, folder))
+		}
+	}
+	return each(sorts, func(sort string) kin {
+		list := names[sort]
+		if len(list) > 3 {
+			return kin{fmt.Sprintf("%s and %d more", list[0], len(list)-1), sort}
+		}
+		return kin{strings.Join(list, ", "), sort}
+	})
+}
+
+func (p *page) read(sources []evidence.Source, folder string) {
+	kins := kinsOf(sources, folder)
+	if len(kins) == 0 {
+		return
+	}
+	p.gap()
+	p.label = "Read"
+	if len(sources) == 1 {
+		kins[0].Names = sources[0].Name
+	} else if folder != "" {
+		p.row(span{text: "In " + folder, colour: tty.Faint, whole: true})
+	}
+	for _, k := range kins[:min(len(kins), mostSources)] {
+		p.row(span{text: k.Names + ": " + k.Formats, colour: tty.Faint})
+	}
+	if more := len(kins) - mostSources; more > 0 {
+		p.row(span{text: fmt.Sprintf("and %d more sorts, which --json lists", more), colour: tty.Faint})
+	}
+}

@@ -1,0 +1,61 @@
+package limits
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/config"
+)
+
+var sourceNames = map[string]string{
+	string(cgroup.Host):   "the host's RAM, shared with everything on it",
+	string(cgroup.V1):     "cgroup v1",
+	string(cgroup.V2):     "cgroup v2",
+	string(cgroup.Lambda): "AWS Lambda",
+	config.UserSource:     "yours",
+}
+
+// WriteText prints the report for a person.
+func (r Report) WriteText(w io.Writer) error {
+	var text strings.Builder
+	row := func(label, value, meaning string) {
+		fmt.Fprintf(&text, "%-14s%10s   %s\n", label, value, tty.Safe(meaning))
+	}
+	part := func(label string, bytes int64, meaning string) {
+		if bytes > 0 {
+			row(label, bytesize.Format(bytes), meaning)
+		}
+	}
+	row("Limit", bytesize.Format(r.Limit), sourceNames[r.Source])
+	row("", "", "from "+r.File)
+	if u := r.Use; u != nil {
+		text.WriteByte('\n')
+		row("In use", bytesize.Format(u.Total), fmt.Sprintf("%.0f%% of %s; the kernel cannot take it back",
+			100*float64(u.Total)/float64(r.Found), bytesize.Format(r.Found)))
+		part("  processes", u.Anonymous, "heaps and stacks")
+		part("  tmpfs", u.Tmpfs, "files in memory, and shared memory")
+		part("  kernel", u.Kernel, "socket buffers, page tables and the like")
+		row("Reclaimable", bytesize.Format(u.Cache+u.Dirty+u.KernelCache), "does not count, though many graphs show it")
+		part("  page cache", u.Cache, "dropped when room is needed")
+		part("  dirty", u.Dirty, "dropped once it is written")
+		part("  kernel", u.KernelCache, "mostly directory entries and inodes")
+		part("Swapped out", u.Swap, "does not count")
+	}
+	text.WriteString("\nIn a program started now, the governor would set\n")
+	row("  GOMEMLIMIT", bytesize.Format(r.Governor.MemoryLimit),
+		"after a reserve of "+bytesize.Format(r.Governor.Reserve)+" and memory outside Go")
+	if r.Governor.RaisesGOGC {
+		row("  GOGC", "100", "raised while that saves CPU and memory is spare")
+	} else {
+		row("  GOGC", "-", "left alone")
+	}
+	for _, note := range r.Notes {
+		text.WriteString("\n" + strings.Join(tty.Wrap(tty.Safe(note), 79), "\n") + "\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}

@@ -1,0 +1,164 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/report"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+// A view is how the screen is set.
+type view struct {
+	Options
+	width, height int
+	whole         bool // the graph shows the whole run, and not its last part
+	graphRows     int  // it does not grow back until a resize, or it would jump whenever a line of text wraps
+}
+
+func (v *view) resize(width, height int) {
+	if width != v.width || height != v.height {
+		v.width, v.height, v.graphRows = width, height, tallestGraph
+	}
+}
+
+const (
+	shortestGraph = 4 // rows, with its axis
+	tallestGraph  = 21
+	roomyScreen   = 28 // rows, from which parts have gaps between them
+)
+
+// frame returns the screen's lines. Where rows are short the graph shrinks, and then the least needed parts go.
+func (v *view) frame(state State) []string {
+	gap := []row{nil}
+	head, notes, why := v.head(state), v.notes(state), v.why(state.last())
+	legend, doing := v.legend(state), flow(row{{plain, " "}}, activity(state), " · ", plain, v.width)
+	keys := []row{{{faint, " q quit · z whole run or last part"}}}
+	spare := func() int {
+		return v.height - len(head) - len(notes) - len(legend) - len(why) - len(doing) - len(keys) - 3*len(gap)
+	}
+	if v.height < roomyScreen {
+		gap = nil
+	}
+	var drawn []row
+	if height := min(spare(), v.graphRows); height >= shortestGraph && v.width >= 3*graphMargin {
+		v.graphRows = height
+		drawn = graph(state, v.span(state), v.width, height-1, v.Colour)
+	}
+	for _, part := range []*[]row{&keys, &doing, &legend} {
+		if spare() < 0 {
+			*part = nil
+		}
+	}
+	rows := slices.Concat(head, notes, gap, drawn, legend, gap, why, gap, doing, keys)
+	lines := make([]string, min(len(rows), max(v.height, 0)))
+	for i := range lines {
+		lines[i] = rows[i].paint(max(v.width, 0), v.Colour)
+	}
+	return lines
+}
+
+// span gives the last part a column for each look.
+func (v *view) span(state State) time.Duration {
+	lasted := state.last().Time - state.Samples[0].Time
+	if v.whole {
+		return max(lasted, v.Interval)
+	}
+	return time.Duration(v.width-graphMargin-1) * min(v.Interval, time.Hour)
+}
+
+func (v *view) head(state State) []row {
+	status := stroke{faint, clock(&state)}
+	switch {
+	case state.Died():
+		status = stroke{red, report.Fate(&state.Timeline)}
+	case !state.Running:
+		status = stroke{yellow, report.Fate(&state.Timeline)}
+	case state.Problem != "":
+		status = stroke{yellow, "no news since " + clock(&state)}
+	}
+	room := max(v.width-len(status.text)-3, 0)
+	title := row{{bold, fmt.Sprintf(" %-*.*s ", room, room, tty.Safe(state.Name))}, status}
+
+	now, then := state.last(), state.before(30*time.Second)
+	figures := row{{bold, " " + usage(now)}}
+	if text := pressure(now); text != "" {
+		figures = append(figures, stroke{[]ink{yellow, red}[min(now.Pressure, 2)-1], "  " + text})
+	}
+	if change, span := report.Use(now)-report.Use(then), now.Time-then.Time; span >= time.Second && change/bytesize.MiB != 0 {
+		figures = append(figures, stroke{plain, " " + terms(addend{change, "in " + recording.Clock(span.Round(time.Second))})})
+	}
+	if now.Limit <= 0 {
+		figures = append(figures, stroke{faint, "  no limit is known; give --limit"})
+	}
+	return []row{title, figures}
+}
+
+func (v *view) notes(state State) (rows []row) {
+	for _, note := range append([]string{state.Problem}, state.Notes...) {
+		if note != "" {
+			rows = append(rows, flow(row{{plain, " "}}, strings.Fields(tty.Safe(note)), " ", "33", v.width)...)
+		}
+	}
+	return rows
+}
+
+// legend lists the layers that hold anything.
+func (v *view) legend(state State) (rows []row) {
+	now := state.last()
+	add := func(item row) {
+		if last := len(rows) - 1; last >= 0 && rows[last].width()+item.width() <= v.width {
+			rows[last] = append(rows[last], item...)
+		} else {
+			rows = append(rows, item)
+		}
+	}
+	for _, layer := range report.Layers(now) {
+		if layer.Bytes > 0 {
+			add(row{{inkOf(layer), " ■ "}, {plain, layer.Name + " " + bytesize.Format(layer.Bytes) + " "}})
+		}
+	}
+	if now.Cache > 0 {
+		add(row{{faint, " (and " + bytesize.Format(now.Cache) + " of cache)"}})
+	}
+	if largest := largestOthers(state); now.Others > 0 && largest != nil {
+		rows = append(rows, flow(row{{faint, "   others: "}}, largest, ", ", faint, v.width)[0])
+	}
+	return rows
+}
+
+func largestOthers(state State) (list []string) {
+	for _, p := range state.Processes {
+		if p.Time == state.Processes[len(state.Processes)-1].Time {
+			list = append(list, tty.Safe(p.Name)+" "+bytesize.Format(p.Resident))
+		}
+	}
+	return list
+}
+
+func (v *view) why(s recording.Sample) (rows []row) {
+	for _, f := range figures(s) {
+		size, in := "-", faint
+		if f.size > 0 {
+			size, in = bytesize.Format(f.size), plain
+		}
+		lead := row{{bold, fmt.Sprintf(" %-11s %8s  ", f.name, size)}}
+		if v.width < 60 {
+			rows, lead = append(rows, lead), row{{plain, "   "}}
+		}
+		rows = append(rows, flow(lead, unbroken(f.why), " ", in, v.width)...)
+	}
+	return rows
+}
+
+// unbroken splits a sum between its terms, and other text between its words.
+func unbroken(text string) []string {
+	if !strings.Contains(text, " + ") {
+		return strings.Fields(text)
+	}
+	return strings.Split(strings.NewReplacer(" + ", "\n+ ", " - ", "\n- ", "; ", ";\n").Replace(text), "\n")
+}

@@ -1,0 +1,57 @@
+package gobuild
+
+import (
+	"bytes"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/headroom/headroom/cmd/internal/run/environ"
+	"github.com/headroom/headroom/internal/kernel/procfs"
+)
+
+// Describe names a tool or a test binary of the go command by its package, like "compile net/http". It returns "" for any
+// other process. It suits [supervise.Command].
+func Describe(pid int, name string) string {
+	if slices.Contains([]string{"compile", "link", "vet", "asm", "cgo", "cover"}, name) {
+		environment := procfs.Proc.Read(pid, "environ")
+		// It reads like "net/http [net/http.test]".
+		pkg, _, _ := strings.Cut(environ.Get(strings.Split(string(environment), "\x00"), "TOOLEXEC_IMPORTPATH"), " ")
+		if pkg != "" {
+			return name + " " + pkg
+		}
+	} else if dir := testFolder(pid, name); dir != "" {
+		return "test " + importPath(dir)
+	}
+	return ""
+}
+
+// testFolder returns where a test binary of go test runs, which is its package's folder, or "" for another process.
+func testFolder(pid int, name string) string {
+	const longestName = 15 // that the kernel keeps
+	if !strings.HasSuffix(name, ".test") && len(name) < longestName {
+		return ""
+	}
+	arguments := procfs.Proc.Read(pid, "cmdline")
+	if !bytes.Contains(arguments, []byte("\x00-test.paniconexit0")) {
+		return ""
+	}
+	dir, _ := os.Readlink(procfs.Proc.Path(pid, "cwd"))
+	return dir
+}
+
+// importPath returns that of the package in dir, or dir itself if that is in no module.
+func importPath(dir string) string {
+	for root := dir; ; root = filepath.Dir(root) {
+		for line := range strings.Lines(string(startOf(filepath.Join(root, "go.mod")))) {
+			if words := strings.Fields(line); len(words) >= 2 && words[0] == "module" {
+				return strings.TrimPrefix(path.Join(strings.Trim(words[1], `"`), filepath.ToSlash(dir[len(root):])), "std/")
+			}
+		}
+		if root == filepath.Dir(root) {
+			return dir
+		}
+	}
+}

@@ -1,0 +1,167 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom/headroom/cmd/internal/sizing/advise/promapi"
+)
+
+const workingSet = "container_memory_working_set_bytes"
+
+// A question is one thing to learn of every container. Its forms are tried in turn until one has an answer.
+type question struct {
+	forms   []form
+	bySlot  bool // one value a slot, rather than one for the window
+	read    func(promapi.Series)
+	missing string // what follows if no form has an answer; "" if that is usual
+}
+
+// A form is a query, with the metric that it is known by.
+//
+// In its text, {EACH} selects the containers, {POD} the pods and {OWNER} their owners; WHO is the labels that
+// name a container and PLACE those of its namespace; WINDOW, SLOT and RATE are lengths of time.
+// Each query ends in max by, which merges the series of several scrapers and of a container's restarts.
+type form struct{ metric, text string }
+
+func overWindow(function, metric, selection string) form {
+	return form{metric, fmt.Sprintf("max by (WHO) (%s(%s%s[WINDOW]))", function, metric, selection)}
+}
+
+// worstSlot is the highest that an expression over a slot came to. A subquery steps in whole slots since 1970, so it
+// stops short of a window that ends between two; the label keeps "or" from dropping the value at the end.
+func worstSlot(metric, expression string) form {
+	const text = `max by (WHO) (max_over_time((%[1]s)[WINDOW:SLOT]) or label_replace(%[1]s, "at_end", "true", "", ""))`
+	return form{metric, fmt.Sprintf(text, expression)}
+}
+
+// withInit asks the same of init containers, of which sidecars are a kind.
+func withInit(f form) form {
+	of := strings.ReplaceAll(f.text, "kube_pod_container_", "kube_pod_init_container_")
+	return form{f.metric, fmt.Sprintf(`%s or label_replace(%s, "init", "true", "", "")`, f.text, of)}
+}
+
+func resource(kind string) []form {
+	metric := "kube_pod_container_resource_" + kind
+	return []form{
+		withInit(form{metric, "max by (WHO) (last_over_time(" + metric + `{resource="memory",EACH}[SLOT]))`}),
+		{metric + "_memory_bytes", "max by (WHO) (last_over_time(" + metric + "_memory_bytes{EACH}[SLOT]))"},
+	}
+}
+
+func ending(metric string) form {
+	return withInit(form{metric, "max by (WHO,reason) (max_over_time(" + metric + "{EACH}[SLOT])) > 0"})
+}
+
+func (h *history) sampleCounts() question {
+	return question{forms: []form{{workingSet, "max by (WHO) (count_over_time(" + workingSet + "{EACH}[SLOT]))"}}, bySlot: true, read: h.readCounts}
+}
+
+func (h *history) peaks() question {
+	return question{forms: []form{{workingSet, "max by (WHO) (max_over_time(" + workingSet + "{EACH}[SLOT]))"}}, bySlot: true, read: h.readPeaks}
+}
+
+func (h *history) latestSamples() question {
+	text := "max by (WHO) (max_over_time(timestamp(" + workingSet + "{EACH})[SLOT:1m]))"
+	return question{forms: []form{{workingSet, text}}, read: h.readInto(func(c *instance) *figure { return &c.lastSample })}
+}
+
+func (h *history) ownerQuestions() []question {
+	const controller = `{owner_is_controller!="false",`
+	return []question{{
+		forms: []form{
+			{"kube_pod_owner", "max by (PLACE,pod,exported_pod,owner_kind,owner_name) (max_over_time(kube_pod_owner" + controller + "POD}[WINDOW]))"},
+			{"kube_pod_info", "max by (PLACE,pod,exported_pod,created_by_kind,created_by_name) (max_over_time(kube_pod_info{POD}[WINDOW]))"},
+		},
+		read:    h.readOwner("Pod", "pod"),
+		missing: "workloads are guessed from the names of pods; scrape kube-state-metrics",
+	}, {
+		forms: []form{{"kube_replicaset_owner", "max by (PLACE,replicaset,owner_kind,owner_name) (max_over_time(kube_replicaset_owner" + controller + "OWNER}[WINDOW]))"}},
+		read:  h.readOwner("ReplicaSet", "replicaset"),
+	}, {
+		forms: []form{{"kube_job_owner", "max by (PLACE,job_name,owner_kind,owner_name) (max_over_time(kube_job_owner" + controller + "OWNER}[WINDOW]))"}},
+		read:  h.readOwner("Job", "job_name"),
+	}}
+}
+
+func (h *history) stateQuestions() []question {
+	return []question{{
+		forms:  append(resource("limits"), form{"container_spec_memory_limit_bytes", "max by (WHO) (last_over_time(container_spec_memory_limit_bytes{EACH}[SLOT]))"}),
+		bySlot: true, read: h.readSetting(func(c *instance) *setting { return &c.limit }),
+		missing: "limits are unknown, and nothing is shrunk",
+	}, {
+		forms:  resource("requests"),
+		bySlot: true, read: h.readSetting(func(c *instance) *setting { return &c.request }),
+		missing: "requests are unknown, and so is what they would save",
+	}, {
+		forms:   []form{withInit(overWindow("increase", restartsMetric, "{EACH}"))},
+		read:    h.readInto(func(c *instance) *figure { return &c.restarts }),
+		missing: "kills cannot be counted",
+	}, {
+		forms: []form{ending(lastEndingMetric)}, bySlot: true, read: h.readEnding(false),
+	}, {
+		forms: []form{ending("kube_pod_container_status_terminated_reason")}, bySlot: true, read: h.readEnding(true),
+	}, {
+		forms: []form{worstSlot(exitCodeMetric, // a plain selector would see only the end of each slot
+			"max_over_time("+exitCodeMetric+"{EACH}[SLOT]) == 137 or min_over_time("+exitCodeMetric+"{EACH}[SLOT]) == 137")},
+		read: h.readInto(func(c *instance) *figure { return &c.sigkill }),
+	}, {
+		forms: []form{{"container_oom_events_total", "sum by (WHO) (max by (WHO,id) (max_over_time(container_oom_events_total{EACH}[WINDOW]))) > 0"}},
+		read:  h.readInto(func(c *instance) *figure { return &c.oomEvents }),
+	}, {
+		forms: []form{{"container_oom_events_total", "max by (WHO) (container_oom_events_total{EACH} offset WINDOW) > 0"}},
+		read:  h.readInto(func(c *instance) *figure { return &c.oomEventsBefore }),
+	}, {
+		forms: []form{
+			overWindow("max_over_time", "kube_pod_container_state_started", "{EACH}"),
+			overWindow("max_over_time", "container_start_time_seconds", "{EACH}"),
+			{"kube_pod_start_time", "max by (PLACE,pod,exported_pod) (max_over_time(kube_pod_start_time{POD}[WINDOW]))"},
+			{"kube_pod_created", "max by (PLACE,pod,exported_pod) (max_over_time(kube_pod_created{POD}[WINDOW]))"},
+			overWindow("max_over_time", "process_start_time_seconds", "{POD}"),
+		},
+		read:    h.readStart,
+		missing: "only a restart, or a pod that appears while others are scraped, counts as a start",
+	}, {
+		forms: []form{overWindow("max_over_time", "container_memory_rss", "{EACH}")},
+		read:  h.readInto(func(c *instance) *figure { return &c.anonymous }),
+	}}
+}
+
+func (h *history) strainQuestions() []question {
+	ask := func(which signal, forms ...form) question { return question{forms: forms, read: h.readSignal(which)} }
+	rate := func(metric, selection string) form { return worstSlot(metric, "rate("+metric+selection+"[RATE])") }
+	const gcCPU = "go_cpu_classes_gc_total_cpu_seconds_total"
+	// The total includes marking on idle processors, which costs the program nothing.
+	const allGC = "rate(" + gcCPU + "{POD}[RATE])"
+	const neededGC = "(" + allGC + " - rate(go_cpu_classes_gc_mark_idle_cpu_seconds_total{POD}[RATE]) or " + allGC + ")"
+	cycles := ask(gcRate, rate("go_gc_duration_seconds_count", "{POD}"), rate("go_gc_cycles_total_gc_cycles_total", "{POD}"))
+	cycles.missing = "a Go program's collector may thrash unseen"
+	return []question{
+		cycles,
+		ask(gcShare, worstSlot(gcCPU, neededGC+" / rate(go_cpu_classes_total_cpu_seconds_total{POD}[RATE])")),
+		ask(gcShare, overWindow("last_over_time", "go_memstats_gc_cpu_fraction", "{POD}")),
+		ask(gcLimiter, overWindow("increase", "go_gc_limiter_last_enabled_gc_cycle", "{POD}")),
+		ask(goMemoryLimit, overWindow("last_over_time", "go_gc_gomemlimit_bytes", "{POD}")),
+		ask(majorFaults, rate("container_memory_failures_total", `{failure_type="pgmajfault",scope="container",EACH}`)),
+		ask(stalled, rate("container_pressure_memory_waiting_seconds_total", "{EACH}")),
+	}
+}
+
+// expander fills in a form. What it puts in is never expanded again, so a selector's values stay values.
+func (h *history) expander() *strings.Replacer {
+	selection := func(selector Selector, fixed ...matcher) string { return slices.Concat(fixed, selector).String() + "}" }
+	selector, place := h.options.Selector, h.options.ClusterLabel+",namespace,exported_namespace"
+	inPod := matcher{"pod", "!=", ""}
+	return strings.NewReplacer(
+		// The kubelet also reports each pod's total, with no container, and its sandbox, as POD.
+		"EACH}", selection(selector, inPod, matcher{"container", "!=", ""}, matcher{"container", "!=", "POD"}),
+		"POD}", selection(selector.without("container"), inPod),
+		"OWNER}", selection(selector.without("container", "pod")),
+		"WHO", place+",pod,exported_pod,container,exported_container",
+		"PLACE", place,
+		"WINDOW", fmt.Sprintf("%.0fs", h.window.length().Seconds()),
+		"RATE", fmt.Sprintf("%.0fs", max(h.window.step, 4*h.interval).Seconds()),
+		"SLOT", fmt.Sprintf("%.0fs", h.window.step.Seconds()),
+	)
+}

@@ -1,0 +1,167 @@
+package trial
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/headroom/headroom/cmd/internal/sizing/tune"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+const (
+	tailLines   = 8
+	longestLine = 300
+	// mostLives bounds the history of the live heap, which is thinned out.
+	mostLives = 1024
+)
+
+// The runtime's lines may follow output of the program's that has no newline, or be torn by another process's.
+var (
+	cycleStart = regexp.MustCompile(`gc \d+ @`)
+	cycleLine  = regexp.MustCompile(`gc (\d{1,9}) @[\d.]+s [^:]*: [\d.+]+ ms clock, ([\d.+/]+) ms cpu, ` +
+		`(\d{1,7})->(\d{1,7})->(\d{1,7}) MB, (\d+) MB goal, (?:(\d{1,7}) MB stacks, (\d{1,7}) MB globals, )?\d+ P(?: \(forced\))?$`)
+	initLine = regexp.MustCompile(`init (\S+) @[\d.]+ ms, [\d.]+ ms clock, \d+ bytes, \d+ allocs$`)
+)
+
+// An errorLog reads a program's standard error, and parts the runtime's traces from the program's own words.
+type errorLog struct {
+	echo  io.Writer
+	tail  []string
+	fatal string // the first line of a panic, which its stacks push out of the tail
+
+	governor bool
+	gc       tune.Collector
+	whole    int // cycles whose line was not torn
+	last     cycle
+	several  bool        // processes have written cycles
+	serving  atomic.Bool // set once a server is ready, since every heap grows until then
+	lives    []int64     // while serving
+	stride   int
+}
+
+// A cycle is a line of gctrace. Sizes are in MiB, rounded down.
+type cycle struct{ number, start, end, live, goal, roots int64 }
+
+func (l *errorLog) line(text []byte) {
+	if own := l.trace(text); len(own) > 0 || len(text) == 0 {
+		l.keep(own)
+	}
+}
+
+// trace takes in what the runtime wrote on a line, and returns the rest.
+func (l *errorLog) trace(text []byte) (own []byte) {
+	l.governor = l.governor || bytes.Contains(text, []byte("headroom: governing memory"))
+	if !bytes.Contains(text, []byte(" @")) {
+		return text
+	}
+	if m := initLine.FindSubmatch(text); m != nil {
+		l.gc.Traced = true
+		l.governor = l.governor || bytes.HasSuffix(m[1], []byte("/headroom/auto"))
+		return text[:len(text)-len(m[0])]
+	}
+	l.gc.Cycles += len(cycleStart.FindAllIndex(text, -1))
+	m := cycleLine.FindSubmatch(text)
+	if m == nil {
+		return text
+	}
+	l.add(cycle{count(m[1]), count(m[3]), count(m[4]), count(m[5]), count(m[6]), count(m[7]) + count(m[8])})
+	// With the marking on idle processors, since the process's CPU time has that too.
+	for part := range bytes.FieldsFuncSeq(m[2], func(r rune) bool { return r == '+' || r == '/' }) {
+		if ms, err := strconv.ParseFloat(string(part), 64); err == nil && ms < 1e7 {
+			l.gc.CPU += time.Duration(ms * float64(time.Millisecond))
+		}
+	}
+	return text[:len(text)-len(m[0])]
+}
+
+// count is bounded, since the goal is absurd under GOGC=off.
+func count(digits []byte) int64 {
+	n, _ := strconv.ParseInt(string(digits), 10, 64) // 0 for a figure that older versions lack, and the most for an overflow.
+	return min(n, bytesize.Max/bytesize.MiB)
+}
+
+func (l *errorLog) add(c cycle) {
+	gc := &l.gc
+	gc.Traced = true
+	// The extra MiB stands for what is rounded away, and for the cost of a cycle however small.
+	gc.Marked += (c.live + c.roots + 1) * bytesize.MiB
+	gc.MaxLive = max(gc.MaxLive, (c.live+c.roots)*bytesize.MiB)
+	gc.MaxHeap = max(gc.MaxHeap, (c.end+c.roots)*bytesize.MiB)
+
+	if l.several = l.several || c.number != l.last.number+1; l.choseFreely(c) {
+		gc.MaxFreeGoal = max(gc.MaxFreeGoal, c.goal*bytesize.MiB)
+	}
+	l.last = c
+
+	if l.whole++; l.serving.Load() {
+		l.noteLive(c.live)
+	}
+}
+
+// choseFreely reports whether a cycle's goal was well above the live heap that it was set from.
+func (l *errorLog) choseFreely(c cycle) bool {
+	before := l.last.live + l.last.roots + 1
+	if l.several { // The last line may be another process's.
+		before = max(before, c.live+c.roots+1)
+	}
+	// The goal of a cycle that one large allocation began is raised to where the heap then stood.
+	jumped := c.goal <= c.start+1 && c.start > 2*before+4
+	return c.number == l.last.number+1 && !jumped && c.goal > before+before/10+4
+}
+
+func (l *errorLog) noteLive(live int64) {
+	if l.whole%(1<<l.stride) == 0 {
+		l.lives = append(l.lives, live)
+	}
+	if len(l.lives) == mostLives {
+		for i := range mostLives / 2 {
+			l.lives[i] = l.lives[2*i]
+		}
+		l.lives, l.stride = l.lives[:mostLives/2], l.stride+1
+	}
+}
+
+// collector sums up the trace, taking the torn lines to be like the whole ones.
+func (l *errorLog) collector() tune.Collector {
+	gc := l.gc
+	if l.whole == 0 {
+		return gc
+	}
+	scale := float64(gc.Cycles) / float64(l.whole)
+	gc.Marked, gc.CPU = int64(float64(gc.Marked)*scale), time.Duration(float64(gc.CPU)*scale)
+	if n := len(l.lives); n >= 4 {
+		earlier, latest := slices.Max(l.lives[:n*3/4]), slices.Min(l.lives[n-1-n/10:])
+		gc.Growing = latest > earlier+earlier/10+2
+	}
+	return gc
+}
+
+func (l *errorLog) keep(text []byte) {
+	fmt.Fprintf(l.echo, "%s\n", text)
+	if len(bytes.TrimSpace(text)) == 0 {
+		return
+	}
+	line := string(text[:min(len(text), longestLine)])
+	if l.fatal == "" && (bytes.HasPrefix(text, []byte("panic: ")) || bytes.HasPrefix(text, []byte("fatal error: "))) {
+		l.fatal = line
+	}
+	l.tail = append(l.tail[max(len(l.tail)-tailLines+1, 0):], line)
+}
+
+// excerpt returns the lines that best explain a failure, safe for a terminal.
+func (l *errorLog) excerpt() (lines []string) {
+	if l.fatal != "" && !slices.Contains(l.tail, l.fatal) {
+		lines = []string{tty.Safe(l.fatal), "..."}
+	}
+	for _, line := range l.tail {
+		lines = append(lines, tty.Safe(line))
+	}
+	return lines
+}

@@ -1,0 +1,10 @@
+module github.com/headroom/headroom/httpcompress
+
+go 1.26.0
+
+require (
+	github.com/klauspost/compress v1.15.9
+	pgregory.net/rapid v1.1.0
+)
+
+replace github.com/headroom/headroom => ..

@@ -1,0 +1,58 @@
+package procfs
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
+)
+
+// A Stat is what we need of /proc/PID/stat.
+type Stat struct {
+	Name       string // as the process calls itself, so it may hold any byte
+	Parent     int
+	Started    int64         // in hundredths of a second since boot, which tells it from a later owner of its PID
+	ForkedOnly bool          // it has not called exec, so it may still be in its parent's memory
+	Dead       bool          // all of its threads have ended
+	CPU        time.Duration // that it has used
+
+	Faults      int64 // minor page faults
+	ChildFaults int64 // those of the descendants that were waited for
+}
+
+// ParseStat reads the text of /proc/PID/stat, and reports whether it is that.
+func ParseStat(text []byte) (Stat, bool) {
+	// The numbers of proc_pid_stat(5).
+	const state, parent, flags, faults, childFaults, user, system, threads, started = 3, 4, 9, 10, 11, 14, 15, 20, 22
+	const forkNoExec = 0x40 // PF_FORKNOEXEC
+
+	// A name may hold spaces and parentheses, but nothing after it does.
+	open, end := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
+	if open < 0 || end < open {
+		return Stat{}, false
+	}
+	var fields [started + 1][]byte
+	next := state
+	for word := range bytes.FieldsSeq(text[end+1:]) {
+		if fields[next], next = word, next+1; next == len(fields) {
+			break
+		}
+	}
+	valid := true
+	number := func(field int) int64 {
+		n, ok := kernelfile.ParseNumber(fields[field])
+		valid = valid && ok
+		return n
+	}
+	stat := Stat{
+		Name: string(text[open+1 : end]), Parent: int(min(number(parent), 1<<31-1)), Started: number(started),
+		ForkedOnly: number(flags)&forkNoExec != 0,
+		Dead:       number(threads) <= 1 && bytes.ContainsAny(fields[state], "ZX"),
+		CPU:        time.Duration(min(number(user), 1<<38)+min(number(system), 1<<38)) * 10 * time.Millisecond,
+		Faults:     number(faults), ChildFaults: number(childFaults),
+	}
+	if !valid {
+		return Stat{}, false
+	}
+	return stat, true
+}
