@@ -41,6 +41,7 @@ func newRootCommand() *cobra.Command {
 		newAdviseCommand(),
 		newDemoCommand(),
 		newDoctorCommand(),
+		newHeapCommand(),
 		newInstallCommand(),
 		newLimitsCommand(),
 		newLoadCommand(),
