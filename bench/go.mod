@@ -50,7 +50,6 @@ require (
 	github.com/nats-io/nuid v1.0.1 // indirect
 	github.com/odigos-io/go-rtml v0.0.1
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
-	github.com/headroom/headroom/cmd v0.0.0
 	github.com/headroom/headroom/httpcompress v0.0.0
 	golang.org/x/crypto v0.60.0 // indirect
 	golang.org/x/net v0.64.0 // indirect
@@ -66,5 +65,3 @@ require (
 replace github.com/headroom/headroom => ../
 
 replace github.com/headroom/headroom/httpcompress => ../httpcompress
-
-replace github.com/headroom/headroom/cmd => ../cmd

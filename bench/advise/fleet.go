@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom/headroom/cmd/internal/sizing/advise"
 	"github.com/headroom/headroom/internal/testenv/fleettest"
 )
 
@@ -24,9 +23,9 @@ var end = time.Date(2026, 3, 8, 0, 0, 0, 0, time.UTC)
 // newFleet returns Deployments of one to three pods, with the verdict that each was made to get.
 // Each but the youngest and the oldest is rolled out once, and every fourth has Go's metrics.
 // The namespace "tenth" has a tenth of them.
-func newFleet(workloads int, interval time.Duration) (*fleettest.Fleet, map[string]advise.Verdict) {
+func newFleet(workloads int, interval time.Duration) (*fleettest.Fleet, map[string]string) {
 	fleet := &fleettest.Fleet{End: end, Span: span, Interval: interval}
-	truth := map[string]advise.Verdict{}
+	truth := map[string]string{}
 	for i := range workloads {
 		name, namespace := fmt.Sprintf("service-%d", i), fmt.Sprintf("team-%d", i%37)
 		if i < workloads/10 {
@@ -36,23 +35,23 @@ func newFleet(workloads int, interval time.Duration) (*fleettest.Fleet, map[stri
 		pod := fleettest.Pod{Namespace: namespace, Container: "app", OwnerKind: "ReplicaSet", Request: limit, Limit: limit, WorkingSet: fleettest.Daily(0.2*limit, 0.3*limit)}
 		rollout := day/2 + time.Duration(i%47)*time.Hour + 7*time.Minute
 		generations, collections := []time.Duration{-30 * day, rollout, 0}, 0.2
-		truth[name] = advise.TooLarge
+		truth[name] = "too_large"
 		switch i % 20 {
 		case 0:
-			truth[name], pod.WorkingSet, collections = advise.Thrashing, fleettest.Daily(0.85*limit, 0.89*limit), 25
+			truth[name], pod.WorkingSet, collections = "thrashing", fleettest.Daily(0.85*limit, 0.89*limit), 25
 		case 1:
-			truth[name], pod.Reason = advise.Killed, "OOMKilled"
+			truth[name], pod.Reason = "killed", "OOMKilled"
 		case 2:
-			truth[name], pod.WorkingSet = advise.TooTight, fleettest.Daily(0.6*limit, 0.97*limit)
+			truth[name], pod.WorkingSet = "too_tight", fleettest.Daily(0.6*limit, 0.97*limit)
 		case 3:
 			wave := pod.WorkingSet
-			truth[name], pod.WorkingSet = advise.Growing, func(t time.Duration) float64 { return wave(t) + float64(t/time.Minute)*limit*40 }
+			truth[name], pod.WorkingSet = "growing", func(t time.Duration) float64 { return wave(t) + float64(t/time.Minute)*limit*40 }
 		case 4:
-			truth[name], generations = advise.Unsure, []time.Duration{6 * day, 0}
+			truth[name], generations = "unsure", []time.Duration{6 * day, 0}
 		case 5:
-			truth[name], generations = advise.Unsure, []time.Duration{-30 * day, 0}
+			truth[name], generations = "unsure", []time.Duration{-30 * day, 0}
 		case 6, 7, 8, 9, 10:
-			truth[name], pod.WorkingSet = advise.Fits, fleettest.Daily(0.5*limit, 0.72*limit)
+			truth[name], pod.WorkingSet = "fits", fleettest.Daily(0.5*limit, 0.72*limit)
 		}
 		pod.Extra = map[string]fleettest.Curve{"container_memory_rss": pod.WorkingSet, "container_oom_events_total": fleettest.Constant(0)}
 		if i%4 == 0 {

@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/command"
-	"github.com/headroom/headroom/internal/testenv"
 	"github.com/headroom/headroom/internal/testenv/fleettest"
 )
 
@@ -50,10 +49,6 @@ func benchmark(ctx context.Context, o options) error {
 	if err := backfillOnce(ctx, fleet, dir); err != nil {
 		return err
 	}
-	headroom, err := testenv.Build("github.com/headroom/headroom/cmd/headroom")
-	if err != nil {
-		return err
-	}
 	url, stop, err := fleettest.Serve(ctx, dir)
 	if err != nil {
 		return err
@@ -62,14 +57,14 @@ func benchmark(ctx context.Context, o options) error {
 
 	results := results{fleet: fleet, truth: truth}
 	for range o.runs {
-		whole, err := measure(ctx, headroom, url)
+		whole, err := measure(ctx, url)
 		if err != nil {
 			return err
 		}
 		fmt.Fprintf(os.Stderr, "%d workloads in %.1f s\n", len(whole.report.Workloads), whole.wall.Seconds())
 		results.whole = append(results.whole, whole)
 	}
-	if results.tenth, err = measure(ctx, headroom, url, "--selector", "namespace=tenth"); err != nil {
+	if results.tenth, err = measure(ctx, url, "--selector", "namespace=tenth"); err != nil {
 		return err
 	}
 	return results.write(os.Stdout)

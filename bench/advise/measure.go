@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,15 +11,14 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"os/exec"
 	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/cmd/internal/sizing/advise"
 	"github.com/headroom/headroom/internal/testenv/fleettest"
 )
 
@@ -28,10 +26,12 @@ type run struct {
 	wall    time.Duration
 	peakMiB float64 // the kernel's mark, which is never below this program's own
 	queries int64   // as counted on their way to Prometheus
-	report  advise.Report
+	report  struct {
+		Workloads []struct{ Name, Verdict string }
+	}
 }
 
-func measure(ctx context.Context, headroom, prometheus string, flags ...string) (run, error) {
+func measure(ctx context.Context, prometheus string, flags ...string) (run, error) {
 	address, err := url.Parse(prometheus)
 	if err != nil {
 		return run{}, err
@@ -44,20 +44,17 @@ func measure(ctx context.Context, headroom, prometheus string, flags ...string) 
 	}))
 	defer counter.Close()
 
-	command := exec.CommandContext(ctx, headroom, append([]string{"advise", "--prometheus", counter.URL, "--at", end.Format(time.RFC3339), "--json"}, flags...)...)
-	command.Stderr = os.Stderr
-	began := time.Now()
-	out, err := command.Output()
-	if err != nil {
-		return run{}, err
+	var r run
+	usage, err := cli.Run(ctx, &r.report, append([]string{"advise", "--prometheus", counter.URL, "--at", end.Format(time.RFC3339), "--json"}, flags...)...)
+	if err == nil {
+		r.wall, r.queries, r.peakMiB = usage.Wall, queries.Load(), float64(usage.State.SysUsage().(*syscall.Rusage).Maxrss)/1024
 	}
-	r := run{wall: time.Since(began), queries: queries.Load(), peakMiB: float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
-	return r, json.Unmarshal(out, &r.report)
+	return r, err
 }
 
 type results struct {
 	fleet *fleettest.Fleet
-	truth map[string]advise.Verdict
+	truth map[string]string
 	whole []run
 	tenth run
 }

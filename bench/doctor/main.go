@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
@@ -82,8 +83,7 @@ func run(ctx context.Context, opts options) error {
 
 // measure returns what it has so far with an error too.
 func measure(ctx context.Context, opts options, scratch string) (verdicts []target.Verdict, err error) {
-	headroom, err := program{pkg: "cmd/headroom"}.build(ctx, scratch, false)
-	if err != nil {
+	if _, err := cli.Build(); err != nil {
 		return nil, err
 	}
 	for _, f := range forms() {
@@ -99,7 +99,7 @@ func measure(ctx context.Context, opts options, scratch string) (verdicts []targ
 		if _, err := os.Stat(out); err == nil {
 			return verdicts, fmt.Errorf("%s exists, and two runs' evidence must not mix; give -keep a new folder", out)
 		}
-		more, err := f.judge(ctx, docker, headroom, scratch, out)
+		more, err := f.judge(ctx, docker, scratch, out)
 		if verdicts = append(verdicts, more...); err != nil {
 			return verdicts, fmt.Errorf("%s, %s: %w", f.name, f.form, err)
 		}
@@ -109,7 +109,7 @@ func measure(ctx context.Context, opts options, scratch string) (verdicts []targ
 	}
 	for _, in := range inputs(opts.scale) {
 		fmt.Fprintln(os.Stderr, in.name)
-		verdict, err := in.measure(ctx, headroom, scratch, opts.runs)
+		verdict, err := in.measure(ctx, scratch, opts.runs)
 		if err != nil {
 			return verdicts, fmt.Errorf("%s: %w", in.name, err)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/headroom/headroom/bench/internal/cli"
 )
 
 func TestWrongCalls(t *testing.T) {
@@ -21,9 +23,9 @@ func TestWrongCalls(t *testing.T) {
 }
 
 func TestAFindingMustMatchInKindAndFunction(t *testing.T) {
-	f := finding{Kind: "alloc_churn"}
+	f := cli.Finding{Kind: "alloc_churn"}
 	f.Location.Function = "app/work.get"
-	if !f.is("alloc_churn", "") || !f.is("alloc_churn", "work.get") || f.is("alloc_churn", "work.put") || f.is("healthy", "") {
+	if !f.Is("alloc_churn", "") || !f.Is("alloc_churn", "work.get") || f.Is("alloc_churn", "work.put") || f.Is("healthy", "") {
 		t.Errorf("%v is judged wrongly", f)
 	}
 }

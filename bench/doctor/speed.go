@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/bench/internal/target"
 )
 
@@ -64,7 +65,7 @@ func writePaste(w io.Writer) {
 }
 
 // measure gives the median time and the highest peak of some runs, with the file in the page cache.
-func (in input) measure(ctx context.Context, headroom, scratch string, runs int) (target.Verdict, error) {
+func (in input) measure(ctx context.Context, scratch string, runs int) (target.Verdict, error) {
 	f, err := os.Create(filepath.Join(scratch, "input"))
 	if err != nil {
 		return target.Verdict{}, err
@@ -79,19 +80,19 @@ func (in input) measure(ctx context.Context, headroom, scratch string, runs int)
 	}
 	var times []time.Duration
 	var peak int64
-	var c consultation
+	var c cli.Diagnosis
 	for range runs {
-		if c, err = consult(ctx, headroom, f.Name()); err != nil {
+		if c, err = cli.Doctor(ctx, f.Name()); err != nil {
 			return target.Verdict{}, err
 		}
-		times, peak = append(times, c.took), max(peak, peakResident(c.state))
+		times, peak = append(times, c.Usage.Wall), max(peak, peakResident(c.Usage.State))
 	}
 	slices.Sort(times)
 	took := times[runs/2]
 	return target.Verdict{
 		Target: in.target, Workload: fmt.Sprintf("%s, %.4g MB", in.name, float64(size)/1e6),
 		Figure: fmt.Sprintf("%d ms (%d to %d), %.0f MB/s, peak %d MiB; %s", took.Milliseconds(), times[0].Milliseconds(),
-			times[runs-1].Milliseconds(), float64(size)/1e6/took.Seconds(), peak/mib, c.first.Kind),
-		Status: target.MetIf(c.first.Kind == in.known && (in.met == nil || in.met(size, took, peak))),
+			times[runs-1].Milliseconds(), float64(size)/1e6/took.Seconds(), peak/mib, c.First().Kind),
+		Status: target.MetIf(c.First().Kind == in.known && (in.met == nil || in.met(size, took, peak))),
 	}, nil
 }

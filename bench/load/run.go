@@ -14,8 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
-	"github.com/headroom/headroom/cmd/internal/sizing/load"
+	"github.com/headroom/headroom/bench/internal/meter"
 )
 
 // A run is one command's load on a fresh server.
@@ -76,16 +75,24 @@ func (p plan) headroomLoad(ctx context.Context, url string, flags ...string) (ru
 	if err != nil {
 		return run{}, err
 	}
-	var r load.Result
+	var r struct {
+		Rate, Failed float64
+		BytesSent    int64 `json:"bytes_sent"`
+		Latency      map[string]time.Duration
+		Server       struct {
+			AllocPerRequest *int64 `json:"alloc_per_request_bytes"`
+			Problems        []string
+		}
+	}
 	if err := json.Unmarshal(out, &r); err != nil {
 		return run{}, err
 	}
-	if r.Memory.AllocPerRequest == nil {
-		return run{}, fmt.Errorf("the server was not measured: %v", r.Memory.Problems)
+	if r.Server.AllocPerRequest == nil {
+		return run{}, fmt.Errorf("the server was not measured: %v", r.Server.Problems)
 	}
 	return run{
-		rate: r.Rate, failed: float64(r.Failed), p50: r.Latency.P50, p90: r.Latency.P90, p99: r.Latency.P99,
-		resident: resident, allocated: float64(*r.Memory.AllocPerRequest), sent: r.BytesSent,
+		rate: r.Rate, failed: r.Failed, p50: r.Latency["p50_ns"], p90: r.Latency["p90_ns"], p99: r.Latency["p99_ns"],
+		resident: resident, allocated: float64(*r.Server.AllocPerRequest), sent: r.BytesSent,
 	}, nil
 }
 
@@ -123,9 +130,8 @@ func watch(command *exec.Cmd) (stdout []byte, resident []float64, _ error) {
 		case err := <-ended:
 			return out.Bytes(), resident, err
 		case <-time.After(100 * time.Millisecond):
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
-			for _, process := range evidence.ReadText("status", string(status)).Processes {
-				resident = append(resident, float64(process.Resident.Value)/(1<<20))
+			if now, _, err := meter.Resident(command.Process.Pid); err == nil {
+				resident = append(resident, float64(now)/(1<<20))
 			}
 		}
 	}

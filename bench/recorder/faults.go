@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,36 +10,37 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/testenv"
 )
 
 // A fault is one of the victim's, with its known cause.
 type fault struct {
 	name     string
-	kind     diagnose.Kind
+	kind     string
 	function string
 }
 
 var faults = []fault{
-	{"leak", diagnose.HeapGrowth, "main.rememberSessions"},
-	{"burst", diagnose.HeapGrowth, "main.loadEverything"},
-	{"huge", diagnose.LargeAllocation, "main.readWhole"},
-	{"pileup", diagnose.GoroutinePileup, "main.saveUpload"},
-	{"goroutines", diagnose.GoroutineLeak, "main.awaitReply"},
-	{"native", diagnose.OffHeap, ""},
-	{"child", diagnose.OtherProcess, ""},
+	{"leak", "heap_growth", "main.rememberSessions"},
+	{"burst", "heap_growth", "main.loadEverything"},
+	{"huge", "large_allocation", "main.readWhole"},
+	{"pileup", "goroutine_pileup", "main.saveUpload"},
+	{"goroutines", "goroutine_leak", "main.awaitReply"},
+	{"native", "off_heap", ""},
+	{"child", "other_process", ""},
 }
 
-func (f fault) isFoundIn(facts *evidence.Facts, where string) bool {
-	found := diagnose.Diagnose(facts).Findings
-	if len(found) > 0 && found[0].Kind == f.kind && (f.function == "" || found[0].Location != nil && found[0].Location.Function == f.function) {
-		return true
+// check adds to right if the doctor finds the fault in the input.
+func (f fault) check(ctx context.Context, input string, right *atomic.Int64) error {
+	d, err := cli.Doctor(ctx, input)
+	if d.First().Is(f.kind, f.function) {
+		right.Add(1)
+	} else {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(input), d.First())
 	}
-	fmt.Fprintf(os.Stderr, "%s, from the %s: %+.60v\n", f.name, where, found[:min(len(found), 1)])
-	return false
+	return err
 }
 
 func diagnoseFaults(ctx context.Context, o options, victim, dir string) ([]target.Verdict, error) {
@@ -61,14 +63,8 @@ func diagnoseFaults(ctx context.Context, o options, victim, dir string) ([]targe
 			if err != nil || !res.OOMKilled {
 				return fmt.Errorf("%s was not killed: %v, %v", f.name, err, res)
 			}
-			facts, err := evidence.Read(ctx, []string{folder}, evidence.Options{})
-			if err == nil && f.isFoundIn(facts, "recording") {
-				right.files.Add(1)
-			}
-			if f.isFoundIn(evidence.ReadText("log", res.Stderr), "log") {
-				right.log.Add(1)
-			}
-			return err
+			log := folder + ".log"
+			return errors.Join(os.WriteFile(log, []byte(res.Stderr), 0o600), f.check(ctx, folder, &right.files), f.check(ctx, log, &right.log))
 		})
 	}
 	if err := group.Wait(); err != nil || o.runs == 0 {

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -24,6 +24,9 @@ import (
 func killAtRandom(ctx context.Context, o options, victim, dir string) ([]target.Verdict, error) {
 	if o.kills == 0 {
 		return nil, nil
+	}
+	if _, err := cli.Build(); err != nil { // now, so that no compiler competes with a run
+		return nil, err
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	missing := make([]time.Duration, o.kills)
@@ -37,10 +40,10 @@ func killAtRandom(ctx context.Context, o options, victim, dir string) ([]target.
 			if err != nil {
 				return err
 			}
-			facts, err := evidence.Read(ctx, []string{run}, evidence.Options{})
+			d, err := cli.Doctor(ctx, run)
 			t, readErr := recording.ReadRun(run)
-			if err != nil || readErr != nil || slices.ContainsFunc(facts.Sources, func(s evidence.Source) bool { return s.Problem != "" }) {
-				fmt.Fprintln(os.Stderr, run, readErr, facts)
+			if err != nil || readErr != nil || slices.ContainsFunc(d.Sources, func(s cli.Source) bool { return s.Problem != "" }) {
+				fmt.Fprintln(os.Stderr, run, readErr, d.Sources)
 				return err
 			}
 			opened.Add(1)

@@ -14,11 +14,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
 )
 
 // patience is how long Chromium may take to start on a busy machine.
@@ -64,6 +64,9 @@ func benchmark(ctx context.Context, r run, loads int, page string, stdout io.Wri
 	if err := r.record(dir); err != nil {
 		return err
 	}
+	if _, err := cli.Build(); err != nil {
+		return err
+	}
 	began := time.Now()
 	if err := savePage(ctx, page, dir); err != nil {
 		return err
@@ -92,7 +95,7 @@ func benchmark(ctx context.Context, r run, loads int, page string, stdout io.Wri
 // timeLoads takes turns between the page and an empty one, which shows what the browser and the machine cost.
 func timeLoads(ctx context.Context, page, empty string, loads int) (full, bare timings, _ error) {
 	const whole = `["#timeline polygon", "#timeline .kill", "#flame .call"].every(s => document.querySelector(s))`
-	if err := (htmlpage.Page{Body: "empty"}).Save(empty); err != nil {
+	if err := os.WriteFile(empty, []byte(`<!doctype html><link rel="icon" href="data:,">empty`), 0o600); err != nil {
 		return full, bare, err
 	}
 	for range loads {

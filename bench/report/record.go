@@ -10,9 +10,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
-	"github.com/headroom/headroom/cmd/internal/doctor/report"
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -92,15 +90,7 @@ func (r run) heap(leak int64) func(io.Writer) error {
 	return p.Write
 }
 
-// savePage does what headroom doctor --html does.
 func savePage(ctx context.Context, path string, inputs ...string) error {
-	facts, err := evidence.Read(ctx, inputs, evidence.Options{})
-	if err != nil {
-		return err
-	}
-	page, err := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}.Page(facts)
-	if err != nil {
-		return err
-	}
-	return page.Save(path)
+	_, err := cli.Run(ctx, nil, append([]string{"doctor", "--html", path}, inputs...)...)
+	return err
 }

@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/cmd/internal/run/environ"
 	"github.com/headroom/headroom/internal/testenv"
 	"github.com/headroom/headroom/recorder"
 )
@@ -86,7 +85,7 @@ func startFaulty(t *testing.T) (*server, context.Context) {
 	s := &server{tally: newTally("share", t.Output()), recordings: t.TempDir(), abort: abort}
 	s.serve = func(_ testenv.Spec, output io.Writer) (container, error) {
 		cmd := exec.Command(os.Args[0])
-		cmd.Env = environ.With(environ.Without(os.Environ(), environ.Names(os.Environ(), "HEADROOM")...), faultyVariable, s.recordings)
+		cmd.Env = []string{faultyVariable + "=" + s.recordings}
 		cmd.Stderr = output
 		if _, err := cmd.StdinPipe(); err != nil {
 			return nil, err

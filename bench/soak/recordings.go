@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -65,18 +65,19 @@ func (s *server) openRecording(ctx context.Context) error {
 		s.fault(unreadable, "%v", err)
 		return nil
 	}
-	facts, err := evidence.Read(ctx, []string{s.last.run}, evidence.Options{})
+	d, err := cli.Doctor(ctx, s.last.run)
 	if err != nil {
 		return err
 	}
 	// A kill or a full disk may tear a line of the timeline, which costs that line. Any other file appears whole.
-	broken := func(s evidence.Source) bool {
+	broken := func(s cli.Source) bool {
 		return s.Problem != "" && (filepath.Base(s.Name) != recording.TimelineFile || len(t.Damage) == 0)
 	}
-	if i := slices.IndexFunc(facts.Sources, broken); i >= 0 {
-		s.fault(unreadable, "%s: %s", facts.Sources[i].Name, facts.Sources[i].Problem)
-	} else if len(facts.Timelines) != 1 {
-		s.fault(unreadable, "the doctor finds %d timelines in %s", len(facts.Timelines), s.last.run)
+	isTimeline := func(s cli.Source) bool { return filepath.Base(s.Name) == recording.TimelineFile && len(s.Formats) > 0 }
+	if i := slices.IndexFunc(d.Sources, broken); i >= 0 {
+		s.fault(unreadable, "%s: %s", d.Sources[i].Name, d.Sources[i].Problem)
+	} else if !slices.ContainsFunc(d.Sources, isTimeline) {
+		s.fault(unreadable, "the doctor finds no timeline in %s", s.last.run)
 	} else {
 		s.count(opened)
 	}

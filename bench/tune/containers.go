@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 	"github.com/headroom/headroom/internal/testenv"
 )
 
@@ -17,7 +16,7 @@ type deployment struct {
 
 // deploy runs the plain program with exactly the recommended size and variables. Every second run is followed by one
 // with no limit and no variable.
-func (s stage) deploy(ctx context.Context, program []string, goRoot string, rec *render.Recommendation) (d deployment, err error) {
+func (s stage) deploy(ctx context.Context, program []string, goRoot string, rec *recommendation) (d deployment, err error) {
 	free := testenv.Spec{
 		Command: append([]string{"/program"}, program[1:]...),
 		Mounts:  map[string]string{"/program": program[0], goRoot: goRoot},

@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/cmd/internal/sizing/tune"
-	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
@@ -19,16 +17,16 @@ import (
 const sweepStep = 1.05
 
 // exhaustive runs every size from the baseline's live heap to above its peak, with both of the search's values of GOGC.
-func (s stage) exhaustive(ctx context.Context, program []string, searched render.Document) (render.Document, error) {
+func (s stage) exhaustive(ctx context.Context, program []string, searched document) (document, error) {
 	var peak int64
 	var lives []float64
 	for _, r := range searched.Runs {
-		if r.Phase == tune.Baseline && r.LiveBytes != nil {
+		if r.Phase == "baseline" && r.LiveBytes != nil {
 			peak, lives = max(peak, *r.PeakBytes), append(lives, float64(*r.LiveBytes))
 		}
 	}
 	if len(lives) == 0 {
-		return render.Document{}, errors.New("the baseline never collected")
+		return document{}, errors.New("the baseline never collected")
 	}
 	var limits []string
 	for size := 1.1 * float64(peak); size > median(lives); size /= sweepStep {
@@ -41,14 +39,14 @@ func (s stage) exhaustive(ctx context.Context, program []string, searched render
 // smallestOf reads a sweep by its clock alone, with none of tune's judgement. A size passes if all of its runs
 // finished, with a median within the slowdown allowed. So must the next larger one, or one lucky median would decide.
 // It returns 0 if none does.
-func smallestOf(sweep render.Document) (smallest int64) {
+func smallestOf(sweep document) (smallest int64) {
 	var baseline []float64
 	times := map[string]map[int64][]float64{}
 	for _, r := range sweep.Runs {
-		if r.Phase == tune.Baseline {
+		if r.Phase == "baseline" {
 			baseline = append(baseline, r.Seconds)
 		}
-		if r.Phase != tune.Listed {
+		if r.Phase != "list" {
 			continue
 		}
 		gogc := r.Env["GOGC"]
@@ -56,7 +54,7 @@ func smallestOf(sweep render.Document) (smallest int64) {
 			times[gogc] = map[int64][]float64{}
 		}
 		// A setting is not run again once it has failed.
-		if times[gogc][*r.LimitBytes] = append(times[gogc][*r.LimitBytes], r.Seconds); r.Outcome != tune.Finished {
+		if times[gogc][*r.LimitBytes] = append(times[gogc][*r.LimitBytes], r.Seconds); r.Outcome != "ok" {
 			times[gogc][*r.LimitBytes] = nil
 		}
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/headroom/headroom/bench/internal/command"
 	"github.com/headroom/headroom/bench/internal/output"
-	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 	"github.com/headroom/headroom/internal/testenv"
 )
 
@@ -87,14 +86,14 @@ func run(ctx context.Context, opts options) (err error) {
 }
 
 // tune runs headroom tune on this machine.
-func (s stage) tune(ctx context.Context, flags, program []string) (render.Document, error) {
+func (s stage) tune(ctx context.Context, flags, program []string) (document, error) {
 	cmd := exec.CommandContext(ctx, s.headroom, tuneArgs(flags, program)...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, _ := cmd.Output() // It fails if it recommends nothing, which its JSON tells too.
 	if ctx.Err() != nil {
-		return render.Document{}, ctx.Err()
+		return document{}, ctx.Err()
 	}
 	return decode(string(stdout), stderr.String())
 }
@@ -104,7 +103,7 @@ func tuneArgs(flags, program []string) []string {
 }
 
 // decode accepts a list of limits of which none holds, since its runs are the result.
-func decode(stdout, stderr string) (doc render.Document, err error) {
+func decode(stdout, stderr string) (doc document, err error) {
 	if json.Unmarshal([]byte(stdout), &doc) != nil || doc.Problem != nil && doc.Problem.Kind != "nothing_fits" {
 		return doc, fmt.Errorf("headroom tune failed: %s", stderr)
 	}

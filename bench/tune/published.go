@@ -15,8 +15,6 @@ import (
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/cmd/internal/sizing/tune"
-	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/testenv"
 )
@@ -133,13 +131,13 @@ func (s stage) sweepRows(ctx context.Context, unlimited, limited peer.Peer, rows
 }
 
 // runsTold returns the runs that were told of that limit.
-func runsTold(doc render.Document, limit int64) (trials []trial.Trial) {
+func runsTold(doc document, limit int64) (trials []trial.Trial) {
 	seconds := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 	for _, r := range doc.Runs {
 		told, _ := bytesize.Parse(r.Env["GOMEMLIMIT"] + r.Env["HEADROOM_LIMIT"]) // 0 for the baseline.
 		switch {
-		case told != limit || r.Phase == tune.WarmUp:
-		case r.Outcome != tune.Finished || r.Collections == nil:
+		case told != limit || r.Phase == "warm_up":
+		case r.Outcome != "ok" || r.Collections == nil:
 			trials = append(trials, trial.Trial{Outcome: trial.Failed, Detail: fmt.Sprint(r.Outcome)})
 		default:
 			trials = append(trials, trial.Trial{Outcome: trial.Finished, Report: meter.Report{

@@ -11,14 +11,13 @@ import (
 	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/bench/internal/trial"
-	"github.com/headroom/headroom/cmd/internal/sizing/tune/render"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 // A measured workload has been searched, swept and deployed.
 type measured struct {
 	name            string
-	searched, swept render.Document
+	searched, swept document
 	deployed        deployment
 }
 

@@ -49,7 +49,7 @@ func main() {
 	work()
 	runtime.ReadMemStats(&after)
 
-	resident, peak, err := meter.Resident()
+	resident, peak, err := meter.Resident(os.Getpid())
 	check(err)
 	reader, err := cgroup.Open("")
 	check(err)

@@ -1,23 +1,19 @@
 package meter
 
 import (
+	"cmp"
 	"fmt"
-	"os"
-	"strings"
+
+	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel/procfs"
 )
 
-// Resident returns this process's resident memory in bytes, now and at its
+// Resident returns a process's resident memory in bytes, now and at its
 // peak. Unlike [Report.Peak] it includes the executable's pages. It needs Linux.
-func Resident() (now, peak int64, err error) {
-	status, err := os.ReadFile("/proc/self/status")
-	if err != nil {
-		return 0, 0, err
+func Resident(pid int) (now, peak int64, err error) {
+	fields := []kernelfile.Field{{Key: "VmRSS"}, {Key: "VmHWM"}}
+	if err := kernelfile.Scan(procfs.Proc.Read(pid, "status"), fields); err != nil || !fields[0].Found {
+		return 0, 0, cmp.Or(err, fmt.Errorf("process %d has ended", pid))
 	}
-	for name, into := range map[string]*int64{"VmRSS:": &now, "VmHWM:": &peak} {
-		_, rest, _ := strings.Cut(string(status), name)
-		if _, err := fmt.Sscan(rest, into); err != nil {
-			return 0, 0, fmt.Errorf("%s in /proc/self/status: %w", name, err)
-		}
-	}
-	return now << 10, peak << 10, nil
+	return fields[0].Value, fields[1].Value, nil
 }

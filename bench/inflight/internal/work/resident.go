@@ -1,6 +1,10 @@
 package work
 
-import "github.com/headroom/headroom/bench/internal/meter"
+import (
+	"os"
+
+	"github.com/headroom/headroom/bench/internal/meter"
+)
 
 // The figures for the whole process's resident memory.
 const (
@@ -9,7 +13,7 @@ const (
 )
 
 func (p *process) recordResident() error {
-	now, peak, err := meter.Resident()
+	now, peak, err := meter.Resident(os.Getpid())
 	if err == nil {
 		p.meter.RecordFigure(Resident, float64(now)/mib)
 		p.meter.RecordFigure(PeakResident, float64(peak)/mib)
