@@ -19,7 +19,7 @@
 //	HEADROOM             on (default), off, observe (change nothing) or force (override GOMEMLIMIT and GOGC too)
 //	HEADROOM_LIMIT       a size (512MiB), or a share of the limit found (80%)
 //	HEADROOM_RESERVE     the margin, as a size or a share
-//	HEADROOM_TARGET      the use above which no memory is spent to save CPU; 0 leaves GOGC alone
+//	HEADROOM_TARGET      the use up to which memory is spent to save CPU, beyond the reserve; 0 leaves GOGC alone
 //	HEADROOM_WHEN_STUCK  relax (default) or exit
 //	HEADROOM_LOG         off, warn, info (default) or debug
 //

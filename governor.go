@@ -85,7 +85,7 @@ func (g *governor) tick() {
 
 // step is a tick under the lock. If it fails, the last settings stay.
 func (g *governor) step() {
-	g.pace = pace{ticked: time.Now(), wait: retryWait, rest: retryWait, haste: retryWait}
+	g.pace = pace{ticked: time.Now(), wait: retryWait, afterGC: retryWait, urgent: retryWait}
 	mark, demand := gate.Process.Begin()
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -106,7 +106,7 @@ func (g *governor) step() {
 		g.collector.start(decision.Action)
 	}
 	state := describe(reading, decision)
-	state.Work = Work(gate.Process.Update(mark, gate.Measurement{Room: decision.Room, Go: reading.Sample.Go, Rest: decision.Haste}))
+	state.Work = Work(gate.Process.Update(mark, gate.Measurement{Room: decision.Room, Go: reading.Sample.Go, Rest: decision.UrgentWait}))
 	g.measured = time.Now()
 	g.publish(state)
 	g.reporter.tick(g.state, reading, decision, &g.memoryLimit, &g.gcPercent)
@@ -114,7 +114,7 @@ func (g *governor) step() {
 		g.log.Flush()
 		os.Exit(ExitStuck)
 	}
-	g.pace = pace{ticked: g.measured, wait: decision.Wait, rest: decision.Rest, haste: decision.Haste}
+	g.pace = pace{ticked: g.measured, wait: decision.Wait, afterGC: decision.WaitAfterGC, urgent: decision.UrgentWait}
 }
 
 func (g *governor) fail(mark gate.Mark, err error) {

@@ -4,8 +4,8 @@ import "time"
 
 // pace is when the last tick was, and how long the next waits: as a rule, after a collection, and for waiting work.
 type pace struct {
-	ticked            time.Time
-	wait, rest, haste time.Duration
+	ticked                time.Time
+	wait, afterGC, urgent time.Duration
 }
 
 // A cause is a reason to tick early.
@@ -18,7 +18,7 @@ const (
 )
 
 func (p pace) next(why cause) time.Time {
-	return p.ticked.Add([...]time.Duration{noCause: p.wait, collectionEnded: p.rest, workWaits: p.haste}[why])
+	return p.ticked.Add([...]time.Duration{noCause: p.wait, collectionEnded: p.afterGC, workWaits: p.urgent}[why])
 }
 
 func (g *governor) loop() {

@@ -18,7 +18,8 @@ type Options struct {
 	// Reserve is the margin left unused. The default is 5% of the limit, and less when the live heap needs the room.
 	Reserve int64
 
-	// Target is the use above which no memory is spent to save CPU. The default is half of the limit.
+	// Target is the use up to which memory is spent to save CPU. Without one, no more than the reserve is spent.
+	// With one, a sudden child process or burst of cgo may meet a heap that has no time to shrink.
 	Target int64
 
 	// KeepGCPercent leaves GOGC alone.

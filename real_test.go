@@ -111,7 +111,7 @@ func TestRealWhatCanBeReclaimedIsNoPressure(t *testing.T) {
 }
 
 func TestRealSpareMemoryIsSpentAndGivenBack(t *testing.T) {
-	r, _ := mustFinish(t, testenv.NeedDocker(t), guest(t, "live=10 raised=0 churn=2000 under=20", "GOMAXPROCS=2"))
+	r, _ := mustFinish(t, testenv.NeedDocker(t), guest(t, "live=10 raised=0 churn=2000 under=20", "GOMAXPROCS=2", "HEADROOM_TARGET=50%"))
 	if r.Worst != headroom.Normal {
 		t.Errorf("%+v", r)
 	}

@@ -105,6 +105,7 @@ func (s *Sampler) Read() (r Reading, err error) {
 	if r.Own.Anonymous == 0 { // no /proc: Go's own figure is the best there is
 		r.Own.Anonymous = sample.Go.Mapped
 	}
+	sample.CPU, sample.Descriptors = processCPU(), policy.Descriptors{Slots: r.Own.DescriptorSlots, Limit: descriptorLimit()}
 	sample.Own, sample.Swapped = r.Own.Anonymous+r.Own.Shared, r.Own.Swap
 	sample.GoResident = r.Own.Anonymous - s.native.update(s, r.Own.Anonymous, sample.Go.Mapped, sample.Now)
 	if !r.Memory.UseKnown {

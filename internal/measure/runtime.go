@@ -20,6 +20,8 @@ const (
 	metricAllocated
 	metricCycles
 	metricForcedCycles
+	metricFinalizers
+	metricCleanups
 	metricCollectorCPU
 	metricProgramCPU
 	metricMemoryLimit
@@ -43,6 +45,8 @@ var metricNames = [metricCount]string{
 	metricAllocated:    "/gc/heap/allocs:bytes",
 	metricCycles:       "/gc/cycles/total:gc-cycles",
 	metricForcedCycles: "/gc/cycles/forced:gc-cycles",
+	metricFinalizers:   "/gc/finalizers/queued:finalizers",
+	metricCleanups:     "/gc/cleanups/queued:cleanups",
 	metricCollectorCPU: "/cpu/classes/gc/total:cpu-seconds",
 	metricProgramCPU:   "/cpu/classes/user:cpu-seconds",
 	metricMemoryLimit:  "/gc/gomemlimit:bytes",
@@ -78,6 +82,7 @@ func (r *runtimeReader) read() policy.Runtime {
 		Allocated:    r.count(metricAllocated),
 		Cycles:       r.count(metricCycles),
 		ForcedCycles: r.count(metricForcedCycles),
+		Finalizers:   r.count(metricFinalizers) + r.count(metricCleanups),
 		CollectorCPU: r.duration(metricCollectorCPU),
 		ProgramCPU:   r.duration(metricProgramCPU),
 		Processors:   r.count(metricProcessors),

@@ -15,7 +15,7 @@ const (
 	idlePause       = 2000
 )
 
-type actionMemory struct {
+type actionState struct {
 	sinceAction time.Duration
 	acted       bool
 	recheck     time.Duration

@@ -14,7 +14,7 @@ const (
 	quietRate  = bytesize.MiB // a second; a program that allocates less is at rest
 	quietAfter = time.Second
 
-	cpuMemory = 250 * time.Millisecond
+	cpuWindow = 250 * time.Millisecond
 
 	// backgroundShare is the CPU time that the collector gets for each of the program's, until it has to assist.
 	backgroundShare = 1.0 / 3
@@ -50,7 +50,7 @@ func (a *activity) update(previous, now Sample, elapsed time.Duration) {
 	if cycles := increase(previous.Go.Cycles, now.Go.Cycles); cycles > 0 && a.sinceCycle > 0 {
 		collector := since(previous.Go.CollectorCPU, now.Go.CollectorCPU)
 		a.noteCycles(cycles, collector, since(previous.Go.ProgramCPU, now.Go.ProgramCPU))
-	} else if a.sinceCycle > max(4*a.cycleGap, cpuMemory) {
+	} else if a.sinceCycle > max(4*a.cycleGap, cpuWindow) {
 		a.collectorShare = 0 // the runtime's figures stand still between collections
 	}
 }
@@ -64,7 +64,7 @@ func (a *activity) noteCycles(cycles int64, collector, program time.Duration) {
 
 	// Against at least one core, so that the rare collection of an idle program is a small share.
 	share := collector.Seconds() / max(collector+program, a.sinceCycle).Seconds()
-	w := weight(a.sinceCycle, cpuMemory)
+	w := weight(a.sinceCycle, cpuWindow)
 	a.collectorShare += (share - a.collectorShare) * w
 	a.busyCores += (program.Seconds()/a.sinceCycle.Seconds() - a.busyCores) * w
 	a.cycleGap, a.sinceCycle = a.sinceCycle/time.Duration(cycles), 0
@@ -77,6 +77,11 @@ func (a *activity) quiet() bool { return a.resting.lasted(quietAfter) }
 func (a *activity) runwayFor(cpuShare float64) int64 {
 	runway := a.cycleCost.Seconds() * a.allocationRate / (cpuShare * max(a.busyCores, 1))
 	return int64(min(runway, bytesize.Max))
+}
+
+// cpuShareAt is the inverse of runwayFor.
+func (a *activity) cpuShareAt(runway int64) float64 {
+	return float64(a.runwayFor(1)) / float64(max(runway, 1))
 }
 
 // allocatedWhileMarking estimates how much the program allocates during one collection.

@@ -14,7 +14,7 @@ const (
 	// Memory outside Go that has risen is taken to rise this many times as much again, since the heap needs
 	// a collection's time to get out of its way.
 	riseFactor = 3
-	riseMemory = 200 * time.Millisecond
+	riseWindow = 200 * time.Millisecond
 
 	// Its peak is kept free for a while, since a child process or a burst of cgo is likely to come again.
 	peakHold = 10 * time.Second
@@ -53,15 +53,15 @@ const (
 // bounds are the limit that was found and the user's. Both hold.
 type bounds [boundCount]bound
 
-// boundMemory is what is remembered of one bound.
-type boundMemory struct {
+// boundState is what is remembered of one bound.
+type boundState struct {
 	kind          LimitKind
 	seen          bool
 	average, peak int64 // of outside
 	sincePeak     time.Duration
 	above, within streak
 	unenforced    bool
-	pressure      pressureMemory
+	pressure      pressureState
 }
 
 func (t *tick) measureBounds(h heap) bounds {
@@ -73,7 +73,7 @@ func (t *tick) measureBounds(h heap) bounds {
 	for i := range all {
 		b, memory := &all[i], &t.bounds[i]
 		if b.limit == 0 {
-			*b, *memory = bound{}, boundMemory{}
+			*b, *memory = bound{}, boundState{}
 			continue
 		}
 		b.reserve = t.reserveUnder(*b)
@@ -111,13 +111,13 @@ func (t *tick) reserveUnder(b bound) int64 {
 }
 
 // expect fills in how much memory outside Go may soon grow.
-func (m *boundMemory) expect(b *bound, elapsed time.Duration) {
+func (m *boundState) expect(b *bound, elapsed time.Duration) {
 	if !m.seen || m.kind != b.kind {
-		*m = boundMemory{seen: true, kind: b.kind, average: b.outside}
+		*m = boundState{seen: true, kind: b.kind, average: b.outside}
 	}
 	m.average, m.peak = min(m.average, b.limit), min(m.peak, b.limit) // one absurd figure must not last for hours
 	rise := b.outside - m.average
-	m.average += share(rise, weight(elapsed, riseMemory))
+	m.average += share(rise, weight(elapsed, riseWindow))
 
 	m.sincePeak = min(m.sincePeak+elapsed, time.Hour)
 	if b.outside >= m.peak-b.noise() {
@@ -134,7 +134,7 @@ func (m *boundMemory) expect(b *bound, elapsed time.Duration) {
 
 // checkEnforced notices a limit that was passed with no harm, and takes it up again once it can be met.
 // What is swapped out counts: the program has then outgrown RAM, and more collection only makes that slower.
-func (m *boundMemory) checkEnforced(b *bound, swapped int64, elapsed time.Duration) {
+func (m *boundState) checkEnforced(b *bound, swapped int64, elapsed time.Duration) {
 	need := b.need + swapped
 	m.above.update(b.kind == Kills && b.use+swapped > b.limit && need > b.threshold(Critical), elapsed)
 	m.within.update(need < b.threshold(High), elapsed)

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	refaultMemory = 250 * time.Millisecond
+	refaultWindow = 250 * time.Millisecond
 	refaultShare  = 0.02 // of the limit a second; less is the ordinary turnover of a cache
 	refaultGain   = 4    // each byte read back stands for more that are missing and have not been asked for yet
 	fullShare     = 0.90 // under this much use and cache, it is not our limit that drops files
@@ -17,19 +17,19 @@ const (
 	cacheFall = time.Minute
 )
 
-// cacheMemory estimates how much of the page cache is in use. Clean cache is free for the taking, unless it is read
+// cacheState estimates how much of the page cache is in use. Clean cache is free for the taking, unless it is read
 // back as fast as it is dropped: that kills nothing, but stalls the program.
-type cacheMemory struct {
+type cacheState struct {
 	refaultRate float64
 	thrashing   bool
 	calm        streak
 	hot         int64
 }
 
-func (m *cacheMemory) update(previous, now Sample, b bound, elapsed time.Duration) (hot int64) {
+func (m *cacheState) update(previous, now Sample, b bound, elapsed time.Duration) (hot int64) {
 	refaulted := increase(previous.Refaulted, now.Refaulted)
 	if elapsed > 0 {
-		m.refaultRate += (float64(refaulted)/elapsed.Seconds() - m.refaultRate) * weight(elapsed, refaultMemory)
+		m.refaultRate += (float64(refaulted)/elapsed.Seconds() - m.refaultRate) * weight(elapsed, refaultWindow)
 	}
 	isFull := b.limit > 0 && now.Use+now.Cache >= share(b.limit, fullShare)
 	m.thrashing = isFull && m.refaultRate > max(refaultShare*float64(b.limit), bytesize.MiB)

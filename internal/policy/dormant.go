@@ -6,17 +6,17 @@ import "time"
 // faster than a collection gives their room back, so a buffer that is soon filled must not be taken for a ballast.
 const dormantAfter = 15 * time.Second
 
-// dormantMemory keeps the least of the untouched memory in this window of time and in the one before.
-type dormantMemory struct {
+// dormantState keeps the least of the untouched memory in this window of time and in the one before.
+type dormantState struct {
 	present, earlier int64
 	age              time.Duration // of the present window
 }
 
 // update returns how much has been untouched for dormantAfter at least. It is all of that after twice as long.
-func (m *dormantMemory) update(untouched int64, elapsed time.Duration) int64 {
+func (m *dormantState) update(untouched int64, elapsed time.Duration) int64 {
 	m.present, m.age = min(m.present, untouched), m.age+elapsed
 	if m.age >= dormantAfter {
-		*m = dormantMemory{present: untouched, earlier: m.present}
+		*m = dormantState{present: untouched, earlier: m.present}
 	}
 	return min(m.present, m.earlier)
 }

@@ -3,18 +3,18 @@ package policy
 // A span is the least and the most of a figure over some time.
 type span struct{ least, most int64 }
 
-// gapsMemory tells fragmentation from the gaps that every sweep opens and allocation fills again. Counting those
+// gapsState tells fragmentation from the gaps that every sweep opens and allocation fills again. Counting those
 // would make a cache that replaces its entries at random look as if it had no garbage at all.
-type gapsMemory struct {
+type gapsState struct {
 	present, earlier span
 	cycles, samples  int64 // in the present window
 }
 
 // update returns the span of the gaps over the last few collections.
-func (m *gapsMemory) update(gaps, cycles int64) span {
+func (m *gapsState) update(gaps, cycles int64) span {
 	m.cycles, m.samples = min(m.cycles+cycles, 2), min(m.samples+1, 8)
 	if m.cycles == 2 && m.samples == 8 {
-		*m = gapsMemory{present: span{gaps, gaps}, earlier: m.present}
+		*m = gapsState{present: span{gaps, gaps}, earlier: m.present}
 	}
 	m.present = span{min(m.present.least, gaps), max(m.present.most, gaps)}
 	return span{min(m.present.least, m.earlier.least), max(m.present.most, m.earlier.most)}

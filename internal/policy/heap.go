@@ -23,10 +23,10 @@ type heap struct {
 	basePercent int   // GOGC without us; DefaultGCPercent if it is off
 }
 
-// heapMemory is what measureHeap remembers.
-type heapMemory struct {
-	gaps      gapsMemory
-	dormant   dormantMemory
+// heapState is what measureHeap remembers.
+type heapState struct {
+	gaps      gapsState
+	dormant   dormantState
 	allocated int64
 	growing   bool
 }

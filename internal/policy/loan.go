@@ -5,8 +5,8 @@ import "time"
 // workingGrace is the least time that a program at work gets to meet a lower setting by itself.
 const workingGrace = 20 * time.Millisecond
 
-// loanMemory follows the spare memory that the heap holds, to tell when it should go back to the system.
-type loanMemory struct {
+// loanState follows the spare memory that the heap holds, to tell when it should go back to the system.
+type loanState struct {
 	lent        int64 // the most extra heap since memory was last returned
 	lately      bool  // some was lent since the program was last quiet
 	tidied      bool  // memory has been returned in this quiet spell
@@ -14,7 +14,7 @@ type loanMemory struct {
 	lendingLess streak
 }
 
-func (m *loanMemory) note(extra int64, quiet bool) {
+func (m *loanState) note(extra int64, quiet bool) {
 	m.lent, m.lately, m.tidied = max(m.lent, extra), m.lately || extra > 0, m.tidied && quiet
 }
 
@@ -27,7 +27,7 @@ func (t *tick) extraHeap(h heap, d Decision) int64 {
 }
 
 // leastWorth returns the least memory that is worth a collection.
-func (m *loanMemory) leastWorth(tightest bound) int64 {
+func (m *loanState) leastWorth(tightest bound) int64 {
 	if m.lately {
 		return min(2*tightest.noise(), heapMinimum) // what we took goes back under a limit of any size
 	}

@@ -36,12 +36,12 @@ const (
 
 // A Decision is what to do and to publish until the next sample.
 type Decision struct {
-	Settings Settings
-	Action   Action
-	Wait     time.Duration // until the next sample
-	Rest     time.Duration // the least of that wait, should a collection end before it is over
-	Haste    time.Duration // the very least, should work be waiting
-	Room     Room
+	Settings    Settings
+	Action      Action
+	Wait        time.Duration // until the next sample
+	WaitAfterGC time.Duration // the least of that wait, should a collection end before it is over
+	UrgentWait  time.Duration // the very least, should work be waiting
+	Room        Room
 
 	// Of the limit found and the user's, the one under more pressure, or with less room. Limit is 0 if there is neither.
 	Limit    int64
@@ -68,15 +68,17 @@ type State struct {
 	unbraked  int64 // what its memory limit would be without the brake
 	idlePages int64 // untouched, and not expected to be
 
-	costs    [8]time.Duration // of the last samples
-	activity activity
-	flow     flow
-	heap     heapMemory
-	bounds   [boundCount]boundMemory
-	cache    cacheMemory
-	loan     loanMemory
-	actions  actionMemory
-	relief   reliefMemory
+	costs      [8]time.Duration // of the last samples
+	activity   activity
+	flow       flow
+	heap       heapState
+	bounds     [boundCount]boundState
+	cache      cacheState
+	loan       loanState
+	actions    actionState
+	relief     reliefState
+	payoff     payoffState
+	finalizers finalizerState
 }
 
 // Step returns the state after a sample, and what to do about it.
@@ -84,7 +86,7 @@ func Step(state State, config Config, sample Sample) (State, Decision) {
 	sample = sample.sane()
 	if !state.started {
 		state.started, state.previous = true, sample
-		state.decision = Decision{Settings: Settings{NoMemoryLimit, DefaultGCPercent}, Wait: minWait, Rest: minWait, Haste: minWait}
+		state.decision = Decision{Settings: Settings{NoMemoryLimit, DefaultGCPercent}, Wait: minWait, WaitAfterGC: minWait, UrgentWait: minWait}
 	}
 	if sample.Go.Mapped == 0 { // no Go program looks like this
 		state.decision.Action = Nothing
@@ -128,7 +130,7 @@ func (t *tick) decide() Decision {
 	d.Action = max(t.chooseAction(bounds, h, d), t.relieve())
 	d.Room = t.measureRoom(bounds, h)
 	d.Wait = t.chooseWait(bounds, h, d)
-	d.Haste = t.leastWait() / 2
-	d.Rest = clamp(timeToFill(tightest.room(), suddenRate), t.leastWait(), d.Wait)
+	d.UrgentWait = t.leastWait() / 2
+	d.WaitAfterGC = clamp(timeToFill(tightest.room(), suddenRate), t.leastWait(), d.Wait)
 	return d
 }

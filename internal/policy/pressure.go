@@ -35,8 +35,8 @@ const (
 	unstuckAfter = 2 * time.Second
 )
 
-// pressureMemory is kept for each bound, so that giving way on one does not give up the other.
-type pressureMemory struct {
+// pressureState is kept for each bound, so that giving way on one does not give up the other.
+type pressureState struct {
 	level         Pressure
 	higher, lower streak
 	critical      time.Duration
@@ -124,7 +124,7 @@ func (t *tick) collectorStrain(h heap) Pressure {
 }
 
 // follow moves the level once a change has lasted.
-func (m *pressureMemory) follow(shown Pressure, elapsed time.Duration) {
+func (m *pressureState) follow(shown Pressure, elapsed time.Duration) {
 	m.higher.update(shown > m.level, elapsed)
 	m.lower.update(shown < m.level, elapsed)
 	if m.higher.lasted(riseAfter) || m.lower.lasted(easeAfter) {
@@ -133,7 +133,7 @@ func (m *pressureMemory) follow(shown Pressure, elapsed time.Duration) {
 }
 
 // count adds up the time in trouble. Other time counts back, so brief relief does not start the count again.
-func (m *pressureMemory) count(trouble bool, elapsed time.Duration) {
+func (m *pressureState) count(trouble bool, elapsed time.Duration) {
 	// A long gap means that the process was stopped or the machine asleep, which is no time spent trying.
 	elapsed = min(elapsed, 2*maxWait)
 	if trouble {

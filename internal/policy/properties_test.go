@@ -27,8 +27,9 @@ func drawAbsurdSample(t *rapid.T) Sample {
 	return Sample{
 		Now: time.Duration(size()), Cost: time.Duration(size()), Limit: size(), Kind: LimitKind(rapid.IntRange(0, 2).Draw(t, "kind")),
 		Use: size(), KernelUse: size(), Cache: size(), Refaulted: size(), Own: size(), GoResident: size(), Swapped: size(),
+		CPU: time.Duration(size()), Descriptors: Descriptors{size(), size()},
 		Go: Runtime{Mapped: size(), Objects: size(), Unused: size(), Free: size(), Live: size(), Roots: size(), Allocated: size(),
-			Cycles: size(), ForcedCycles: size(), CollectorCPU: time.Duration(size()), ProgramCPU: time.Duration(size()),
+			Finalizers: size(), Cycles: size(), ForcedCycles: size(), CollectorCPU: time.Duration(size()), ProgramCPU: time.Duration(size()),
 			Settings: Settings{size(), int(int32(size()))}},
 		Demand: Demand{Short: size() > 0, Starved: size() > 0, Wanted: size(), Granted: size(), Ended: size()},
 	}
@@ -49,7 +50,7 @@ func TestAbsurdSamplesGiveDecisionsInBounds(t *testing.T) {
 			state, d = Step(state, config, sample)
 			s := d.Settings
 			if s.MemoryLimit < mib || s.GCPercent < DefaultGCPercent || s.GCPercent > 10_000 ||
-				d.Haste <= 0 || d.Haste > d.Rest || d.Room.Capacity < 0 || d.Rest < minWait || d.Rest > d.Wait || d.Wait > maxWait || d.Pressure < Normal || d.Pressure > Critical ||
+				d.UrgentWait <= 0 || d.UrgentWait > d.WaitAfterGC || d.Room.Capacity < 0 || d.WaitAfterGC < minWait || d.WaitAfterGC > d.Wait || d.Wait > maxWait || d.Pressure < Normal || d.Pressure > Critical ||
 				!(d.CollectorShare >= 0 && d.CollectorShare <= 1) || d.Room.Need < 0 || d.Reserve < 0 || d.Reserve > d.Limit/2 {
 				t.Fatalf("%+v", d)
 			}
@@ -81,7 +82,7 @@ func TestRecoversFromAbsurdSamples(t *testing.T) {
 }
 
 func TestAMissingSampleKeepsTheSettings(t *testing.T) {
-	p := container(512, smallBusyHeap()).run(2 * time.Second).programs[0]
+	p := container(512, withTarget(smallBusyHeap())).run(2 * time.Second).programs[0]
 	if _, d := Step(p.state, Config{}, Sample{}); d.Settings != p.decision.Settings || d.Settings.GCPercent == DefaultGCPercent {
 		t.Errorf("got %+v, want %+v", d.Settings, p.decision.Settings)
 	}

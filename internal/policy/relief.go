@@ -10,7 +10,7 @@ const (
 	firstRelief = 20 * time.Millisecond
 )
 
-type reliefMemory struct {
+type reliefState struct {
 	since, pause time.Duration
 	ended        int64 // Demand.Ended at the last collection
 	action       Action
@@ -40,6 +40,6 @@ func (t *tick) relieve() Action {
 	if m.action != Nothing && m.since < pause {
 		return Nothing
 	}
-	*m = reliefMemory{pause: next, ended: demand.Ended, action: action}
+	*m = reliefState{pause: next, ended: demand.Ended, action: action}
 	return action
 }

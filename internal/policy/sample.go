@@ -20,10 +20,12 @@ type Sample struct {
 	Refaulted int64 // a running count of cache that was dropped and read back
 
 	// This process.
-	Own        int64 // its unreclaimable resident memory
-	GoResident int64 // the part of Own that belongs to the Go runtime
-	Swapped    int64
-	Go         Runtime
+	Own         int64 // its unreclaimable resident memory
+	GoResident  int64 // the part of Own that belongs to the Go runtime
+	Swapped     int64
+	CPU         time.Duration // a running count, by the kernel; 0 if unknown
+	Descriptors Descriptors
+	Go          Runtime
 
 	Demand     Demand
 	Collecting bool // the last Action is still under way
@@ -53,6 +55,7 @@ type Runtime struct {
 
 	// Running counts. The CPU times move only when a collection ends.
 	Allocated, Cycles, ForcedCycles int64
+	Finalizers                      int64 // and cleanups, that have come due
 	CollectorCPU, ProgramCPU        time.Duration
 
 	Processors int64    // GOMAXPROCS

@@ -128,53 +128,6 @@ func TestABallastLendsItsRoomOnceItIsDormant(t *testing.T) {
 	}
 }
 
-func TestSpendsMemoryOnlyWhileThatBuysCPU(t *testing.T) {
-	busy := smallBusyHeap()
-	busy.allocation = ramp(500, 0, 10, 10.001)
-	plain := container(512, busy).ungoverned().run(10 * time.Second)
-	w := container(512, busy).run(10 * time.Second)
-	p := w.mustSurvive(t)
-	if got, without := p.runtime.Cycles, plain.programs[0].runtime.Cycles; got > without/4 {
-		t.Errorf("%d collections, against %d by default", got, without)
-	}
-	if extra := w.peak - plain.peak; extra > 128*mib {
-		t.Errorf("the extra heap is %s, over a quarter of the limit", bytesize.Format(extra))
-	}
-	if w.run(3 * time.Second); w.use() > 30*mib || p.decision.Settings.GCPercent != DefaultGCPercent {
-		t.Errorf("at rest it keeps %s, with %+v", bytesize.Format(w.use()), p.decision.Settings)
-	}
-	actions, ticks := p.actions, len(p.history)
-	if w.run(time.Minute); p.actions != actions || len(p.history) > ticks+65 {
-		t.Errorf("in an idle minute it collected %d times and ticked %d times", p.actions-actions, len(p.history)-ticks)
-	}
-
-	if huge := container(64<<10, busy).run(14 * time.Second); huge.peak > plain.peak+256*mib || huge.use() > 30*mib {
-		t.Errorf("in 64 GiB it takes %s, and keeps %s", bytesize.Format(huge.peak), bytesize.Format(huge.use()))
-	}
-}
-
-func TestLeavesGOGCAlone(t *testing.T) {
-	with := func(change func(*world, *program)) *world {
-		w := container(512, smallBusyHeap())
-		change(w, w.programs[0])
-		return w
-	}
-	for name, w := range map[string]*world{
-		"collection is cheap":    with(func(_ *world, p *program) { p.markCost = pointerFree }),
-		"little is allocated":    with(func(_ *world, p *program) { p.allocation = flat(10) }),
-		"the memory is shared":   with(func(w *world, _ *program) { w.kind = Shared }),
-		"the target is 0":        with(func(_ *world, p *program) { p.config.Target = bytesize.Size(0) }),
-		"use is over the target": with(func(_ *world, p *program) { p.config.Target = bytesize.Size(45 * mib) }),
-		"there is one processor": with(func(_ *world, p *program) { p.runtime.Processors = 1 }),
-		"half is taken":          with(func(w *world, _ *program) { w.others = flat(230) }),
-	} {
-		p := w.run(5 * time.Second).mustSurvive(t)
-		if at := p.first(func(m moment) bool { return m.Settings.GCPercent != DefaultGCPercent }); at >= 0 {
-			t.Errorf("%s: GOGC was changed after %v", name, at)
-		}
-	}
-}
-
 func TestALeakMeetsHighThenCriticalThenTheKernel(t *testing.T) {
 	w := container(512, program{live: ramp(0, 600, 0, 60), allocation: flat(100), markCost: pointerFree}).run(time.Minute)
 	p := w.programs[0]

@@ -38,15 +38,20 @@ type program struct {
 	native           curve
 	untouched        curve         // the part of live that was never written to
 	markCost         time.Duration // CPU time for each live MiB
+	missCost         time.Duration // CPU time for each MiB allocated while GOGC is raised
+	finalizers       curve         // for each MiB allocated
+	descriptors      Descriptors
 	config           Config
 	ungoverned       bool
 	users            Settings // what the user set; zero for neither
 
-	runtime   Runtime
-	marking   time.Duration // left of the collection under way
-	born      int64         // allocated during it, and so kept by it
-	releasing bool
-	collected bool
+	runtime     Runtime
+	marking     time.Duration // left of the collection under way
+	born        int64         // allocated during it, and so kept by it
+	releasing   bool
+	collected   bool
+	misses      time.Duration
+	unreachable float64 // objects with a finalizer, since the last collection
 
 	state    State
 	decision Decision
@@ -90,7 +95,7 @@ func (w *world) run(length time.Duration) *world {
 	for end := w.now + length; w.now < end && w.killedAt == 0; w.now += simStep {
 		for _, p := range w.programs {
 			waited := w.now - p.ticked
-			if !p.ungoverned && (waited >= p.decision.Wait || p.collected && waited >= p.decision.Rest) {
+			if !p.ungoverned && (waited >= p.decision.Wait || p.collected && waited >= p.decision.WaitAfterGC) {
 				p.tick(w)
 			}
 			p.advance(w.now)
@@ -135,6 +140,7 @@ func (p *program) tick(w *world) {
 		Now: w.now, Limit: limit, Kind: w.kind, Use: use, Refaulted: w.refaulted,
 		Cache: clamp(limit-use, 0, w.hotFiles.bytes(w.now)),
 		Own:   p.resident(w.now) + p.native.bytes(w.now), GoResident: p.resident(w.now), Go: p.runtime,
+		CPU: p.cpu(w.now), Descriptors: p.descriptors,
 		UsersMemoryLimit: p.users.MemoryLimit != 0, UsersGCPercent: p.users.GCPercent != 0,
 	})
 	p.runtime.Settings, p.ticked, p.collected = p.decision.Settings, w.now, false
@@ -145,6 +151,10 @@ func (p *program) tick(w *world) {
 		p.releasing = p.decision.Action == Release
 		p.startMarking()
 	}
+}
+
+func (p *program) cpu(now time.Duration) time.Duration {
+	return now + p.runtime.CollectorCPU + p.misses
 }
 
 func (p *program) goal() int64 {
@@ -175,6 +185,10 @@ func (p *program) advance(now time.Duration) {
 		allocated = max(allocated/2, live-r.Objects) // assists slow the program, but only as far as the limiter lets them
 	}
 	r.Allocated, r.Objects, r.Free = r.Allocated+allocated, r.Objects+allocated, max(r.Free-allocated, 0)
+	if r.Settings.GCPercent > DefaultGCPercent {
+		p.misses += p.missCost * time.Duration(allocated) / mib
+	}
+	p.unreachable += float64(p.finalizers.bytes(now)) / mib * float64(allocated) / mib
 	if allocated > 0 { // the runtime returns pages and starts collections only as it allocates
 		r.Free = clamp(r.Settings.MemoryLimit-simOverhead-r.Objects, 0, r.Free)
 		if lead := int64(p.cycleCost()/simStep) * allocated; r.Objects >= goal-min(lead, (goal-r.Live)*3/10) {
@@ -196,6 +210,7 @@ func (p *program) advance(now time.Duration) {
 			r.Free, p.releasing = 0, false
 		}
 		r.Cycles++
+		r.Finalizers, p.unreachable = r.Finalizers+1+int64(p.unreachable), 0
 		p.collected = true
 	}
 }

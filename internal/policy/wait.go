@@ -30,6 +30,9 @@ func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
 	if !t.activity.resting.holds || d.Pressure == High && t.activity.sinceCycle < 4*time.Second {
 		wait = min(wait, activeWait)
 	}
+	if t.extraHeap(h, d) > 0 {
+		wait = min(wait, t.sample.Descriptors.safeWait())
+	}
 	if t.sample.Demand.Waiting {
 		wait = min(wait, demandWait)
 	}

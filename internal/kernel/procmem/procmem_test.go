@@ -17,7 +17,7 @@ func ExampleReadStatus() {
 	}
 	defer file.Close()
 	fmt.Println(ReadStatus(file))
-	// Output: {4096 2048 1024 14336} <nil>
+	// Output: {4096 2048 1024 14336 0} <nil>
 }
 
 // The file name is longer than the buffer, and its end looks like a line that counts.

@@ -9,6 +9,8 @@ type Status struct {
 	Shared    int64 // resident shared memory and mapped tmpfs files
 	Swap      int64
 	Resident  int64 // the RSS: the first two, and mapped files
+
+	DescriptorSlots int64 // the size of its table of file descriptors, as a count
 }
 
 // ReadStatus reads an open /proc/PID/status. A nil file gives zeros.
@@ -33,11 +35,11 @@ func ParseStatus(text []byte) (Status, bool) {
 	return statusOf(fields), true
 }
 
-var statusFields = [4]kernelfile.Field{{Key: "RssAnon"}, {Key: "RssShmem"}, {Key: "VmSwap"}, {Key: "VmRSS"}}
+var statusFields = [5]kernelfile.Field{{Key: "RssAnon"}, {Key: "RssShmem"}, {Key: "VmSwap"}, {Key: "VmRSS"}, {Key: "FDSize"}}
 
-func statusOf(fields [4]kernelfile.Field) Status {
+func statusOf(fields [5]kernelfile.Field) Status {
 	if !fields[0].Found { // gVisor, and Linux before 4.5, do not split the resident size
-		return Status{Anonymous: fields[3].Value, Swap: fields[2].Value, Resident: fields[3].Value}
+		return Status{Anonymous: fields[3].Value, Swap: fields[2].Value, Resident: fields[3].Value, DescriptorSlots: fields[4].Value}
 	}
-	return Status{Anonymous: fields[0].Value, Shared: fields[1].Value, Swap: fields[2].Value, Resident: fields[3].Value}
+	return Status{Anonymous: fields[0].Value, Shared: fields[1].Value, Swap: fields[2].Value, Resident: fields[3].Value, DescriptorSlots: fields[4].Value}
 }
