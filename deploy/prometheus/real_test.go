@@ -14,12 +14,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/api"
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/common/model"
 
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/bufpool"
-	"github.com/headroom/headroom/cmd/internal/sizing/advise/promapi"
 	"github.com/headroom/headroom/internal/testenv/fleettest"
 	"github.com/headroom/headroom/prommetrics"
 )
@@ -60,7 +62,9 @@ func TestRealDashboardQueriesReturnData(t *testing.T) {
 			series := awaitData(t, client, variables.Replace(q.Expr), deadline)
 			legends := map[string]bool{}
 			for _, s := range series {
-				legend := legendLabel.ReplaceAllStringFunc(q.LegendFormat, func(name string) string { return s.Labels[strings.Trim(name, "{}")] })
+				legend := legendLabel.ReplaceAllStringFunc(q.LegendFormat, func(name string) string {
+					return string(s.Metric[model.LabelName(strings.Trim(name, "{}"))])
+				})
 				if legend == "" || legend != strings.TrimSpace(legend) || legends[legend] {
 					t.Errorf("%s: the legend %q of %s lacks a label, or comes twice", job, legend, q.Expr)
 				}
@@ -104,14 +108,14 @@ func dashboardQueries(t *testing.T) (queries []query) {
 }
 
 // awaitData asks until there have been enough scrapes for an answer.
-func awaitData(t *testing.T, client *promapi.Client, text string, deadline time.Time) (series []promapi.Series) {
+func awaitData(t *testing.T, client v1.API, text string, deadline time.Time) model.Matrix {
 	for ; ; time.Sleep(100 * time.Millisecond) {
 		now := time.Now().Add(time.Second)
-		q := promapi.Query{Text: text, Start: now.Add(-time.Minute), End: now, Step: time.Second}
-		if _, err := client.Query(t.Context(), q, func(s promapi.Series) error { series = append(series, s); return nil }); err != nil {
+		answer, _, err := client.QueryRange(t.Context(), text, v1.Range{Start: now.Add(-time.Minute), End: now, Step: time.Second})
+		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
-		if len(series) > 0 {
+		if series := answer.(model.Matrix); len(series) > 0 {
 			return series
 		}
 		if time.Now().After(deadline) {
@@ -136,7 +140,7 @@ func governedProgram(t *testing.T) http.Handler {
 }
 
 // scrapingPrometheus starts a Prometheus with the alerts loaded, and a job for each handler.
-func scrapingPrometheus(t *testing.T, jobs map[string]http.Handler) *promapi.Client {
+func scrapingPrometheus(t *testing.T, jobs map[string]http.Handler) v1.API {
 	dir := t.TempDir()
 	url, stop, err := fleettest.Serve(t.Context(), dir, "--web.enable-lifecycle")
 	if err != nil {
@@ -160,11 +164,11 @@ func scrapingPrometheus(t *testing.T, jobs map[string]http.Handler) *promapi.Cli
 	if response.Body.Close(); response.StatusCode != http.StatusOK {
 		t.Fatalf("Prometheus refused:\n%s", config)
 	}
-	client, err := promapi.New(promapi.Config{URL: url, Timeout: time.Minute})
+	client, err := api.NewClient(api.Config{Address: url})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return client
+	return v1.NewAPI(client)
 }
 
 func needPrometheus(t *testing.T) {

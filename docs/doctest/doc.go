@@ -1,4 +1,5 @@
-// Package doctest holds the tests of the manual: README.md, CONTRIBUTING.md, SECURITY.md, bench/README.md and docs.
+// Package doctest holds the tests of the manual: README.md, CONTRIBUTING.md, SECURITY.md, and the pages in docs, share
+// and bench.
 //
 // A fenced block is checked by its language, or by a comment on the line before it. One that fits no row fails.
 //

@@ -35,7 +35,7 @@ func TestLinksLeadSomewhereAndEveryPageHasOne(t *testing.T) {
 		})
 	}
 	for _, p := range pages {
-		if strings.HasPrefix(p.path, "docs/") && !linked[p.path] {
+		if p.path != "README.md" && !linked[p.path] {
 			t.Errorf("no page links to %s", p.path)
 		}
 	}

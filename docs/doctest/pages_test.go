@@ -91,7 +91,11 @@ func (p *page) section(t *testing.T, title string) string {
 
 func manual(t *testing.T) (pages []*page) {
 	t.Helper()
-	for _, path := range append([]string{"README.md", "CONTRIBUTING.md", "SECURITY.md", "bench/README.md"}, files(t, "docs", ".md")...) {
+	paths := []string{"README.md", "CONTRIBUTING.md", "SECURITY.md"}
+	for _, dir := range []string{"docs", "share", "bench"} {
+		paths = append(paths, files(t, dir, ".md")...)
+	}
+	for _, path := range paths {
 		pages = append(pages, open(t, path))
 	}
 	return pages
@@ -106,13 +110,6 @@ func open(t *testing.T, path string) *page {
 	return p
 }
 
-func needClone(t *testing.T) {
-	t.Helper()
-	if !exists("bench") {
-		t.Skip("needs a clone: the module's archive leaves out bench and share")
-	}
-}
-
 func exists(path string) bool {
 	_, err := os.Stat(filepath.Join(root, path))
 	return err == nil
@@ -120,7 +117,6 @@ func exists(path string) bool {
 
 func read(t *testing.T, path string) string {
 	t.Helper()
-	needClone(t)
 	text, err := os.ReadFile(filepath.Join(root, path))
 	if err != nil {
 		t.Fatal(err)
@@ -131,7 +127,6 @@ func read(t *testing.T, path string) string {
 // files lists those below dir whose names end in suffix, without test data.
 func files(t *testing.T, dir, suffix string) (paths []string) {
 	t.Helper()
-	needClone(t)
 	err := fs.WalkDir(os.DirFS(root), dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

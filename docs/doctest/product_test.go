@@ -17,7 +17,6 @@ import (
 
 // commandFlags returns the flags of each command, such as "headroom run", as its help gives them.
 func commandFlags(t *testing.T) map[string][]string {
-	needClone(t)
 	program := headroomProgram(t)
 	help := func(args ...string) string {
 		out, err := exec.Command(program, append(args, "--help")...).Output()
