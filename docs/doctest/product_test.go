@@ -67,7 +67,7 @@ func publicPackages(t *testing.T) map[string]string {
 	dirs := map[string]string{"headroom": "."}
 	for _, file := range files(t, ".", ".go") {
 		top, _, nested := strings.Cut(file, "/")
-		if nested && !strings.HasSuffix(file, "_test.go") && !slices.Contains([]string{"bench", "cmd", "deploy", "internal", "share"}, top) && top[0] != '.' {
+		if nested && !strings.HasSuffix(file, "_test.go") && !slices.Contains([]string{"bench", "cmd", "deploy", "docs", "internal", "share"}, top) && top[0] != '.' {
 			dirs[top] = top
 		}
 	}

@@ -16,6 +16,9 @@ import (
 
 func reference(t *testing.T, title string) string {
 	t.Helper()
+	if title == "headroom-share" {
+		return open(t, "share/docs/reference.md").prose
+	}
 	return open(t, "docs/reference.md").section(t, title)
 }
 
@@ -32,7 +35,7 @@ func includes(t *testing.T, got, want []string, complaint string) {
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(want))) {
 		if !slices.Contains(got, name) {
-			t.Errorf("docs/reference.md: %s: %s", complaint, name)
+			t.Errorf("the reference: %s: %s", complaint, name)
 		}
 	}
 }
