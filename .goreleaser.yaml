@@ -1,21 +1,24 @@
-# The release archives. docs/install.md says how to make a release.
+# The release archives. CONTRIBUTING.md says how to make a release.
 version: 2
 project_name: headroom
 dist: dist/release
 
 env:
   - CGO_ENABLED=0
+  # Each program takes the versions of its own go.mod, as "go install" does.
+  - GOWORK=off
 
 before:
   hooks:
+    - .ci/pin --check
     - .ci/release/completions
 
-# Both are built in the workspace: with the versions that "go test work" runs, not go.mod's old minimums.
 builds:
   - &build
     id: headroom
     binary: headroom
-    main: ./cmd/headroom
+    dir: cmd
+    main: ./headroom
     targets: [linux_amd64, linux_arm64, linux_386, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64, windows_386]
     flags: [-trimpath]
     ldflags: ["-s -w -X github.com/headroom/headroom/cmd/cli.released=v{{ .Version }}"]
@@ -23,7 +26,8 @@ builds:
   - <<: *build
     id: headroom-share
     binary: headroom-share
-    main: ./share/cmd/headroom-share
+    dir: share
+    main: ./cmd/headroom-share
 
 archives:
   - formats: [tar.gz]

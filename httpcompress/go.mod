@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/klauspost/compress v1.15.9
+	github.com/headroom/headroom v0.0.0
 	pgregory.net/rapid v1.1.0
 )
 

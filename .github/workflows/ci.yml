@@ -22,6 +22,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # a pin names an earlier commit
       - uses: actions/setup-go@v6
         with:
           go-version: 1.26.x

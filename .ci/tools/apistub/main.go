@@ -1,11 +1,12 @@
-// Command apistub writes the public API of the module in the current folder as Go source without bodies, a file for
-// each package. Unlike apidiff's export data, that can be reviewed, and outlasts a release of Go.
+// Command apistub writes the public API of a root module, and of modules below it, as Go source without bodies: a file
+// for each package. It adds what those modules use of the root's internal packages. Unlike apidiff's export data, this
+// can be reviewed, and outlasts a release of Go.
 //
-//	apistub DIR
+//	apistub DIR ROOT [MODULE...]
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"go/format"
 	"go/types"
@@ -21,25 +22,40 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 2 {
-		log.Fatal("usage: apistub DIR")
+	if len(os.Args) < 3 {
+		log.Fatal("usage: apistub DIR ROOT [MODULE...]")
 	}
-	if err := run(os.Args[1]); err != nil {
+	if err := run(os.Args[1], os.Args[2:]); err != nil {
 		log.Fatal("apistub: ", err)
 	}
 }
 
-func run(dir string) error {
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedImports | packages.NeedDeps | packages.NeedModule}, "./...")
+func isInternal(path string) bool { return strings.Contains(path+"/", "/internal/") }
+
+// load returns the packages of the modules in these folders, and the path of the first module.
+func load(modules []string) (all []*packages.Package, root string, err error) {
+	for _, dir := range modules {
+		loaded, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.LoadSyntax | packages.NeedModule}, "./...")
+		if err != nil {
+			return nil, "", err
+		}
+		if packages.PrintErrors(loaded) > 0 || len(loaded) == 0 {
+			return nil, "", fmt.Errorf("the module in %s does not compile", dir)
+		}
+		root = cmp.Or(root, loaded[0].Module.Path)
+		all = append(all, loaded...)
+	}
+	return all, root, nil
+}
+
+func run(dir string, modules []string) error {
+	loaded, root, err := load(modules)
 	if err != nil {
 		return err
 	}
-	if packages.PrintErrors(loaded) > 0 || len(loaded) == 0 {
-		return errors.New("the module does not compile")
-	}
-	a := api{module: loaded[0].Module.Path, files: map[*types.Package]*file{}}
+	a := api{module: root, files: map[string]*file{}}
 	for _, p := range loaded {
-		if p.Name == "main" || len(p.GoFiles) == 0 || strings.Contains(p.PkgPath+"/", "/internal/") {
+		if p.Name == "main" || len(p.GoFiles) == 0 || isInternal(p.PkgPath) {
 			continue
 		}
 		a.file(p.Types)
@@ -48,10 +64,15 @@ func run(dir string) error {
 				a.declare(object)
 			}
 		}
+		for _, used := range p.TypesInfo.Uses {
+			if pkg := used.Pkg(); p.Module.Path != root && pkg != nil && used.Parent() == pkg.Scope() && strings.HasPrefix(pkg.Path(), root+"/internal/") {
+				a.declare(used)
+			}
+		}
 	}
-	for pkg, f := range a.files {
-		if err := f.write(filepath.Join(dir, strings.TrimPrefix(pkg.Path(), a.module))); err != nil {
-			return fmt.Errorf("%s: %w", pkg.Path(), err)
+	for path, f := range a.files {
+		if err := f.write(filepath.Join(dir, strings.TrimPrefix(path, a.module))); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	return nil
@@ -59,7 +80,7 @@ func run(dir string) error {
 
 type api struct {
 	module string
-	files  map[*types.Package]*file
+	files  map[string]*file // by import path
 }
 
 type file struct {
@@ -69,10 +90,10 @@ type file struct {
 }
 
 func (a api) file(pkg *types.Package) *file {
-	if a.files[pkg] == nil {
-		a.files[pkg] = &file{pkg, map[string]bool{}, map[string]string{}}
+	if a.files[pkg.Path()] == nil {
+		a.files[pkg.Path()] = &file{pkg, map[string]bool{}, map[string]string{}}
 	}
-	return a.files[pkg]
+	return a.files[pkg.Path()]
 }
 
 // declare adds object, and each type of the module that it mentions, exported or not.
@@ -161,7 +182,7 @@ func (a api) declareMentioned(t types.Type) {
 }
 
 func (f *file) qualify(other *types.Package) string {
-	if other == f.pkg {
+	if other.Path() == f.pkg.Path() {
 		return ""
 	}
 	f.imports[other.Path()] = true
