@@ -23,6 +23,12 @@ jobs:
         with:
           persist-credentials: false
           fetch-depth: 0 # a pin names an earlier commit
+      - name: An old Go to build test programs, which Debian has and Ubuntu lacks
+        uses: actions/setup-go@v6
+        with:
+          go-version: 1.19.x
+          cache: false
+      - run: sudo ln -s "$(go env GOROOT)" /usr/lib/go-1.19
       - uses: actions/setup-go@v6
         with:
           go-version: 1.26.x
@@ -30,7 +36,7 @@ jobs:
           cache-dependency-path: |
             **/go.sum
             .ci/*/go.sum
-      - name: Keep goreleaser, Litestream and the test kernel
+      - name: Keep goreleaser, Litestream, the test kernel and the install check's modules
         uses: actions/cache@v4
         with:
           path: ~/.cache/headroom-rig
