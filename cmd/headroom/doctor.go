@@ -11,6 +11,8 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -23,7 +25,7 @@ type doctorFlags struct {
 	asJSON  bool
 	html    string
 	limit   string
-	options evidence.Options
+	options input.Options
 }
 
 func newDoctorCommand() *cobra.Command {
@@ -47,7 +49,7 @@ process.
 	cmd.Flags().StringVar(&flags.html, "html", "", "also write a self-contained page, with a timeline and flame graphs, to `FILE`")
 	cmd.Flags().StringVar(&flags.limit, "limit", "", "the memory limit's `SIZE`; it overrides any in the evidence")
 	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, and its cgroup (Linux)")
-	cmd.Flags().DurationVar(&flags.options.Interval, "interval", evidence.DefaultInterval, "the time between the two samples of a URL or a process")
+	cmd.Flags().DurationVar(&flags.options.Interval, "interval", input.DefaultInterval, "the time between the two samples of a URL or a process")
 	return cmd
 }
 
@@ -63,7 +65,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		args = []string{"-"}
 	}
-	facts, err := evidence.Read(cmd.Context(), args, options)
+	facts, err := input.Read(cmd.Context(), args, options)
 	if err != nil {
 		return err
 	}
@@ -125,7 +127,7 @@ func (f *doctorFlags) checkPage(args []string) error {
 	return htmlpage.Check(f.html)
 }
 
-func (f *doctorFlags) check(cmd *cobra.Command, args []string) (evidence.Options, error) {
+func (f *doctorFlags) check(cmd *cobra.Command, args []string) (input.Options, error) {
 	options := f.options
 	options.Stdin = cmd.InOrStdin()
 	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), tty.Safe(note)) }
@@ -174,5 +176,5 @@ func redirected(stdin io.Reader) bool {
 
 func doctorReads() string {
 	return "It reads these by their content, alone or amid prose, and in gzip, tar or zip:\n  " +
-		strings.Join(evidence.Formats(), "\n  ")
+		strings.Join(formats.Names(), "\n  ")
 }

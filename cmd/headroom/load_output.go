@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/cmd/internal/sizing/budget"
 	"github.com/headroom/headroom/cmd/internal/sizing/load"
@@ -29,7 +29,7 @@ type loadOutput struct {
 }
 
 func (o *loadOutput) diagnose(cmd *cobra.Command, limit int64) error {
-	facts, err := evidence.Read(cmd.Context(), o.Profiles.Evidence, evidence.Options{Limit: limit})
+	facts, err := input.Read(cmd.Context(), o.Profiles.Evidence, input.Options{Limit: limit})
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/cmd/internal/run/environ"
 	"github.com/headroom/headroom/cmd/internal/run/supervise"
@@ -166,7 +166,7 @@ func subjectEnv(env []string, mode, dir string) []string {
 }
 
 func (d Demo) diagnose(ctx context.Context, dir string) error {
-	facts, err := evidence.Read(ctx, []string{dir}, evidence.Options{})
+	facts, err := input.Read(ctx, []string{dir}, input.Options{})
 	if err != nil {
 		return err
 	}

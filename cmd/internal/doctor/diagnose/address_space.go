@@ -12,8 +12,6 @@ import (
 // AddressSpace is a mapping refused by ulimit -v, by 32-bit addresses or by the rules of overcommit.
 const AddressSpace Kind = "address_space"
 
-func init() { rules = append(rules, findAddressSpace) }
-
 // findAddressSpace rests on this: a cgroup's limit kills, and never makes mmap fail. So when the runtime is refused
 // a modest request, something else refused it.
 func findAddressSpace(facts *evidence.Facts) []Finding {

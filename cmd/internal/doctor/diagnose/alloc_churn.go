@@ -12,8 +12,6 @@ import (
 // AllocChurn is much allocated and little kept.
 const AllocChurn Kind = "alloc_churn"
 
-func init() { rules = append(rules, findAllocChurn) }
-
 // findAllocChurn needs more than a large total, which any program has that runs for long: one function must lead.
 func findAllocChurn(facts *evidence.Facts) []Finding {
 	var heap evidence.HeapProfile

@@ -11,8 +11,6 @@ import (
 // CacheThrash is files in use being dropped and read back, again and again.
 const CacheThrash Kind = "cache_thrash"
 
-func init() { rules = append(rules, cacheThrash) }
-
 func cacheThrash(facts *evidence.Facts) []Finding {
 	u, ok := usageOf(facts)
 	_, killed := killInRecording(facts)

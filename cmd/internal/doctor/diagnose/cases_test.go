@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 )
 
 // A knownCase is a folder of evidence whose cause is known.
@@ -34,7 +34,7 @@ func knownCases(t *testing.T, set string) (cases []knownCase) {
 
 func findingsIn(t *testing.T, dir string) []diagnose.Finding {
 	t.Helper()
-	facts, err := evidence.Read(t.Context(), []string{dir}, evidence.Options{})
+	facts, err := input.Read(t.Context(), []string{dir}, input.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,11 +15,35 @@ type Verdict struct {
 	Next     []Step
 }
 
-// Each rule adds itself, in its own file. A fallback is asked last, and is shown what the rules have found.
-var (
-	rules     []func(*evidence.Facts) []Finding
-	fallbacks []func(*evidence.Facts, []Finding) []Finding
-)
+// rules are asked in this order, which breaks ties between findings.
+var rules = []func(*evidence.Facts) []Finding{
+	findAddressSpace,
+	findAllocChurn,
+	cacheThrash,
+	findGCHeadroom, findGCOff,
+	findGCThrash,
+	findGoroutineLeak,
+	findGoroutinePileup, findThreadPileup,
+	findDeepStacks,
+	findHeapGrowth, findResidentGrowth,
+	findHugePages,
+	kernelMemory,
+	findLargeInFatal, findLargeInProfile, findLargeInFlight,
+	findLargeInCollections,
+	findOffHeap,
+	otherProcess,
+	pageCache,
+	findGrowthPastMemoryLimit, findStacksInTrace,
+	tmpfs,
+}
+
+// fallbacks are asked last, and are shown what the rules have found.
+var fallbacks = []func(*evidence.Facts, []Finding) []Finding{
+	findHealthy,
+	oomKill,
+	findEndBehindURL,
+	findVirtualSize,
+}
 
 // Diagnose asks every rule.
 func Diagnose(facts *evidence.Facts) Verdict {

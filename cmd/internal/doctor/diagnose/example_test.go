@@ -6,11 +6,11 @@ import (
 	"log"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 )
 
 func ExampleDiagnose() {
-	facts, err := evidence.Read(context.Background(), []string{"testdata/cases/06/0.log"}, evidence.Options{})
+	facts, err := input.Read(context.Background(), []string{"testdata/cases/06/0.log"}, input.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

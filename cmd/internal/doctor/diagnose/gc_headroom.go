@@ -10,8 +10,6 @@ import (
 // GCHeadroom is a live heap that fits, where the garbage that the collector allows on top of it does not.
 const GCHeadroom Kind = "gc_headroom"
 
-func init() { rules = append(rules, findGCHeadroom, findGCOff) }
-
 // A gcAim is a live heap, and the size that the collector lets it reach.
 type gcAim struct {
 	live, goal int64

@@ -12,8 +12,6 @@ import (
 // GCThrash is collection that runs back to back, because a limit leaves the heap no room to grow.
 const GCThrash Kind = "gc_thrash"
 
-func init() { rules = append(rules, findGCThrash) }
-
 // gcWindow is how many collections in a row are judged together.
 const gcWindow = 20
 

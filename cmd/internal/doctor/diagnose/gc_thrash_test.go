@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 func TestGCThrash(t *testing.T) {
@@ -23,7 +23,7 @@ func TestThrashSizesTheLimitByWhatIsKept(t *testing.T) {
 	for i := 1; i <= 10; i++ {
 		fmt.Fprintf(&log, "gc %d @%.1fs 44%%: 0.3+70+0.1 ms clock, 0.6+44/42/30+0.2 ms cpu, 420->787->420 MB, 420 MB goal, 0 MB stacks, 0 MB globals, 2 P\n", i, float64(i)/10)
 	}
-	if found := findGCThrash(evidence.ReadText("log", log.String())); len(found) != 1 || !strings.Contains(found[0].Summary, "of 53 MiB") {
+	if found := findGCThrash(formats.ReadText("log", log.String())); len(found) != 1 || !strings.Contains(found[0].Summary, "of 53 MiB") {
 		t.Errorf("got %+v", found)
 	}
 }

@@ -14,8 +14,6 @@ import (
 // GoroutineLeak is goroutines that will never end.
 const GoroutineLeak Kind = "goroutine_leak"
 
-func init() { rules = append(rules, findGoroutineLeak) }
-
 var leakPoolName = regexp.MustCompile(`(?i:worker)|Pool|\bpool`)
 
 func findGoroutineLeak(facts *evidence.Facts) []Finding {

@@ -13,8 +13,6 @@ import (
 // GoroutinePileup is many goroutines at once, each holding memory, behind a lock or with no bound.
 const GoroutinePileup Kind = "goroutine_pileup"
 
-func init() { rules = append(rules, findGoroutinePileup, findThreadPileup) }
-
 const pileupBound = "Bound the work in flight: wrap the handler in httpmem.Admit, or call headroom.Reserve before allocating " +
 	"and before starting each goroutine. A GOMEMLIMIT will not help: this memory is live."
 

@@ -7,8 +7,6 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-func init() { rules = append(rules, findDeepStacks) }
-
 // findDeepStacks finds goroutines that are few, but whose stacks are most of Go's memory. No heap profile shows those.
 func findDeepStacks(facts *evidence.Facts) []Finding {
 	counts, _ := crowdCounts(facts)

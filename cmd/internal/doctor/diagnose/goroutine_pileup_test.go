@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 func TestGoroutinePileup(t *testing.T) {
@@ -46,7 +46,7 @@ func TestGoroutinePileupInPastes(t *testing.T) {
 func TestPileupDividesMemoryAmongAllStepsOfACall(t *testing.T) {
 	paste := pasteDump(pasteGroup{90, "runnable", "main.pack main.job", "main.main"}, pasteGroup{10, "sleep", "time.Sleep main.job", "main.main"}) +
 		profileHeader + profileSite(100, 400, 400, "main.job")
-	first := Diagnose(evidence.ReadText("paste", paste)).Findings[0]
+	first := Diagnose(formats.ReadText("paste", paste)).Findings[0]
 	if first.Kind != GoroutinePileup || !strings.Contains(first.Summary, "90 goroutines") || !strings.HasSuffix(first.Summary, "about 4 MiB") {
 		t.Errorf("found %s: %s", first.Kind, first.Summary)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 )
 
 // eachKeptCase reads every piece of evidence in testdata.
@@ -16,7 +17,7 @@ func eachKeptCase(t *testing.T, visit func(name string, facts *evidence.Facts)) 
 	names, _ := filepath.Glob("testdata/*/*")
 	for _, name := range names {
 		if filepath.Ext(name) != ".tsv" {
-			facts, _ := readRecording(t, evidence.Options{}, name)
+			facts, _ := readRecording(t, input.Options{}, name)
 			visit(name, facts)
 		}
 	}
@@ -58,7 +59,7 @@ func TestGovernedRecordings(t *testing.T) {
 		"unreleased.tar.gz": {OffHeap, "", "never released", true},
 		"leak.tar.gz":       {HeapGrowth, "main.remember", "Find what keeps", true},
 	} {
-		facts, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, "governed-"+name))
+		facts, got := readRecording(t, input.Options{}, filepath.Join(recordings, "governed-"+name))
 		if facts.Steering.Mode != evidence.Steers || got.Kind != want.kind || !strings.Contains(got.Fix, want.fix) ||
 			want.function != "" && frameName(got.Location) != want.function || want.onlyFinding && len(Diagnose(facts).Findings) > 1 {
 			t.Errorf("%s: in mode %d, got %+v", name, facts.Steering.Mode, Diagnose(facts).Findings)
@@ -67,7 +68,7 @@ func TestGovernedRecordings(t *testing.T) {
 }
 
 func TestCollectionsForWaitingWorkAreNotThrash(t *testing.T) {
-	facts, _ := readRecording(t, evidence.Options{}, filepath.Join(recordings, "governed-pool.tar.gz"))
+	facts, _ := readRecording(t, input.Options{}, filepath.Join(recordings, "governed-pool.tar.gz"))
 	// The run ends just as the governor has lowered GOMEMLIMIT to make room.
 	last := &facts.Runtime[len(facts.Runtime)-1]
 	last.NextGC.Value, last.RecentGap = last.Live.Value, 10*time.Millisecond
@@ -81,7 +82,7 @@ func TestCollectionsForWaitingWorkAreNotThrash(t *testing.T) {
 }
 
 func TestARunThatOutlivesItsLimitWasNotKilledByIt(t *testing.T) {
-	facts, _ := readRecording(t, evidence.Options{}, filepath.Join(recordings, "governed-overrun.tar.gz"))
+	facts, _ := readRecording(t, input.Options{}, filepath.Join(recordings, "governed-overrun.tar.gz"))
 	run := &facts.Timelines[0]
 	run.Samples = run.Samples[:run.Focus()+1]
 	peak := run.Samples[len(run.Samples)-1]

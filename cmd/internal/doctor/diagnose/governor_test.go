@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 const scrapeLimit = 256 << 20
@@ -49,7 +49,7 @@ func (c scrapeCase) check(t *testing.T, scrapes string) {
 }
 
 func verdictOn(text string) diagnose.Verdict {
-	return diagnose.Diagnose(evidence.ReadText("paste", text))
+	return diagnose.Diagnose(formats.ReadText("paste", text))
 }
 
 func linesOf(text string, prefixes ...string) string {
@@ -77,7 +77,7 @@ func TestKeptScrapes(t *testing.T) {
 }
 
 func TestOpenTelemetrysScrape(t *testing.T) {
-	text, err := os.ReadFile("../metricset/testdata/otel.txt")
+	text, err := os.ReadFile("../../../../internal/metricset/testdata/otel.txt")
 	if err != nil {
 		t.Fatal(err)
 	}

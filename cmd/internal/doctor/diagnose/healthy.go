@@ -13,8 +13,6 @@ import (
 // Healthy is evidence that shows nothing wrong.
 const Healthy Kind = "healthy"
 
-func init() { fallbacks = append(fallbacks, findHealthy) }
-
 // A healthReport gathers what each format says. One doubt is enough to withhold the finding.
 type healthReport struct {
 	limit   int64

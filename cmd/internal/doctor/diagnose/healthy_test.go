@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 func TestHealthy(t *testing.T) {
@@ -22,7 +22,7 @@ func TestHealthy(t *testing.T) {
 
 func TestFailedProbeIsOneFinding(t *testing.T) {
 	const pod = "Reason: Error\nExit Code: 137\nWarning Unhealthy 1m kubelet Liveness probe failed: timeout\n"
-	if found := Diagnose(evidence.ReadText("paste", pod)).Findings; len(found) != 1 || !strings.Contains(found[0].Summary, "probe") {
+	if found := Diagnose(formats.ReadText("paste", pod)).Findings; len(found) != 1 || !strings.Contains(found[0].Summary, "probe") {
 		t.Errorf("found %+v", found)
 	}
 }

@@ -11,8 +11,6 @@ import (
 // HeapGrowth is a live heap that grows, or is held, beyond what fits.
 const HeapGrowth Kind = "heap_growth"
 
-func init() { rules = append(rules, findHeapGrowth, findResidentGrowth) }
-
 const growthFix = "Find what keeps these objects, usually a map, slice or queue that is only added to. Bound it by size or age, " +
 	"shrink it in headroom.OnPressure, and clone any small part that is kept of a large buffer."
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 func TestGrowthThatMayEnd(t *testing.T) {
@@ -37,7 +37,7 @@ func TestGrowthThatMayEnd(t *testing.T) {
 	}
 	pasteCheck(t, cases)
 	for _, c := range cases {
-		f := Diagnose(evidence.ReadText("paste", c.text)).Findings[0]
+		f := Diagnose(formats.ReadText("paste", c.text)).Findings[0]
 		if undecided := f.Confidence < High; strings.Contains(f.Summary, "cannot tell") != undecided || strings.Contains(f.Fix, "change nothing") != undecided {
 			t.Errorf("%s: the words of %+v", c.name, f)
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 // A profileCase is some text and what one rule makes of it: "high main.f", or "" for nothing.
@@ -14,7 +14,7 @@ type profileCase struct{ name, text, want string }
 func profileCheck(t *testing.T, kind Kind, cases []profileCase) {
 	for _, c := range cases {
 		got := ""
-		for _, f := range Diagnose(evidence.ReadText("paste", c.text)).Findings {
+		for _, f := range Diagnose(formats.ReadText("paste", c.text)).Findings {
 			if f.Kind == kind && f.Confidence > Low && got == "" {
 				got = fmt.Sprint(f.Confidence, " ", frameName(f.Location))
 			}

@@ -10,8 +10,6 @@ import (
 // HugePages is resident memory that transparent huge pages keep, though the program does not use it.
 const HugePages Kind = "huge_pages"
 
-func init() { rules = append(rules, findHugePages) }
-
 func findHugePages(facts *evidence.Facts) []Finding {
 	process, _, ok := goResidence(facts)
 	if group, found := offHeapFromCgroup(facts); !ok {

@@ -11,8 +11,6 @@ import (
 // KernelMemory is slab, socket buffers or page tables.
 const KernelMemory Kind = "kernel_memory"
 
-func init() { rules = append(rules, kernelMemory) }
-
 // A kernelUse is one thing that the kernel spends memory on.
 type kernelUse struct {
 	name      string

@@ -11,8 +11,6 @@ import (
 // LargeAllocation is one request for memory that is too big.
 const LargeAllocation Kind = "large_allocation"
 
-func init() { rules = append(rules, findLargeInFatal, findLargeInProfile, findLargeInFlight) }
-
 func largeFix(stack evidence.Stack) string {
 	return cmp.Or(frameFixFor(stack).bound, "Check the size against a maximum before allocating, above all if it comes from input, "+
 		"and work in pieces or stream. No memory setting makes one object smaller.")

@@ -7,8 +7,6 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-func init() { rules = append(rules, findLargeInCollections) }
-
 // findLargeInCollections rests on this: a collection starts before the heap meets its goal, so one that starts far
 // past it was set off by a single object.
 func findLargeInCollections(facts *evidence.Facts) []Finding {

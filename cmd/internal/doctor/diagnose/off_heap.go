@@ -12,8 +12,6 @@ import (
 // OffHeap is memory from cgo or mmap, which the Go runtime does not see.
 const OffHeap Kind = "off_heap"
 
-func init() { rules = append(rules, findOffHeap) }
-
 // offHeapLeast is more than the binary and the C library explain.
 const offHeapLeast = 40 * bytesize.MiB
 

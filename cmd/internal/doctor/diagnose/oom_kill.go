@@ -12,8 +12,6 @@ import (
 // OOMKill is a kill whose cause the evidence does not show.
 const OOMKill Kind = "oom_kill"
 
-func init() { fallbacks = append(fallbacks, oomKill) }
-
 func oomKill(facts *evidence.Facts, causes []Finding) []Finding {
 	// That the address space is harmless explains no kill.
 	causes = slices.DeleteFunc(slices.Clone(causes), func(f Finding) bool { return f.Kind == "virtual_size" })

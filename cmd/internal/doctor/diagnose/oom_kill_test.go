@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 func TestOOMKill(t *testing.T) {
@@ -22,7 +22,7 @@ func TestOtherEndsAreNoOOMKill(t *testing.T) {
 		"Reason: Evicted\nMessage: The node was low on resource: memory.\n":                                                 "no OOM kill",
 		`{"OOMKilled":false,"ExitCode":137}`:                                                                                "nothing here shows",
 	} {
-		facts := evidence.ReadText("paste", text)
+		facts := formats.ReadText("paste", text)
 		found := Diagnose(facts).Findings
 		if _, killed := wasKilled(facts); killed || len(found) == 0 || !strings.Contains(found[0].Summary, want) {
 			t.Errorf("%q gives %+v", text, found)
@@ -31,7 +31,7 @@ func TestOtherEndsAreNoOOMKill(t *testing.T) {
 }
 
 func TestUndecidedEvidenceGetsCommands(t *testing.T) {
-	if verdict := Diagnose(evidence.ReadText("paste", "The limit is 512Mi.")); len(verdict.Next) == 0 {
+	if verdict := Diagnose(formats.ReadText("paste", "The limit is 512Mi.")); len(verdict.Next) == 0 {
 		t.Errorf("the verdict is %+v", verdict)
 	}
 }

@@ -12,8 +12,6 @@ import (
 // OtherProcess is memory held by a process that is not the Go program.
 const OtherProcess Kind = "other_process"
 
-func init() { rules = append(rules, otherProcess) }
-
 var otherProcessStep = Step{"To see who holds the memory, and who started them", "ps -eo pid,ppid,vsz,rss,comm --sort=-rss | head -20"}
 
 func otherProcess(facts *evidence.Facts) []Finding {

@@ -10,8 +10,6 @@ import (
 // PageCache is reclaimable cache, and no leak.
 const PageCache Kind = "page_cache"
 
-func init() { rules = append(rules, pageCache) }
-
 const pageCacheFix = "Nothing needs fixing: the kernel drops this cache when the memory is wanted, and GOMEMLIMIT has no effect on it. " +
 	"Alert on anonymous memory (container_memory_rss) rather than on usage or the working set."
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 // A pasteCase is some text and its first finding: the kind, the confidence and any function.
@@ -14,7 +14,7 @@ type pasteCase struct{ name, text, want string }
 func pasteCheck(t *testing.T, cases []pasteCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			found := Diagnose(evidence.ReadText("paste", c.text)).Findings
+			found := Diagnose(formats.ReadText("paste", c.text)).Findings
 			got := "nothing"
 			if len(found) > 0 {
 				if got = fmt.Sprint(found[0].Kind, " ", found[0].Confidence); found[0].Location != nil {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/internal/testenv"
 )
 
@@ -45,11 +47,11 @@ func TestRealKillsAreDiagnosed(t *testing.T) {
 			if res := testenv.MustRun(t, docker, spec); !res.OOMKilled {
 				t.Fatal(res)
 			}
-			facts, _ := evidence.Read(t.Context(), []string{dir}, evidence.Options{})
+			facts, _ := input.Read(t.Context(), []string{dir}, input.Options{})
 			checkVerdict(t, facts, want.kind, want.function)
 
 			spec.Command = []string{"/victim", "exit"}
-			checkVerdict(t, evidence.ReadText("log", testenv.MustRun(t, docker, spec).Stderr), want.kind, want.function)
+			checkVerdict(t, formats.ReadText("log", testenv.MustRun(t, docker, spec).Stderr), want.kind, want.function)
 		})
 	}
 }
@@ -61,7 +63,7 @@ func TestRealFullAndReadOnlyDisksCostOnlyTheRecording(t *testing.T) {
 	if !res.OOMKilled || !strings.Contains(res.Stderr, "cannot record") {
 		t.Error(res)
 	}
-	checkVerdict(t, evidence.ReadText("log", res.Stderr), diagnose.HeapGrowth, "main.rememberSessions")
+	checkVerdict(t, formats.ReadText("log", res.Stderr), diagnose.HeapGrowth, "main.rememberSessions")
 
 	// A container's /dev/shm is a tmpfs of 64 MiB.
 	spec.Command, spec.Limit, spec.Env = nil, 256*(1<<20), []string{"HEADROOM_DIR=/dev/shm/recording"}
@@ -74,7 +76,7 @@ func TestRealFullAndReadOnlyDisksCostOnlyTheRecording(t *testing.T) {
 		until [ $(cat /dev/shm/recording/*/timeline.txt | wc -c) -gt $size ]; do sleep 0.1; done
 		kill $! && cat /dev/shm/recording/*/timeline.txt`
 	res = testenv.MustRun(t, docker, spec)
-	if facts := evidence.ReadText("timeline.txt", res.Stdout); !res.OK() || len(facts.Timelines) != 1 {
+	if facts := formats.ReadText("timeline.txt", res.Stdout); !res.OK() || len(facts.Timelines) != 1 {
 		t.Error(res)
 	}
 }

@@ -10,10 +10,6 @@ import (
 )
 
 // These rules are for a recording from outside, where each source shows only a part.
-func init() {
-	rules = append(rules, findGrowthPastMemoryLimit, findStacksInTrace)
-	fallbacks = append(fallbacks, findEndBehindURL)
-}
 
 var recordProfilesStep = Step{"To tell objects from goroutines, and name the line, with net/http/pprof imported",
 	"headroom run --record DIR --pprof localhost:6060 -- ./PROGRAM"}

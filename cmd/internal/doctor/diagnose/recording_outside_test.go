@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -33,7 +33,7 @@ func diagnoseOutside(t *testing.T, pid int, settings string, killed bool, at fun
 	if err := w.Close(&recording.End{Time: 10 * time.Second, Status: -1, Gone: true, OOMKilled: killed}); err != nil {
 		t.Fatal(err)
 	}
-	facts, _ := readRecording(t, evidence.Options{}, dir)
+	facts, _ := readRecording(t, input.Options{}, dir)
 	return append(Diagnose(facts).Findings, Finding{})
 }
 

@@ -12,14 +12,15 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 )
 
 // These were recorded from internal/testenv/victim at real kills, in format 1. They are never rewritten.
 const recordings = "testdata/recordings"
 
-func readRecording(t *testing.T, opts evidence.Options, args ...string) (*evidence.Facts, Finding) {
+func readRecording(t *testing.T, opts input.Options, args ...string) (*evidence.Facts, Finding) {
 	t.Helper()
-	facts, err := evidence.Read(t.Context(), args, opts)
+	facts, err := input.Read(t.Context(), args, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,12 +36,12 @@ func TestRecordedKills(t *testing.T) {
 		"huge": {LargeAllocation, "main.readWhole"}, "pileup": {GoroutinePileup, "main.saveUpload"},
 		"goroutines": {GoroutineLeak, "main.awaitReply"}, "native": {OffHeap, ""}, "child": {OtherProcess, ""}, "calm": {Healthy, ""},
 	} {
-		_, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, name+".tar.gz"))
+		_, got := readRecording(t, input.Options{}, filepath.Join(recordings, name+".tar.gz"))
 		if got.Kind != want.kind || got.Confidence != High || want.function != "" && frameName(got.Location) != want.function {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
-	if _, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, "leak.log")); got.Kind != HeapGrowth || frameName(got.Location) != "main.rememberSessions" {
+	if _, got := readRecording(t, input.Options{}, filepath.Join(recordings, "leak.log")); got.Kind != HeapGrowth || frameName(got.Location) != "main.rememberSessions" {
 		t.Errorf("the log: got %+v", got)
 	}
 }
@@ -51,7 +52,7 @@ func TestALoadIsNeitherALeakNorAKill(t *testing.T) {
 		confidence Confidence
 		function   string
 	}{"leak-after-load": {High, "main.guiltyLeak"}, "burst-unprofiled": {Medium, ""}, "job-near-limit": {Medium, "main.loadCatalog"}} {
-		_, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, name+".tar.gz"))
+		_, got := readRecording(t, input.Options{}, filepath.Join(recordings, name+".tar.gz"))
 		if got.Kind != HeapGrowth || got.Confidence != want.confidence || got.Location == nil != (want.function == "") ||
 			got.Location != nil && got.Location.Function != want.function {
 			t.Errorf("%s: got %+v", name, got)
@@ -63,7 +64,7 @@ func TestALoadIsNeitherALeakNorAKill(t *testing.T) {
 }
 
 func TestALoadThatFitsAndHasEndedIsNoGrowth(t *testing.T) {
-	if _, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, "job-with-garbage.tar.gz")); got.Kind == HeapGrowth || got.Kind == "" {
+	if _, got := readRecording(t, input.Options{}, filepath.Join(recordings, "job-with-garbage.tar.gz")); got.Kind == HeapGrowth || got.Kind == "" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -75,7 +76,7 @@ headroom: snapshot: at 1.01s: limit 128 MiB, Go 33.8 MiB, live heap 27.4 MiB, he
 headroom: snapshot: at 1.78s: limit 128 MiB, Go 39.2 MiB, other processes 83 MiB, live heap 30.3 MiB, heap 32.6 MiB;
 headroom: snapshot: heap 30.9 MiB (baseline 1.6 MiB) in main.readPrices example.com/shop/main.go:21;
 `
-	if _, got := readRecording(t, evidence.Options{Stdin: strings.NewReader(log)}, "-"); got.Kind != OtherProcess {
+	if _, got := readRecording(t, input.Options{Stdin: strings.NewReader(log)}, "-"); got.Kind != OtherProcess {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -129,7 +130,7 @@ func TestOfSeveralRunsTheOneThatDiedIsRead(t *testing.T) {
 	archive.AddFS(os.DirFS(dir))
 	archive.Close()
 	for _, arg := range []string{dir, "-"} {
-		if facts, got := readRecording(t, evidence.Options{Stdin: &bundle}, arg); got.Kind != OffHeap || !hasProblem(facts, "of its 2 runs") {
+		if facts, got := readRecording(t, input.Options{Stdin: &bundle}, arg); got.Kind != OffHeap || !hasProblem(facts, "of its 2 runs") {
 			t.Errorf("%s: got %+v from %+v", arg, got, facts.Sources)
 		}
 	}
@@ -145,20 +146,20 @@ func TestADamagedRecordingGivesWhatIsLeft(t *testing.T) {
 	for _, name := range profiles {
 		os.Truncate(name, 100)
 	}
-	facts, got := readRecording(t, evidence.Options{}, dir)
+	facts, got := readRecording(t, input.Options{}, dir)
 	if got.Kind != HeapGrowth || frameName(got.Location) != "main.rememberSessions" || !hasProblem(facts, "damaged line") || !hasProblem(facts, "cut ") {
 		t.Errorf("got %+v from %+v", got, facts.Sources)
 	}
 
 	os.WriteFile(timeline, []byte("headroom-recording 2 in some new way\n"), 0o600)
-	if facts, _ = readRecording(t, evidence.Options{}, dir); facts.Usable() || !hasProblem(facts, "use a newer headroom") {
+	if facts, _ = readRecording(t, input.Options{}, dir); facts.Usable() || !hasProblem(facts, "use a newer headroom") {
 		t.Errorf("a newer version: %+v", facts.Sources)
 	}
 }
 
 // This is the subject of "headroom demo" under HEADROOM=observe: it loads 60% of its limit, and dies of the garbage on top.
 func TestALoadThatFitsIsNotBlamedForTheDoubling(t *testing.T) {
-	facts, got := readRecording(t, evidence.Options{}, filepath.Join(recordings, "doubling-after-load.tar.gz"))
+	facts, got := readRecording(t, input.Options{}, filepath.Join(recordings, "doubling-after-load.tar.gz"))
 	if got.Kind != GCHeadroom || slices.ContainsFunc(got.Evidence, func(p Proof) bool { return strings.Contains(p.Text, "less garbage") }) {
 		t.Errorf("got %+v", got)
 	}
@@ -184,7 +185,7 @@ func TestARecordedJobIsHealthyOnlyIfItMayHaveFinished(t *testing.T) {
 		{"a consumer that was stopped", "main.consume main.main", 0, true, HeapGrowth},
 		{"a server", "main.remember net/http.HandlerFunc.ServeHTTP", 0, false, HeapGrowth},
 	} {
-		facts, _ := readRecording(t, evidence.Options{}, filepath.Join(recordings, "job-finished.tar.gz"))
+		facts, _ := readRecording(t, input.Options{}, filepath.Join(recordings, "job-finished.tar.gz"))
 		var stack evidence.Stack
 		for call := range strings.FieldsSeq(c.calls) {
 			stack = append(stack, evidence.Frame{Function: call})

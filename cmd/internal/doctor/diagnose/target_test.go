@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 )
 
 func TestStepsAreAimed(t *testing.T) {
@@ -45,7 +46,7 @@ func TestNextHasTheAddressWithoutItsSecrets(t *testing.T) {
 		server.URL + "/admin/debug/pprof?token=hunter2":                                     true,
 		"http://ann:hunter2@" + server.Listener.Addr().String() + "/admin/debug/pprof/heap": true,
 	} {
-		facts, _ := readRecording(t, evidence.Options{Interval: time.Nanosecond}, address)
+		facts, _ := readRecording(t, input.Options{Interval: time.Nanosecond}, address)
 		next := fmt.Sprint(Diagnose(facts).Next)
 		if !strings.Contains(next, server.URL+"/admin/debug/pprof/heap?gc=1") || strings.Contains(next, "HOST") ||
 			strings.Contains(next, "hunter2") || strings.Contains(next, "back in") != withheld {

@@ -11,8 +11,6 @@ import (
 // Tmpfs is files that live in memory.
 const Tmpfs Kind = "tmpfs"
 
-func init() { rules = append(rules, tmpfs) }
-
 var tmpfsSteps = []Step{{"To see which mount holds the files", "df -h -t tmpfs"}, {"To find files that are deleted but still open", "ls -l /proc/PID/fd | grep -E 'deleted|memfd'"}}
 
 func tmpfsFix(limit int64) string {

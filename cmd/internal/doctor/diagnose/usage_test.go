@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 // A usageCase is a paste, and how sure a rule should be of it.
@@ -22,7 +22,7 @@ const usageKilledPod = "Last State: Terminated\n  Reason: OOMKilled\n  Exit Code
 func usageCheck(t *testing.T, kind Kind, cases []usageCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			found := Diagnose(evidence.ReadText("paste", c.text)).Findings
+			found := Diagnose(formats.ReadText("paste", c.text)).Findings
 			if c.want != usageMiss && (len(found) == 0 || found[0].Kind != kind || found[0].Confidence != c.want) {
 				t.Errorf("found %+v, want %s first at confidence %d", found, kind, c.want)
 			}

@@ -28,7 +28,7 @@ var frameLibraries = strings.Fields(`golang.org/ google.golang.org/ cloud.google
 const headroomPath = "github.com/headroom/headroom"
 
 // headroomPrograms are the parts of this module that no user links.
-var headroomPrograms = []string{"/bench", "/share", "/cmd"}
+var headroomPrograms = []string{"/bench", "/share", "/cmd", "/internal/demo"} // the last is in stored recordings
 
 // frameIsHeadroom reports whether a call is in one of the packages that a user links.
 func frameIsHeadroom(frame evidence.Frame) bool {

@@ -12,7 +12,6 @@ import (
 const VirtualSize Kind = "virtual_size"
 
 // Every Go program has a large virtual size, so it is the answer only when nothing else is.
-func init() { fallbacks = append(fallbacks, findVirtualSize) }
 
 func findVirtualSize(facts *evidence.Facts, causes []Finding) []Finding {
 	if healthDenied(facts, causes) {

@@ -3,7 +3,7 @@ package diagnose
 import (
 	"testing"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 func TestVirtualSize(t *testing.T) {
@@ -21,7 +21,7 @@ func TestVirtualSize(t *testing.T) {
 
 func TestSampledProcessIsNotAskingOfItsVirtualSize(t *testing.T) {
 	for later, want := range map[int]Kind{40: Healthy, 46: HeapGrowth} {
-		facts := evidence.ReadText("status", pasteStatus(40)+pasteStatus(later)+"MemTotal: 8000000 kB\nMemFree: 200000 kB\nMemAvailable: 7000000 kB\nCached: 6800000 kB\n")
+		facts := formats.ReadText("status", pasteStatus(40)+pasteStatus(later)+"MemTotal: 8000000 kB\nMemFree: 200000 kB\nMemAvailable: 7000000 kB\nCached: 6800000 kB\n")
 		for i := range facts.Processes {
 			facts.Processes[i].Sampled = true
 		}

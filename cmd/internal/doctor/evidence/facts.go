@@ -1,8 +1,14 @@
-// Package evidence turns whatever a person has (logs, profiles, pastes, bundles) into one set of facts.
-// It knows formats and no causes. There is one parser for each format, and each recognises its own by content.
+// Package evidence holds the facts that the doctor goes by, and reconciles those of several sources.
+// It knows no formats and no causes.
 package evidence
 
-import "time"
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"time"
+)
 
 // Facts are all that the evidence says. Each list is in the order of reading. Sizes are in bytes.
 // Strings come from the input, and may hold any byte.
@@ -79,6 +85,9 @@ type Figure struct {
 	At    Origin
 }
 
+// Known returns a figure that the evidence has.
+func Known(value int64, at Origin) Figure { return Figure{Value: value, Known: true, At: at} }
+
 // A Name is a word from the evidence.
 type Name struct {
 	Text string
@@ -124,4 +133,28 @@ type Stack []Frame
 type Snapshot struct {
 	At   Origin
 	Time time.Time
+}
+
+// Reconcile keeps one run and one governed process, and restates them as the facts that other formats give.
+// Call it once, after the last source.
+func (f *Facts) Reconcile() {
+	f.settleRecordings()
+	f.settleSteering()
+	f.settleGovernors()
+}
+
+// Usable reports whether any source held a known format.
+func (f *Facts) Usable() bool {
+	return slices.ContainsFunc(f.Sources, func(s Source) bool { return len(s.Formats) > 0 })
+}
+
+// Problem words an error for a Source, which already has the name.
+func Problem(err error) string {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return "it is cut off"
+	}
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		return path.Err.Error()
+	}
+	return err.Error()
 }

@@ -38,6 +38,6 @@ func (g Governor) Shared() bool { return g.Limit.Known && !g.OnHost || g.Short()
 
 // Process returns the program's own part of the use.
 func (g Governor) Process() Process {
-	own := Figure{g.Go.Value + g.Native.Value, true, g.Native.At}
+	own := Known(g.Go.Value+g.Native.Value, g.Native.At)
 	return Process{Snapshot: g.Snapshot, Name: "this process", Resident: own, Anonymous: own, GoHeap: g.Go}
 }

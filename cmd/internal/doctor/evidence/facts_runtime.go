@@ -1,6 +1,10 @@
 package evidence
 
-import "time"
+import (
+	"time"
+
+	"github.com/headroom/headroom/cmd/internal/observe/gctrace"
+)
 
 // Collections are those of one run of a program, from gctrace or an execution trace.
 type Collections struct {
@@ -21,17 +25,10 @@ type Trigger struct {
 	Count int
 }
 
-// A Cycle is one collection. The sizes of gctrace are rounded down to a MiB.
+// A Cycle is one collection, and where it stands.
 type Cycle struct {
-	At                     Origin
-	Number                 int
-	Since                  time.Duration // the program's start
-	Start, End, Live, Goal int64         // of the heap; Goal is this cycle's, set by the one before
-	Stacks                 int64
-	Forced                 bool
-	Clock                  time.Duration // from its start to its end
-	CPU, Assist            time.Duration // CPU is with Assist, and without the marking done on idle processors
-	Procs                  int
+	At Origin
+	gctrace.Cycle
 }
 
 // RuntimeStats are one reading of MemStats, expvar or Prometheus text.

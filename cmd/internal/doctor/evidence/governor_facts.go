@@ -72,8 +72,8 @@ func (f *Facts) chooseGovernor() {
 
 func (g Governor) cgroup() Cgroup {
 	return Cgroup{
-		Snapshot: g.Snapshot, Limit: g.Limit, Current: Figure{g.Use() + g.Cache.Value, true, g.Go.At},
-		Anonymous: Figure{g.Go.Value + g.Native.Value + g.Others.Value, true, g.Go.At},
+		Snapshot: g.Snapshot, Limit: g.Limit, Current: Known(g.Use()+g.Cache.Value, g.Go.At),
+		Anonymous: Known(g.Go.Value+g.Native.Value+g.Others.Value, g.Go.At),
 		Tmpfs:     g.Tmpfs, Kernel: g.Kernel, Cache: g.Cache,
 		InactiveFile: g.Cache, // all of it can be dropped
 	}

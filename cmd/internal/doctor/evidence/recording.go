@@ -1,11 +1,7 @@
 package evidence
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"path"
 	"path/filepath"
 	"reflect"
@@ -15,76 +11,21 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-func init() {
-	binaryFormats = append(binaryFormats, binaryFormat{"headroom recording", recording.Matches, recordingRead})
-	textFormats = append(textFormats, textFormat{"headroom's snapshot in a log", func(f *Facts) parser { return &recordingInLog{facts: f} }})
+// RecordingFormat names the recorder's files among a Source's formats.
+const RecordingFormat = "headroom recording"
+
+// OfTimeline returns the facts of a run that is held in memory.
+func OfTimeline(name string, t *recording.Timeline) *Facts {
+	f := &Facts{
+		Sources:   []Source{{Name: name, Formats: []string{RecordingFormat}}},
+		Timelines: []Timeline{{At: Origin{Source: name}, Timeline: *t}},
+	}
+	f.Reconcile()
+	return f
 }
 
-func recordingRead(facts *Facts, source string, r io.Reader) error {
-	running := recording.IsRunning(filepath.Dir(filepath.FromSlash(source)))
-	t, err := recording.Read(r)
-	if err != nil {
-		return err
-	}
-	t.Running = running && t.End == nil
-	facts.Timelines = append(facts.Timelines, Timeline{At: Origin{Source: source}, Timeline: *t})
-	if len(t.Damage) > 0 {
-		return errors.New(strings.Join(t.Damage, "; "))
-	}
-	return nil
-}
-
-// A recordingInLog finds what the recorder logs as memory runs out, and at the next start.
-type recordingInLog struct {
-	facts  *Facts
-	reader recording.SummaryReader
-	source string
-}
-
-func (p *recordingInLog) line(l *line) {
-	if bytes.Contains(l.text, []byte("headroom: ")) {
-		p.source = l.at.Source
-		p.reader.Read(string(l.text), l.at.Line)
-	}
-}
-
-func (p *recordingInLog) end() bool {
-	if p.reader.Timeline != nil {
-		p.facts.Timelines = append(p.facts.Timelines, Timeline{At: Origin{p.source, p.reader.Line}, Timeline: *p.reader.Timeline})
-	}
-	return p.reader.Timeline != nil
-}
-
-// recordingEntries leaves out of a folder the runs but the telling one, and out of a run what holds nothing yet.
-func (in *input) recordingEntries(dir string, entries []fs.DirEntry) []fs.DirEntry {
-	runs, _ := recording.Runs(dir) // the caller has named any trouble with dir
-	telling := recording.Telling(runs)
-	for i, run := range runs {
-		if _, newer := errors.AsType[*recording.NewerError](run.Err); newer && i != telling {
-			in.skip(run.Dir, run.Err)
-		}
-	}
-	if len(runs) > 1 {
-		in.skip(dir, recordingOthers(len(runs), runs[telling].Dir))
-	}
-	isRun := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == recording.TimelineFile })
-	if isRun {
-		// The profiles of a later format may not mean what they do in this one.
-		if err := recording.CheckVersion(dir); err != nil {
-			in.skip(dir, err)
-			return nil
-		}
-	}
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		if isRun {
-			info, err := e.Info()
-			return err != nil || strings.HasSuffix(e.Name(), recording.PartSuffix) || e.Name() == recording.CrashFile && info.Size() == 0
-		}
-		return e.IsDir() && recording.IsRunName(e.Name()) && telling >= 0 && e.Name() != filepath.Base(runs[telling].Dir)
-	})
-}
-
-func recordingOthers(runs int, chosen string) error {
+// OtherRuns says that of several recorded runs only the one in the folder chosen is read.
+func OtherRuns(runs int, chosen string) error {
 	return fmt.Errorf("of its %d runs only %s is read; to read another, give that run's own folder", runs, path.Base(filepath.ToSlash(chosen)))
 }
 
@@ -108,7 +49,7 @@ func (f *Facts) settleRecordings() {
 		}
 	}
 	if folder := path.Dir(chosen.At.Source); others > 0 && !chosen.inLog() {
-		f.Sources = append(f.Sources, Source{Name: path.Dir(folder), Problem: recordingOthers(others+1, folder).Error()})
+		f.Sources = append(f.Sources, Source{Name: path.Dir(folder), Problem: OtherRuns(others+1, folder).Error()})
 	}
 	if !chosen.inLog() {
 		f.joinSources(path.Dir(chosen.At.Source))

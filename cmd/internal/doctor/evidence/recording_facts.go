@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/observe/gctrace"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -56,7 +57,7 @@ func (t Timeline) startingSettings() (settings []Setting) {
 		return nil
 	}
 	for entry := range strings.FieldsSeq(t.Events[i].Text) {
-		if name, value, _ := strings.Cut(entry, "="); settingValid(name, value) {
+		if name, value, _ := strings.Cut(entry, "="); ValidSetting(name, value) {
 			settings = append(settings, Setting{name, value, t.At})
 		}
 	}
@@ -66,7 +67,7 @@ func (t Timeline) startingSettings() (settings []Setting) {
 // Kills returns how many processes the kernel killed in the cgroup during the run, as far as the run saw.
 func (t Timeline) Kills() int64 { return t.Samples[len(t.Samples)-1].Kills }
 
-func (t Timeline) figure(value int64) Figure { return Figure{value, true, t.At} }
+func (t Timeline) figure(value int64) Figure { return Known(value, t.At) }
 
 // nonzero is for what a writer may not have known.
 func (t Timeline) nonzero(value int64) Figure { return Figure{value, value != 0, t.At} }
@@ -111,7 +112,9 @@ func (t Timeline) collections(until time.Duration) Collections {
 	for _, c := range t.Collections {
 		if c.Time <= until+time.Second {
 			goal = cmp.Or(goal, c.Goal)
-			run.Cycles = append(run.Cycles, Cycle{At: t.At, Number: int(c.Number), Since: c.Time, Live: c.Live, End: c.Live, Goal: goal, Forced: c.Forced})
+			run.Cycles = append(run.Cycles, Cycle{At: t.At, Cycle: gctrace.Cycle{
+				Number: int(c.Number), Since: c.Time, Live: c.Live, End: c.Live, Goal: goal, Forced: c.Forced,
+			}})
 			goal = c.Goal
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/observe/gctrace"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -54,7 +55,7 @@ func TestWhichSeriesIsDrawn(t *testing.T) {
 		"scrapes out of order": {evidence.Facts{Heaps: heaps, Runtime: []evidence.RuntimeStats{scrape("a", 70, 8), scrape("b", 9, 99), scrape("a", 10, 4)}},
 			[]float64{0, 60}, []int64{4, 8}, nil},
 		"collections": {evidence.Facts{Heaps: heaps, Collections: []evidence.Collections{{Cycles: []evidence.Cycle{
-			{Since: time.Second, Start: 4 * mib, End: 4 * mib, Live: mib}, {Since: 3 * time.Second, Clock: time.Second, Start: 6 * mib, End: 7 * mib, Live: 5 * mib},
+			{Cycle: gctrace.Cycle{Since: time.Second, Start: 4 * mib, End: 4 * mib, Live: mib}}, {Cycle: gctrace.Cycle{Since: 3 * time.Second, Clock: time.Second, Start: 6 * mib, End: 7 * mib, Live: 5 * mib}},
 		}}}}, []float64{1, 1, 1, 3, 4, 4}, []int64{1, 1, 1, 1, 1, 5}, nil},
 	} {
 		got := chartOf(&c.facts, 64*mib)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
@@ -17,7 +17,7 @@ func TestSharesNeverPassTheWhole(t *testing.T) {
 		if filepath.Ext(name) == ".tsv" {
 			continue
 		}
-		facts, err := evidence.Read(t.Context(), []string{name}, evidence.Options{})
+		facts, err := input.Read(t.Context(), []string{name}, input.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
 	"github.com/headroom/headroom/internal/recording"
 	"github.com/headroom/headroom/internal/recording/debugpage"
@@ -46,7 +47,7 @@ func parseDebug(body []byte) (Reading, bool) {
 
 // parseRuntime reads Prometheus text, expvar or MemStats.
 func parseRuntime(body []byte) (Reading, bool) {
-	facts := evidence.ReadText("page", string(body))
+	facts := formats.ReadText("page", string(body))
 	for _, stats := range facts.Runtime {
 		if stats.Sys.Known && stats.HeapAlloc.Known {
 			reading := Reading{Sample: sampleOf(stats), Started: milliseconds(stats.Started)}

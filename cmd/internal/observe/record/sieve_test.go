@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/observe/gctrace"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -91,7 +91,7 @@ func TestOnlyTheRecordedProgramsCollectionsCount(t *testing.T) {
 		number     int
 		ours       bool
 	}{{5 * s, s, 1, false}, {6 * s, 6 * s, 1, true}, {7 * s, 3 * s, 2, false}, {8 * s, 8 * s, 2, true}, {20 * s, 16 * s, 9, false}, {21 * s, 21 * s, 5, true}} {
-		if got := trace.accept(line.now, evidence.Cycle{Number: line.number, Since: line.since}); got != line.ours {
+		if got := trace.accept(line.now, gctrace.Cycle{Number: line.number, Since: line.since}); got != line.ours {
 			t.Errorf("%+v: accepted %v", line, got)
 		}
 	}
@@ -99,7 +99,7 @@ func TestOnlyTheRecordedProgramsCollectionsCount(t *testing.T) {
 
 func TestTheCollectorsCPUIsAPartOfTheProcesss(t *testing.T) {
 	trace := traced{seen: 1}
-	trace.accept(time.Second, evidence.Cycle{Number: 1, Since: time.Second, CPU: time.Second})
+	trace.accept(time.Second, gctrace.Cycle{Number: 1, Since: time.Second, CPU: time.Second})
 	var s recording.Sample
 	if trace.fill(&s, 5*time.Second); s.CollectorCPU != time.Second || s.ProgramCPU != 4*time.Second {
 		t.Errorf("got %+v", s)

@@ -3,7 +3,7 @@ package record
 import (
 	"time"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/observe/gctrace"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -13,7 +13,7 @@ type traced struct {
 	pid      int
 	seen     time.Duration // when the process was first seen to be Go; 0 if it is not
 	born     time.Duration // by its lines
-	last     evidence.Cycle
+	last     gctrace.Cycle
 	written  time.Duration // when a collection was last recorded
 	gcCPU    time.Duration
 	otherCPU time.Duration
@@ -35,11 +35,10 @@ func (r *run) traceOnly(pid int, isGo bool) {
 // addTraceLine takes a line of gctrace that has just been printed.
 func (r *run) addTraceLine(line string) {
 	now := r.now()
-	runs := evidence.ReadText("gctrace", line).Collections
-	if len(runs) == 0 || len(runs[0].Cycles) == 0 {
+	cycle, ok := gctrace.Parse([]byte(line))
+	if !ok {
 		return
 	}
-	cycle := runs[0].Cycles[0]
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A program that thrashes collects more often than is worth writing down.
@@ -49,7 +48,7 @@ func (r *run) addTraceLine(line string) {
 	}
 }
 
-func (t *traced) accept(now time.Duration, c evidence.Cycle) bool {
+func (t *traced) accept(now time.Duration, c gctrace.Cycle) bool {
 	const slack = 250 * time.Millisecond // that a line may take to arrive
 	born := now - c.Since - c.Clock
 	switch first := t.last.Number == 0; {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/recording"
@@ -38,7 +39,7 @@ func (e outcome) verdict() string {
 			return text
 		}
 	}
-	return verdictOf(evidence.ReadText("memory", strings.Join(e.outline.Summary(), "\n")))
+	return verdictOf(evidence.OfTimeline("memory", e.outline))
 }
 
 // verdictOn returns "" if the run cannot be read in time.
@@ -62,7 +63,7 @@ func judgeRun(dir string, judge func(*evidence.Facts) string) string {
 	defer cancel()
 	var text string
 	if !within(verdictPatience, func() {
-		if facts, err := evidence.Read(ctx, []string{dir}, evidence.Options{}); err == nil {
+		if facts, err := input.Read(ctx, []string{dir}, input.Options{}); err == nil {
 			text = judge(facts)
 		}
 	}) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
 )
 
@@ -51,7 +52,7 @@ func readProcess(pid int) (reading, error) {
 	if errors.Is(err, os.ErrPermission) {
 		return reading{}, err
 	}
-	for _, process := range evidence.ReadText("status", string(text)).Processes {
+	for _, process := range formats.ReadText("status", string(text)).Processes {
 		if process.Resident.Known {
 			return reading{resident: process.Resident, highWater: process.Peak}, nil
 		}
@@ -91,7 +92,7 @@ func readPage(ctx context.Context, program *endpoint.Program, page endpoint.Page
 		figures = "# runtime.MemStats\n" + tail
 	}
 	var found []reading
-	for _, stats := range evidence.ReadText(page.Path, figures).Runtime {
+	for _, stats := range formats.ReadText(page.Path, figures).Runtime {
 		r := reading{
 			resident: stats.Resident, highWater: stats.PeakResident, heap: stats.HeapAlloc,
 			allocated: stats.TotalAlloc, cycles: stats.Cycles, started: stats.Started,

@@ -6,10 +6,10 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/observe/gctrace"
 	"github.com/headroom/headroom/cmd/internal/sizing/tune"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
@@ -23,12 +23,7 @@ const (
 )
 
 // The runtime's lines may follow output of the program's that has no newline, or be torn by another process's.
-var (
-	cycleStart = regexp.MustCompile(`gc \d+ @`)
-	cycleLine  = regexp.MustCompile(`gc (\d{1,9}) @[\d.]+s [^:]*: [\d.+]+ ms clock, ([\d.+/]+) ms cpu, ` +
-		`(\d{1,7})->(\d{1,7})->(\d{1,7}) MB, (\d+) MB goal, (?:(\d{1,7}) MB stacks, (\d{1,7}) MB globals, )?\d+ P(?: \(forced\))?$`)
-	initLine = regexp.MustCompile(`init (\S+) @[\d.]+ ms, [\d.]+ ms clock, \d+ bytes, \d+ allocs$`)
-)
+var initLine = regexp.MustCompile(`init (\S+) @[\d.]+ ms, [\d.]+ ms clock, \d+ bytes, \d+ allocs$`)
 
 // An errorLog reads a program's standard error, and parts the runtime's traces from the program's own words.
 type errorLog struct {
@@ -66,25 +61,21 @@ func (l *errorLog) trace(text []byte) (own []byte) {
 		l.governor = l.governor || bytes.HasSuffix(m[1], []byte("/headroom/auto"))
 		return text[:len(text)-len(m[0])]
 	}
-	l.gc.Cycles += len(cycleStart.FindAllIndex(text, -1))
-	m := cycleLine.FindSubmatch(text)
-	if m == nil {
+	start := -1 // of the last cycle on the line
+	for i := gctrace.Index(text); i >= 0; i = gctrace.Index(text[start+1:]) {
+		start += i + 1
+		l.gc.Cycles++
+	}
+	if start < 0 || !gctrace.HasEnd(text) {
 		return text
 	}
-	l.add(cycle{count(m[1]), count(m[3]), count(m[4]), count(m[5]), count(m[6]), count(m[7]) + count(m[8])})
-	// With the marking on idle processors, since the process's CPU time has that too.
-	for part := range bytes.FieldsFuncSeq(m[2], func(r rune) bool { return r == '+' || r == '/' }) {
-		if ms, err := strconv.ParseFloat(string(part), 64); err == nil && ms < 1e7 {
-			l.gc.CPU += time.Duration(ms * float64(time.Millisecond))
-		}
+	c, ok := gctrace.Parse(text[start:])
+	if !ok || c.Procs == 0 {
+		return text
 	}
-	return text[:len(text)-len(m[0])]
-}
-
-// count is bounded, since the goal is absurd under GOGC=off.
-func count(digits []byte) int64 {
-	n, _ := strconv.ParseInt(string(digits), 10, 64) // 0 for a figure that older versions lack, and the most for an overflow.
-	return min(n, bytesize.Max/bytesize.MiB)
+	l.add(cycle{int64(c.Number), c.Start >> 20, c.End >> 20, c.Live >> 20, c.Goal >> 20, (c.Stacks + c.Globals) >> 20})
+	l.gc.CPU += c.CPU + c.IdleCPU // the process's CPU time has the marking on idle processors too
+	return text[:start]
 }
 
 func (l *errorLog) add(c cycle) {

@@ -15,7 +15,7 @@ const mib = 1 << 20
 
 func gcLine(number, start, live, goal int) string {
 	return fmt.Sprintf("gc %d @0.5s 4%%: 0.02+3.1+0.01 ms clock, 0.5+1/2/4+0.5 ms cpu, %d->%d->%d MB, %d MB goal, 1 MB stacks, 0 MB globals, 2 P\n",
-		number, start, start+1, live, goal)
+		number, start, max(start+1, live), live, goal)
 }
 
 func readLog(text string, echo io.Writer) *errorLog {
@@ -32,7 +32,7 @@ func TestTracesArePartedFromTheProgramsWords(t *testing.T) {
 	log := readLog("init github.com/headroom/headroom/auto @1.2 ms, 0.4 ms clock, 4096 bytes, 12 allocs\nhello @you\n"+
 		gcLine(1, 3, 9, 4)+"50% done"+gcLine(2, 18, 19, 20)+
 		"gc 3 @0.9s 4%: 0.02+3.1+0.01 ms clock, 0.5+1/2/4+0.5 ms cpu, 20->20->5 MB, 8796093021775 MB goal, 2 P (forced)\r\n", &echo)
-	want := tune.Collector{Traced: true, Cycles: 3, CPU: 24 * time.Millisecond, Marked: 38 * mib, MaxLive: 20 * mib, MaxHeap: 20 * mib, MaxFreeGoal: 1 << 50}
+	want := tune.Collector{Traced: true, Cycles: 3, CPU: 24 * time.Millisecond, Marked: 38 * mib, MaxLive: 20 * mib, MaxHeap: 20 * mib, MaxFreeGoal: 1 << 48}
 	if got := log.collector(); got != want || !log.governor || echo.String() != "hello @you\n50% done\n" {
 		t.Errorf("got %+v, governor %t, echo %q\nwant %+v", got, log.governor, &echo, want)
 	}

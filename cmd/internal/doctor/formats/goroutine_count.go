@@ -1,0 +1,37 @@
+package formats
+
+import (
+	"bytes"
+	"regexp"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+)
+
+// goroutineCountLine matches gops stats, a program's own log line, and the index of net/http/pprof.
+var goroutineCountLine = regexp.MustCompile(`(?i)(?:^|\s)(?:num_?)?goroutines?(?: count)? ?[:=] ?(\d+)(?:$|[\s,])|^(\d+)\s+goroutine$`)
+
+// goroutineCount reads counts wherever they stand.
+type goroutineCount struct {
+	facts *evidence.Facts
+	all   []evidence.RuntimeStats
+}
+
+func openGoroutineCount(facts *evidence.Facts) parser { return &goroutineCount{facts: facts} }
+
+func (p *goroutineCount) line(l *unwrap.Line) {
+	text := sysTrim(l.Text)
+	if len(text) > 256 || len(text) > 0 && text[len(text)-1] == ':' || !bytes.Contains(text, []byte("oroutine")) || bytes.HasPrefix(text, []byte("created by")) {
+		return
+	}
+	if m := goroutineCountLine.FindSubmatch(text); m != nil {
+		if count := sysCount(string(m[1])+string(m[2]), 1, l.At); count.Value > 0 {
+			p.all = readingsAppend(p.all, evidence.RuntimeStats{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Goroutines: count})
+		}
+	}
+}
+
+func (p *goroutineCount) end() bool {
+	p.facts.Counts = append(p.facts.Counts, p.all...)
+	return len(p.all) > 0
+}

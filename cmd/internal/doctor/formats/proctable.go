@@ -1,0 +1,122 @@
+package formats
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+// The rows of top and of ps aux, as grep leaves them without a header.
+var (
+	procTopRow     = regexp.MustCompile(`^\d+ +\S+ +(?:-?\d+|rt) +-?\d+(?: +[\d.,]+[kmgtKMGT]?){3} +[A-Z] +[\d.,]+ +[\d.,]+ +\d+[:h]\S+ +\S`)
+	procPsRow      = regexp.MustCompile(`^\S+ +\d+ +[\d.]+ +[\d.]+ +\d+ +\d+ +\S+ +[A-Z]\S{0,4} +\S+ +\d+:\d\S+ +\S`)
+	procTopColumns = strings.Fields("PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND")
+	procPsColumns  = strings.Fields("USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND")
+)
+
+// procTable reads a table of processes by its header. It keeps no arguments, which may hold secrets.
+type procTable struct {
+	facts   *evidence.Facts
+	columns []string
+	table   evidence.Origin
+	found   bool
+}
+
+func openProcTable(facts *evidence.Facts) parser { return &procTable{facts: facts} }
+
+func (p *procTable) line(l *unwrap.Line) {
+	text := sysTrim(l.Text)
+	if len(text) < 3 || len(text) > sysLongest {
+		return
+	}
+	if text[1] >= 'A' && text[1] <= 'Z' && p.header(text) {
+		p.table = l.At
+		return
+	}
+	if p.columns != nil && p.row(text, l) {
+		return
+	}
+	p.columns = nil
+	if !l.Deep && bytes.Contains(text, []byte("  ")) {
+		if procTopRow.Match(text) {
+			p.columns = procTopColumns
+		} else if procPsRow.Match(text) {
+			p.columns = procPsColumns
+		} else {
+			return
+		}
+		p.table = l.At
+		p.row(text, l)
+	}
+}
+
+func (p *procTable) header(text []byte) bool {
+	if !bytes.Contains(text, []byte(" R")) && !bytes.Contains(text, []byte("VSZ")) && !bytes.HasPrefix(text, []byte("RSS ")) {
+		return false
+	}
+	columns := strings.Fields(strings.ToUpper(string(text)))
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(columns, func(c string) bool { return slices.Contains(names, c) })
+	}
+	if !has("RES", "RSS", "RSZ", "VSZ") || !has("PID", "COMMAND", "CMD", "VSZ") {
+		return false
+	}
+	p.columns = columns
+	return true
+}
+
+func (p *procTable) row(text []byte, l *unwrap.Line) bool {
+	values := strings.Fields(string(text))
+	extra := len(values) - len(p.columns) // the words of the command
+	if extra < 0 {
+		return false
+	}
+	process := evidence.Process{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Table: p.table}
+	for _, column := range p.columns {
+		value := values[0]
+		switch column {
+		case "PID":
+			var err error
+			if process.PID, err = strconv.Atoi(value); err != nil {
+				return false
+			}
+		case "RES", "RSS", "RSZ":
+			process.Resident = sysScaled(value, bytesize.KiB, l.At)
+		case "VIRT", "VSZ":
+			process.Virtual = sysScaled(value, bytesize.KiB, l.At)
+		case "NLWP", "THCNT":
+			process.Threads = sysCount(value, 1, l.At)
+		case "COMMAND", "CMD", "ARGS", "COMM":
+			process.Name = cmp.Or(process.Name, procCommandName(values[:extra+1]))
+			values, extra = values[extra:], 0
+		}
+		values = values[1:]
+	}
+	if !process.Resident.Known && !process.Virtual.Known {
+		return false
+	}
+	if process.Name != "grep" && (process.Resident.Value > 0 || process.Virtual.Value > 0) {
+		p.facts.Processes, p.found = sysAppend(p.facts.Processes, process), true
+	}
+	return true
+}
+
+// procCommandName finds the program's name in a command, past the branches that ps and top draw.
+func procCommandName(words []string) string {
+	for _, word := range words {
+		if word = strings.TrimLeft(word, "\\_|`-│├└─"); word != "" {
+			return strings.Clone(strings.Trim(path.Base(word), ":{}"))
+		}
+	}
+	return ""
+}
+
+func (p *procTable) end() bool { return p.found }

@@ -1,0 +1,47 @@
+package formats
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+)
+
+const sysMiB = 1 << 20
+
+// sysWant compares figures with their values, where -1 stands for one that is unknown.
+func sysWant(t *testing.T, figures []evidence.Figure, want ...int64) {
+	t.Helper()
+	var got []int64
+	for _, f := range figures {
+		if !f.Known {
+			f.Value = -1
+		}
+		got = append(got, f.Value)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the figures are %v, want %v", got, want)
+	}
+}
+
+// sysWantLimit checks the last limit that a parser finds, where 0 stands for none.
+func sysWantLimit(t *testing.T, open func(*evidence.Facts) parser, text string, size int64, kind evidence.LimitKind) {
+	t.Helper()
+	var got evidence.Limit
+	if facts, _ := parse(open, text); len(facts.Limits) > 0 {
+		got = facts.Limits[len(facts.Limits)-1]
+	}
+	if got.Bytes != size || size > 0 && got.Kind != kind {
+		t.Errorf("%q gives the limit %+v, want %d of kind %d", text, got, size, kind)
+	}
+}
+
+func TestSysAppendKeepsBothEnds(t *testing.T) {
+	var list []int
+	for i := range 5 * sysMost {
+		list = sysAppend(list, i)
+	}
+	if len(list) > sysMost || list[0] != 0 || list[len(list)-1] != 5*sysMost-1 {
+		t.Errorf("%d are kept, from %d to %d", len(list), list[0], list[len(list)-1])
+	}
+}

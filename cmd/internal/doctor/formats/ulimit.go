@@ -1,0 +1,53 @@
+package formats
+
+import (
+	"bytes"
+	"regexp"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/internal/bytesize"
+)
+
+var (
+	ulimitInBytes = regexp.MustCompile(`^(?:Max address space\s+|LimitAS=|AS\s+address space limit\s+)(\d+[KMG]?)\b`)
+	ulimitInKiB   = regexp.MustCompile("(?:ulimit -[SH]?v`?(?: is| says| of| prints| shows| gives|:| =)? `?|^virtual memory\\s+\\(.*-v\\)\\s+|^-v: address space \\(\\w+\\)\\s+)(\\d+)\\b")
+	ulimitAsked   = regexp.MustCompile(`ulimit -[SH]?v\s*$`)
+)
+
+// ulimit reads the limit on address space, however it was asked for.
+type ulimit struct {
+	facts        *evidence.Facts
+	asked, found bool
+}
+
+func openUlimit(facts *evidence.Facts) parser { return &ulimit{facts: facts} }
+
+func (p *ulimit) line(l *unwrap.Line) {
+	text := sysTrim(l.Text)
+	if len(text) == 0 || len(text) > sysLongest {
+		return
+	}
+	var limit evidence.Figure
+	if p.asked {
+		limit, p.asked = sysCount(string(bytes.TrimSpace(text)), bytesize.KiB, l.At), false
+	}
+	switch {
+	case text[0] == 'M' || text[0] == 'L' || text[0] == 'A':
+		if m := ulimitInBytes.FindSubmatch(text); m != nil {
+			limit = sysScaled(string(m[1]), 1, l.At)
+			break
+		}
+		fallthrough
+	default:
+		if bytes.HasPrefix(text, []byte("virtual memory")) || bytes.HasPrefix(text, []byte("-v:")) || bytes.Contains(text, []byte("ulimit -")) {
+			if m := ulimitInKiB.FindSubmatch(text); m != nil {
+				limit = sysCount(string(m[1]), bytesize.KiB, l.At)
+			}
+			p.asked = ulimitAsked.Match(text)
+		}
+	}
+	p.found = sysLimit(p.facts, limit, evidence.AddressLimit) || p.found
+}
+
+func (p *ulimit) end() bool { return p.found }
