@@ -24,7 +24,7 @@ type Memory struct {
 	HostRAM int64  // 0 if unknown
 	Use     Use
 
-	// UseKnown is false where the system tells a limit but not the use, as gVisor and Lambda do.
+	// UseKnown is false where the system tells a limit but not the use, as Lambda does.
 	// Use then holds this process's own figures.
 	UseKnown bool
 }
@@ -39,7 +39,7 @@ type Use struct {
 
 	// The rest is outside Total.
 	Dirty       int64 // page cache that can be dropped once it has been written
-	Clean       int64 // page cache that can be dropped at once
+	Clean       int64 // page cache that can be dropped at once; on a host, also ZFS's cache
 	KernelCache int64 // slab that can be freed; on cgroup v1, which does not tell, all kernel memory
 	Swap        int64 // swapped out
 

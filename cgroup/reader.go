@@ -4,30 +4,52 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
+	"os"
 	"time"
 
-	"github.com/headroom/headroom/internal/kernel/cgroupfs"
-	"github.com/headroom/headroom/internal/kernel/kernelfile"
-	"github.com/headroom/headroom/internal/kernel/procmem"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/kernel"
 )
+
+const lambdaVariable = "AWS_LAMBDA_FUNCTION_MEMORY_SIZE"
+
+// moveCheckInterval spares the lock on all of the host's cgroups that reading /proc/self/cgroup can take.
+const moveCheckInterval = time.Second
 
 // A Reader keeps the kernel's files open, so that reading them again is cheap. It is not safe for concurrent use.
 type Reader struct {
-	root    string
-	files   []*kernelfile.File
-	status  *kernelfile.File
-	host    host
-	hostRAM int64
-	lambda  int64
+	root        string
+	group       kernel.Cgroup
+	moveChecked time.Time
+	status      *kernel.File
+	lambda      int64
+}
 
-	membership     *kernelfile.File
-	membershipText string
-	membershipRead time.Time
-	version        cgroupfs.Version
-	group          string
-	levels         []*cgroupfs.Level // from this process's own group upwards
-	hidden         string            // why there may be a limit that we cannot see
+// Open finds the files that hold this process's limit. root stands for "/" and holds proc and sys; "" is "/" itself.
+//
+// A missing file is no error, since kernels differ. If one is malformed or unreadable, Open names it in the error and
+// also returns a Reader for all the rest. The Reader is never nil, and must be closed.
+func Open(root string) (*Reader, error) {
+	self := kernel.FS(root).Self()
+	status, statusErr := kernel.Open(self.Path("status"))
+	if errors.Is(statusErr, fs.ErrNotExist) {
+		statusErr = nil
+	}
+	lambda, lambdaErr := lambdaLimit()
+	group, err := self.OpenCgroup()
+	return &Reader{root: root, group: *group, moveChecked: time.Now(), status: status, lambda: lambda}, errors.Join(statusErr, lambdaErr, err)
+}
+
+func lambdaLimit() (int64, error) {
+	text := bytesize.Trim(os.Getenv(lambdaVariable))
+	if text == "" {
+		return 0, nil
+	}
+	mebibytes, ok := kernel.ParseNumber([]byte(text))
+	if !ok || mebibytes == 0 || mebibytes > bytesize.TiB/bytesize.MiB {
+		return 0, fmt.Errorf("%s is %.40q, where a number of MiB belongs", lambdaVariable, text)
+	}
+	return mebibytes * bytesize.MiB, nil
 }
 
 // Read returns the limit and the use as they are now. It follows a limit that changes, and a process that is moved
@@ -36,112 +58,61 @@ func (r *Reader) Read() (Memory, error) {
 	if err := r.followMove(); err != nil {
 		return Memory{}, err
 	}
-	memory, err := r.readGroups()
-	if err != nil {
+	found, err := r.group.Read()
+	source := Source(r.group.Version)
+	if err == nil && found.Limit == 0 {
+		found, err = r.group.ReadHost()
+		source = Host
+	}
+	switch {
+	case err != nil:
 		return Memory{}, err
-	}
-	if memory.Source == None {
-		if memory, err = r.host.read(); err != nil {
-			return Memory{}, err
-		}
-		r.hostRAM = memory.HostRAM
-	}
 	// Lambda's VM is a little larger than the function, and its cgroups are not where it sets the limit.
-	if r.lambda > 0 && (memory.Source == None || r.lambda < memory.Limit) {
-		memory = Memory{Limit: r.lambda, Source: Lambda, File: lambdaVariable, HostRAM: r.hostRAM}
+	case r.lambda > 0 && (found.Limit == 0 || r.lambda < found.Limit):
+		found, source = kernel.Memory{Limit: r.lambda, File: lambdaVariable}, Lambda
+	case found.Limit == 0:
+		source = None
 	}
-	if !memory.UseKnown {
-		own, err := procmem.ReadStatus(r.status)
+	if !found.UseKnown {
+		own, err := r.status.Status()
 		if err != nil {
 			return Memory{}, err
 		}
-		memory.Use = Use{Total: own.Anonymous + own.Shared, Anonymous: own.Anonymous, Tmpfs: own.Shared, Swap: own.Swap}
+		found.Use = own.Use()
 	}
-	return memory, nil
+	return Memory{Limit: found.Limit, Source: source, File: found.File, HostRAM: r.group.HostRAM, Use: Use(found.Use), UseKnown: found.UseKnown}, nil
 }
-
-// readGroups returns the least limit on the way up. Its Source is None if there is none within the host's RAM.
-func (r *Reader) readGroups() (Memory, error) {
-	memory := Memory{Limit: kernelfile.Unlimited, Source: Source(r.version), HostRAM: r.hostRAM}
-	var owner *cgroupfs.Level
-	for _, l := range r.levels {
-		limit, file, err := l.Limit()
-		if err != nil {
-			return Memory{}, err
-		}
-		// Of equal limits the outer one is reached first, since siblings count against it too.
-		if file != "" && limit <= memory.Limit {
-			memory.Limit, memory.File, owner = limit, file, l
-		}
-	}
-	if len(r.levels) == 0 {
-		return Memory{Source: None}, nil
-	}
-	reporter, read := r.levels[0], (*cgroupfs.Level).InheritedLimit
-	if owner != nil {
-		reporter, read = owner, (*cgroupfs.Level).Usage
-	}
-	figures, err := read(reporter)
-	if err == nil && cgroupfs.IsLimit(figures.Inherited) && figures.Inherited < memory.Limit {
-		memory.Limit, memory.File = figures.Inherited, reporter.StatPath()
-		figures, err = r.levels[len(r.levels)-1].Usage() // the top that we can see is the nearest to the hidden owner
-	}
-	if memory.File == "" || r.hostRAM > 0 && memory.Limit > r.hostRAM {
-		return Memory{Source: None}, err
-	}
-	memory.Use, memory.UseKnown = Use(figures.Use), figures.Known
-	return memory, err
-}
-
-// moveCheckInterval spares the lock on all of the host's cgroups that reading /proc/self/cgroup can take.
-const moveCheckInterval = time.Second
 
 // followMove opens the files anew if the process is no longer in the group that it was in.
 func (r *Reader) followMove() error {
-	if r.membership == nil || time.Since(r.membershipRead) < moveCheckInterval {
+	if time.Since(r.moveChecked) < moveCheckInterval {
 		return nil
 	}
-	r.membershipRead = time.Now()
-	text, err := r.membership.Read()
-	if err != nil || string(text) == r.membershipText {
-		return err
+	r.moveChecked = time.Now()
+	moved, err := r.group.Moved()
+	if moved {
+		r.group.Close()
+		var group *kernel.Cgroup
+		group, err = kernel.FS(r.root).Self().OpenCgroup()
+		r.group = *group
 	}
-	moved, err := Open(r.root)
-	*r, *moved = *moved, *r
-	return errors.Join(err, moved.Close())
+	return err
 }
 
 // Hidden says why a limit may exist that cannot be seen from here, or returns "" if there is no such reason.
 // It matters most when Read finds no limit but the host's RAM, which is then a guess.
-func (r *Reader) Hidden() string { return r.hidden }
+func (r *Reader) Hidden() string { return r.group.Hidden }
 
 // Group returns the directory of this process's own memory cgroup, or "" if no mount shows it.
-func (r *Reader) Group() string { return r.group }
+func (r *Reader) Group() string { return r.group.Dir }
 
 // Kills returns how many processes the kernel has ended for lack of memory in this process's cgroup.
 // The error matches [errors.ErrUnsupported] where the kernel keeps no such count.
-func (r *Reader) Kills() (int64, error) {
-	fields := []kernelfile.Field{{Key: cgroupfs.KillsKey}}
-	if r.group != "" {
-		file, err := kernelfile.Open(filepath.Join(r.group, r.version.KillsFile()))
-		if err == nil {
-			defer file.Close()
-			err = file.Fields(fields)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return 0, err
-		}
-	}
-	if !fields[0].Found {
-		return 0, fmt.Errorf("no cgroup counts kills here: %w", errors.ErrUnsupported)
-	}
-	return fields[0].Value, nil
-}
+func (r *Reader) Kills() (int64, error) { return r.group.Kills() }
 
 // Close closes the Reader's files.
 func (r *Reader) Close() error {
-	for _, file := range r.files {
-		file.Close()
-	}
+	r.group.Close()
+	r.status.Close()
 	return nil
 }

@@ -8,8 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/internal/kernel/cgroupfs"
-	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 const mib = 1 << 20
@@ -22,6 +21,8 @@ func TestUseByKind(t *testing.T) {
 	defer v2.Close()
 	v1, _ := loadLayout(t, "v1-mount-root")
 	host, _ := loadLayout(t, "no-cgroups")
+	gvisor, _ := loadLayout(t, "gvisor")
+	zfs, _ := loadLayout(t, "zfs")
 	for name, c := range map[string]struct {
 		reader *Reader
 		want   Use
@@ -35,6 +36,10 @@ func TestUseByKind(t *testing.T) {
 				"total_dirty 1048576\ntotal_swap 2097152\ntotal_workingset_refault_file 3\n",
 		}).open(t), Use{Total: 20 * mib, Anonymous: 10 * mib, Tmpfs: 10 * mib, Dirty: mib, Clean: 9 * mib,
 			KernelCache: 95 * mib, Swap: 2 * mib, Inactive: 10 * mib, Refaulted: 3 * int64(os.Getpagesize())}},
+		"gVisor": {gvisor.open(t), Use{Total: 432 * mib, Anonymous: 32 * mib, Tmpfs: 400 * mib, Clean: 8 * mib, Inactive: 4 * mib}},
+		"ZFS with a cache that is larger than what is missing": {zfs.with(layout{
+			"proc/meminfo": "MemTotal: 16777216 kB\nMemAvailable: 8388608 kB\nAnonPages: 1048576 kB\n",
+		}).open(t), Use{Total: 1024 * mib, Anonymous: 1024 * mib, Clean: 7168 * mib}},
 		"host": {host.open(t), Use{Total: 2048 * mib, Anonymous: 1536 * mib, Tmpfs: 256 * mib, Kernel: 256 * mib, Clean: 5120 * mib,
 			Inactive: 3072 * mib}},
 	} {
@@ -57,7 +62,7 @@ func TestReadFollowsChanges(t *testing.T) {
 		{layout{"sys/fs/cgroup/pods/memory.max": "max"}, 8192 * mib},
 	} {
 		step.change.writeTo(t, reader.root)
-		reader.membershipRead = time.Time{}
+		reader.moveChecked = time.Time{}
 		if got := mustRead(t, reader).Limit; got != step.want {
 			t.Errorf("after %v the limit is %d, want %d", step.change, got, step.want)
 		}
@@ -83,7 +88,7 @@ func TestAMalformedFileIsNamedAndTheRestIsRead(t *testing.T) {
 		{"sys/fs/cgroup/memory.stat", "anon lots\n", V2},
 		{"proc/self/cgroup", "nonsense", Host},
 		{"proc/self/mountinfo", "nonsense", Host},
-		{"proc/self/mountinfo", strings.Repeat("x", kernelfile.MaxSize), Host},
+		{"proc/self/mountinfo", strings.Repeat("x", kernel.MaxSize), Host},
 		{"proc/meminfo", "MemFree: 1 kB", V2},
 	} {
 		reader, err := Open(files.with(layout{c.file: c.text}).writeTo(t, t.TempDir()))
@@ -111,22 +116,6 @@ func TestKills(t *testing.T) {
 	if _, err := v2.open(t).Kills(); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("with no count: got %v", err)
 	}
-}
-
-func FuzzLocate(f *testing.F) {
-	for _, name := range []string{"hybrid", "mountinfo-oddities", "v1-other-mounts", "v2-outside-namespace-mounted"} {
-		files, _ := loadLayout(f, name)
-		f.Add(files["proc/self/cgroup"], files["proc/self/mountinfo"])
-	}
-	f.Fuzz(func(t *testing.T, cgroupFile, mountinfo string) {
-		member, _ := cgroupfs.ParseMembership(cgroupFile)
-		mounts, _ := parseMounts(mountinfo, member.Version)
-		for _, dir := range directories(member.Path, mounts) {
-			if !strings.HasPrefix(dir, "/") || strings.Contains(dir+"/", "/../") {
-				t.Errorf("%q leads out of the root", dir)
-			}
-		}
-	})
 }
 
 func FuzzRead(f *testing.F) {

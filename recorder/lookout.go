@@ -1,10 +1,9 @@
 package recorder
 
 import (
-	"path/filepath"
 	"time"
 
-	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -17,21 +16,16 @@ const (
 // A lookout glances at the cgroup's one figure between samples. A child or cgo starts no collection, and can fill a
 // small limit before the next sample is due.
 type lookout struct {
-	file *kernelfile.File // nil where there is none
+	file *kernel.File // nil where there is none
 	gap  time.Duration
 	from int64 // the figure that is worth a sample
 }
 
 func openLookout(group string) *lookout {
-	for _, name := range []string{"memory.current", "memory.usage_in_bytes"} {
-		if group == "" {
-			break
-		}
-		if file, err := kernelfile.Open(filepath.Join(group, name)); err == nil {
-			return &lookout{file: file}
-		}
+	if group == "" {
+		return &lookout{}
 	}
-	return &lookout{}
+	return &lookout{file: kernel.OpenCharge(group)}
 }
 
 // reset takes the latest sample as the level to watch from.

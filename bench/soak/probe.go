@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // A reading is a server at rest.
@@ -69,7 +70,7 @@ func (s *server) read(ctx context.Context, chore func()) (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
-	descriptors, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.last.pid))
+	descriptors, err := kernel.System.Proc(s.last.pid).Descriptors()
 	if err != nil {
 		return reading{}, fmt.Errorf("%w; Docker must run on this machine", err)
 	}

@@ -2,18 +2,13 @@
 package measure
 
 import (
-	"cmp"
-	"errors"
-	"io/fs"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernel/kernelfile"
-	"github.com/headroom/headroom/internal/kernel/procmem"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/policy"
 )
 
@@ -21,7 +16,7 @@ import (
 type Reading struct {
 	Sample policy.Sample
 	Memory cgroup.Memory
-	Own    procmem.Status
+	Own    kernel.Status
 
 	Goal, Stacks, Goroutines int64
 }
@@ -49,7 +44,7 @@ func (r *Reading) UseByKind(ownOnly bool) Use {
 type Sampler struct {
 	opened  time.Time
 	limits  *cgroup.Reader
-	status  *kernelfile.File
+	status  *kernel.File
 	runtime *runtimeReader
 	native  nativeEstimate
 }
@@ -58,12 +53,9 @@ type Sampler struct {
 func Open(root string) (*Sampler, error) {
 	limits, err := cgroup.Open(root)
 	s := &Sampler{opened: time.Now(), limits: limits, runtime: newRuntimeReader()}
-	self := filepath.Join(cmp.Or(root, "/"), "proc/self")
-	var statusErr error
-	if s.status, statusErr = kernelfile.Open(filepath.Join(self, "status")); err == nil && !errors.Is(statusErr, fs.ErrNotExist) {
-		err = statusErr
-	}
-	s.native.smaps, _ = procmem.OpenSmaps(filepath.Join(self, "smaps")) // without it the estimate is only rougher
+	self := kernel.FS(root).Self()
+	s.status, _ = kernel.Open(self.Path("status")) // cgroup.Open has told what is wrong with it
+	s.native.smaps, _ = self.OpenSmaps()           // without it the estimate is only rougher
 	return s, err
 }
 
@@ -109,14 +101,14 @@ func (s *Sampler) Read() (r Reading, err error) {
 	sample.Own, sample.Swapped = r.Own.Anonymous+r.Own.Shared, r.Own.Swap
 	sample.GoResident = r.Own.Anonymous - s.native.update(s, r.Own.Anonymous, sample.Go.Mapped, sample.Now)
 	if !r.Memory.UseKnown {
-		r.Memory.Use = cgroup.Use{Total: sample.Own, Anonymous: r.Own.Anonymous, Tmpfs: r.Own.Shared, Swap: r.Own.Swap}
+		r.Memory.Use = cgroup.Use(r.Own.Use())
 	}
 	Describe(sample, r.Memory)
 	return r, nil
 }
 
 func (s *Sampler) readOnce() (r Reading, drift int64, err error) {
-	before, err := procmem.ReadStatus(s.status)
+	before, err := s.status.Status()
 	if err != nil {
 		return r, 0, err
 	}
@@ -126,15 +118,15 @@ func (s *Sampler) readOnce() (r Reading, drift int64, err error) {
 	if r.Memory, err = s.limits.Read(); err != nil {
 		return r, 0, err
 	}
-	r.Own, err = procmem.ReadStatus(s.status)
+	r.Own, err = s.status.Status()
 	return r, max(r.Own.Anonymous-before.Anonymous, before.Anonymous-r.Own.Anonymous), err
 }
 
 // Describe fills in the part of a sample that the kernel's figures give.
 func Describe(sample *policy.Sample, memory cgroup.Memory) {
-	use := memory.Use
+	use := kernel.Use(memory.Use)
 	sample.Limit, sample.Use, sample.KernelUse = memory.Limit, use.Total, use.Kernel
-	sample.Cache, sample.Refaulted = use.Clean+use.Dirty+use.KernelCache, use.Refaulted
+	sample.Cache, sample.Refaulted = use.Cache(), use.Refaulted
 	switch {
 	case memory.Source == cgroup.Host:
 		sample.Kind = policy.Shared

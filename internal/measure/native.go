@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernel/procmem"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // probePause keeps the walks of the heap's page tables under 0.5% of a core.
@@ -17,7 +17,7 @@ const probePause = 200
 // other. Only smaps tells them apart, and it is slow. So it is read when the excess moves in a way that could be
 // either; in between, a rise is taken to be native memory and a fall to be untouched pages, which is the safe side.
 type nativeEstimate struct {
-	smaps          *procmem.Smaps
+	smaps          *kernel.Smaps
 	native, excess int64 // when they were last certain
 	mapped         int64 // at the last sample
 	fell           bool  // the excess was then under what is certain
@@ -49,9 +49,9 @@ func (e *nativeEstimate) probe(s *Sampler, resident int64) int64 {
 		return 0
 	}
 	// The heap's arenas are one run of addresses, which holds every object, s.runtime among them.
-	arenas, ok := e.smaps.ResidentAround(uint64(uintptr(unsafe.Pointer(s.runtime))))
-	after, err := procmem.ReadStatus(s.status)
-	if !ok || err != nil {
+	arenas := e.smaps.AnonymousAround(uint64(uintptr(unsafe.Pointer(s.runtime))))
+	after, err := s.status.Status()
+	if arenas == 0 || err != nil {
 		return 0
 	}
 	return min(resident, after.Anonymous) - arenas - s.runtime.besideArenas()

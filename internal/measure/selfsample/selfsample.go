@@ -11,6 +11,7 @@ import (
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -98,10 +99,10 @@ func workingSet(r measure.Reading) int64 {
 	if r.Memory.Source == cgroup.Host || r.Memory.Limit == 0 {
 		return 0
 	}
-	return max(r.Sample.Use+r.Sample.Cache-r.Memory.Use.Inactive, 0)
+	return kernel.Use(r.Memory.Use).WorkingSet()
 }
 
-// countKills opens a file, so it does so seldom, but at once when another process may just have been killed.
+// countKills reads the count seldom, but at once when another process may just have been killed.
 func (m *Meter) countKills(s recording.Sample) int64 {
 	if s.Others < m.others-s.Limit/16 || s.Time-m.killsRead > 2*time.Second {
 		if kills, err := m.sampler.Kills(); err == nil {

@@ -5,17 +5,15 @@ import (
 	"debug/buildinfo"
 	"errors"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
-	"github.com/headroom/headroom/internal/kernel/cgroupfs"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // The files of a cgroup, v2 and v1, that are read where they exist.
@@ -73,7 +71,7 @@ func (in *reader) pidSample(root, dir string) {
 	}
 
 	// A group with no limit holds a whole session or machine, whose use says nothing of this process.
-	group := pidBindingGroup(pidGroup(root, dir))
+	group := pidBindingGroup(kernel.FS(root).Proc(in.facts.Target.PID))
 	if group == "" {
 		in.kernelFile(filepath.Join(root, "proc", "meminfo"))
 		return
@@ -113,47 +111,12 @@ func (in *reader) pidVariables(name string) {
 	}
 }
 
-// pidGroup returns the directory of the memory cgroup of the process in dir, or "".
-func pidGroup(root, dir string) string {
-	member := pidMembership(dir)
-	theirs := member.Path
-	if theirs == "" || strings.Contains(theirs, "/..") {
-		return "" // outside this cgroup namespace
+// pidBindingGroup returns the directory of the cgroup whose limit binds the process, or "" if none does.
+func pidBindingGroup(proc kernel.Proc) string {
+	group, _ := proc.OpenCgroup() // which is usable despite an error
+	defer group.Close()
+	if memory, _ := group.Read(); memory.Limit > 0 {
+		return filepath.Dir(memory.File)
 	}
-	// Only our own mounts tell where a container sees its group.
-	if pidMembership(filepath.Join(root, "proc", "self")).Path == theirs {
-		reader, _ := cgroup.Open(root) // which is usable despite an error
-		defer reader.Close()
-		if group := reader.Group(); group != "" {
-			return group
-		}
-	}
-	if member.Version == cgroupfs.V1 {
-		theirs = path.Join("memory", theirs)
-	}
-	return filepath.Join(root, "sys", "fs", "cgroup", theirs)
-}
-
-// pidMembership is the zero Membership where the file is missing or malformed.
-func pidMembership(dir string) cgroupfs.Membership {
-	text, _ := os.ReadFile(filepath.Join(dir, "cgroup"))
-	member, _ := cgroupfs.ParseMembership(string(text))
-	return member
-}
-
-// pidBindingGroup returns whichever of a group and its parents has the tightest limit, or "" if none has one.
-func pidBindingGroup(group string) (binding string) {
-	tightest := int64(1) << 60 // version 1 writes no limit as a number above this
-	for ; group != filepath.Dir(group); group = filepath.Dir(group) {
-		for _, name := range []string{"memory.max", "memory.high", "memory.limit_in_bytes"} {
-			text, err := os.ReadFile(filepath.Join(group, name))
-			if err != nil {
-				continue
-			}
-			if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && limit < tightest {
-				binding, tightest = group, limit
-			}
-		}
-	}
-	return binding
+	return ""
 }

@@ -13,6 +13,8 @@ import (
 func TestReadPID(t *testing.T) {
 	process := []string{
 		"proc/7/status", "Name:\tapp\nPid:\t7\nVmSize:\t 4096 kB\nVmRSS:\t 2048 kB\nRssAnon:\t 1024 kB\n",
+		"proc/self/mountinfo", "1 0 0:1 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n2 1 0:2 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n",
+		"sys/fs/cgroup/a/b/cgroup.procs", "7\n", "sys/fs/cgroup/memory/a/cgroup.procs", "7\n",
 		"proc/7/environ", "GOOGLE_KEY=secret\x00GOMEMLIMIT=64MiB\x00NOTE=x\nGOGC=31337\x00",
 	}
 	for _, c := range []struct {

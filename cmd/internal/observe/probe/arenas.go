@@ -1,13 +1,8 @@
 package probe
 
 import (
-	"bufio"
-	"bytes"
-	"io"
-	"strconv"
-
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // Go reserves its heap in aligned arenas, one after the other, far from where the kernel puts anything else. Since
@@ -29,67 +24,19 @@ type arenas struct {
 // native returns the memory outside Go. The runtime keeps its own books outside the arenas, and does not give them back.
 func (a arenas) native() int64 { return max(a.others-3*bytesize.MiB-a.writable/24, 0) }
 
-// A run is mappings with no hole between them.
-type run struct {
-	start, end         uint64
-	resident, writable int64
-	named, apart       bool
-}
-
-// readArenas reads /proc/PID/smaps as a stream.
-func readArenas(smaps io.Reader) (a arenas, err error) {
-	var current run
-	finish := func(next uint64) {
-		r := current
-		aligned := r.start%arenaSize == 0 && r.end%arenaSize == 0
-		if r.writable > 0 && !r.named && aligned && r.apart && next-r.end >= arenaGap {
-			a.found, a.resident, a.writable = true, add(a.resident, r.resident), add(a.writable, r.writable)
+// readArenas reads a process's "smaps", or its "maps" to learn only whether they are found.
+func readArenas(proc kernel.Proc, file string) (a arenas, _ error) {
+	add := func(sum *int64, bytes int64) { *sum = min(*sum+bytes, kernel.MaxFigure) }
+	err := proc.Regions(file, func(r kernel.Region) bool {
+		aligned := r.Start%arenaSize == 0 && r.End%arenaSize == 0
+		if r.Writable > 0 && !r.Named && aligned && min(r.GapBefore, r.GapAfter) >= arenaGap {
+			a.found = true
+			add(&a.resident, r.Anonymous)
+			add(&a.writable, r.Writable)
 		} else {
-			a.others = add(a.others, r.resident)
+			add(&a.others, r.Anonymous)
 		}
-	}
-	anonymous := [...]kernelfile.Field{{Key: "Anonymous"}}
-	lines := bufio.NewScanner(smaps)
-	for lines.Scan() {
-		line := lines.Bytes()
-		if bytes.HasPrefix(line, []byte("Anonymous:")) && kernelfile.Scan(line, anonymous[:]) == nil {
-			current.resident = add(current.resident, anonymous[0].Value)
-			continue
-		}
-		m, ok := parseMapping(line)
-		if !ok {
-			continue
-		}
-		if m.start != current.end {
-			finish(m.start)
-			current = run{start: m.start, apart: m.start-current.end >= arenaGap}
-		}
-		current.end, current.named, current.writable = m.end, current.named || m.named, add(current.writable, m.writable)
-	}
-	finish(1<<64 - 1)
-	return a, lines.Err()
-}
-
-func add(a, b int64) int64 { return min(a+b, kernelfile.MaxFigure) }
-
-// parseMapping reads a line like "c000000000-c000400000 rw-p 00000000 00:00 0   [anon: Go: heap]".
-func parseMapping(line []byte) (m run, ok bool) {
-	if len(line) == 0 || line[0] >= 'A' && line[0] <= 'Z' {
-		return m, false
-	}
-	fields := bytes.Fields(line)
-	if len(fields) < 5 {
-		return m, false
-	}
-	from, to, _ := bytes.Cut(fields[0], []byte("-"))
-	start, startErr := strconv.ParseUint(string(from), 16, 64)
-	end, endErr := strconv.ParseUint(string(to), 16, 64)
-	if startErr != nil || endErr != nil || end < start {
-		return m, false
-	}
-	m = run{start: start, end: end, named: len(fields) > 5 && !bytes.Contains(line, []byte("[anon: Go: "))}
-	if bytes.HasPrefix(fields[1], []byte("rw")) {
-		m.writable = int64(min(end-start, kernelfile.MaxFigure))
-	}
-	return m, true
+		return true
+	})
+	return a, err
 }

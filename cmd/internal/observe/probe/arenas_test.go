@@ -2,13 +2,10 @@ package probe
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernel/cgroupfs"
-	"github.com/headroom/headroom/internal/kernel/procfs"
-	"github.com/headroom/headroom/internal/kernel/procmem"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 func mapping(addresses, permissions, name string, mebibytes int) string {
@@ -38,23 +35,10 @@ func TestReadArenas(t *testing.T) {
 		"not Go":                 {"", arenas{others: 49 * mib}},
 		"a file at such a place": {mapping("c000000000-c004000000", "rw-p", "/data/db", 2), arenas{others: 51 * mib}},
 	} {
-		if got, err := readArenas(strings.NewReader(executable + c.heap + glibc)); err != nil || got != c.want {
+		root := t.TempDir()
+		writeFiles(t, root, map[string]string{"proc/7/smaps": executable + c.heap + glibc})
+		if got, err := readArenas(kernel.FS(root).Proc(7), "smaps"); err != nil || got != c.want {
 			t.Errorf("%s: %+v, %v; want %+v", name, got, err, c.want)
 		}
 	}
-}
-
-func FuzzKernelFiles(f *testing.F) {
-	f.Add(executable + randomBase + glibc)
-	f.Add("7 (a) b) S 1 7 7 0 -1 64 0 0 0 0 0 0 0 0 20 0 1 0 500 0")
-	f.Add("VmRSS: 8 kB\n4:memory:/a\n0::/b\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		a, _ := readArenas(strings.NewReader(text))
-		id, _ := procfs.ParseStat([]byte(text))
-		memory, _ := procmem.ParseStatus([]byte(text))
-		cgroupfs.ParseMembership(text)
-		if min(a.resident, a.others, a.writable, a.native(), id.Started, memory.Anonymous) < 0 {
-			t.Errorf("a negative figure: %+v %+v %+v", a, id, memory)
-		}
-	})
 }

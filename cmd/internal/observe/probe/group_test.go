@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -48,7 +49,7 @@ func pod(t *testing.T) (root string) {
 func TestSidecarReadsTheTargetsGroup(t *testing.T) {
 	const mib = bytesize.MiB
 	root := pod(t)
-	p, err := openProcess(root, 7)
+	p, err := openProcess(kernel.FS(root), 7)
 	if err != nil || len(p.Notes) > 0 {
 		t.Fatal(p, err)
 	}
@@ -69,12 +70,42 @@ func TestSidecarReadsTheTargetsGroup(t *testing.T) {
 func TestSidecarNeverTakesAnotherGroup(t *testing.T) {
 	root := pod(t)
 	writeFiles(t, root, map[string]string{targetsGroup + "cgroup.procs": "8\n"})
-	p, err := openProcess(root, 7)
+	p, err := openProcess(kernel.FS(root), 7)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer p.Close()
 	if got, _ := p.Read(); got.Sample.Limit != 0 || !strings.Contains(strings.Join(p.Notes, ""), "cannot read the cgroup") {
 		t.Errorf("limit %d, notes %q", got.Sample.Limit, p.Notes)
+	}
+}
+
+// The probe must find what the library in the same process would.
+func TestLimitsThatAreNotInTheGroupsOwnFiles(t *testing.T) {
+	const mib, group = bytesize.MiB, targetsGroup + "memory/"
+	for name, c := range map[string]struct {
+		files      map[string]string
+		limit, use int64
+	}{
+		"on a hidden parent, as on ECS": {map[string]string{
+			group + "memory.limit_in_bytes": "9223372036854771712", group + "memory.usage_in_bytes": fmt.Sprint(200 * mib),
+			group + "memory.stat": fmt.Sprintf("hierarchical_memory_limit %d\ntotal_rss %d\ntotal_active_file %d\n", 512*mib, 150*mib, 50*mib),
+		}, 512 * mib, 150 * mib},
+		"with no memory.stat, as under gVisor": {map[string]string{
+			group + "memory.limit_in_bytes": fmt.Sprint(512 * mib), group + "memory.usage_in_bytes": fmt.Sprint(440 * mib),
+		}, 512 * mib, 440 * mib},
+		"with no figure of use": {map[string]string{group + "memory.limit_in_bytes": fmt.Sprint(512 * mib)}, 512 * mib, 139 * mib},
+	} {
+		root := pod(t)
+		writeFiles(t, root, map[string]string{"proc/7/cgroup": "4:memory:/ecs/task/app\n", group + "cgroup.procs": "7\n"})
+		writeFiles(t, root, c.files)
+		p, err := openProcess(kernel.FS(root), 7)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := p.Read(); err != nil || got.Sample.Limit != c.limit || got.Sample.Use() != c.use {
+			t.Errorf("%s: got %+v, %v; want %d of %d in use", name, got.Sample, err, c.use, c.limit)
+		}
+		p.Close()
 	}
 }

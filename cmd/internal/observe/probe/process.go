@@ -13,9 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/cgroup"
-	"github.com/headroom/headroom/internal/kernel/procfs"
-	"github.com/headroom/headroom/internal/kernel/procmem"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -29,15 +27,15 @@ type Process struct {
 	// Limit, if it is set and tighter than the kernel's, is held against the process and its descendants.
 	Limit int64
 
-	proc                 procfs.Dir
-	id                   procfs.Stat
+	fs                   kernel.FS
+	proc                 kernel.Proc
+	id                   kernel.Stat
 	kin                  [32]byte // see kinOf
 	identified, lastSeen time.Time
 
-	hostRAM    int64
-	group      *group // nil if it cannot be seen
-	killsSoFar int64  // the group's count when it was opened
-	kills      int64  // since then
+	group      *kernel.Cgroup
+	killsSoFar int64 // the group's count when it was opened
+	kills      int64 // since then
 	split      split
 	others     neighbours
 }
@@ -47,7 +45,7 @@ func OpenProcess(pid int) (*Process, error) {
 	if runtime.GOOS != "linux" {
 		return nil, errNotLinux
 	}
-	return openProcess("/", pid)
+	return openProcess(kernel.System, pid)
 }
 
 var errNotLinux = errors.New("only Linux tells of a process; give the URL of its net/http/pprof or metrics")
@@ -59,27 +57,23 @@ func (pid noSuchProcess) Error() string {
 }
 func (noSuchProcess) Is(target error) bool { return target == ErrGone }
 
-func openProcess(root string, pid int) (*Process, error) {
-	proc := procfs.Dir(filepath.Join(root, "proc"))
-	id, ok := proc.Stat(pid)
+func openProcess(root kernel.FS, pid int) (*Process, error) {
+	proc := root.Proc(pid)
+	id, ok := proc.Stat()
 	if !ok || id.Dead {
 		return nil, noSuchProcess(pid)
 	}
-	p := &Process{PID: pid, proc: proc, id: id, lastSeen: time.Now(), others: newNeighbours(proc)}
+	p := &Process{PID: pid, fs: root, proc: proc, id: id, lastSeen: time.Now(), others: newNeighbours(root, pid)}
 	p.identify()
 
-	own, _ := cgroup.Open(root) // which is usable despite an error
-	defer own.Close()
-	memory, _ := own.Read()
-	p.hostRAM = memory.HostRAM
-	if p.group = openGroup(proc, pid, own.Group()); p.group != nil {
-		p.killsSoFar, _ = p.group.kills()
-	} else {
+	p.group, _ = proc.OpenCgroup() // which is usable despite an error
+	p.killsSoFar, _ = p.group.Kills()
+	if p.group.Dir == "" {
 		p.Notes = append(p.Notes, fmt.Sprintf("cannot read the cgroup of process %d, so its limit and OOM kills are unknown; "+
 			"run as its user or with CAP_SYS_PTRACE, or give --limit", pid))
 	}
-	if file, err := os.Open(proc.Path(pid, "smaps")); err == nil {
-		file.Close()
+	if smaps, err := proc.OpenSmaps(); err == nil {
+		smaps.Close()
 	} else if errors.Is(err, fs.ErrPermission) {
 		p.Notes = append(p.Notes, fmt.Sprintf("cannot read the mappings of process %d, so Go's memory is not told from cgo's; "+
 			"run as its user or with CAP_SYS_PTRACE", pid))
@@ -90,10 +84,9 @@ func openProcess(root string, pid int) (*Process, error) {
 // identify notes which program the process runs.
 func (p *Process) identify() {
 	p.Program, p.Go, p.split, p.identified = p.id.Name, "", newSplit(), time.Now()
-	p.kin, _ = kinOf(p.proc, p.PID, p.id)
-	exe := p.proc.Path(p.PID, "exe")
-	// The kernel cuts a name at 15 bytes.
-	if path, err := os.Readlink(exe); err == nil && len(p.Program) == 15 && strings.HasPrefix(filepath.Base(path), p.Program) {
+	p.kin, _ = kinOf(p.proc, p.id)
+	exe := p.proc.Path("exe")
+	if path, err := os.Readlink(exe); err == nil && len(p.Program) == kernel.MaxName && strings.HasPrefix(filepath.Base(path), p.Program) {
 		p.Program = strings.TrimSuffix(filepath.Base(path), " (deleted)")
 	}
 	if info, err := buildinfo.ReadFile(exe); err == nil {
@@ -104,34 +97,36 @@ func (p *Process) identify() {
 // Read takes a sample, in some tenths of a millisecond. Its Kills count from OpenProcess. The only error is [ErrGone].
 func (p *Process) Read() (Reading, error) {
 	// The group is read on either side of the process, so that the process's own growth or exit is not taken for another's.
-	s, limited := p.readGroup()
-	own, measured := procmem.ParseStatus(p.proc.Read(p.PID, "status"))
-	if later, _ := p.readGroup(); later.Others < s.Others {
-		s = later
+	group, _ := p.group.Read() // no limit if the group has just gone
+	own, err := p.proc.Status()
+	if later, _ := p.group.Read(); later.UseKnown && later.Use.Anonymous < group.Use.Anonymous {
+		group = later
 	}
-	id, ok := p.proc.Stat(p.PID)
-	if !ok || id.Dead || id.Started != p.id.Started || !measured {
+	id, ok := p.proc.Stat()
+	if !ok || id.Dead || id.Started != p.id.Started || err != nil {
 		return Reading{}, ErrGone
 	}
 	if p.lastSeen = time.Now(); id.Name != p.id.Name { // it has become another program
 		p.id = id
 		p.identify()
 	} else if time.Since(p.identified) < time.Second { // exec sets the name before the arguments
-		if kin, ok := kinOf(p.proc, p.PID, id); ok {
+		if kin, ok := kinOf(p.proc, id); ok {
 			p.kin = kin
 		}
 	}
 
-	if limited && (p.Limit == 0 || p.Limit >= s.Limit) {
-		p.others.update(p.PID, p.group.members)
-		s.Others = max(s.Others-own.Anonymous, 0)
+	s := recording.Sample{Limit: cmp.Or(min(p.Limit, group.Limit), p.Limit, group.Limit)}
+	if u := group.Use; group.UseKnown && s.Limit == group.Limit {
+		p.others.update(p.PID, func() []int { return kernel.Members(p.group.Dir) })
+		s.Others, s.Tmpfs, s.Kernel = max(u.Anonymous-own.Anonymous, 0), u.Tmpfs, u.Kernel
+		s.Cache, s.KernelCache, s.WorkingSet, s.Refaulted = u.Cache(), u.KernelCache, u.WorkingSet(), u.Refaulted&(1<<58-1)
 	} else {
-		p.others.update(p.PID, func() []int { return p.others.family(p.PID) })
-		s = recording.Sample{Limit: p.Limit, Others: p.others.total, Tmpfs: own.Shared}
+		p.others.update(p.PID, p.others.family)
+		s.Others, s.Tmpfs = p.others.total, own.Shared
 	}
 	s.Resident, s.Swap = own.Resident, own.Swap
 	s.Kills, _ = p.Kills()
-	if native, isGo := p.split.update(p.proc.Path(p.PID, "smaps"), own.Anonymous); isGo {
+	if native, isGo := p.split.update(p.proc, own.Anonymous); isGo {
 		s.Go, s.Native = own.Anonymous-native, native
 	} else {
 		s.Unsplit = own.Anonymous
@@ -139,38 +134,23 @@ func (p *Process) Read() (Reading, error) {
 	return Reading{Sample: s, Processes: slices.Clone(p.others.largest), CPU: id.CPU}, nil
 }
 
-func (p *Process) readGroup() (recording.Sample, bool) {
-	if p.group == nil {
-		return recording.Sample{}, false
-	}
-	return p.group.read(cmp.Or(p.hostRAM, 1<<42))
-}
-
 // Kills returns how many processes of its cgroup the kernel has killed for lack of memory since OpenProcess, and whether
 // that figure is current. It works after the process has ended, until the cgroup is removed.
 func (p *Process) Kills() (count int64, current bool) {
-	if p.group != nil {
-		if count, current = p.group.kills(); current {
-			p.kills = max(count-p.killsSoFar, 0)
-		}
+	count, err := p.group.Kills()
+	if err == nil {
+		p.kills = max(count-p.killsSoFar, 0)
 	}
-	return p.kills, current
+	return p.kills, err == nil
 }
 
 // Close closes the Process's files. Successor still works afterwards.
-func (p *Process) Close() {
-	if p.group != nil {
-		p.group.close()
-		p.group = nil
-	}
-}
+func (p *Process) Close() { p.group.Close() }
 
 // Settings returns GOMEMLIMIT and GOGC as the process was started with them, in the form of an environment.
-func (p *Process) Settings() (settings []string) {
-	for entry := range strings.SplitSeq(string(p.proc.Read(p.PID, "environ")), "\x00") {
-		if strings.HasPrefix(entry, "GOMEMLIMIT=") || strings.HasPrefix(entry, "GOGC=") {
-			settings = append(settings, strings.Clone(entry))
-		}
-	}
-	return settings
+func (p *Process) Settings() []string {
+	env, _ := p.proc.Environ()
+	return slices.DeleteFunc(env, func(entry string) bool {
+		return !strings.HasPrefix(entry, "GOMEMLIMIT=") && !strings.HasPrefix(entry, "GOGC=")
+	})
 }

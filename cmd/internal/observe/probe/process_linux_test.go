@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -81,7 +81,7 @@ func sleeper(t *testing.T, seconds string) *exec.Cmd {
 	t.Cleanup(func() { cmd.Process.Kill(); cmd.Wait() })
 	// Start can return before the kernel has set the new program's name and arguments.
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if string(procfs.Proc.Read(cmd.Process.Pid, "cmdline")) == "sleep\x00"+seconds+"\x00" {
+		if slices.Equal(kernel.System.Proc(cmd.Process.Pid).Args(), []string{"sleep", seconds}) {
 			break
 		}
 	}

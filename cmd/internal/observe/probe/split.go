@@ -1,10 +1,10 @@
 package probe
 
 import (
-	"os"
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // A ration holds a dear reading to a share of the time, and lets what was saved be spent at once, as a burst needs.
@@ -40,22 +40,22 @@ type split struct {
 func newSplit() split { return split{walks: ration{ratio: 100, saving: 10 * time.Second}} }
 
 // update returns the native part of anonymous, if the process is known to be Go.
-func (s *split) update(smaps string, anonymous int64) (native int64, isGo bool) {
+func (s *split) update(proc kernel.Proc, anonymous int64) (native int64, isGo bool) {
 	moved := max(anonymous-s.anonymous, s.anonymous-anonymous) > max(anonymous/64, bytesize.MiB)
 	stale := time.Since(s.walked) > 10*time.Second || !s.isGo && time.Since(s.walked) > time.Second
 	// A verdict rests on the climb to a new high, which cannot come often.
 	climbed := anonymous > s.highest+max(s.highest/8, 4*bytesize.MiB)
 	if climbed || (moved || stale) && s.walks.allows() {
 		s.walked, s.highest = time.Now(), max(s.highest, anonymous)
-		s.walk(smaps, anonymous)
+		s.walk(proc, anonymous)
 		s.walks.spend(s.walked)
 	}
 	native = s.native + int64(s.nativeShare*float64(anonymous-s.anonymous))
 	return min(max(native, 0), anonymous), s.isGo
 }
 
-func (s *split) walk(smaps string, before int64) {
-	a, err := arenasOf(smaps)
+func (s *split) walk(proc kernel.Proc, before int64) {
+	a, err := readArenas(proc, "smaps")
 	if err != nil || !a.found || a.resident+a.others < before-before/8 {
 		// A process that dies during the walk shows a part of its mappings, so what is known stays.
 		if !s.isGo {
@@ -68,13 +68,4 @@ func (s *split) walk(smaps string, before int64) {
 		s.nativeShare = min(max(float64(native-s.native)/float64(change), 0), 1)
 	}
 	s.isGo, s.anonymous, s.native = true, anonymous, native
-}
-
-func arenasOf(smaps string) (arenas, error) {
-	file, err := os.Open(smaps)
-	if err != nil {
-		return arenas{}, err
-	}
-	defer file.Close()
-	return readArenas(file)
 }

@@ -1,19 +1,19 @@
 package probe
 
 import (
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 func TestSplitFollowsAClimbAndNotADeath(t *testing.T) {
 	const mib = bytesize.MiB
 	dir, s := t.TempDir(), newSplit()
 	update := func(smaps string, anonymous int64) int64 {
-		writeFiles(t, dir, map[string]string{"smaps": smaps})
-		native, _ := s.update(filepath.Join(dir, "smaps"), anonymous*mib)
+		writeFiles(t, dir, map[string]string{"proc/7/smaps": smaps})
+		native, _ := s.update(kernel.FS(dir).Proc(7), anonymous*mib)
 		return native / mib
 	}
 	update(executable+randomBase, 91)

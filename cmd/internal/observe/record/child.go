@@ -13,7 +13,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/observe/probe"
 	"github.com/headroom/headroom/cmd/internal/run/supervise"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -89,7 +89,7 @@ func (c *Child) TellOfLastRun(w io.Writer) {
 func (c *Child) start(pid int, env []string) {
 	head := recording.Header{Program: c.program, PID: pid}
 	var process *probe.Process
-	if !procfs.IsOurs() {
+	if !kernel.System.ShowsSelf() {
 		go c.opts.Warn("cannot record the command's memory, since /proc does not show it; mount proc there")
 	} else if process, _ = probe.OpenProcess(pid); process != nil { // or it has ended already
 		head.Go = process.Go

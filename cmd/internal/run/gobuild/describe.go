@@ -1,7 +1,6 @@
 package gobuild
 
 import (
-	"bytes"
 	"os"
 	"path"
 	"path/filepath"
@@ -9,16 +8,16 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/run/environ"
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // Describe names a tool or a test binary of the go command by its package, like "compile net/http". It returns "" for any
 // other process. It suits [supervise.Command].
 func Describe(pid int, name string) string {
 	if slices.Contains([]string{"compile", "link", "vet", "asm", "cgo", "cover"}, name) {
-		environment := procfs.Proc.Read(pid, "environ")
+		env, _ := kernel.System.Proc(pid).Environ() // without it, the tool keeps its own name
 		// It reads like "net/http [net/http.test]".
-		pkg, _, _ := strings.Cut(environ.Get(strings.Split(string(environment), "\x00"), "TOOLEXEC_IMPORTPATH"), " ")
+		pkg, _, _ := strings.Cut(environ.Get(env, "TOOLEXEC_IMPORTPATH"), " ")
 		if pkg != "" {
 			return name + " " + pkg
 		}
@@ -30,15 +29,14 @@ func Describe(pid int, name string) string {
 
 // testFolder returns where a test binary of go test runs, which is its package's folder, or "" for another process.
 func testFolder(pid int, name string) string {
-	const longestName = 15 // that the kernel keeps
-	if !strings.HasSuffix(name, ".test") && len(name) < longestName {
+	if !strings.HasSuffix(name, ".test") && len(name) < kernel.MaxName {
 		return ""
 	}
-	arguments := procfs.Proc.Read(pid, "cmdline")
-	if !bytes.Contains(arguments, []byte("\x00-test.paniconexit0")) {
+	proc := kernel.System.Proc(pid)
+	if !slices.Contains(proc.Args(), "-test.paniconexit0") {
 		return ""
 	}
-	dir, _ := os.Readlink(procfs.Proc.Path(pid, "cwd"))
+	dir, _ := os.Readlink(proc.Path("cwd"))
 	return dir
 }
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/observe/probe"
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -30,7 +30,7 @@ type usher struct {
 }
 
 func newUsher(limit int64, base standing) (*usher, error) {
-	if !procfs.IsOurs() {
+	if !kernel.System.ShowsSelf() {
 		return nil, errors.New("/proc does not show this process")
 	}
 	// An abstract socket needs no folder that can be written, and leaves nothing behind.
@@ -104,13 +104,13 @@ func (u *usher) measure() (standing, bool) {
 	now := u.base
 	// The tools go first: what one gains meanwhile then counts twice, and not never.
 	for pid, grant := range u.running {
-		held, alive := probe.Anonymous(pid)
-		if !alive {
+		held, err := kernel.System.Proc(pid).Status()
+		if err != nil {
 			delete(u.running, pid)
 			continue
 		}
 		now.tools++
-		now.promised += max(grant-held, 0)
+		now.promised += max(grant-held.Anonymous, 0)
 	}
 	reading, err := u.tree.Read()
 	now.use = reading.Sample.Use()

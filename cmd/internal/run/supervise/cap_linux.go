@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // A Cap makes a limit real for one run of a tree: by a cgroup where one is ours to make, or else by a watchdog.
@@ -19,7 +19,7 @@ type Cap struct {
 // cgroup, or "" to ask for the watchdog. Only a cgroup v2 subtree that is delegated to this user is ever written to.
 func NewCap(limit int64, ownGroup string) (*Cap, error) {
 	group, err := newCappedGroup(limit, ownGroup)
-	if err != nil && !procfs.IsOurs() {
+	if err != nil && !kernel.System.ShowsSelf() {
 		return nil, errors.New("cannot enforce the limit: no cgroup is delegated, and the watchdog needs /proc; mount it")
 	}
 	return &Cap{limit: limit, group: group, whyWatch: err}, nil

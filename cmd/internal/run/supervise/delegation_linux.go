@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 var (
@@ -85,7 +87,4 @@ func isLimited(dir string, files ...string) bool {
 }
 
 // words returns the words of a cgroup's file. A controller that is off has no file, and so no words.
-func words(dir, name string) []string {
-	text, _ := os.ReadFile(filepath.Join(dir, name))
-	return strings.Fields(string(text))
-}
+func words(dir, name string) []string { return kernel.Words(filepath.Join(dir, name)) }

@@ -10,14 +10,14 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/headroom/headroom/internal/kernel/kernelfile"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // A cappedGroup is a cgroup v2 group that we made for a child.
 type cappedGroup struct {
 	dir    string
 	handle *os.File
-	events *kernelfile.File
+	events kernel.Cgroup  // for its count of kills
 	undo   []func() error // one for each step that was taken to make it
 }
 
@@ -69,9 +69,7 @@ func (g *cappedGroup) create(home string, limit int64) (err error) {
 	if err := writeSetting(g.dir, "memory.swap.max", "0"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if g.events, err = kernelfile.Open(filepath.Join(g.dir, "memory.events")); err != nil {
-		return err
-	}
+	g.events = kernel.Cgroup{Dir: g.dir, Version: kernel.V2}
 	if g.handle, err = os.Open(g.dir); err != nil {
 		return err
 	}
@@ -96,12 +94,6 @@ func (g *cappedGroup) makeDir(parent, prefix string) (string, error) {
 	g.undo = append(g.undo, func() error { return os.Remove(dir) })
 	// A child that becomes another user still needs to read its limit.
 	return dir, os.Chmod(dir, 0o755)
-}
-
-func (g *cappedGroup) kills() (int64, error) {
-	fields := [...]kernelfile.Field{{Key: "oom_kill"}}
-	err := g.events.Fields(fields[:])
-	return fields[0].Value, err
 }
 
 // remove stops at the first step that cannot be undone, so that processes that outlive the child keep their limit.

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/testenv"
 )
 
@@ -95,7 +96,7 @@ func TestRunEndsTheGroupWithItsContext(t *testing.T) {
 // measureWhenReady starts a command, waits for so many lines from it, and then measures its tree.
 func measureWhenReady(t *testing.T, lines int, args ...string) *tree {
 	t.Helper()
-	tree := newTree("/proc", -1)
+	tree := newTree(kernel.System)
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	output, err := cmd.StdoutPipe()
@@ -109,7 +110,7 @@ func measureWhenReady(t *testing.T, lines int, args ...string) *tree {
 		_, err := reader.ReadString('\n')
 		check(t, err)
 	}
-	tree.add(cmd.Process.Pid)
+	tree.processes.Add(cmd.Process.Pid)
 	tree.refresh()
 	tree.refresh()
 	return tree

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // A fakeProcess is a process of a made-up /proc. Sizes are in MiB.
@@ -31,14 +31,14 @@ func (p fakeProcess) stat() string {
 func setProcesses(t *testing.T, root string, processes ...fakeProcess) {
 	t.Helper()
 	check(t, os.RemoveAll(root))
-	check(t, os.MkdirAll(filepath.Join(root, "sys"), 0o755))
+	check(t, os.MkdirAll(filepath.Join(root, "proc", "sys"), 0o755))
 	for _, p := range processes {
-		dir := filepath.Join(root, strconv.Itoa(p.pid))
+		dir := filepath.Join(root, "proc", strconv.Itoa(p.pid))
 		check(t, os.Mkdir(dir, 0o755))
 		resident := (p.anon + p.files) << 10
 		files := map[string]string{
 			"stat":   p.stat(),
-			"status": fmt.Sprintf("Name:\tx\nVmHWM:\t%d kB\nVmRSS:\t%[1]d kB\nRssFile:\t%d kB\n", resident, p.files<<10),
+			"status": fmt.Sprintf("Name:\tx\nVmHWM:\t%d kB\nVmRSS:\t%[1]d kB\nRssAnon:\t%d kB\n", resident, p.anon<<10),
 		}
 		if p.share > 0 {
 			files["smaps_rollup"] = fmt.Sprintf("Pss: %d kB\nPss_File: 0 kB\n", p.share<<10)
@@ -60,7 +60,8 @@ func TestTreeFindsItsMembers(t *testing.T) {
 	root := t.TempDir()
 	before := []fakeProcess{{pid: 1}, {pid: 50, parent: 1}, {pid: 51, parent: 50, name: "older child"}}
 	setProcesses(t, root, before...)
-	tree := newTree(root, 50)
+	tree := newTree(kernel.FS(root))
+	tree.processes.AddChildrenOf(50)
 	expect := func(want ...int) {
 		t.Helper()
 		if got := slices.Sorted(maps.Keys(tree.members)); !slices.Equal(got, want) {
@@ -76,7 +77,7 @@ func TestTreeFindsItsMembers(t *testing.T) {
 		fakeProcess{pid: 72, parent: 51, name: "older child's"},
 		fakeProcess{pid: 73, parent: 1, name: "stranger"},
 	)...)
-	tree.add(60)
+	tree.processes.Add(60)
 	tree.refresh()
 	expect(7, 60, 70, 71)
 
@@ -94,7 +95,8 @@ func TestTreeFindsItsMembers(t *testing.T) {
 
 func TestTreeCountsMemoryOnce(t *testing.T) {
 	root := t.TempDir()
-	tree := newTree(root, 50)
+	tree := newTree(kernel.FS(root))
+	tree.processes.AddChildrenOf(50)
 	setProcesses(t, root,
 		fakeProcess{pid: 60, parent: 50, anon: 100, files: 10, share: 55},
 		fakeProcess{pid: 61, parent: 60, name: "fork", forkedOnly: true, anon: 100, share: 50},
@@ -109,19 +111,4 @@ func TestTreeCountsMemoryOnce(t *testing.T) {
 	if got := tree.exact(); got != (footprint{held: 112 * mib}) {
 		t.Errorf("the exact sum is %+v", got)
 	}
-}
-
-func FuzzParseProcStat(f *testing.F) {
-	f.Add("app", uint16(1), "1 (a) S x")
-	f.Add(") R 7 (\n", uint16(4000), ")(")
-	f.Fuzz(func(t *testing.T, name string, parent uint16, junk string) {
-		if stat, ok := procfs.ParseStat([]byte(junk)); ok && (stat.Parent < 0 || stat.Started < 0) {
-			t.Errorf("%q gave %+v", junk, stat)
-		}
-		text := fakeProcess{pid: 9, parent: int(parent), name: name, started: 77}.stat()
-		stat, ok := procfs.ParseStat([]byte(text))
-		if !ok || stat.Name != name || stat.Parent != int(parent) || stat.Started != 77 {
-			t.Errorf("%q gave %+v, %v", text, stat, ok)
-		}
-	})
 }

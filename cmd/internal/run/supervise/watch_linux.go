@@ -7,7 +7,7 @@ import (
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 const (
@@ -56,13 +56,12 @@ type watcher struct {
 
 func newWatcher(cmd Command, adopting bool) *watcher {
 	w := &watcher{cgroup: cmd.Cgroup, stop: make(chan struct{}), done: make(chan struct{})}
-	if procfs.IsOurs() {
-		adopter := -1
-		if adopting {
-			adopter = os.Getpid()
-		}
-		w.tree = newTree("/proc", adopter)
+	if kernel.System.ShowsSelf() {
+		w.tree = newTree(kernel.System)
 		w.tree.describe = cmd.Describe
+		if adopting {
+			w.tree.processes.AddChildrenOf(os.Getpid())
+		}
 	}
 	if cmd.Cgroup != nil {
 		w.kills = cmd.Cgroup.Kills
@@ -70,7 +69,7 @@ func newWatcher(cmd Command, adopting bool) *watcher {
 	switch {
 	case cmd.Cap == nil:
 	case cmd.Cap.group != nil:
-		w.kills, w.cgroup = cmd.Cap.group.kills, nil
+		w.kills, w.cgroup = cmd.Cap.group.events.Kills, nil
 	default:
 		w.watchdog = &watchdog{limit: cmd.Cap.limit, onKill: func(victim Process, use int64) {
 			if cmd.OnWatchdogKill != nil {
@@ -92,8 +91,8 @@ func (w *watcher) start(pid int) {
 		close(w.done)
 		return
 	}
-	_, w.ownPeak = w.tree.proc.resident(os.Getpid())
-	w.tree.add(pid)
+	_, w.ownPeak = resident(kernel.System.Self())
+	w.tree.processes.Add(pid)
 	go w.watch()
 }
 
@@ -192,8 +191,7 @@ func (w *watcher) lookAtChild() {
 	if w.tree == nil {
 		return
 	}
-	proc := procReader{root: "/proc"}
-	if stat, ok := proc.stat(w.pid); ok {
+	if stat, ok := kernel.System.Proc(w.pid).Stat(); ok {
 		w.childName, w.childFaults, w.descendantFaults = stat.Name, stat.Faults, stat.ChildFaults
 	}
 }

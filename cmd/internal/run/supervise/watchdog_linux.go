@@ -52,14 +52,14 @@ func (d *watchdog) killLargest(t *tree, use int64) {
 		return
 	}
 	// Measuring took time, in which the PID could have passed to another.
-	if stat, ok := t.proc.stat(victim.pid); !ok || stat.Started != victim.startTime {
+	if stat, ok := victim.proc.Stat(); !ok || stat.Started != victim.stat.Started {
 		return
 	}
-	if syscall.Kill(victim.pid, syscall.SIGKILL) != nil {
+	if syscall.Kill(victim.proc.PID, syscall.SIGKILL) != nil {
 		return
 	}
 	victim.killed = true
-	d.victims = append(d.victims, victim.pid)
+	d.victims = append(d.victims, victim.proc.PID)
 	d.onKill(victim.Process, use)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 const (
@@ -48,16 +49,13 @@ func readProcess(pid int) (reading, error) {
 	if runtime.GOOS != "linux" {
 		return reading{}, errors.New("only Linux tells of a process; give the server's pprof or metrics URL")
 	}
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	status, err := kernel.System.Proc(pid).Status()
 	if errors.Is(err, os.ErrPermission) {
 		return reading{}, err
+	} else if err != nil {
+		return reading{}, errors.New("it is not running")
 	}
-	for _, process := range formats.ReadText("status", string(text)).Processes {
-		if process.Resident.Known {
-			return reading{resident: process.Resident, highWater: process.Peak}, nil
-		}
-	}
-	return reading{}, errors.New("it is not running")
+	return reading{resident: evidence.Figure{Value: status.Resident, Known: true}, highWater: evidence.Figure{Value: status.Peak, Known: true}}, nil
 }
 
 // findFigures returns the first page that has the runtime's figures. The heap profile costs the server most, so it is last.

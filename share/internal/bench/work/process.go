@@ -2,7 +2,6 @@ package work
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -10,8 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/headroom/headroom/internal/kernel/kernelfile"
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 const secret = "a secret for the benchmark"
@@ -82,16 +80,16 @@ func (p *process) stop() error {
 
 // peakRSS is the kernel's own high-water mark, in bytes.
 func (p *process) peakRSS() (int64, error) {
-	peak := []kernelfile.Field{{Key: "VmHWM"}}
-	if err := kernelfile.Scan(procfs.Proc.Read(p.cmd.Process.Pid, "status"), peak); err != nil || !peak[0].Found {
-		return 0, cmp.Or(err, p.gone())
+	status, err := kernel.System.Proc(p.cmd.Process.Pid).Status()
+	if err != nil {
+		return 0, p.gone()
 	}
-	return peak[0].Value, nil
+	return status.Peak, nil
 }
 
 // cpu is the time that all threads have run so far, to the kernel's tick.
 func (p *process) cpu() (time.Duration, error) {
-	stat, ok := procfs.Proc.Stat(p.cmd.Process.Pid)
+	stat, ok := kernel.System.Proc(p.cmd.Process.Pid).Stat()
 	if !ok {
 		return 0, p.gone()
 	}

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // orphanPatience bounds the wait for killed orphans to go.
@@ -60,7 +60,7 @@ func reap(pid int) { _, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil) }
 
 // children asks of each process whether we could wait for it, since many kernels lack the "children" files.
 func children() (pids []int) {
-	for _, pid := range procfs.Proc.PIDs() {
+	for _, pid := range kernel.System.PIDs() {
 		if unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil {
 			pids = append(pids, pid)
 		}

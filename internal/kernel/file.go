@@ -1,10 +1,11 @@
-// Package kernelfile reads the small text files of /proc and of cgroups again and again, without allocating.
-package kernelfile
+package kernel
 
 import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"strings"
+	"sync"
 )
 
 // MaxSize is the largest file that is read. The mount table of a busy Kubernetes node has a few MiB.
@@ -16,6 +17,7 @@ type File struct {
 	handle handle
 	path   string
 	buffer []byte
+	paged  bool // it is a table that the kernel gives out a page at a time, so a short read is not its end
 }
 
 // Open opens the file at path.
@@ -27,26 +29,36 @@ func Open(path string) (*File, error) {
 	return &File{handle: h, path: path}, nil
 }
 
-// ReadOnce returns the text of the file at path. Unlike Read, it also suits a table that the kernel gives out a page
-// at a time, such as mountinfo.
-func ReadOnce(path string) (string, error) {
-	file, err := Open(path)
+// buffers serve readOnce, since a tree of processes is read many times a second by a wrapper that shares its limit.
+var buffers = sync.Pool{New: func() any { return new([4 << 10]byte) }}
+
+// readOnce hands use the text of the file at path, which is valid only during the call.
+func readOnce(path string, paged bool, use func(text []byte) error) error {
+	h, err := openHandle(path)
 	if err != nil {
-		return "", err
+		return err
 	}
+	buffer := buffers.Get().(*[4 << 10]byte)
+	defer buffers.Put(buffer)
+	file := File{handle: h, path: path, buffer: buffer[:], paged: paged}
 	defer file.Close()
-	text, err := file.read(true)
-	return string(text), err
+	return file.parse(use)
+}
+
+// Words returns the words of a file, such as a cgroup's list of controllers. One that cannot be read has none.
+func Words(path string) (words []string) {
+	_ = readOnce(path, true, func(text []byte) error {
+		words = strings.Fields(string(text))
+		return nil
+	})
+	return words
 }
 
 // Path returns the path that the file was opened with.
 func (f *File) Path() string { return f.path }
 
 // Read returns the file's present text, without a byte order mark. The text is valid until the next Read.
-// The kernel must give the file out whole, as it does those that describe one process, one cgroup or the machine.
-func (f *File) Read() ([]byte, error) { return f.read(false) }
-
-func (f *File) read(inPages bool) ([]byte, error) {
+func (f *File) Read() ([]byte, error) {
 	for size := 0; ; {
 		if size >= MaxSize {
 			return nil, fmt.Errorf("%s has %d MiB or more, too much for a file of the kernel's", f.path, MaxSize>>20)
@@ -60,7 +72,7 @@ func (f *File) read(inPages bool) ([]byte, error) {
 		if err != nil {
 			return nil, &fs.PathError{Op: "read", Path: f.path, Err: err}
 		}
-		if size += n; n == 0 || !inPages && size < len(f.buffer) {
+		if size += n; n == 0 || !f.paged && size < len(f.buffer) {
 			return tidy(f.buffer[:size]), nil
 		}
 	}
@@ -91,16 +103,21 @@ func (f *File) Number() (int64, error) {
 	return number, nil
 }
 
-// Fields reads a file of "key value" lines into fields, as Scan does.
-func (f *File) Fields(fields []Field) error {
+// parse hands use the file's present text, and names the file in its error.
+func (f *File) parse(use func(text []byte) error) error {
 	text, err := f.Read()
 	if err != nil {
 		return err
 	}
-	if err := Scan(text, fields); err != nil {
-		return fmt.Errorf("%s: %w", f.Path(), err)
+	if err := use(text); err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
 	}
 	return nil
+}
+
+// fields reads a file of "key value" lines into fields, as Scan does.
+func (f *File) fields(fields []Field) error {
+	return f.parse(func(text []byte) error { return Scan(text, fields) })
 }
 
 // Close closes the file. It does nothing for a nil File, which stands for one that this kernel lacks.

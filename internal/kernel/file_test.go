@@ -1,4 +1,4 @@
-package kernelfile
+package kernel
 
 import (
 	"fmt"
@@ -35,7 +35,7 @@ func TestReadGivesThePresentTextOfAnyLength(t *testing.T) {
 			t.Errorf("got %d bytes, %v; want %d", len(got), err, length)
 		}
 	}
-	if _, err := ReadOnce(filepath.Dir(path)); err == nil {
+	if err := readOnce(filepath.Dir(path), true, func([]byte) error { return nil }); err == nil {
 		t.Error("a directory was read")
 	}
 }

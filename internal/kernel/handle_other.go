@@ -1,6 +1,6 @@
 //go:build !linux
 
-package kernelfile
+package kernel
 
 import (
 	"errors"

@@ -1,17 +1,15 @@
-package procfs
+package kernel
 
 import (
 	"bytes"
 	"time"
-
-	"github.com/headroom/headroom/internal/kernel/kernelfile"
 )
 
 // A Stat is what we need of /proc/PID/stat.
 type Stat struct {
 	Name       string // as the process calls itself, so it may hold any byte
 	Parent     int
-	Started    int64         // in hundredths of a second since boot, which tells it from a later owner of its PID
+	Started    time.Duration // after boot, which tells it from a later owner of its PID
 	ForkedOnly bool          // it has not called exec, so it may still be in its parent's memory
 	Dead       bool          // all of its threads have ended
 	CPU        time.Duration // that it has used
@@ -20,8 +18,24 @@ type Stat struct {
 	ChildFaults int64 // those of the descendants that were waited for
 }
 
-// ParseStat reads the text of /proc/PID/stat, and reports whether it is that.
-func ParseStat(text []byte) (Stat, bool) {
+// MaxName is the length in bytes at which the kernel cuts a process's name.
+const MaxName = 15
+
+// Tick is the resolution of a Stat's times.
+const Tick = 10 * time.Millisecond
+
+func ticks(n int64) time.Duration { return time.Duration(min(n, 1<<38)) * Tick }
+
+// Stat reads who the process is, and reports whether there is one.
+func (p Proc) Stat() (stat Stat, ok bool) {
+	_ = readOnce(p.Path("stat"), false, func(text []byte) error {
+		stat, ok = parseStat(text)
+		return nil
+	})
+	return stat, ok
+}
+
+func parseStat(text []byte) (Stat, bool) {
 	// The numbers of proc_pid_stat(5).
 	const state, parent, flags, faults, childFaults, user, system, threads, started = 3, 4, 9, 10, 11, 14, 15, 20, 22
 	const forkNoExec = 0x40 // PF_FORKNOEXEC
@@ -40,15 +54,15 @@ func ParseStat(text []byte) (Stat, bool) {
 	}
 	valid := true
 	number := func(field int) int64 {
-		n, ok := kernelfile.ParseNumber(fields[field])
+		n, ok := ParseNumber(fields[field])
 		valid = valid && ok
 		return n
 	}
 	stat := Stat{
-		Name: string(text[open+1 : end]), Parent: int(min(number(parent), 1<<31-1)), Started: number(started),
+		Name: string(text[open+1 : end]), Parent: int(min(number(parent), 1<<31-1)), Started: ticks(number(started)),
 		ForkedOnly: number(flags)&forkNoExec != 0,
 		Dead:       number(threads) <= 1 && bytes.ContainsAny(fields[state], "ZX"),
-		CPU:        time.Duration(min(number(user), 1<<38)+min(number(system), 1<<38)) * 10 * time.Millisecond,
+		CPU:        ticks(number(user)) + ticks(number(system)),
 		Faults:     number(faults), ChildFaults: number(childFaults),
 	}
 	if !valid {
