@@ -14,6 +14,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
+	"github.com/headroom/headroom/cmd/internal/observe/probe"
 	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
@@ -129,7 +130,7 @@ func (f *doctorFlags) checkPage(args []string) error {
 
 func (f *doctorFlags) check(cmd *cobra.Command, args []string) (input.Options, error) {
 	options := f.options
-	options.Stdin = cmd.InOrStdin()
+	options.Stdin, options.Memory = cmd.InOrStdin(), probe.MemoryOf
 	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), tty.Safe(note)) }
 	var err error
 	if options.Limit, err = givenLimit(cmd, f.limit); err != nil {

@@ -94,6 +94,7 @@ func (c *loadCommand) run(cmd *cobra.Command, urls []string) error {
 	if err := cmp.Or(errLimit, errShare, c.check(cmd, urls)); err != nil {
 		return err
 	}
+	c.options.Server.Limit = limit
 	gate, err := c.budget.open(cmd)
 	if err != nil {
 		return err

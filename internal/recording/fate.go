@@ -28,11 +28,15 @@ func (t *Timeline) Lasted() time.Duration {
 // Need returns what would count against the limit without garbage that the collector will clear in time.
 // It has that time only under a GOMEMLIMIT that it is keeping to.
 func (s Sample) Need() int64 {
-	// The governor raises GOMEMLIMIT by the pages that Go has mapped and never touched.
-	if s.MemoryLimit <= 0 || s.MemoryLimit-max(s.Mapped-s.Go-s.Unsplit, 0) > s.Limit || s.Mapped > s.MemoryLimit+s.MemoryLimit/32 {
+	if !s.keepsToMemoryLimit() {
 		return s.Use()
 	}
 	return s.Use() - max(s.Go-s.Live-s.Stacks, 0)
+}
+
+func (s Sample) keepsToMemoryLimit() bool {
+	// The governor raises GOMEMLIMIT by the pages that Go has mapped and never touched.
+	return s.MemoryLimit > 0 && s.MemoryLimit-max(s.Mapped-s.Go-s.Unsplit, 0) <= s.Limit && s.Mapped <= s.MemoryLimit+s.MemoryLimit/32
 }
 
 // Untouched returns what Go has handed out that is not resident yet. It may count at any moment.

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	"github.com/headroom/headroom/internal/recording"
 )
 
 // The bounds on input. What lies past one is named in its Source and skipped.
@@ -35,6 +37,9 @@ type Options struct {
 	Interval time.Duration     // between the two samples of a URL or a process; DefaultInterval if 0
 	Timeout  time.Duration     // for each request; DefaultTimeout if 0
 	Progress func(note string) // is told of a wait before it begins
+
+	// Memory gives the [endpoint.Program.Memory] of a URL. Without it, no large goroutine profile is asked for.
+	Memory func(program *endpoint.Program, pid int, limit int64) func(context.Context) recording.Sample
 
 	root string // stands for "/" where a process is read
 }

@@ -42,6 +42,9 @@ func (in *reader) live(address string) {
 		in.skip("the URL", err)
 		return
 	}
+	if in.opts.Memory != nil {
+		program.Memory = in.opts.Memory(program, in.opts.PID, in.opts.Limit)
+	}
 	p := liveProgram{program, in}
 	defer func() { in.taken = time.Time{} }()
 
@@ -63,7 +66,8 @@ func (in *reader) live(address string) {
 // first takes the first sample, and returns the pages that were of use. An error means that nothing answers.
 func (p *liveProgram) first() (pages []endpoint.Page, _ error) {
 	goroutines, err := p.goroutinePage()
-	if _, answered := errors.AsType[endpoint.Status](err); err != nil && !answered {
+	_, answered := errors.AsType[endpoint.Status](err)
+	if _, costly := errors.AsType[endpoint.TooCostly](err); err != nil && !answered && !costly {
 		return nil, err
 	}
 	facts := p.in.facts
@@ -111,6 +115,13 @@ func (p *liveProgram) goroutinePage() (endpoint.Page, error) {
 			page.Query = "debug=2"
 		}
 	})
+	if err == nil {
+		ctx, cancel := context.WithTimeout(p.in.ctx, cmp.Or(p.in.opts.Timeout, DefaultTimeout))
+		defer cancel()
+		if _, err := p.Check(ctx, page); err != nil {
+			page.Query = "debug=1"
+		}
+	}
 	return page, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/recording"
 )
 
 // A Program is a server of a Go program's figures and profiles. It is safe for concurrent use.
@@ -18,6 +19,11 @@ type Program struct {
 	Root     string // the path below which its pages are
 	Profiles string // the path of net/http/pprof
 	Named    string // any other page that the user named
+
+	// Memory measures the program before a profile is asked of it. If it is nil, the limit is not known.
+	Memory func(context.Context) recording.Sample
+	// Unattended is for profiles that a rise of memory triggers. They keep to [recording.Sample.CaptureBudget].
+	Unattended bool
 
 	base   url.URL // with the user's credentials and query, so it is never printed
 	client *http.Client
@@ -100,7 +106,20 @@ func (p *Program) usersQuery() string {
 }
 
 // Get hands a page's body to read, and returns read's error. Past most bytes, the page or its body fails with [TooLarge].
+// A profile that the program may have no memory for fails with [TooCostly].
 func (p *Program) Get(ctx context.Context, page Page, most int64, read func(body io.Reader) error) error {
+	collect, err := p.Check(ctx, page)
+	if err != nil {
+		return err
+	}
+	if collect {
+		// Nothing else in net/http/pprof starts a GC. If it fails, the page is still good.
+		defer p.Get(ctx, Page{p.Profiles + "/heap", "gc=1"}, most, func(io.Reader) error { return nil })
+	}
+	return p.get(ctx, page, most, read)
+}
+
+func (p *Program) get(ctx context.Context, page Page, most int64, read func(body io.Reader) error) error {
 	address := p.base
 	address.Path, address.RawPath, address.RawQuery = page.Path, "", strings.Trim(page.Query+"&"+p.usersQuery(), "&")
 	response, err := p.client.Do((&http.Request{Method: http.MethodGet, URL: &address, Header: http.Header{}}).WithContext(ctx))

@@ -2,8 +2,6 @@ package probe
 
 import (
 	"math"
-	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
@@ -94,16 +92,4 @@ func sampleOf(r evidence.RuntimeStats) recording.Sample {
 		s.Unsplit = s.Resident - s.Go
 	}
 	return s
-}
-
-var indexGoroutines = regexp.MustCompile(`(\d{1,15})(?:</td>)?\s*<td><a href=.goroutine\?`)
-
-// countGoroutines reads the index of net/http/pprof, which unlike the profile does not stop the program.
-func countGoroutines(index []byte) int64 {
-	match := indexGoroutines.FindSubmatch(index)
-	if match == nil {
-		return 0
-	}
-	n, _ := strconv.ParseInt(string(match[1]), 10, 64)
-	return n
 }

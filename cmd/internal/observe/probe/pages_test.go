@@ -13,8 +13,5 @@ func FuzzPages(f *testing.F) {
 				t.Errorf("a negative size: %+v", r)
 			}
 		}
-		if n := countGoroutines([]byte(body)); n < 0 {
-			t.Errorf("%d goroutines", n)
-		}
 	})
 }

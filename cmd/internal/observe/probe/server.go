@@ -3,6 +3,7 @@ package probe
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	pprof "github.com/google/pprof/profile"
 
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
 	"github.com/headroom/headroom/internal/recording"
@@ -33,6 +36,11 @@ type Server struct {
 	page   *page // that answered last
 	asking ration
 	last   Reading
+
+	pid     int   // of its process: 0 before the search, and -1 if it is not on this machine
+	garbage int64 // that reading the heap profile has made since the program's last GC
+
+	cheapOnly bool // the heap profile is not to be read for its figures
 }
 
 // OpenServer checks a URL, or a host and port. It makes no request.
@@ -41,7 +49,9 @@ func OpenServer(address string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{program: program, asking: ration{ratio: 50}}, nil
+	s := &Server{program: program, asking: ration{ratio: 50}}
+	program.Memory = s.kernelMemory
+	return s, nil
 }
 
 // String returns the scheme and host, without what may be secret.
@@ -50,8 +60,9 @@ func (s *Server) String() string { return s.program.Name("") }
 // Host returns the host and port.
 func (s *Server) Host() string { return s.program.Host() }
 
-// Read takes a sample from the cheapest page that has one. It forces no collection. Where only a heap profile has the
-// figures, it repeats the last reading until asking again would take at most 2% of the time.
+// Read takes a sample from the cheapest page that has one. Where only a heap profile has the figures, it repeats the
+// last reading until asking again would take at most 2% of the time. It forces a GC only if its own garbage could
+// otherwise take the program to its limit.
 func (s *Server) Read(ctx context.Context) (Reading, error) {
 	if s.page != nil {
 		if s.page.dear && !s.asking.allows() {
@@ -59,12 +70,15 @@ func (s *Server) Read(ctx context.Context) (Reading, error) {
 		}
 		reading, err := s.read(ctx, *s.page)
 		if err != nil {
-			s.page = nil // what answers next may be another program
+			s.page, s.pid = nil, 0 // what answers next may be another program
 		}
 		return reading, err
 	}
 	problem := ErrNoFigures
 	for _, page := range s.pages() {
+		if page.dear && s.cheapOnly {
+			continue
+		}
 		reading, err := s.read(ctx, page)
 		status, answered := errors.AsType[endpoint.Status](err)
 		switch {
@@ -84,6 +98,12 @@ func (s *Server) Read(ctx context.Context) (Reading, error) {
 func (s *Server) Refresh() { s.asking.next = time.Time{} }
 
 func (s *Server) read(ctx context.Context, page page) (Reading, error) {
+	if page.dear && s.garbage > s.last.Sample.CaptureBudget() {
+		now, last := s.kernelMemory(ctx), s.last.Sample
+		if s.garbage = 0; !now.HasRoom(last.Goal - last.Heap) {
+			page.Query += "&gc=1"
+		}
+	}
 	began := time.Now()
 	body, err := s.get(ctx, page.Page, page.only...)
 	if err != nil {
@@ -95,25 +115,59 @@ func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 		return Reading{}, ErrNoFigures
 	}
 	if reading.Sample.Goroutines == 0 {
-		index, _ := s.get(ctx, endpoint.Page{Path: s.program.Profiles + "/"}) // without it, the count stays unknown
-		reading.Sample.Goroutines = countGoroutines(index)
+		counts := s.program.Counts(ctx)
+		reading.Sample.Goroutines = counts.Goroutines
+		s.garbage += recording.HeapTextCost(counts.HeapRecords)
+	}
+	if reading.Sample.Cycles != s.last.Sample.Cycles {
+		s.garbage = 0
 	}
 	s.last = reading
 	return reading, nil
 }
 
 // Profile returns a pprof file of the kind [recording.HeapFile] or [recording.GoroutineFile]. A heap profile is as old as
-// the last collection, so collect forces one first.
-func (s *Server) Profile(ctx context.Context, kind string, collect bool) ([]byte, error) {
+// the last GC, so it forces one first. now is the program's memory, of which the profile may take only a small part.
+func (s *Server) Profile(ctx context.Context, kind string, now recording.Sample) ([]byte, error) {
 	profile := endpoint.Page{Path: s.program.Profiles + "/" + kind}
-	if collect && kind == recording.HeapFile {
+	if kind == recording.HeapFile {
 		profile.Query = "gc=1"
 	}
-	body, err := s.get(ctx, profile)
+	program := *s.program
+	program.Unattended, program.Memory = true, func(context.Context) recording.Sample { return now }
+	if now.Limit == 0 {
+		program.Memory = MemoryOf(s.program, 0, 0)
+	}
+	body, err := (&Server{program: &program}).get(ctx, profile)
 	if err == nil && !strings.HasPrefix(string(body[:min(len(body), 2)]), "\x1f\x8b") {
 		return nil, errors.New("the answer is not a pprof file")
 	}
+	if err == nil && kind == recording.GoroutineFile {
+		return withoutLabels(body)
+	}
 	return body, err
+}
+
+// withoutLabels drops the labels of goroutines, which may hold users' data.
+func withoutLabels(packed []byte) ([]byte, error) {
+	z, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	plain, err := io.ReadAll(io.LimitReader(z, maxPage))
+	if err != nil {
+		return nil, err
+	}
+	p, err := pprof.ParseUncompressed(plain)
+	if err != nil {
+		return nil, err
+	}
+	for _, sample := range p.Sample {
+		sample.Label = nil
+	}
+	var out bytes.Buffer
+	err = p.Write(&out)
+	return out.Bytes(), err
 }
 
 // Close drops the connection.

@@ -1,14 +1,18 @@
 package probe
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/pprof"
 	"runtime/metrics"
+	runtimepprof "runtime/pprof"
 	"strings"
 	"testing"
+
+	"github.com/google/pprof/profile"
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
@@ -45,7 +49,7 @@ func TestOnlyAProfileForcesACollection(t *testing.T) {
 	if n := forced() - before; n != 0 {
 		t.Errorf("reading forced %d collections", n)
 	}
-	if _, err := s.Profile(t.Context(), recording.HeapFile, true); err != nil || forced() != before+1 {
+	if _, err := s.Profile(t.Context(), recording.HeapFile, recording.Sample{}); err != nil || forced() != before+1 {
 		t.Errorf("the profile forced %d collections: %v", forced()-before, err)
 	}
 }
@@ -75,7 +79,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 	} {
 		s := serverAt(t, handler, "/?token=s3cret")
 		_, err := s.Read(t.Context())
-		_, profileErr := s.Profile(t.Context(), recording.HeapFile, false)
+		_, profileErr := s.Profile(t.Context(), recording.HeapFile, recording.Sample{})
 		if text := fmt.Sprint(s, err, profileErr); err == nil || profileErr == nil || want != nil && !errors.Is(err, want) ||
 			strings.Contains(text, "s3cret") || strings.Contains(text, "hunter2") {
 			t.Errorf("want %v, got %s", want, text)
@@ -127,5 +131,19 @@ func TestAProcessWithNoLimitHasItsServers(t *testing.T) {
 		if got := Merge(recording.Sample{Limit: kernels}, recording.Sample{Limit: 300}).Limit; got != want {
 			t.Errorf("got %d, want %d", got, want)
 		}
+	}
+}
+
+func TestAGoroutineProfileLosesItsLabels(t *testing.T) {
+	s := serverAt(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		runtimepprof.Do(r.Context(), runtimepprof.Labels("user", "hunter2"), func(context.Context) { pprof.Index(w, r) })
+	}), "")
+	packed, err := s.Profile(t.Context(), recording.GoroutineFile, recording.Sample{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := profile.ParseData(packed)
+	if err != nil || len(p.Sample) == 0 || strings.Contains(p.String(), "hunter2") {
+		t.Errorf("got %v, %v", p, err)
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
 	"github.com/headroom/headroom/cmd/internal/observe/probe"
-	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -108,24 +107,13 @@ func isUnreachable(err error) bool {
 	return ok && failed.Op == "dial"
 }
 
-// profileCost is about what a program allocates to write a profile.
-func profileCost(kind string, s recording.Sample) int64 {
-	if kind == recording.GoroutineFile {
-		return 2*bytesize.MiB + 400*s.Goroutines
-	}
-	return 2 * bytesize.MiB
-}
-
 func (r *run) takeProfile(kind string, reason recording.Reason) error {
 	r.mu.Lock()
 	s := r.last
 	r.mu.Unlock()
-	if s.Limit > 0 && s.Use() < s.Limit && s.Use()+profileCost(kind, s) > s.Limit-s.Limit/50 {
-		return errors.New("writing it would take the program over its limit")
-	}
 	// The collection makes the profile show what was allocated since the last one, which in a burst is everything.
 	file := recording.File{Kind: kind, Time: r.now(), Baseline: reason == recording.Baseline}
-	content, err := r.Server.Profile(r.ctx, kind, true)
+	content, err := r.Server.Profile(r.ctx, kind, s)
 	if err == nil {
 		// On a goroutine that nobody waits for, in case the disk hangs.
 		saved := make(chan error, 1)

@@ -87,7 +87,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	defer watcher.close()
 	var profiler *profiler
 	if o.ProfileDir != "" {
-		if profiler, err = newProfiler(ctx, watcher, o.ProfileDir); err != nil {
+		if profiler, err = newProfiler(ctx, watcher, o.Server, o.ProfileDir); err != nil {
 			return Result{}, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	outside "github.com/headroom/headroom/cmd/internal/observe/probe"
 )
 
 // MinProfileDuration is the shortest load that has time for a CPU profile, which takes whole seconds.
@@ -32,10 +33,11 @@ type Profiles struct {
 type profiler struct {
 	Profiles
 	watcher *watcher
+	program endpoint.Program // the watcher's, but it refuses a profile that the server has no memory for
 }
 
 // newProfiler makes sure that the server has profiles, and that they can be kept.
-func newProfiler(ctx context.Context, w *watcher, dir string) (*profiler, error) {
+func newProfiler(ctx context.Context, w *watcher, server Server, dir string) (*profiler, error) {
 	index := endpoint.Page{Path: w.debug.Profiles + "/"}
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
@@ -45,7 +47,9 @@ func newProfiler(ctx context.Context, w *watcher, dir string) (*profiler, error)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	return &profiler{Profiles{Dir: dir, Files: []string{}, Problems: []string{}}, w}, nil
+	program := *w.debug
+	program.Memory = outside.MemoryOf(w.debug, server.PID, server.Limit)
+	return &profiler{Profiles{Dir: dir, Files: []string{}, Problems: []string{}}, w, program}, nil
 }
 
 // run leaves the first fifth of the load for the server to settle, so that what grows after it is not warm-up.
@@ -89,7 +93,7 @@ func (p *profiler) capture(ctx context.Context, name string, page endpoint.Page,
 	path := filepath.Join(p.Dir, name)
 	file, err := os.Create(path)
 	if err == nil {
-		if err = errors.Join(p.watcher.debug.Get(ctx, page, maxCapture, copyTo(file)), file.Close()); err != nil {
+		if err = errors.Join(p.program.Get(ctx, page, maxCapture, copyTo(file)), file.Close()); err != nil {
 			os.Remove(path)
 		}
 	}

@@ -25,6 +25,8 @@ const (
 type Server struct {
 	URL string // of its net/http/pprof, Prometheus metrics or expvar, or of the root under which they are
 	PID int    // on this machine, which must run Linux; it tells the resident size only
+
+	Limit int64 // the user's word on its memory limit, or 0
 }
 
 func (s Server) check() error {
