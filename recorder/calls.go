@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"iter"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -17,17 +18,26 @@ var mainModule = sync.OnceValue(func() string {
 	return ""
 })
 
-// tellingCalls shortens a stack to what a person and the doctor need: where it allocates or waits, the way out of the
-// standard library, the program's own first call, and whether it serves a request.
-func tellingCalls(pcs stack, kind string) []recording.Call {
-	depth := slices.Index(pcs[:], 0)
-	if depth < 0 {
-		depth = len(pcs)
+func frames(pcs *stack) iter.Seq[runtime.Frame] {
+	return func(yield func(runtime.Frame) bool) {
+		depth := slices.Index(pcs[:], 0)
+		if depth < 0 {
+			depth = len(pcs)
+		}
+		for frames, more := runtime.CallersFrames(pcs[:depth]), depth > 0; more; {
+			var f runtime.Frame
+			if f, more = frames.Next(); !yield(f) {
+				return
+			}
+		}
 	}
-	var all []recording.Call
-	for frames, more := runtime.CallersFrames(pcs[:depth]), depth > 0; more; {
-		var f runtime.Frame
-		f, more = frames.Next()
+}
+
+// keyCalls shortens a stack to what a person and the doctor need: where it allocates or waits, the way out of the
+// standard library, the program's own first call, and whether it serves a request.
+func keyCalls(pcs *stack, kind string) []recording.Call {
+	all := make([]recording.Call, 0, len(pcs))
+	for f := range frames(pcs) {
 		all = append(all, recording.Call{Function: f.Function, File: f.File, Line: f.Line})
 	}
 	wanted := []func(function string) bool{

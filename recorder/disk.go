@@ -116,6 +116,18 @@ func (d *disk) note(records ...recording.Record) {
 	}
 }
 
+// noteAll is note for a list of one kind.
+func noteAll[T any, P interface {
+	*T
+	recording.Record
+}](d *disk, list []T) {
+	var records []recording.Record
+	for i := range list {
+		records = append(records, P(&list[i]))
+	}
+	d.note(records...)
+}
+
 // save keeps a file, or notes in the timeline why not.
 func (d *disk) save(f recording.File, write func(io.Writer) error) {
 	if w := d.writer.Load(); w != nil {

@@ -2,7 +2,10 @@ package recorder
 
 import (
 	"bytes"
+	"compress/gzip"
+	"io"
 	"log/slog"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -70,6 +73,17 @@ func awaitRun(t *testing.T, dir, what string, holds func(*recording.Timeline) bo
 		return err == nil && holds(timeline)
 	})
 	return run
+}
+
+// unzipped returns a profile's protobuf, in which the names of functions are plain text.
+func unzipped(name string) string {
+	packed, _ := os.ReadFile(name)
+	z, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return ""
+	}
+	text, _ := io.ReadAll(z)
+	return string(text)
 }
 
 func hasSamples(t *recording.Timeline) bool { return len(t.Samples) > 0 }

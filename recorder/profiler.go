@@ -2,10 +2,8 @@ package recorder
 
 import (
 	"io"
-	"log/slog"
 	"runtime"
 	"runtime/pprof"
-	"runtime/trace"
 	"sync"
 	"time"
 
@@ -21,14 +19,6 @@ const (
 	// Collections that we force may take forceAllowance, and then a forceShare of the time.
 	forceAllowance = 2 * time.Second
 	forceShare     = 200
-
-	// What a profile allocates: the compressor, and a record for each goroutine.
-	profileCost   = 2 * bytesize.MiB
-	goroutineCost = 768
-	// stackCost is what finding the largest sites allocates for each sampled stack.
-	stackCost = 1024
-	// A goroutine profile stops the world only for two moments, but takes CPU and memory for each goroutine.
-	mostGoroutines = 500_000
 )
 
 // A demand is a sample that merits profiles.
@@ -46,7 +36,7 @@ type profiler struct {
 	mu      sync.Mutex
 	pending demand
 
-	flight     *trace.FlightRecorder
+	tracer     tracer
 	forced     time.Duration // spent in collections of ours
 	goroutines int64         // at their last profile
 }
@@ -66,10 +56,12 @@ func (p *profiler) demanded() demand {
 }
 
 func (p *profiler) loop() {
+	var owed, traceDue <-chan time.Time
 	if p.Trace {
-		defer p.startFlight()()
+		p.tracer.check()
+		defer p.tracer.stop()
+		traceDue = time.Tick(traceCheckEvery)
 	}
-	var owed <-chan time.Time
 	for {
 		select {
 		case <-p.quit:
@@ -80,62 +72,35 @@ func (p *profiler) loop() {
 			}
 		case <-owed:
 			owed = nil
-			if s, _, err := p.meter.Read(); err == nil && canList(s) {
-				p.catchUp(s)
-			}
+			p.catchUp()
+		case <-traceDue:
+			p.tracer.check()
 		}
 	}
-}
-
-func (p *profiler) startFlight() (stop func()) {
-	flight := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: 3 * time.Second, MaxBytes: uint64(min(p.Budget/16, 2*bytesize.MiB))})
-	if err := flight.Start(); err != nil {
-		p.log.Warn("the execution trace is not kept", slog.String("error", err.Error()))
-		return func() {}
-	}
-	p.flight = flight
-	return flight.Stop
 }
 
 // take goes from the quickest to the slowest, since the kill may be milliseconds away.
 // It reports whether the heap profile is still behind the heap.
 func (p *profiler) take(d demand) (behind bool) {
 	baseline := d.reason == recording.Baseline
-	p.noteProcesses(d.Sample)
-	if !canList(d.Sample) {
-		p.disk.skipped(recording.File{Kind: recording.HeapFile, Time: p.now()}, "there is too little memory left to take it")
-		return false
+	noteAll(p.disk, otherProcesses(p.meter.Group(), d.Sample))
+	behind = p.saveHeap(d.Sample, d.pressing || baseline, baseline)
+	// In a burst, the next heap profile says more than the same goroutines again.
+	if now := int64(runtime.NumGoroutine()); baseline || len(p.woken) == 0 || now > p.goroutines+p.goroutines/8+fewGoroutines {
+		p.goroutines = now
+		p.saveGoroutines(baseline)
 	}
-	sites := p.sites.ofHeap(p.now())
-	if behind = isBehind(sites, d.Sample); behind && (d.pressing || baseline) && p.mayForce() {
-		p.noteSites(sites) // in case the collection does not end in time
-		p.force()
-		sites, behind = p.sites.ofHeap(p.now()), false
-		go p.contain(p.snapshots.amend)
-	}
-	p.saveHeap(sites, d.Sample, baseline)
-	// A collection takes time, in which the room may have gone. And in a burst, the next heap profile says more than the same goroutines again.
-	if now, _, err := p.meter.Read(); err == nil && (baseline || len(p.woken) == 0 || now.Goroutines > p.goroutines+p.goroutines/8+fewGoroutines) {
-		p.goroutines = now.Goroutines
-		p.saveGoroutines(now, baseline)
-	}
-	if p.flight != nil && !baseline {
-		p.disk.save(recording.File{Kind: recording.TraceFile, Time: p.now()}, func(w io.Writer) error {
-			_, err := p.flight.WriteTo(w)
-			return err
-		})
+	if !baseline {
+		p.tracer.save()
 	}
 	return behind
 }
 
 // catchUp attributes a burst after which no collection has come.
-func (p *profiler) catchUp(s recording.Sample) {
-	sites := p.sites.ofHeap(p.now())
-	if isBehind(sites, s) && p.mayForce() {
-		p.force()
-		sites = p.sites.ofHeap(p.now())
+func (p *profiler) catchUp() {
+	if s, _, err := p.meter.Read(); err == nil {
+		p.saveHeap(s, true, false)
 	}
-	p.saveHeap(sites, s, false)
 }
 
 // isBehind reports whether a profile misses much of the heap. It is as old as the last collection but one, unless that
@@ -162,8 +127,9 @@ func (p *profiler) force() {
 		case <-done:
 			waiting = false
 		case <-p.woken:
-			if asked = true; canList(p.demanded().Sample) {
-				p.noteSites(p.sites.ofHeap(p.now()))
+			asked = true
+			if sites, ok := p.listSites(listHeap()); ok {
+				noteAll(p.disk, sites.largest())
 			}
 		}
 	}
@@ -176,68 +142,65 @@ func (p *profiler) force() {
 	}
 }
 
-func (p *profiler) now() time.Duration { return time.Since(p.head.Started) }
-
-func (p *profiler) noteSites(list siteList) {
-	var records []recording.Record
-	for _, site := range list.largest() {
-		records = append(records, &site)
-	}
-	p.disk.note(records...)
-}
-
-func (p *profiler) saveHeap(sites siteList, s recording.Sample, baseline bool) {
-	p.sites.offerBaseline(sites, baseline)
-	p.noteSites(sites)
-	file := recording.File{Kind: recording.HeapFile, Time: sites.at, Baseline: baseline}
-	switch {
-	case runtime.MemProfileRate <= 0:
+// saveHeap reports whether the profile is behind the heap of s. If urgent, it forces a GC to bring it up to date.
+func (p *profiler) saveHeap(s recording.Sample, urgent, baseline bool) (behind bool) {
+	file := recording.File{Kind: recording.HeapFile, Time: p.now(), Baseline: baseline}
+	if runtime.MemProfileRate <= 0 {
 		p.disk.skipped(file, "the program has turned heap sampling off")
-	case p.fits(file, s, profileCost+sites.cost):
-		p.disk.save(file, func(w io.Writer) error { return pprof.Lookup("heap").WriteTo(w, 0) })
-	}
-}
-
-func (p *profiler) saveGoroutines(s recording.Sample, baseline bool) {
-	file := recording.File{Kind: recording.GoroutineFile, Time: p.now(), Baseline: baseline}
-	if s.Goroutines > mostGoroutines {
-		p.disk.skipped(file, "so many goroutines would take too long to list")
-		return
-	}
-	if !p.fits(file, s, profileCost+goroutineCost*s.Goroutines) {
-		return
-	}
-	sites := p.sites.ofGoroutines(file.Time)
-	p.sites.offerBaseline(sites, baseline)
-	p.noteSites(sites)
-	p.disk.save(file, func(w io.Writer) error { return pprof.Lookup("goroutine").WriteTo(w, 0) })
-}
-
-// fits reports whether there is memory to take a profile in, so that we never cause the kill that we record.
-func (p *profiler) fits(file recording.File, s recording.Sample, cost int64) bool {
-	if !hasRoom(s, cost) {
-		p.disk.skipped(file, "taking it needs about "+bytesize.Format(cost)+" of memory")
 		return false
 	}
-	return true
-}
-
-// hasRoom takes a program that lives well past its limit to have none that is enforced.
-func hasRoom(s recording.Sample, cost int64) bool {
-	return s.Limit <= 0 || s.Need()+2*cost <= s.Limit || s.Use() > s.Limit+s.Limit/16
-}
-
-// canList reports whether there is memory to find the heap's largest sites in. The usual few always fit.
-func canList(s recording.Sample) bool {
-	stacks, _ := runtime.MemProfile(nil, false)
-	cost := int64(stacks) * stackCost
-	return cost < bytesize.MiB/2 || hasRoom(s, cost)
-}
-
-func (p *profiler) noteProcesses(s recording.Sample) {
-	var records []recording.Record
-	for _, process := range otherProcesses(p.meter.Group(), s) {
-		records = append(records, &process)
+	sites, _, ok := p.list(file, listHeap)
+	if behind = ok && isBehind(sites, s); behind && urgent && p.mayForce() {
+		noteAll(p.disk, sites.largest()) // in case the collection does not end in time
+		p.force()
+		file.Time, behind = p.now(), false
+		sites, _, ok = p.list(file, listHeap)
+		go p.contain(p.snapshots.amend)
 	}
-	p.disk.note(records...)
+	if ok {
+		records, _ := runtime.MemProfile(nil, true)
+		p.save(file, sites, s.HeapProfileCost(int64(records)), func(w io.Writer) error { return pprof.Lookup("heap").WriteTo(w, 0) })
+	}
+	return behind
+}
+
+func (p *profiler) saveGoroutines(baseline bool) {
+	file := recording.File{Kind: recording.GoroutineFile, Time: p.now(), Baseline: baseline}
+	if sites, stacks, ok := p.list(file, listGoroutines); ok {
+		// A stack costs no more to write than a record of the heap profile.
+		cost := recording.Sample{}.HeapProfileCost(int64(len(stacks)))
+		p.save(file, sites, cost, func(w io.Writer) error { return writeGoroutineProfile(w, stacks) })
+	}
+}
+
+// list tries twice, since a profile may grow between its count and its listing.
+func (p *profiler) list(file recording.File, prepare func() listing) (_ siteList, stacks []weightedStack, ok bool) {
+	for range 2 {
+		if l := prepare(); !p.spend(file, l.cost, func() { stacks = l.read() }) {
+			return siteList{}, nil, false
+		} else if stacks != nil {
+			return p.sites.name(file.Kind, file.Time, stacks), stacks, true
+		}
+	}
+	p.disk.skipped(file, "it is too long to list, or grows too fast")
+	return siteList{}, nil, false
+}
+
+func (p *profiler) save(file recording.File, sites siteList, cost int64, write func(io.Writer) error) {
+	p.sites.offerBaseline(sites, file.Baseline)
+	noteAll(p.disk, sites.largest())
+	p.spend(file, cost, func() { p.disk.save(file, write) })
+}
+
+// spend runs a step in taking a file if the budget allows, or notes why not.
+func (p *profiler) spend(file recording.File, cost int64, step func()) bool {
+	ran, afterGC := p.budget.spend(cost, step)
+	if afterGC && p.mayForce() {
+		p.force()
+		ran, _ = p.budget.spend(cost, step)
+	}
+	if !ran {
+		p.disk.skipped(file, "taking it may need "+bytesize.Format(cost)+" of memory")
+	}
+	return ran
 }

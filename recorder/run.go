@@ -23,6 +23,7 @@ type run struct {
 	*request
 	head        recording.Header
 	meter       *selfsample.Meter
+	budget      budget
 	disk        *disk
 	sites       *sites
 	snapshots   *snapshots
@@ -39,8 +40,12 @@ func startRun(req *request) *run {
 		request: req, head: head, meter: selfsample.Open(head.Started), disk: &disk{request: req, head: head}, sites: newSites(),
 		woken: make(chan struct{}, 1), quit: make(chan struct{}), done: make(chan struct{}),
 	}
+	r.budget.read = func() (recording.Sample, error) {
+		s, _, err := r.meter.Read()
+		return s, err
+	}
 	r.snapshots = &snapshots{run: r}
-	r.profiler = &profiler{run: r, woken: make(chan struct{}, 1)}
+	r.profiler = &profiler{run: r, tracer: tracer{run: r}, woken: make(chan struct{}, 1)}
 	r.collections = watchCollections(head.Started, r.wake)
 	cancel := headroom.OnPressure(func(state headroom.State) {
 		if r.wake(); state.Pressure == headroom.Critical {
@@ -83,6 +88,17 @@ func (r *run) contain(work func()) {
 		}
 	}()
 	work()
+}
+
+func (r *run) now() time.Duration { return time.Since(r.head.Started) }
+
+// listSites returns a profile's largest sites or, if there is no memory to list them in, the last that were listed.
+func (r *run) listSites(l listing) (_ siteList, fresh bool) {
+	var stacks []weightedStack
+	if r.budget.spend(l.cost, func() { stacks = l.read() }); stacks == nil {
+		return r.sites.latestOf(l.kind), false
+	}
+	return r.sites.name(l.kind, r.now(), stacks), true
 }
 
 // wake asks for a sample soon.

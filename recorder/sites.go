@@ -2,11 +2,9 @@ package recorder
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"runtime"
 	"slices"
-	"sort"
 	"sync"
 	"time"
 
@@ -16,8 +14,14 @@ import (
 const (
 	// namedStacks is how many of the largest stacks are turned into names.
 	namedStacks = 100
-	// fewGoroutines are not worth stopping the world for a second time.
+	// fewGoroutines are not worth naming.
 	fewGoroutines = 20
+	// maxGoroutines is for CPU: listing them stops the world only for two moments, but visits each.
+	maxGoroutines = 500_000
+	// heapRecordCost is the bytes that listing takes for each record of the heap profile, with an eighth to spare.
+	heapRecordCost = 352
+	// namingCost is the bytes that naming the largest stacks takes.
+	namingCost = namedStacks * 3 << 10
 )
 
 // A stack is as much of one as the runtime's records hold.
@@ -46,19 +50,70 @@ type siteList struct {
 	kind            string
 	at              time.Duration
 	total           int64
-	cost            int64 // of writing the whole profile, in bytes of memory
 	amounts, before map[string]int64
 }
 
-func (s *sites) ofHeap(at time.Duration) siteList {
-	byStack := map[stack]int64{}
-	for _, r := range allRecords(func(into []runtime.MemProfileRecord) (int, bool) { return runtime.MemProfile(into, false) }) {
-		byStack[r.Stack0] += unsampled(r.InUseObjects(), r.InUseBytes())
+// A weightedStack has the bytes or the goroutines of one stack.
+type weightedStack struct {
+	pcs    *stack
+	weight int64
+}
+
+// A listing reads a profile from the runtime, and allocates at most cost bytes. It reads nothing if the profile has
+// outgrown that since the cost was worked out.
+type listing struct {
+	kind string
+	cost int64
+	read func() []weightedStack
+}
+
+func listHeap() listing {
+	n, _ := runtime.MemProfile(nil, false)
+	return listing{recording.HeapFile, namingCost + int64(n)*heapRecordCost, func() []weightedStack {
+		records := make([]runtime.MemProfileRecord, n+n/8+32)
+		n, ok := runtime.MemProfile(records, false)
+		if !ok {
+			return nil
+		}
+		return merge(records[:n], func(r *runtime.MemProfileRecord) weightedStack {
+			return weightedStack{&r.Stack0, unsampled(r.InUseObjects(), r.InUseBytes())}
+		})
+	}}
+}
+
+func listGoroutines() listing {
+	n := runtime.NumGoroutine()
+	n += n/8 + 32
+	return listing{recording.GoroutineFile, namingCost + recording.GoroutineListCost(int64(n), stackDepth), func() []weightedStack {
+		if n > maxGoroutines {
+			return nil
+		}
+		records := make([]runtime.StackRecord, n)
+		n, ok := runtime.GoroutineProfile(records)
+		if !ok {
+			return nil
+		}
+		return merge(records[:n], func(r *runtime.StackRecord) weightedStack { return weightedStack{&r.Stack0, 1} })
+	}}
+}
+
+// merge adds up the records of each stack, and puts the largest first. It sorts, since a map would copy the stacks.
+func merge[T any](records []T, weigh func(*T) weightedStack) []weightedStack {
+	all := make([]weightedStack, len(records))
+	for i := range records {
+		all[i] = weigh(&records[i])
 	}
-	list := s.name(recording.HeapFile, at, byStack)
-	everSampled, _ := runtime.MemProfile(nil, true)
-	list.cost = int64(everSampled) * 512
-	return list
+	slices.SortFunc(all, func(a, b weightedStack) int { return slices.Compare(a.pcs[:], b.pcs[:]) })
+	merged := all[:0]
+	for _, s := range all {
+		if n := len(merged); n > 0 && *merged[n-1].pcs == *s.pcs {
+			merged[n-1].weight += s.weight
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	slices.SortFunc(merged, func(a, b weightedStack) int { return cmp.Compare(b.weight, a.weight) })
+	return merged
 }
 
 // unsampled estimates the bytes that sampled ones stand for. An object of size s is sampled with probability 1-e^(-s/rate).
@@ -70,36 +125,14 @@ func unsampled(objects, bytes int64) int64 {
 	return int64(float64(bytes) / -math.Expm1(-float64(bytes)/float64(objects)/rate))
 }
 
-func (s *sites) ofGoroutines(at time.Duration) siteList {
-	byStack := map[stack]int64{}
-	if runtime.NumGoroutine() > fewGoroutines {
-		for _, r := range allRecords(runtime.GoroutineProfile) {
-			byStack[r.Stack0]++
-		}
-	}
-	return s.name(recording.GoroutineFile, at, byStack)
-}
-
-// allRecords calls one of the runtime's functions that fill a slice, or say how long it must be.
-func allRecords[T any](fill func([]T) (n int, ok bool)) []T {
-	n, _ := fill(nil)
-	for range 3 {
-		records := make([]T, n+n/4+32)
-		var ok bool
-		if n, ok = fill(records); ok {
-			return records[:n]
-		}
-	}
-	return nil
-}
-
-func (s *sites) name(kind string, at time.Duration, byStack map[stack]int64) siteList {
+func (s *sites) name(kind string, at time.Duration, stacks []weightedStack) siteList {
 	list := siteList{kind: kind, at: at, amounts: map[string]int64{}}
-	stacks := slices.Collect(maps.Keys(byStack))
-	sort.Slice(stacks, func(i, j int) bool { return byStack[stacks[i]] > byStack[stacks[j]] })
-	for i, pcs := range stacks {
-		if list.total += byStack[pcs]; i < namedStacks {
-			list.amounts[recording.JoinCalls(tellingCalls(pcs, kind))] += byStack[pcs]
+	for _, w := range stacks {
+		list.total += w.weight
+	}
+	if kind == recording.HeapFile || list.total > fewGoroutines {
+		for _, w := range stacks[:min(len(stacks), namedStacks)] {
+			list.amounts[recording.JoinCalls(keyCalls(w.pcs, kind))] += w.weight
 		}
 	}
 	s.mu.Lock()
@@ -160,8 +193,8 @@ func (l siteList) largest() []recording.Site {
 	for calls, amount := range l.amounts {
 		all = append(all, recording.Site{Time: l.at, Kind: l.kind, Amount: amount, Before: l.before[calls], Stack: calls})
 	}
-	sort.Slice(all, func(i, j int) bool {
-		return cmp.Or(cmp.Compare(all[j].Amount, all[i].Amount), cmp.Compare(all[i].Stack, all[j].Stack)) < 0
+	slices.SortFunc(all, func(a, b recording.Site) int {
+		return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(a.Stack, b.Stack))
 	})
 	few := 3
 	if l.kind == recording.GoroutineFile {

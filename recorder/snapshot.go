@@ -52,7 +52,7 @@ func (n *snapshots) note(s recording.Sample, urgency recording.Urgency) {
 // amend repeats a snapshot that came before the collection which names its cause.
 func (n *snapshots) amend() {
 	n.mu.Lock()
-	behind := n.behind && time.Since(n.head.Started) < n.next-n.quiet+firstQuiet
+	behind := n.behind && n.now() < n.next-n.quiet+firstQuiet
 	n.behind = false
 	n.mu.Unlock()
 	if behind {
@@ -63,7 +63,7 @@ func (n *snapshots) amend() {
 // take is for the moment when pressure turns critical.
 func (n *snapshots) take() {
 	n.mu.Lock()
-	due := n.due(time.Since(n.head.Started))
+	due := n.due(n.now())
 	n.mu.Unlock()
 	if due {
 		n.contain(n.write)
@@ -91,11 +91,11 @@ func (n *snapshots) write() {
 	n.mu.Unlock()
 	// A look that was taken a moment ago will do, and a new one may not end before the kill.
 	heap, goroutines := n.sites.latestOf(recording.HeapFile), n.sites.latestOf(recording.GoroutineFile)
-	if (heap.total < s.Live/4*3 || s.Time-heap.at > recent) && canList(s) {
-		heap = n.sites.ofHeap(s.Time)
+	if heap.total < s.Live/4*3 || s.Time-heap.at > recent {
+		heap, _ = n.listSites(listHeap())
 	}
-	if s.Time-goroutines.at > recent && hasRoom(s, goroutineCost/2*s.Goroutines) && s.Goroutines <= mostGoroutines {
-		goroutines = n.sites.ofGoroutines(s.Time)
+	if s.Time-goroutines.at > recent {
+		goroutines, _ = n.listSites(listGoroutines())
 	}
 	heap.at, goroutines.at = s.Time, s.Time
 	t.Sites = append(heap.largest(), goroutines.largest()...)

@@ -35,12 +35,12 @@ func (t *timeline) loop() {
 		case <-t.woken:
 			due = min(due, t.last.Time+recording.LeastWait)
 		}
-		if time.Since(t.head.Started) >= due || lookout.seesJump() {
+		if t.now() >= due || lookout.seesJump() {
 			wait := t.tick()
-			due = time.Since(t.head.Started) + wait
+			due = t.now() + wait
 			lookout.reset(t.last)
 		}
-		timer.Reset(lookout.shorten(due - time.Since(t.head.Started)))
+		timer.Reset(lookout.shorten(due - t.now()))
 	}
 }
 
@@ -48,7 +48,7 @@ func (t *timeline) loop() {
 func (t *timeline) tick() time.Duration {
 	s, state, err := t.meter.Read()
 	if err != nil {
-		t.disk.add(&recording.Event{Time: time.Since(t.head.Started), Kind: "gap", Text: err.Error()})
+		t.disk.add(&recording.Event{Time: t.now(), Kind: "gap", Text: err.Error()})
 		return time.Second
 	}
 	wait, urgency := t.pace.Next(s)

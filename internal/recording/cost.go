@@ -18,10 +18,10 @@ const (
 	gzipCost = 5 * bytesize.MiB / 4
 )
 
-// GoroutineListCost is for runtime.GoroutineProfile. For each goroutine it takes our record of 32 frames, with an eighth
-// to spare, the runtime's own record, and a copy of the whole stack.
+// GoroutineListCost is for runtime.GoroutineProfile. For each goroutine it takes the caller's record of 32 frames and
+// 16 bytes to sort it by, the runtime's own record, and a copy of the whole stack.
 func GoroutineListCost(goroutines, depth int64) int64 {
-	return goroutines * (288 + 27 + stackCopyCost(depth))
+	return goroutines * (256 + 16 + 24 + stackCopyCost(depth))
 }
 
 // GoroutineProfileCost is for pprof's goroutine profile, as protobuf or with debug=1.

@@ -44,7 +44,7 @@ func TestTheCostsCoverWhatTheRuntimeAllocates(t *testing.T) {
 			cost    int64
 			capture func()
 		}{
-			"list":      {GoroutineListCost(n, DefaultStackDepth), func() { runtime.GoroutineProfile(make([]runtime.StackRecord, n+n/16+32)) }},
+			"list":      {GoroutineListCost(n+32, DefaultStackDepth), func() { runtime.GoroutineProfile(make([]runtime.StackRecord, n+32)) }},
 			"profile":   {GoroutineProfileCost(n, depth), write("goroutine", 0)},
 			"text":      {GoroutineProfileCost(n, depth), write("goroutine", 1)},
 			"heap":      {Sample{}.HeapProfileCost(records), write("heap", 0)},

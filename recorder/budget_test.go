@@ -1,0 +1,112 @@
+package recorder
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/internal/recording"
+)
+
+func TestCapturesAndTheirGarbageStayWithinTheBudget(t *testing.T) {
+	now := recording.Sample{Limit: 250 * mib, Go: 20 * mib}
+	b := budget{read: func() (recording.Sample, error) { return now, nil }}
+	expect := func(what string, cost int64, wantRan, wantAfterGC bool, inside func()) {
+		t.Helper()
+		if ran, afterGC := b.spend(cost, inside); ran != wantRan || afterGC != wantAfterGC {
+			t.Errorf("%s: ran is %t, and afterGC %t", what, ran, afterGC)
+		}
+	}
+	allocate := func(n int64) func() { return func() { now.Allocated += n } }
+	expect("memory that is free now, but may not stay so", 11*mib, false, false, allocate(0))
+	expect("one that takes less than it might", 9*mib, true, false, allocate(mib))
+	expect("the next", 9*mib, true, false, func() {
+		expect("another at the same time", 2*mib, false, false, allocate(0))
+		now.Allocated += 50 * mib // most of it the program's
+	})
+	expect("beside their garbage", 2*mib, false, true, allocate(0))
+	now.Cycles++
+	expect("after a GC", 9*mib, true, false, allocate(0))
+	now.Go = 247 * mib
+	expect("at the limit", 2*mib, false, false, allocate(0))
+}
+
+//go:noinline
+func descend(depth int, parked *sync.WaitGroup, release <-chan struct{}) {
+	if depth > 0 {
+		descend(depth-1, parked, release)
+		return
+	}
+	parked.Done()
+	<-release
+}
+
+// park keeps goroutines waiting until the test ends.
+func park(t *testing.T, goroutines int, depth func(i int) int) {
+	var parked, ended sync.WaitGroup
+	t.Cleanup(ended.Wait)
+	parked.Add(goroutines)
+	for i := range goroutines {
+		ended.Go(func() { descend(depth(i), &parked, t.Context().Done()) })
+	}
+	parked.Wait()
+}
+
+func TestDeepGoroutinesTakeNoMoreThanTheirCost(t *testing.T) {
+	park(t, 3000, func(i int) int { return max(i%40, 200*min(i/40, 1)) })
+	within := func(what string, cost int64, capture func()) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		capture()
+		if runtime.ReadMemStats(&after); int64(after.TotalAlloc-before.TotalAlloc) > cost {
+			t.Errorf("%s took %d bytes, of %d", what, after.TotalAlloc-before.TotalAlloc, cost)
+		}
+	}
+	var stacks []weightedStack
+	for _, l := range []listing{listHeap(), listGoroutines()} {
+		within(l.kind, l.cost, func() {
+			stacks = l.read()
+			newSites().name(l.kind, 0, stacks)
+		})
+	}
+	if stacks[0].weight < 2960 {
+		t.Errorf("the largest stack has %d goroutines", stacks[0].weight)
+	}
+	within("writing", recording.Sample{}.HeapProfileCost(int64(len(stacks))), func() { writeGoroutineProfile(io.Discard, stacks) })
+}
+
+func TestAGoroutineProfileHoldsNoLabels(t *testing.T) {
+	pprof.Do(t.Context(), pprof.Labels("user", "hunter2"), func(context.Context) { park(t, 300, func(int) int { return 0 }) })
+	dir := t.TempDir()
+	mustStart(t, Options{Dir: dir})
+	var names []string
+	eventually(t, "a goroutine profile", func() bool {
+		names, _ = filepath.Glob(filepath.Join(dir, "*", "goroutine-*.pb.gz"))
+		return len(names) > 0
+	})
+	if text := unzipped(names[0]); !strings.Contains(text, "recorder.descend") || strings.Contains(text, "hunter2") {
+		t.Errorf("it holds %q", text)
+	}
+}
+
+func TestTheTraceStopsWhereItDoesNotFit(t *testing.T) {
+	dir := t.TempDir()
+	mustStart(t, Options{Dir: dir, Trace: true})
+	park(t, 8000, func(int) int { return 0 })
+	stop, err := headroom.Start(headroom.Options{Limit: 64 * mib, Observe: true, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stop()
+	awaitRun(t, dir, "the trace's end", func(t *recording.Timeline) bool {
+		return slices.ContainsFunc(t.Events, func(e recording.Event) bool { return strings.HasPrefix(e.Text, "trace-") })
+	})
+}
