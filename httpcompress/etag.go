@@ -36,21 +36,31 @@ func unmarkETags(list string) string {
 	}
 }
 
-// withOriginalETags returns r, or a copy of it whose conditions name the tags that the handler knows.
-// If-Range is left to fail: a range of the plain body cannot continue a compressed one.
-func withOriginalETags(r *http.Request) *http.Request {
-	out := r
+// forHandler returns r, or a copy of it whose conditions name the tags that the handler knows.
+//
+// The copy has no Range if the client may be resuming a compressed body, which a range of the plain one would corrupt.
+// A date does not tell the two apart, so it is no strong validator (RFC 9110, sections 8.8.1 and 13.1.5).
+func forHandler(r *http.Request, a accepted) *http.Request {
+	h := r.Header
+	markedMatch, resumes := mentions(h["If-Match"], etagMark), false
+	if len(h["Range"]) > 0 {
+		ifRange := first(h["If-Range"])
+		byDate := ifRange != "" && !strings.Contains(ifRange, `"`) || ifRange == "" && h["If-Match"] == nil && h["If-Unmodified-Since"] != nil
+		resumes = markedMatch || strings.HasPrefix(ifRange, "W/") || byDate && (a.gzip || a.zstd)
+	}
+	if !resumes && !markedMatch && !mentions(h["If-None-Match"], etagMark) {
+		return r
+	}
+	out := r.WithContext(r.Context())
+	out.Header = h.Clone()
 	for _, key := range [...]string{"If-None-Match", "If-Match"} {
-		if !mentions(r.Header[key], etagMark) {
-			continue
-		}
-		if out == r {
-			out = r.WithContext(r.Context())
-			out.Header = r.Header.Clone()
-		}
-		for i, line := range out.Header[key] {
+		for i, line := range h[key] {
 			out.Header[key][i] = unmarkETags(line)
 		}
+	}
+	if resumes {
+		delete(out.Header, "Range")
+		delete(out.Header, "If-Range")
 	}
 	return out
 }

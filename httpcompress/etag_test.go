@@ -66,3 +66,17 @@ func TestOuterHandlersKeepTheirConditionsAndSeeTheRoute(t *testing.T) {
 		t.Errorf("the request has the pattern %q and the header %v", r.Pattern, r.Header)
 	}
 }
+
+func TestARangeOfThePlainBodyNeverContinuesACompressedOne(t *testing.T) {
+	s := serve(t, Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `"v1"`)
+		http.ServeContent(w, r, "a.txt", time.Unix(1e9, 0), bytes.NewReader(text(5000)))
+	})))
+	date := s.get("gzip").Header.Get("Last-Modified")
+	for _, c := range [][2]string{{"If-Range", date}, {"If-Unmodified-Since", date}, {"If-Match", markedTag}} {
+		expect(t, s.get("gzip", c[0], c[1], "Range", "bytes=1000-"), "gzip", text(5000))
+	}
+	for _, c := range [][3]string{{"identity", "If-Range", date}, {"gzip", "If-Range", `"v1"`}, {"gzip", "Unconditional", "1"}} {
+		expect(t, s.get(c[0], c[1], c[2], "Range", "bytes=1000-"), "", text(5000)[1000:])
+	}
+}

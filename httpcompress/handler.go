@@ -27,8 +27,10 @@ func MinSize(n int) Option {
 // One that it compresses loses Content-Length and Accept-Ranges, and its strong ETag becomes a weak one, which next
 // gets back in its own form in If-None-Match and If-Match. Every response gets "Vary: Accept-Encoding".
 //
-// Up to 64 KiB of a body is held back until next flushes or returns. If next panics, that part is dropped and the
-// compressed stream is left unfinished.
+// HEAD gets the header that GET would.
+//
+// Up to 64 KiB of a body is held back until next flushes or returns. If next panics in a compressed body, or falls short
+// of its Content-Length, the transfer is broken off, even where an outer handler recovers.
 func Handler(next http.Handler, opts ...Option) http.Handler {
 	h := &handler{next: next, minSize: defaultMinSize}
 	for _, opt := range opts {
@@ -47,21 +49,26 @@ type handler struct {
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A response is not pooled, so that a goroutine that outlives its handler cannot write to another client.
 	res := &response{dst: w, minSize: h.minSize, request: r}
-	if r.Method != http.MethodHead && r.Method != http.MethodConnect && !lists(r.Header["Cache-Control"], "no-transform") {
+	if r.Method != http.MethodConnect && !lists(r.Header["Cache-Control"], "no-transform") {
 		res.accepted = parseAcceptEncoding(r.Header["Accept-Encoding"])
 	}
-	res.accepted.zstd = res.accepted.zstd && zstdWorks()
 	defer res.release()
-	inner := withOriginalETags(r)
+	inner := forHandler(r, res.accepted)
 	if inner != r {
 		// Outer handlers look here for the route, and the server for temporary files to remove.
 		defer func() { r.Pattern, r.MultipartForm = inner.Pattern, inner.MultipartForm }()
 	}
+	returned := false
+	defer func() {
+		if !returned {
+			res.fail()
+		}
+	}()
 	h.next.ServeHTTP(res, inner)
+	returned = true
 
-	// With Content-Length gone, only a broken transfer tells the client that the body is short. Outside a server
-	// nothing would recover the panic.
-	if short := res.finish(); short && r.Context().Value(http.ServerContextKey) != nil {
+	// Outside a server nothing would recover the panic.
+	if short := res.finish(); short && !res.abort() && r.Context().Value(http.ServerContextKey) != nil {
 		panic(http.ErrAbortHandler)
 	}
 }

@@ -60,10 +60,28 @@ func TestErrorPagesAreCompressed(t *testing.T) {
 	}
 }
 
-func TestHEADIsNotCompressed(t *testing.T) {
-	res := serve(t, Handler(reply(200, text(5000), "Content-Length", "5000"))).do("HEAD", "/", "gzip")
-	expect(t, res, "", nil)
-	expectHeader(t, res, "Content-Length", "5000")
+func TestHEADGetsTheHeaderOfGET(t *testing.T) {
+	headerOnly := func(w http.ResponseWriter, r *http.Request) {
+		if addPairs(w.Header(), []string{"Content-Type", "text/plain", "Content-Length", "5000"}); r.Method == "GET" {
+			w.Write(text(5000))
+		}
+	}
+	everyWay(t, func(t *testing.T, coding string, serve func(http.Handler) site) {
+		for i, h := range []http.HandlerFunc{
+			serveTagged, headerOnly, reply(200, text(1000)), reply(200, text(3*blockSize)), reply(200, text(10)),
+			reply(200, text(5000), "Content-Type", "image/png", "Content-Length", "5000"),
+		} {
+			s := serve(Handler(h))
+			get, head := s.get(coding), s.do("HEAD", "/", coding)
+			for _, key := range []string{"Content-Encoding", "Content-Type", "ETag", "Accept-Ranges"} {
+				expectHeader(t, head, key, get.Header.Get(key))
+			}
+			if head.ContentLength != get.ContentLength && (head.ContentLength >= 0 || get.Header.Get("Content-Encoding") == "") {
+				t.Errorf("handler %d: HEAD has the length %d, and GET %d", i, head.ContentLength, get.ContentLength)
+			}
+		}
+		expectHeader(t, serve(Handler(reply(200, nil, "Content-Length", "5000"))).do("HEAD", "/", coding), "Content-Length", "")
+	})
 }
 
 func Test1xxIsNotTakenForTheFinalStatus(t *testing.T) {

@@ -43,6 +43,8 @@ type response struct {
 
 func (r *response) Header() http.Header { return r.dst.Header() }
 
+func (r *response) isHead() bool { return r.request.Method == http.MethodHead }
+
 func (r *response) WriteHeader(status int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -62,7 +64,9 @@ func (r *response) begin(status int) {
 	r.traits = readTraits(status, r.header.fields)
 	small := r.declared >= 0 && r.declared < int64(r.minSize)
 	wanted := r.accepted.insists || !small && compressible(r.contentType)
-	if wanted && !r.fixed && (r.accepted.gzip || r.accepted.zstd) {
+	// HTTP/1.0 has no chunks, so only Content-Length can show that a body was cut short.
+	needsLength := r.declared >= 0 && r.request.ProtoMajor == 1 && r.request.ProtoMinor == 0
+	if wanted && !r.fixed && !needsLength && (r.accepted.gzip || r.accepted.zstd) {
 		r.phase = holding
 	} else {
 		r.sendHeader(h, nil)
@@ -82,6 +86,9 @@ func (r *response) decide(c *coding, start []byte) {
 		}
 		if !r.accepted.insists && (sniffed == "" || !compressible(sniffed)) {
 			c = nil
+		}
+		if r.isHead() && sniffed == "" {
+			delete(h, "Content-Length") // GET's body would decide, and a wrong length is forbidden (RFC 9110, section 8.6)
 		}
 	}
 	r.sendHeader(h, c)
@@ -134,7 +141,9 @@ func (r *response) Write(p []byte) (int, error) {
 // all that it can.
 func (r *response) send(block []byte, last bool) {
 	out := &r.pending
-	if r.phase == compressing {
+	if r.phase == compressing && r.isHead() {
+		block = nil // net/http would take its length for Content-Length
+	} else if r.phase == compressing {
 		out = new(r.stream.compress(block, last))
 		r.pending.release()
 		block = out.bytes
@@ -173,16 +182,23 @@ func (r *response) drain() {
 func (r *response) finish() (short bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.phase == waiting && r.isHead() && r.dst.Header().Get("Content-Length") != "" {
+		r.begin(http.StatusOK)
+	}
 	if r.phase == waiting {
 		// net/http sends the 200, unless an outer handler has something else to say.
 		r.addVary(r.dst.Header())
 		r.phase = passing
 	}
-	whole := r.declared < 0 || r.written == r.declared
+	size := r.written
+	if r.isHead() {
+		size = max(size, r.declared)
+	}
+	whole := r.declared < 0 || size == r.declared
 	if r.phase == holding {
 		var c *coding
-		if whole && r.written > 0 && (r.written >= int64(r.minSize) || r.accepted.insists) {
-			c = r.accepted.choose(r.written, false)
+		if whole && size > 0 && (size >= int64(r.minSize) || r.accepted.insists) {
+			c = r.accepted.choose(size, false)
 		}
 		r.decide(c, r.pending.bytes)
 	}

@@ -17,7 +17,7 @@ const (
 //
 // An encoder that takes over a stream starts a frame of its own, whose header is dropped. Its blocks refer to no
 // earlier data or tables. That leaves the reader's three recent offsets, and the library spells out the first three
-// offsets of every block; zstdWorks checks that it still does.
+// offsets of every block, as its own WithConcurrentBlocks needs it to.
 type zstdEncoder struct {
 	zstd  *zstd.Encoder
 	out   sink

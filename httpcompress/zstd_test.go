@@ -1,7 +1,9 @@
 package httpcompress
 
 import (
+	"bytes"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -40,8 +42,8 @@ func (e trustingEncoder) encode(s *stream, block []byte, resumed, last bool) []b
 	return []byte{8<<3 | 2<<1, 0, 0, 1 << 3, block[0], 1, 0x54, 1, 0, 34, 0b10}
 }
 
-func TestZstdIsCheckedAgainstTheLinkedLibrary(t *testing.T) {
-	if !zstdWorks() {
+func TestTheLibrarysBlocksCanBeJoined(t *testing.T) {
+	if !joinsBlocks(newZstdEncoder()) {
 		t.Error("the library's blocks cannot be joined")
 	}
 	forty := []byte("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa")
@@ -53,4 +55,26 @@ func TestZstdIsCheckedAgainstTheLinkedLibrary(t *testing.T) {
 	if joinsBlocks(trustingEncoder{newZstdEncoder()}) {
 		t.Error("an encoder that trusts the first offsets passed the check")
 	}
+}
+
+// joinsBlocks makes a frame from blocks that each start the encoder afresh, and reads it back. Some of them repeat at
+// the offsets that a frame starts with, 1, 4 and 8, and those between leave the reader with other offsets.
+func joinsBlocks(e encoder) bool {
+	var s stream
+	var frame, want []byte
+	for _, unit := range []string{"a", "abcd", "abcdefgh"} {
+		for _, block := range []string{
+			strings.Repeat("other", 9) + strings.Repeat("offsets", 9) + strings.Repeat("altogether", 9),
+			strings.Repeat(unit, 40),
+			"-" + strings.Repeat(unit, 40) + strings.Repeat("+"+unit+unit, 9),
+		} {
+			frame = append(frame, e.encode(&s, []byte(block), false, false)...)
+			want, s.started = append(want, block...), true
+		}
+	}
+	reader, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	must(err)
+	defer reader.Close()
+	got, err := reader.DecodeAll(append(frame, zstdEnd...), nil)
+	return err == nil && bytes.Equal(got, want)
 }
