@@ -1,4 +1,4 @@
-// Guide measures the tables of docs/go-memory.md in containers. It gives bytes, collections and kills, and no times.
+// Guide measures the tables of README.md in containers. It gives bytes, collections and kills, and no times.
 // It needs Docker.
 //
 //	go run ./bench/guide

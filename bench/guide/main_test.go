@@ -41,14 +41,14 @@ func TestAFailureIsNotTakenForAKill(t *testing.T) {
 }
 
 func TestTheGuideHasEveryRow(t *testing.T) {
-	page, err := os.ReadFile("../../docs/go-memory.md")
+	page, err := os.ReadFile("README.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, e := range experiments {
 		for _, r := range e.rows {
 			if !strings.Contains(string(page), "| "+r.name+" |") {
-				t.Errorf("docs/go-memory.md has no row %q: copy it from go run ./bench/guide", r.name)
+				t.Errorf("README.md has no row %q: copy it from go run ./bench/guide", r.name)
 			}
 		}
 	}

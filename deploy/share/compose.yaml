@@ -1,4 +1,4 @@
-# The file-sharing server with Litestream, which restores the database if the volume is empty. See docs/deploy.md.
+# The file-sharing server with Litestream, which restores the database if the volume is empty. See share/docs/deploy.md.
 services:
   share:
     build:

@@ -106,9 +106,6 @@ var notRun = []rule{
 	// It needs the network. Its version must be the one that CI builds.
 	{match: `go install \S+/litestream@`, inClone: true, change: []string{`.*@(\S+).*`, `grep -qF '"$1"' share/internal/litestream/litestream.go`}},
 
-	// It would publish a release.
-	{match: `^git tag `, change: onlyParsed},
-
 	// These install packages, take many minutes or publish; all but the fuzzing are CI itself. The shell parses each script.
 	{match: `^(sh \S+/install\.sh|\.ci/\w+)`, inClone: true, change: []string{`(?:sh )?(\S+/install\.sh|\.ci/\w+)`, `bash -n $1`}},
 }
