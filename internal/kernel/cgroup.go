@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 )
 
 // A Cgroup is the memory cgroup of a process, with its parents and the host above them. It keeps their files open, so that
@@ -33,27 +34,53 @@ func (c *Cgroup) Read() (Memory, error) {
 		return Memory{}, nil
 	}
 	memory := Memory{Limit: Unlimited}
-	reporter, read := c.levels[0], (*level).inheritedLimit
-	for _, l := range c.levels {
-		limit, file, err := l.limit()
-		if err != nil {
+	owner, read := 0, (*level).inheritedLimit
+	for i, l := range c.levels {
+		if err := l.readLimit(); err != nil {
 			return Memory{}, err
 		}
 		// Of equal limits the outer one is reached first, since siblings count against it too.
-		if file != "" && limit <= memory.Limit {
-			memory.Limit, memory.File, reporter, read = limit, file, l, (*level).usage
+		if l.file != "" && l.limit <= memory.Limit {
+			memory.Limit, memory.File, owner, read = l.limit, l.file, i, (*level).usage
 		}
 	}
-	figures, err := read(reporter, c.host)
+	figures, err := read(c.levels[owner], c.host)
 	if err == nil && isLimit(figures.inherited) && figures.inherited < memory.Limit {
-		memory.Limit, memory.File = figures.inherited, reporter.stat.path
-		figures, err = c.levels[len(c.levels)-1].usage(c.host) // the top that we can see is the nearest to the hidden owner
+		memory.Limit, memory.File = figures.inherited, c.levels[owner].stat.path
+		owner = len(c.levels) - 1 // the top that we can see is the nearest to the hidden one
+		figures, err = c.levels[owner].usage(c.host)
 	}
 	if err != nil || memory.File == "" || c.HostRAM > 0 && memory.Limit > c.HostRAM {
 		return Memory{}, err
 	}
-	memory.Use, memory.UseKnown = figures.Use, figures.known
+	if memory.Use, memory.UseKnown = figures.Use, figures.known; memory.UseKnown {
+		c.lowerToParents(&memory, c.levels[owner+1:])
+	}
 	return memory, nil
+}
+
+// siblingsInterval spares the memory.stat of the upper levels, for which the kernel sums up every group below.
+const siblingsInterval = time.Second
+
+// lowerToParents lowers a limit to what a looser parent leaves of it, once the parent's other groups have had their part.
+// It moves in steps of 1/32, so that it does not change with every reading.
+func (c *Cgroup) lowerToParents(memory *Memory, parents []*level) {
+	own, step := memory.Use.Total, max(memory.Limit/32, 1)
+	for _, l := range parents {
+		if l.file == "" {
+			continue
+		}
+		if time.Since(l.siblingsRead) >= siblingsInterval {
+			l.siblings, l.siblingsRead = 0, time.Now()
+			if charged, _ := readFigure(l.current); charged-own > l.limit-memory.Limit {
+				figures, _ := l.usage(c.host) // zeros if it does not tell
+				l.siblings = max(figures.Total-own, 0)
+			}
+		}
+		if left := l.limit - l.siblings; left < memory.Limit {
+			memory.Limit, memory.File = max(left-left%step, step), l.file
+		}
+	}
 }
 
 // ReadHost returns the host's RAM as a limit, which is 0 if the system does not tell. It does not allocate.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 )
 
 // A level is one group on the way from a process's own to the top. A file that the kernel lacks is nil.
@@ -15,6 +16,12 @@ type level struct {
 	stat    *File
 	kernel  *File // v1 only
 	swap    *File // v2 only
+
+	limit int64  // the least of limits, as of readLimit
+	file  string // that holds it; "" if there is no limit
+
+	siblings     int64 // the use of its groups other than the one that owns the least limit
+	siblingsRead time.Time
 }
 
 // maxDepth is far more levels than any host has, and bounds the descriptors that a reader holds.
@@ -69,19 +76,18 @@ func (l *level) dropBadFiles(h host, ok func(error) bool) {
 	}
 }
 
-// limit returns the least of this level's own limits, and its file, which is "" if there is none.
-func (l *level) limit() (least int64, file string, err error) {
-	least = Unlimited
+func (l *level) readLimit() error {
+	l.limit, l.file = Unlimited, ""
 	for _, f := range l.limits {
 		limit, err := f.Number()
 		if err != nil {
-			return 0, "", err
+			return err
 		}
-		if isLimit(limit) && limit < least {
-			least, file = limit, f.path
+		if isLimit(limit) && limit < l.limit {
+			l.limit, l.file = limit, f.path
 		}
 	}
-	return least, file, nil
+	return nil
 }
 
 // isLimit tells a limit from v1's many spellings of "unlimited", the least of which is a 32-bit kernel's, just under

@@ -16,14 +16,14 @@ type Layer struct {
 
 // Layers divides what a sample has in use into parts that do not overlap, in the same order for every sample.
 // Where nothing was measured from the kernel, they are the runtime's own account. Page cache is not among them.
-func Layers(s recording.Sample) [12]Layer {
+func Layers(s recording.Sample) [13]Layer {
 	inGo, unsplit := max(s.Go, 0), max(s.Unsplit, 0)
 	if inGo == 0 && unsplit == 0 {
 		inGo = max(cmp.Or(s.Mapped, max(s.Heap, s.Live)+s.Stacks), 0)
 	}
-	native := max(s.Native, 0)
+	var rest int64 // beside Go's own figure, only a URL leaves memory unsplit
 	if inGo > 0 {
-		native, unsplit = native+unsplit, 0
+		rest, unsplit = unsplit, 0
 	}
 	// The runtime counts pages that it has not touched, so its figures may exceed what is resident.
 	take := func(size int64) int64 {
@@ -56,7 +56,8 @@ func Layers(s recording.Sample) [12]Layer {
 		{"new or garbage", "sky", "objects that no collection has found in use yet", newer},
 		{"garbage and runtime", "sky", "all else that the runtime holds", beyondLive},
 		{"free heap and runtime", "mist", "what Go keeps for reuse, and its bookkeeping", inGo},
-		{"outside Go", "amber", "cgo and mmap, which no heap profile shows", native},
+		{"outside Go", "amber", "cgo and mmap, which no heap profile shows", max(s.Native, 0)},
+		{"rest of RSS", "grey", "mapped files, cgo and mmap, which a URL does not tell apart", rest},
 		{"the program", "blue", "Go's memory and the rest, not told apart", unsplit},
 		{"other processes", "violet", "under the same limit", max(s.Others, 0)},
 		{"tmpfs", "olive", "files that live in memory", max(s.Tmpfs, 0)},

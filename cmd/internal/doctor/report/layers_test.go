@@ -17,7 +17,7 @@ func TestLayersNameOnlyWhatTheSampleTells(t *testing.T) {
 			"live heap 50; stacks 5; new or garbage 30; free heap and runtime 15; outside Go 7; kernel 1"},
 		{recording.Sample{Go: 100, Others: 9}, "Go 100; other processes 9"},
 		{recording.Sample{Go: 100, Live: 40}, "live heap 40; garbage and runtime 60"},
-		{recording.Sample{Go: 100, Unsplit: 3, Heap: 80}, "heap, live and garbage 80; free heap and runtime 20; outside Go 3"},
+		{recording.Sample{Go: 100, Unsplit: 3, Heap: 80}, "heap, live and garbage 80; free heap and runtime 20; rest of RSS 3"},
 		{recording.Sample{Go: 80, Heap: 80, Allocated: 80}, "new or garbage 80"},
 		{recording.Sample{Go: 30, Heap: 900, Live: 900}, "live heap 30"},
 		{recording.Sample{Unsplit: 100, Heap: 80, Live: 50}, "the program 100"},

@@ -22,6 +22,7 @@ const (
 // shades are those of 256 colours that are near the page's, and can be read on black and on white.
 var shades = map[string]string{
 	"blue": "68", "sky": "110", "teal": "36", "amber": "179", "violet": "140", "rose": "174", "olive": "107", "mist": "245",
+	"grey": "249",
 }
 
 func inkOf(layer report.Layer) ink { return ink("38;5;" + shades[layer.Colour]) }

@@ -68,8 +68,12 @@ func news(before, now State) string {
 func sampleLine(state State) string {
 	s := state.last()
 	line := "time=" + state.Started.Add(s.Time).UTC().Format("2006-01-02T15:04:05.000Z")
+	use := report.Use(s)
+	if fromURLAlone(s) {
+		use = s.Go // as from a URL that has no RSS
+	}
 	for _, t := range []addend{
-		{report.Use(s), "use"}, {s.Limit, "limit"}, {s.WorkingSet, "working_set"}, {s.Resident, "rss"}, {s.Heap, "heap"}, {s.Live, "live"},
+		{use, "use"}, {s.Limit, "limit"}, {s.WorkingSet, "working_set"}, {s.Resident, "rss"}, {s.Heap, "heap"}, {s.Live, "live"},
 		{s.Native, "outside_go"}, {s.Others, "others"}, {s.Tmpfs, "tmpfs"}, {s.Kernel, "kernel"}, {s.Cache, "cache"},
 	} {
 		if t.size > 0 {

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -62,6 +63,32 @@ func TestAServerIsFollowedThroughAnOutageAndARestart(t *testing.T) {
 	expect()
 	served.Store(&debugpage.Page{Started: time.Unix(200, 0), Sample: recording.Sample{Go: 5 * mib}})
 	expect("use=5MiB", "with 60 MiB of 64 MiB in use (94%): it restarted")
+}
+
+// RSS holds the binary's pages, so its excess over Go's memory is not cgo's; and Go may have mapped more than is resident.
+func TestAURLDoesNotTellWhatIsOutsideGo(t *testing.T) {
+	for _, sys := range []int{20 * mib, 60 * mib} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, "go_memstats_sys_bytes %d\ngo_memstats_heap_alloc_bytes %d\nprocess_resident_memory_bytes %d\n", sys, 10*mib, 42*mib)
+		}))
+		defer server.Close()
+		address, _ := Parse([]string{server.URL})
+		target, _ := address.Open(0)
+		defer target.Close()
+		state, err := target.Look(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := news(State{}, state) + strings.Join(frameOf(state, 120, 40, false), "\n")
+		for part, want := range map[string]bool{
+			"outside Go": false, "outside_go": false, "runtime and stacks": false,
+			"heap + 32 MiB that a URL does not divide": true, "at most 42 MiB in use": true,
+		} {
+			if strings.Contains(text, part) != want {
+				t.Errorf("%q should appear: %v, in\n%s", part, want, text)
+			}
+		}
+	}
 }
 
 func TestAFolderIsFollowedFromRunToRun(t *testing.T) {

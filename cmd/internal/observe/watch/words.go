@@ -14,11 +14,19 @@ import (
 func clock(s *State) string { return s.Started.Add(s.last().Time).UTC().Format("15:04:05Z") }
 
 func usage(s recording.Sample) string {
-	use := report.Use(s)
-	if s.Limit <= 0 {
-		return bytesize.Format(use) + " in use"
+	use, bound := report.Use(s), ""
+	if fromURLAlone(s) {
+		bound = "at most "
 	}
-	return fmt.Sprintf("%s of %s in use (%.0f%%)", bytesize.Format(use), bytesize.Format(s.Limit), 100*float64(use)/float64(s.Limit))
+	if s.Limit <= 0 {
+		return bound + bytesize.Format(use) + " in use"
+	}
+	return fmt.Sprintf("%s%s of %s in use (%.0f%%)", bound, bytesize.Format(use), bytesize.Format(s.Limit), 100*float64(use)/float64(s.Limit))
+}
+
+// fromURLAlone reports whether a sample has RSS and the runtime's figures, and nothing that tells mapped files from the rest.
+func fromURLAlone(s recording.Sample) bool {
+	return s.Go > 0 && s.Go == min(s.Mapped, s.Resident) && s.Go+s.Unsplit == s.Resident
 }
 
 // pressure returns "" where it is normal, which is also what a program without a governor has.
@@ -45,11 +53,13 @@ func figures(s recording.Sample) []figure {
 		}
 	}
 	files := addend{max(s.Resident-own, 0), "mapped files"}
-	outside := addend{s.Native + s.Unsplit, "outside Go"}
+	outside := addend{s.Native, "outside Go"}
 	switch {
 	case s.Resident <= 0:
 	case s.Go <= 0:
 		rss.why = sum(addend{own, "of its own"}, files)
+	case fromURLAlone(s):
+		rss.why = "heap" + terms(addend{s.Resident - s.Heap, "that a URL does not divide"}) + "; add its PID"
 	case s.Heap <= 0:
 		rss.why = sum(addend{s.Go, "in Go"}, outside, files)
 	case s.Heap > s.Go:
