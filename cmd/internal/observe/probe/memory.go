@@ -1,15 +1,15 @@
 package probe
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"math"
 	"net"
 	"net/url"
+	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
-	"github.com/headroom/headroom/internal/kernel/procfs"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -46,7 +46,7 @@ func (s *Server) kernelMemory(ctx context.Context) recording.Sample {
 	}
 	defer process.Close()
 	reading, err := process.Read()
-	if err == nil && process.group != nil && reading.Sample.Limit == 0 {
+	if err == nil && process.group.Dir != "" && reading.Sample.Limit == 0 {
 		reading.Sample.Limit = math.MaxInt64 / 2 // known to have none
 	}
 	return reading.Sample
@@ -63,8 +63,8 @@ func (s *Server) localPID(ctx context.Context) int {
 		return -1
 	}
 	found := -1
-	for _, pid := range procfs.Proc.PIDs() {
-		if bytes.Equal(bytes.TrimSuffix(procfs.Proc.Read(pid, "cmdline"), []byte{0}), arguments) {
+	for _, pid := range kernel.System.PIDs() {
+		if strings.Join(kernel.System.Proc(pid).Args(), "\x00") == string(arguments) {
 			if found > 0 {
 				return -1
 			}
