@@ -3,6 +3,7 @@ module github.com/headroom/headroom/cmd
 go 1.26.0
 
 require (
+	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/creack/pty v1.1.24
 	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63
 	github.com/rogpeppe/go-internal v1.16.0

@@ -1,5 +1,5 @@
-// Package fleettest writes the history of a made-up Kubernetes fleet, backfills it with promtool and serves it
-// from a real Prometheus on loopback. It is for tests and benchmarks.
+// Package fleettest writes the history of a made-up Kubernetes fleet, and serves it
+// from a real Prometheus or VictoriaMetrics on loopback. It is for tests and benchmarks.
 package fleettest
 
 import (

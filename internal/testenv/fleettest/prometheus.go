@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -42,28 +43,62 @@ func (f *Fleet) Backfill(ctx context.Context, dir string, block time.Duration, p
 
 // Serve starts Prometheus on the blocks in dir, scraping nothing, and waits until it is ready.
 func Serve(ctx context.Context, dir string, flags ...string) (url string, stop func(), err error) {
-	// Another program may take the port between its choice and Prometheus's start.
+	config := filepath.Join(dir, "prometheus.yml")
+	if err := os.WriteFile(config, nil, 0o644); err != nil {
+		return "", nil, err
+	}
+	// Blocks of at most two hours turn compaction off, so the blocks stay as they were written.
+	return start(ctx, "prometheus", "--web.listen-address=", append(flags, "--config.file="+config, "--storage.tsdb.path="+dir,
+		"--log.level=error", "--storage.tsdb.retention.time=10y", "--storage.tsdb.max-block-duration=2h"))
+}
+
+// ServeVictoriaMetrics starts VictoriaMetrics with its data in dir, and imports the fleet.
+func (f *Fleet) ServeVictoriaMetrics(ctx context.Context, dir string) (url string, stop func(), err error) {
+	url, stop, err = start(ctx, "victoria-metrics", "-httpListenAddr=",
+		[]string{"-storageDataPath=" + dir, "-retentionPeriod=100y", "-loggerLevel=ERROR", "-memory.allowedBytes=256MiB"})
+	if err != nil {
+		return "", nil, err
+	}
+	samples, w := io.Pipe()
+	go func() { w.CloseWithError(f.write(w, 0, f.Span+1)) }()
+	err = errors.Join(post(url+"/api/v1/import/prometheus", samples), post(url+"/internal/force_flush", nil))
+	if err != nil {
+		stop()
+	}
+	return url, stop, err
+}
+
+func post(url string, body io.Reader) error {
+	client := http.Client{Timeout: 2 * time.Minute, Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Post(url, "text/plain", body)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s answered %s", url, response.Status)
+	}
+	return nil
+}
+
+// start runs a server on a free port of loopback. Another program may take the port first, so it tries three.
+func start(ctx context.Context, program, listenFlag string, flags []string) (url string, stop func(), err error) {
 	for range 3 {
-		if url, stop, err = serve(ctx, dir, flags); err == nil {
+		if url, stop, err = startOnce(ctx, program, listenFlag, flags); err == nil {
 			break
 		}
 	}
 	return url, stop, err
 }
 
-func serve(ctx context.Context, dir string, flags []string) (url string, stop func(), err error) {
+func startOnce(ctx context.Context, program, listenFlag string, flags []string) (url string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
 	}
 	address := listener.Addr().String()
-	config := filepath.Join(dir, "prometheus.yml")
-	if err := errors.Join(listener.Close(), os.WriteFile(config, nil, 0o644)); err != nil {
-		return "", nil, err
-	}
-	// Blocks of at most two hours turn compaction off, so the blocks stay as they were written.
-	server := exec.CommandContext(ctx, "prometheus", append(flags, "--config.file="+config, "--storage.tsdb.path="+dir, "--log.level=error",
-		"--web.listen-address="+address, "--storage.tsdb.retention.time=10y", "--storage.tsdb.max-block-duration=2h")...)
+	listener.Close()
+	server := exec.CommandContext(ctx, program, append(flags, listenFlag+address)...)
 	server.Stderr = os.Stderr
 	if err := server.Start(); err != nil {
 		return "", nil, err
@@ -73,21 +108,15 @@ func serve(ctx context.Context, dir string, flags []string) (url string, stop fu
 	stop = func() { server.Process.Kill(); <-ended }
 
 	url = "http://" + address
-	client := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
-	for deadline := time.After(2 * time.Minute); ; {
+	for deadline := time.After(2 * time.Minute); post(url+"/api/v1/query?query=1", nil) != nil; {
 		select {
 		case <-ended:
-			return "", nil, fmt.Errorf("prometheus ended: %v", server.ProcessState)
+			return "", nil, fmt.Errorf("%s ended: %v", program, server.ProcessState)
 		case <-deadline:
 			stop()
-			return "", nil, errors.New("prometheus did not get ready")
+			return "", nil, fmt.Errorf("%s did not get ready", program)
 		case <-time.After(50 * time.Millisecond):
 		}
-		if response, err := client.Get(url + "/-/ready"); err == nil {
-			response.Body.Close()
-			if response.StatusCode == http.StatusOK {
-				return url, stop, nil
-			}
-		}
 	}
+	return url, stop, nil
 }

@@ -101,6 +101,42 @@ func TestMissingSeriesAreNamedAndNeverZero(t *testing.T) {
 	}
 }
 
+// A podLevel source has a second DaemonSet, whose two containers have only their pod's limit, and use 200 MiB of 416.
+type podLevel struct{ canned }
+
+func (p podLevel) Query(ctx context.Context, q promapi.Query, each func(promapi.Series) error) ([]string, error) {
+	ofCgroup, ofSpec := strings.Contains(q.Text, cgroupLimit), strings.Contains(q.Text, "_container_resource_")
+	q.Text = strings.ReplaceAll(q.Text, cgroupLimit, limitsMetric)
+	return p.canned.Query(ctx, q, func(s promapi.Series) error {
+		if ofCgroup {
+			s.Labels["cgroup"] = "true"
+			for i := range s.Points {
+				s.Points[i].Value = 416 * mib
+			}
+		}
+		if s.Labels["owner_name"] == "agent0" {
+			return each(s)
+		} else if ofSpec {
+			return nil
+		}
+		err := each(s)
+		s.Labels["container"] = "proxy"
+		return errors.Join(err, each(s))
+	})
+}
+
+func TestALimitFallsBackToThePodsForEachContainer(t *testing.T) {
+	r := mustRun(t, podLevel{canned{workloads: 2}}, testOptions)
+	expectContainers(t, r, map[string]string{
+		"shop/daemonset/agent0 app":   "too_large 1 200Mi 0 288Mi 288Mi",
+		"shop/daemonset/agent1 app":   "too_tight 1 200Mi 0 ? 576Mi",
+		"shop/daemonset/agent1 proxy": "too_tight 1 200Mi 0 ? 576Mi",
+	})
+	if want := (Saving{Now: (1024 + 416) * mib, Freed: 736 * mib, Added: 160 * mib, Saved: 576 * mib}); *r.Totals.Limits != want {
+		t.Errorf("the pod's limit must count once: %+v", *r.Totals.Limits)
+	}
+}
+
 func TestAPartialAnswerShrinksNothing(t *testing.T) {
 	r := mustRun(t, canned{workloads: 1, partial: lastEndingMetric}, testOptions)
 	expectContainers(t, r, map[string]string{"shop/daemonset/agent0 app": "unsure 1 200Mi 0 1Gi 1Gi"})

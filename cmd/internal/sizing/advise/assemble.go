@@ -20,21 +20,20 @@ func (h *history) report(end time.Time) *Report {
 		Workloads:      []Workload{}, Problems: append([]Problem{}, slices.Compact(h.problems)...),
 		Totals: Totals{Verdicts: map[Verdict]int{}}, Caveat: caveat(interval, h.options.Margin),
 	}
-	containers := map[object][]Container{}
+	pods := map[object]map[string]*usage{}
 	for id, u := range h.usages {
 		// Most init containers end before they are scraped.
 		if u.init && u.peak == 0 && u.kills == 0 {
 			continue
 		}
-		c := judge(u, h.options, !r.Complete)
-		c.Name = id.container
-		containers[id.workload] = append(containers[id.workload], c)
-		addSaving(&r.Totals.Requests, c.Request, c.Advice.Request, c.Replicas)
-		if u.limit.value > 0 {
-			addSaving(&r.Totals.Limits, c.Limit, c.Advice.Limit, c.Replicas)
+		if pods[id.workload] == nil {
+			pods[id.workload] = map[string]*usage{}
 		}
+		pods[id.workload][id.container] = u
 	}
-	for workload, list := range containers {
+	for workload, pod := range pods {
+		list := judgePod(pod, h.options, !r.Complete)
+		r.Totals.add(list)
 		slices.SortFunc(list, func(a, b Container) int {
 			return cmp.Or(a.Verdict.rank()-b.Verdict.rank(), cmp.Compare(a.Name, b.Name))
 		})
@@ -47,6 +46,48 @@ func (h *history) report(end time.Time) *Report {
 			cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
 	return r
+}
+
+// judgePod judges the containers of one workload. Those that share their pod's limit are given the same new one.
+func judgePod(pod map[string]*usage, o Options, partial bool) (list []Container) {
+	var podLimit int64
+	for name, u := range pod {
+		// Where no container at all declares a limit, the series may be dropped: only a common limit shows the pod's.
+		for _, other := range pod {
+			u.podLimit = u.podLimit || other != u && u.undeclared && other.undeclared && other.limit == u.limit
+		}
+		for _, other := range pod {
+			if u.podLimit && other != u && (other.running > 0 || u.running == 0 && !other.init) {
+				u.beside += other.peak
+			}
+		}
+		c := judge(u, o, partial)
+		c.Name = name
+		list = append(list, c)
+		if c.PodLimit && c.Verdict != Gone {
+			podLimit = max(podLimit, *c.Advice.Limit)
+		}
+	}
+	for _, c := range list {
+		if c.PodLimit && c.Verdict != Gone {
+			*c.Advice.Limit = podLimit
+		}
+	}
+	return list
+}
+
+// add counts the containers of one workload, and their pod's limit once.
+func (t *Totals) add(containers []Container) {
+	var shared Container
+	for _, c := range containers {
+		addSaving(&t.Requests, c.Request, c.Advice.Request, c.Replicas)
+		if c.PodLimit && c.Replicas >= shared.Replicas {
+			shared = c
+		} else if !c.PodLimit && c.Limit != nil && *c.Limit > 0 {
+			addSaving(&t.Limits, c.Limit, c.Advice.Limit, c.Replicas)
+		}
+	}
+	addSaving(&t.Limits, shared.Limit, shared.Advice.Limit, shared.Replicas)
 }
 
 func caveat(interval time.Duration, margin float64) string {

@@ -38,24 +38,30 @@ func (h *history) sawStart(id instanceID, c *instance) bool {
 
 // foldKills counts an instance's OOM kills. Kubernetes keeps only the last reason, so the count is a lower bound.
 func (h *history) foldKills(u *usage, id instanceID, c *instance) {
-	restarts := int(min(c.restarts.value, 1e6) + 1e-6) // increase extrapolates, and only upwards
+	restarts := int(min(c.restarts.value, 1e6))
 	u.sigkilled = u.sigkilled || c.sigkill.known
 	var kills int
-	switch started := h.startTime(id); {
+	startedIn := h.window.slot(h.startTime(id))
+	switch {
 	case c.killedIn < 0:
 		if !c.endedOtherwise {
 			u.unexplainedStops += restarts
 		}
 	case restarts > 0 && !c.endedOtherwise:
 		kills = restarts
-	case restarts == 0 && c.restarts.known && !c.endedKilled && c.first == 0 && c.last >= 0 && h.window.slot(started) < 0:
+	case restarts == 0 && c.restarts.known && !c.endedKilled && c.first == 0 && c.last >= 0 && startedIn < 0:
 		u.killedBefore = true
 	default:
 		kills = 1
 	}
 	// The kubelet also counts a child that was killed while the container lived on.
-	kills = max(kills, int(min(c.oomEvents.value-c.oomEventsBefore.value, 1e6)))
-	u.killedBefore = u.killedBefore || c.oomEventsBefore.known
+	// What its first sample already has is from before the window, unless the container began in it.
+	before := c.oomEventsAtFirst
+	if c.first > 0 && startedIn >= 0 {
+		before = figure{}
+	}
+	kills = max(kills, int(min(c.oomEvents.value-before.value, 1e6)))
+	u.killedBefore = u.killedBefore || before.known
 	if kills > 0 {
 		u.kills += kills
 		slot := c.killedIn

@@ -69,6 +69,12 @@ func testFleet(end time.Time) *fleettest.Fleet {
 		}
 		return 200 * mib
 	}})
+	deployment("spiked-lately", pod{WorkingSet: func(t time.Duration) float64 {
+		if t == 7*day-20*time.Minute {
+			return 1000 * mib
+		}
+		return 200 * mib
+	}})
 	deployment("waves", pod{WorkingSet: daily(300, 750)})
 	deployment("cache", with(curves{"container_memory_rss": steady(100)}, 1020))
 	deployment("unlimited", pod{Request: 256, WorkingSet: steady(200)})
@@ -122,6 +128,37 @@ func testFleet(end time.Time) *fleettest.Fleet {
 	f.Add(`kube_pod_container_resource_limits{resource="memory",exported_container="app",`+exported+"}", day, 0, steady(1024))
 	f.Add(`kube_pod_container_resource_requests{resource="memory",exported_container="app",`+exported+"}", day, 0, steady(1024))
 	f.Add(restartsMetric+`{exported_container="app",`+exported+"}", day, 0, constant(0))
+
+	// kube-state-metrics and the kubelet's scraper are replaced, so that counters begin anew at what they had reached.
+	for i, from := range []time.Duration{0, 3 * day} {
+		labels, to := fmt.Sprintf(`instance="%d",namespace="shop",pod="restarted-long-ago-0",container="app"`, i), []time.Duration{3 * day, 0}[i]
+		for name, curve := range (curves{
+			workingSet + "{": steady(200), limitsMetric + `{resource="memory",`: steady(1024), requestsMetric + `{resource="memory",`: steady(1024),
+			restartsMetric + "{": constant(3), lastEndingMetric + `{reason="OOMKilled",`: constant(1), "go_gc_limiter_last_enabled_gc_cycle{": constant(70),
+			"kube_pod_container_state_started{": constant(float64(end.Add(longAgo).Unix())),
+		}) {
+			f.Add(name+labels+"}", from, to, curve)
+		}
+	}
+	generation("child-killed-long-ago", "old", small, longAgo, 0)
+	f.Add(`container_oom_events_total{namespace="shop",pod="child-killed-long-ago-old-x2x2x",container="app"}`, 3*day, 0, constant(2))
+
+	// With pod-level resources, only the kubelet tells a limit, and gives each container all of it.
+	podLevel := func(name, container string, size float64, kills ...time.Duration) {
+		p := pod{Namespace: "shop", Name: name + "-x2x2x", Container: container, OwnerKind: "DaemonSet", OwnerName: name, From: day,
+			WorkingSet: steady(size), Extra: curves{cgroupLimit: steady(512)}, Restarts: kills}
+		if len(kills) > 0 {
+			p.Reason = "OOMKilled"
+		}
+		f.AddPod(p)
+	}
+	podLevel("pod-killed", "app", 480, 3*day)
+	podLevel("pod-killed", "proxy", 20)
+	podLevel("pod-tight", "app", 250)
+	podLevel("pod-tight", "proxy", 240)
+	podLevel("pod-large", "app", 100)
+	// The kubelet rounds a limit to pages, so the container's own counts before it.
+	deployment("rounded", with(curves{cgroupLimit: constant(1024*mib - 4096)}, 750))
 
 	generation("young", "new", small, 6*day, 0)
 	generation("old", "old", small, longAgo, 0)

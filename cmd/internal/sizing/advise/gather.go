@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -72,7 +73,9 @@ func (h *history) askAll(ctx context.Context, source Source, at time.Time, quest
 
 func (h *history) ask(ctx context.Context, source Source, at time.Time, q question) error {
 	var tried []string
-	for _, form := range q.forms {
+	answeredBy := map[instanceID]int{} // the number of the form, from 1; with no container, for the whole pod
+	answer := func(id instanceID) int { return cmp.Or(answeredBy[id], answeredBy[instanceID{id.place, id.pod, ""}]) }
+	for i, form := range q.forms {
 		query := promapi.Query{Text: h.expander().Replace(form.text), End: at}
 		if q.bySlot {
 			query.Start, query.Step = h.window.start.Add(h.window.step), h.window.step
@@ -90,6 +93,13 @@ func (h *history) ask(ctx context.Context, source Source, at time.Time, q questi
 				return errTooMany
 			}
 			h.found[form.metric] = true
+			if len(q.forms) > 1 {
+				id := h.id(s)
+				if earlier := answer(id); earlier > 0 && earlier <= i {
+					return nil
+				}
+				answeredBy[id] = i + 1
+			}
 			q.read(s)
 			return nil
 		})
@@ -99,12 +109,13 @@ func (h *history) ask(ctx context.Context, source Source, at time.Time, q questi
 		if len(warnings) > 0 {
 			h.note(Partial, form.metric, fmt.Sprintf("the answer for %s may be partial (%s), so nothing is shrunk", form.metric, strings.Join(warnings, "; ")))
 		}
-		if series > 0 {
+		if series == 0 {
+			tried = append(tried, form.metric)
+		} else if len(q.forms) == 1 || h.everySampled(func(id instanceID) bool { return answer(id) > 0 }) {
 			return nil
 		}
-		tried = append(tried, form.metric)
 	}
-	if q.missing != "" {
+	if q.missing != "" && len(tried) == len(q.forms) {
 		var narrowed string
 		if others := h.options.Selector.without("namespace", "pod", "container"); len(others) > 0 {
 			narrowed = " with {" + others.String() + "}" // which the kubelet's series may have, and these lack
@@ -112,6 +123,17 @@ func (h *history) ask(ctx context.Context, source Source, at time.Time, q questi
 		h.note(Missing, tried[0], fmt.Sprintf("there is no %s%s: %s", strings.Join(tried, " or "), narrowed, q.missing))
 	}
 	return nil
+}
+
+func (h *history) everySampled(holds func(instanceID) bool) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for id, c := range h.instances {
+		if c.last >= 0 && !holds(id) {
+			return false
+		}
+	}
+	return true
 }
 
 func (h *history) note(kind ProblemKind, metric, text string) {

@@ -11,6 +11,8 @@ import (
 )
 
 const (
+	limitsMetric     = "kube_pod_container_resource_limits"
+	requestsMetric   = "kube_pod_container_resource_requests"
 	restartsMetric   = "kube_pod_container_status_restarts_total"
 	lastEndingMetric = "kube_pod_container_status_last_terminated_reason"
 	exitCodeMetric   = "kube_pod_container_status_last_terminated_exitcode"
@@ -67,16 +69,17 @@ type instance struct {
 
 	limit, request              setting
 	restarts, sigkill           figure
-	oomEvents, oomEventsBefore  figure
-	killedIn                    int  // the last slot that tells of an OOM kill, or -1
-	endedKilled, endedOtherwise bool // for good, by a kill; at any time, for another reason
+	oomEvents, oomEventsAtFirst figure // the counter's highest and lowest
+	killedIn                    int    // the last slot that tells of an OOM kill, or -1
+	endedKilled, endedOtherwise bool   // for good, by a kill; at any time, for another reason
 	init                        bool
 }
 
 // A setting is a limit or a request over time. A pod of a StatefulSet keeps its name when they change.
 type setting struct {
-	changes []change
-	last    int
+	changes  []change
+	last     int
+	ofCgroup bool // the kubelet told it, and kube-state-metrics did not
 }
 
 type change struct {
@@ -155,7 +158,7 @@ func (h *history) readInto(field func(*instance) *figure) func(promapi.Series) {
 
 func (h *history) readSetting(field func(*instance) *setting) func(promapi.Series) {
 	return func(s promapi.Series) {
-		var read setting
+		read := setting{ofCgroup: s.Labels["cgroup"] != ""}
 		for _, p := range s.Points {
 			if p.Value > bytesize.Max { // cgroup v1's way to say that there is no limit
 				p.Value = 0

@@ -49,7 +49,7 @@ func judge(u *usage, o Options, partial bool) Container {
 	return Container{
 		Verdict: j.findings[0].Kind, Findings: j.findings, Advice: advice,
 		Replicas: u.running, Pods: u.pods, HistoryHours: u.history.Hours(), SawStart: u.sawStart,
-		Limit: u.limit.bytes(), Request: u.request.bytes(),
+		Limit: u.limit.bytes(), PodLimit: u.podLimit, Request: u.request.bytes(),
 		Peak: figure{u.peak, u.peak > 0}.bytes(), Typical: figure{u.typical, u.peak > 0}.bytes(),
 		Kills: figure{float64(u.kills), u.killsKnown || u.kills > 0}.bytes(), GrowthPerDay: int64(u.growth),
 	}
@@ -69,7 +69,7 @@ func (j *judgement) findKills() {
 	switch times := counted(j.kills, "time"); {
 	case j.kills == 0:
 	case j.limit.value == 0:
-		j.hold(Killed, "OOM-killed at least %s, with no limit known: its node may have run out of memory", times)
+		j.hold(Killed, "OOM-killed at least %s, with no limit known: its node may have run out of memory, or its pod has a limit", times)
 	case j.killedUnder > 0 && j.killedUnder < j.limit.value:
 		j.hold(Killed, "OOM-killed at least %s under an earlier limit of %s, and not since it was raised", times, size(j.killedUnder))
 	default:
@@ -90,10 +90,11 @@ func (j *judgement) findThrash() {
 		collector = fmt.Sprintf("the collector ran %.0f times a second", s[gcRate].value)
 	}
 	near := func(limit float64) bool { return limit > 0 && j.peak >= nearShare*limit }
+	full := near(j.limit.value) || j.beside > 0 && j.peak+j.beside >= nearShare*j.limit.value
 	soft := s[goMemoryLimit].value
 	switch {
 	case collector == "":
-	case near(j.limit.value) || near(soft) && soft >= 0.7*j.limit.value:
+	case full || near(soft) && soft >= 0.7*j.limit.value:
 		j.least = max(j.least, j.limit.value*raiseFactor)
 		j.hold(Thrashing, "%s with memory near the limit", collector)
 	case near(soft):
@@ -103,7 +104,7 @@ func (j *judgement) findThrash() {
 	}
 
 	switch {
-	case !near(j.limit.value):
+	case !full:
 		return
 	case s[stalled].value >= thrashStalled:
 		j.hold(Thrashing, "it waited for memory %.0f%% of the time, near its limit", s[stalled].value*100)
@@ -129,7 +130,10 @@ func (j *judgement) findGrowth() {
 func (j *judgement) findTightness() {
 	limit := j.limit.value
 	switch {
-	case limit == 0 || j.peak < tightShare*limit:
+	case limit == 0 || j.peak+j.beside < tightShare*limit:
+	case j.beside > 0:
+		j.least = max(j.least, j.neededLimit())
+		j.hold(TooTight, "the peaks in its pod add up to %s, %.0f%% of the pod's limit", size(j.peak+j.beside), 100*(j.peak+j.beside)/limit)
 	case j.anonymous.known && j.anonymous.value < 0.5*j.peak && len(j.findings) == 0:
 		j.hold(Unsure, "it fills its limit, but only %s is its own memory: the rest is file cache or tmpfs", size(j.anonymous.value))
 	default:
@@ -163,5 +167,6 @@ func (j *judgement) findDoubts(partial bool) {
 	doubt(j.sigkilled && j.kills == 0 && !j.killedBefore, "it ended with status 137, which may be an OOM kill that was not marked as one")
 	doubt(!j.killsKnown && j.kills == 0, "its kills are unknown, with no %s", restartsMetric)
 	doubt(j.unexplainedStops > 0, "it restarted %s, and no %s says why", counted(j.unexplainedStops, "time"), lastEndingMetric)
+	doubt(j.beside > 0, "it shares its pod's limit with other containers")
 	doubt(!j.limit.known, "its limit is unknown")
 }

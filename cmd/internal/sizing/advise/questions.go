@@ -8,9 +8,14 @@ import (
 	"github.com/headroom/headroom/cmd/internal/sizing/advise/promapi"
 )
 
-const workingSet = "container_memory_working_set_bytes"
+const (
+	workingSet = "container_memory_working_set_bytes"
+	// cgroupLimit is the limit that is enforced: the container's own, or else its pod's.
+	cgroupLimit = "container_spec_memory_limit_bytes"
+)
 
-// A question is one thing to learn of every container. Its forms are tried in turn until one has an answer.
+// A question is one thing to learn of every container. Its forms are tried in turn, each for the containers
+// that the earlier ones left out.
 type question struct {
 	forms   []form
 	bySlot  bool // one value a slot, rather than one for the window
@@ -29,6 +34,12 @@ func overWindow(function, metric, selection string) form {
 	return form{metric, fmt.Sprintf("max by (WHO) (%s(%s%s[WINDOW]))", function, metric, selection)}
 }
 
+// risen is how far a counter has risen in the window since it was last reset. It stands in for increase, which
+// Prometheus extrapolates, and which VictoriaMetrics counts from 0 for a series that begins in the window.
+func risen(metric string) form {
+	return form{metric, fmt.Sprintf("max by (WHO) (last_over_time(%[1]s{EACH}[WINDOW]) - min_over_time(%[1]s{EACH}[WINDOW]))", metric)}
+}
+
 // worstSlot is the highest that an expression over a slot came to. A subquery steps in whole slots since 1970, so it
 // stops short of a window that ends between two; the label keeps "or" from dropping the value at the end.
 func worstSlot(metric, expression string) form {
@@ -42,8 +53,7 @@ func withInit(f form) form {
 	return form{f.metric, fmt.Sprintf(`%s or label_replace(%s, "init", "true", "", "")`, f.text, of)}
 }
 
-func resource(kind string) []form {
-	metric := "kube_pod_container_resource_" + kind
+func resource(metric string) []form {
 	return []form{
 		withInit(form{metric, "max by (WHO) (last_over_time(" + metric + `{resource="memory",EACH}[SLOT]))`}),
 		{metric + "_memory_bytes", "max by (WHO) (last_over_time(" + metric + "_memory_bytes{EACH}[SLOT]))"},
@@ -87,15 +97,15 @@ func (h *history) ownerQuestions() []question {
 
 func (h *history) stateQuestions() []question {
 	return []question{{
-		forms:  append(resource("limits"), form{"container_spec_memory_limit_bytes", "max by (WHO) (last_over_time(container_spec_memory_limit_bytes{EACH}[SLOT]))"}),
+		forms:  append(resource(limitsMetric), form{cgroupLimit, `label_replace(max by (WHO) (last_over_time(` + cgroupLimit + `{EACH}[SLOT])), "cgroup", "true", "", "")`}),
 		bySlot: true, read: h.readSetting(func(c *instance) *setting { return &c.limit }),
 		missing: "limits are unknown, and nothing is shrunk",
 	}, {
-		forms:  resource("requests"),
+		forms:  resource(requestsMetric),
 		bySlot: true, read: h.readSetting(func(c *instance) *setting { return &c.request }),
 		missing: "requests are unknown, and so is what they would save",
 	}, {
-		forms:   []form{withInit(overWindow("increase", restartsMetric, "{EACH}"))},
+		forms:   []form{withInit(risen(restartsMetric))},
 		read:    h.readInto(func(c *instance) *figure { return &c.restarts }),
 		missing: "kills cannot be counted",
 	}, {
@@ -110,8 +120,8 @@ func (h *history) stateQuestions() []question {
 		forms: []form{{"container_oom_events_total", "sum by (WHO) (max by (WHO,id) (max_over_time(container_oom_events_total{EACH}[WINDOW]))) > 0"}},
 		read:  h.readInto(func(c *instance) *figure { return &c.oomEvents }),
 	}, {
-		forms: []form{{"container_oom_events_total", "max by (WHO) (container_oom_events_total{EACH} offset WINDOW) > 0"}},
-		read:  h.readInto(func(c *instance) *figure { return &c.oomEventsBefore }),
+		forms: []form{{"container_oom_events_total", "sum by (WHO) (min by (WHO,id) (min_over_time(container_oom_events_total{EACH}[WINDOW]))) > 0"}},
+		read:  h.readInto(func(c *instance) *figure { return &c.oomEventsAtFirst }),
 	}, {
 		forms: []form{
 			overWindow("max_over_time", "kube_pod_container_state_started", "{EACH}"),
@@ -141,7 +151,7 @@ func (h *history) strainQuestions() []question {
 		cycles,
 		ask(gcShare, worstSlot(gcCPU, neededGC+" / rate(go_cpu_classes_total_cpu_seconds_total{POD}[RATE])")),
 		ask(gcShare, overWindow("last_over_time", "go_memstats_gc_cpu_fraction", "{POD}")),
-		ask(gcLimiter, overWindow("increase", "go_gc_limiter_last_enabled_gc_cycle", "{POD}")),
+		ask(gcLimiter, overWindow("rate", "go_gc_limiter_last_enabled_gc_cycle", "{POD}")),
 		ask(goMemoryLimit, overWindow("last_over_time", "go_gc_gomemlimit_bytes", "{POD}")),
 		ask(majorFaults, rate("container_memory_failures_total", `{failure_type="pgmajfault",scope="container",EACH}`)),
 		ask(stalled, rate("container_pressure_memory_waiting_seconds_total", "{EACH}")),

@@ -40,6 +40,7 @@ type Container struct {
 	SawStart     bool    `json:"saw_start"`
 	Request      *int64  `json:"request_bytes"`
 	Limit        *int64  `json:"limit_bytes"`
+	PodLimit     bool    `json:"pod_limit,omitempty"` // the limit, and the one advised, are the pod's
 	Peak         *int64  `json:"peak_bytes"`
 	Typical      *int64  `json:"typical_bytes"` // the 95th percentile of the slots' peaks
 	Kills        *int64  `json:"kills"`         // at least

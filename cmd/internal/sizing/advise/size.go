@@ -9,7 +9,8 @@ import (
 )
 
 func (j *judgement) neededLimit() float64 {
-	return roundUp(j.peak + max(j.peak*j.options.Margin, leastMargin))
+	peak := j.peak + j.beside
+	return roundUp(peak + max(peak*j.options.Margin, leastMargin))
 }
 
 // size returns the settings to use. While a finding holds the container, each is at least what it is now.
@@ -28,6 +29,9 @@ func (j *judgement) size() Advice {
 	}
 
 	needed := min(roundUp(max(j.typical, 1)*requestSlack), cmp.Or(limit.value, math.Inf(1)))
+	if limit.value == 0 && j.kills > 0 { // a limit that no series shows is no lower than the peak
+		needed = min(needed, max(math.Floor(j.peak/bytesize.MiB)*bytesize.MiB, request.value))
+	}
 	switch {
 	case j.peak == 0 && j.kills == 0 || !request.known || j.has(Gone):
 	case request.value == j.limit.value && request.value > 0:
@@ -43,7 +47,7 @@ func (j *judgement) size() Advice {
 	}
 
 	advice := Advice{Limit: limit.bytes(), Request: request.bytes()}
-	soft, fitting := j.strain[goMemoryLimit].value, math.Floor(0.9*limit.value/bytesize.MiB)*bytesize.MiB
+	soft, fitting := j.strain[goMemoryLimit].value, math.Floor(0.9*max(limit.value-j.beside, 0)/bytesize.MiB)*bytesize.MiB
 	tightened := limit.value != j.limit.value && limit.value < cmp.Or(j.limit.value, math.Inf(1))
 	if soft > 0 && (tightened && soft > fitting || j.has(Thrashing) && soft < fitting) {
 		advice.GoMemoryLimit = int64(fitting)

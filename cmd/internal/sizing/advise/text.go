@@ -69,6 +69,9 @@ func (c Container) reasons() (lines []string) {
 			lines = append(lines, finding.Text)
 		}
 	}
+	if c.PodLimit && *c.Limit != *c.Advice.Limit {
+		lines = append(lines, "the limit is the pod's: change it in the pod's spec.resources")
+	}
 	if soft := c.Advice.GoMemoryLimit; soft > 0 {
 		lines = append(lines, fmt.Sprintf("set GOMEMLIMIT=%dMiB too", soft/bytesize.MiB))
 	}

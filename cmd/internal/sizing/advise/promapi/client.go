@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
 )
 
@@ -35,7 +37,11 @@ type Client struct {
 	http    *http.Client
 	timeout time.Duration
 	secrets *strings.Replacer
+
+	firstPause time.Duration // before a retry; each later one is twice as long
 }
+
+const maxTries = 6
 
 // A Query is evaluated at End or, if it has a Step, at each step from Start to End.
 type Query struct {
@@ -68,7 +74,7 @@ func New(config Config) (*Client, error) {
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config.TLS, ForceAttemptHTTP2: true, IdleConnTimeout: 10 * time.Second}
 	return &Client{
-		base: base, header: header, timeout: config.Timeout, secrets: secrets(base, config),
+		base: base, header: header, timeout: config.Timeout, secrets: secrets(base, config), firstPause: 500 * time.Millisecond,
 		http: &http.Client{Transport: transport, CheckRedirect: sameServer},
 	}, nil
 }
@@ -115,10 +121,19 @@ func sameServer(next *http.Request, earlier []*http.Request) error {
 }
 
 // Query calls each for every series of the answer. A warning means that the answer may be partial.
+// A server that is busy is asked again, up to maxTries times and within the timeout.
 func (c *Client) Query(ctx context.Context, q Query, each func(Series) error) (warnings []string, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("it took more than %v; %s, or raise --timeout", c.timeout, askLess))
 	defer cancel()
-	warnings, err = c.query(ctx, q, each)
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.Multiplier = c.firstPause, 2
+	warnings, err = backoff.Retry(ctx, func() ([]string, error) {
+		warnings, err := c.query(ctx, q, each)
+		if _, busy := errors.AsType[busyError](err); !busy {
+			err = backoff.Permanent(err)
+		}
+		return warnings, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(c.timeout))
 	if err != nil {
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
@@ -145,6 +160,9 @@ func (c *Client) query(ctx context.Context, q Query, each func(Series) error) ([
 		form.Set("start", seconds(q.Start))
 		form.Set("end", seconds(q.End))
 		form.Set("step", strconv.Itoa(int(q.Step.Seconds())))
+		if q.End.Unix()%int64(q.Step.Seconds()) != 0 {
+			form.Set("nocache", "1") // or VictoriaMetrics moves the steps to whole ones, and drops the last
+		}
 	}
 	target.RawQuery = form.Encode()
 	request := &http.Request{Method: http.MethodGet, URL: &target, Header: c.header.Clone(), Host: c.header.Get("Host")}
@@ -156,14 +174,40 @@ func (c *Client) query(ctx context.Context, q Query, each func(Series) error) ([
 	}
 	defer response.Body.Close()
 
+	if response.StatusCode != http.StatusOK {
+		answer, _ := decode(response.Body, func(Series) error { return nil }) // for its message, if it has one
+		return nil, refusal(response, answer.message)
+	}
 	answer, err := decode(response.Body, each)
-	if code := response.StatusCode; code != http.StatusOK || answer.status == "error" {
-		return nil, refusal(code, answer.message)
+	if answer.status == "error" {
+		return nil, refusal(response, answer.message)
 	}
 	return answer.warnings, err
 }
 
-func refusal(code int, message string) error {
+// A busyError is a refusal that may pass. It wraps the pause that the server asked for, if any.
+type busyError struct {
+	text  string
+	pause error
+}
+
+func (e busyError) Error() string { return e.text }
+func (e busyError) Unwrap() error { return e.pause }
+
+// retryAfter reads the header in either of its forms, and returns nil if it asks for no pause.
+func retryAfter(header string) error {
+	seconds, _ := strconv.ParseInt(header, 10, 32)
+	if at, err := http.ParseTime(header); err == nil {
+		seconds = int64(min(time.Until(at), 24*time.Hour)/time.Second) + 1
+	}
+	if seconds <= 0 {
+		return nil
+	}
+	return backoff.RetryAfter(int(seconds))
+}
+
+func refusal(response *http.Response, message string) error {
+	code := response.StatusCode
 	text := strings.TrimSpace(fmt.Sprintf("it answered %d %s", code, http.StatusText(code)))
 	if message != "" {
 		text += ": " + message
@@ -175,6 +219,11 @@ func refusal(code int, message string) error {
 		text += "; give the URL under which /api/v1/query is served"
 	case http.StatusUnprocessableEntity, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		text += "; " + askLess
+	case http.StatusTooManyRequests:
+		text += "; try again later"
+	}
+	if code == http.StatusTooManyRequests || code == http.StatusBadGateway || code == http.StatusServiceUnavailable {
+		return busyError{text, retryAfter(response.Header.Get("Retry-After"))}
 	}
 	return errors.New(text)
 }

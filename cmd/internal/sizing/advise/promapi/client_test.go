@@ -38,6 +38,7 @@ func ask(t *testing.T, config Config) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	client.firstPause = time.Millisecond
 	var points []Point
 	warnings, err := client.Query(t.Context(), Query{Text: "up"}, func(s Series) error {
 		points = append(points, s.Points...)
@@ -81,6 +82,38 @@ func TestAnswers(t *testing.T) {
 		got := ask(t, Config{URL: url, Token: "hunter2", Header: http.Header{"Key": {"swordfish"}}})
 		if !strings.Contains(got, tc.want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%.60s: got %s, want %s", tc.body, got, tc.want)
+		}
+	}
+}
+
+func TestABusyServerIsAskedAgainWithinABound(t *testing.T) {
+	const always = 1000
+	for _, tc := range []struct {
+		code, refusals int
+		retryAfter     string
+		requests       int64
+		least          time.Duration
+		want           string
+	}{
+		{code: 429, refusals: 2, requests: 3, want: "[{1.7e+09 42}]"},
+		{code: 503, refusals: 1, retryAfter: "1", requests: 2, least: time.Second, want: "[{1.7e+09 42}]"},
+		{code: 502, refusals: 1, retryAfter: "soon", requests: 2, want: "[{1.7e+09 42}]"},
+		{code: 503, refusals: always, requests: maxTries, want: "503 Service Unavailable"},
+		{code: 429, refusals: always, retryAfter: "3600", requests: 1, want: "429 Too Many Requests"},
+		{code: 429, refusals: always, retryAfter: time.Now().Add(time.Hour).UTC().Format(http.TimeFormat), requests: 1, want: "429"},
+		{code: 422, refusals: always, requests: 1, want: "422"},
+	} {
+		var requests atomic.Int64
+		url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			if requests.Add(1) <= int64(tc.refusals) {
+				w.Header().Set("Retry-After", tc.retryAfter)
+				w.WriteHeader(tc.code)
+			}
+			io.WriteString(w, vector) // the series of a refusal must not be handed over
+		})
+		began := time.Now()
+		if got := ask(t, Config{URL: url}); !strings.Contains(got, tc.want) || requests.Load() != tc.requests || time.Since(began) < tc.least {
+			t.Errorf("%+v: got %s after %d requests and %v", tc, got, requests.Load(), time.Since(began))
 		}
 	}
 }
