@@ -146,6 +146,17 @@ func TestAnInterruptionEndsRequestsInFlightAndTheWaitForTheNext(t *testing.T) {
 	}
 }
 
+func TestLatencyIncludesTheWaitForASlot(t *testing.T) {
+	const stall = 400 * time.Millisecond
+	var first sync.Once
+	url := serve(t, func(http.ResponseWriter, *http.Request) { first.Do(func() { time.Sleep(stall) }) })
+	// All are due in the first half of the stall, and only one of them meets it in flight.
+	r := mustRun(t.Context(), t, Options{Targets: mustTarget(t, url, Body{}), Rate: 100, Duration: stall / 2, MaxInFlight: 1})
+	if r.Requests < 2 || r.Latency.Mean < stall*3/4-stall/8 {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestAnUploadIsStreamed(t *testing.T) {
 	const size = 32 << 20
 	var got atomic.Value

@@ -23,7 +23,7 @@ type Result struct {
 	BytesSent     int64         `json:"bytes_sent"`
 	BytesReceived int64         `json:"bytes_received"`
 
-	// Lag is the most by which a request started after it was due. Latency does not include it.
+	// Lag is the most by which a request started after it was due. Latency includes it only if Saturated.
 	Lag time.Duration `json:"max_lag_ns"`
 	// Saturated is whether MaxInFlight requests were in flight at once.
 	Saturated bool `json:"saturated"`
@@ -32,7 +32,8 @@ type Result struct {
 	Profiles *Profiles `json:"profiles,omitempty"`
 }
 
-// Latency is from the start of a request to the last byte of its answer, over all requests, failed ones too.
+// Latency is from the start of a request, or of its wait for MaxInFlight, to the last byte of its answer,
+// over all requests, failed ones too.
 type Latency struct {
 	Mean time.Duration `json:"mean_ns"`
 	P50  time.Duration `json:"p50_ns"`

@@ -40,6 +40,10 @@ func (s *sender) send(duration time.Duration, progress func(Progress)) Result {
 				results = nil
 				break
 			}
+			// A request that waited for a free slot has waited for the server. Leaving that out is coordinated omission.
+			if s.saturated.Load() {
+				result.Latency += max(result.Timestamp.Sub(began)-pacer.due(result.Seq), 0)
+			}
 			tally.add(result)
 		}
 	}

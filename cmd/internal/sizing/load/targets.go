@@ -2,6 +2,7 @@ package load
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 // The bounds on a file of targets. A body that it names with @ may have any size.
@@ -114,12 +116,20 @@ func (l *targetList) add(line string) error {
 
 func (l *targetList) addJSON(line string) error {
 	var read vegeta.Target
-	// vegeta's reader drops a last line that has no line break, and its syntax errors quote the input.
-	switch err := vegeta.NewJSONTargeter(strings.NewReader(line+"\n"), nil, nil).Decode(&read); {
-	case errors.Is(err, vegeta.ErrNoMethod) || errors.Is(err, vegeta.ErrNoURL):
-		return err
-	case err != nil:
-		return errors.New(`expected one object a line, as in {"method": "POST", "url": "http://...", "header": {"Name": ["value"]}, "body": "BASE64"}`)
+	// vegeta's reader drops a key that it does not know, and whatever follows the object.
+	object := json.NewDecoder(strings.NewReader(line))
+	object.DisallowUnknownFields()
+	if err := object.Decode(&read); err != nil || object.InputOffset() < int64(len(line)) {
+		const form = `expected one object a line, as in {"method": "POST", "url": "http://...", "header": {"Name": ["value"]}, "body": "BASE64"}`
+		if key, unknown := strings.CutPrefix(fmt.Sprint(err), "json: unknown field "); unknown {
+			return fmt.Errorf("the key %s is unknown; %s", tty.Shorten(key, 40), form)
+		}
+		return errors.New(form) // a syntax error quotes the input
+	}
+	if read.Method == "" {
+		return vegeta.ErrNoMethod
+	} else if read.URL == "" {
+		return vegeta.ErrNoURL
 	}
 	body := l.defaults.Body
 	if len(read.Body) > 0 {

@@ -54,7 +54,7 @@ func TestTheTextFormatReadsAsInVegeta(t *testing.T) {
 }
 
 func TestJSONTargetsAndDefaults(t *testing.T) {
-	text := `{"method":"PUT","url":"http://a.test/1","header":{"x-one":["own"]},"body":"aGk="}` + "\r\n\n" + `{"method":"POST","url":"http://a.test/2"}`
+	text := `{"method":"PUT","URL":"http://a.test/1","Header":{"x-one":["own"]},"body":"aGk="}` + "\r\n\n" + `{"method":"POST","url":"http://a.test/2"}`
 	got := describe(t, text, Defaults{Header: http.Header{"X-One": {"default"}}, Body: bytesBody([]byte("usual"))})
 	if want := "PUT http://a.test/1 map[X-One:[own]] hi\nPOST http://a.test/2 map[X-One:[default]] usual"; got != want {
 		t.Errorf("got\n%s", got)
@@ -72,6 +72,9 @@ func TestBadTargetsNameTheLineAndDoNotRepeatIt(t *testing.T) {
 		"GET http://a.test/\n@missing":                                   "line 2: ",
 		"GET http://a.test/\n@.":                                         "not a regular file",
 		`{"method":"GET","url":hunter2}`:                                 "line 1: expected one object",
+		`{"method":"GET","url":":1","headers":{"Key":["hunter2"]}}`:      `line 1: the key "headers" is unknown`,
+		`{"method":"GET","url":":1"}{"method":"GET","url":":1/hunter2"}`: "line 1: expected one object",
+		`{"method":"GET","url":":1","header":{"Key":"hunter2"}}`:         "line 1: expected one object",
 		`{"url":"http://a.test/hunter2"}`:                                "method is missing",
 		strings.Repeat(`{"method":"GET","url":":1"}`+"\n", MaxTargets+1): "more than 100000 targets",
 	} {

@@ -91,7 +91,7 @@ func (r Result) Warnings() []string {
 	}
 	behind := !r.Interrupted && !r.ReachedRate()
 	warn(r.Interrupted, "interrupted: these are the figures so far")
-	warn(r.Saturated && (behind || r.Lag > r.Latency.P50), "requests were held back by --max-in-flight, for up to "+formatTime(r.Lag)+", which the latency does not include")
+	warn(r.Saturated && (behind || r.Lag > r.Latency.P50/2), "requests were held back by --max-in-flight, for up to "+formatTime(r.Lag)+", which the latency includes")
 	warn(behind && !r.Saturated, "the rate was not reached: this machine could not send that fast")
 	warn(redirects, "redirects were not followed, so the pages behind them got no load")
 	if r.Profiles != nil {
