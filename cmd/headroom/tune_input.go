@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,20 +11,19 @@ import (
 	"github.com/headroom/headroom/cmd/internal/sizing/tune/trial"
 )
 
-// inputPatience is how long an inherited pipe may be silent. CI systems leave one open for ever.
+// inputPatience is how long the first run waits for an inherited pipe. CI systems leave one open for ever.
 const inputPatience = time.Second
 
 // openInput gives the program a file that every run can read from its start.
 func (f *tuneFlags) openInput(ctx context.Context, program *trial.Program, stderr io.Writer) (remove func(), err error) {
 	remove = func() {}
-	source, patience := os.Stdin, time.Duration(0)
+	source := os.Stdin
 	switch f.stdin {
 	case "-":
 	case "":
 		if info, err := os.Stdin.Stat(); err != nil || info.Mode()&fs.ModeCharDevice != 0 {
 			return remove, nil // A terminal, or the null device.
 		}
-		patience = inputPatience
 	default:
 		if source, err = os.Open(f.stdin); err != nil {
 			return nil, usageErrorf("--stdin: %w", err)
@@ -39,10 +37,15 @@ func (f *tuneFlags) openInput(ctx context.Context, program *trial.Program, stder
 		}
 	}
 
-	program.Stdin, err = trial.SaveInput(ctx, source, patience)
-	if errors.Is(err, trial.ErrSilent) {
-		fmt.Fprintln(stderr, "headroom: standard input is silent, so the command gets none; --stdin - waits for it")
-		return remove, nil
+	input, err := trial.SaveInput(source)
+	if err != nil {
+		return nil, err
 	}
-	return func() { os.Remove(program.Stdin) }, err
+	if f.stdin == "" && !input.Begins(inputPatience) {
+		fmt.Fprintln(stderr, "headroom: standard input is silent so far; a command that reads it will wait, unless you give --stdin "+os.DevNull)
+		program.Silent = input
+	} else if program.Stdin, err = input.Wait(ctx); err != nil {
+		input.Remove()
+	}
+	return input.Remove, err
 }

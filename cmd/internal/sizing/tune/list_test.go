@@ -18,7 +18,7 @@ func TestAListTakesTurnsAndDropsWhatFailed(t *testing.T) {
 	if want := []int64{0, 500, 420, 300, 100, 0, 300, 420, 500, 0, 500, 420, 300}; !slices.Equal(order, want) {
 		t.Errorf("ran %v, want %v", order, want)
 	}
-	if rec.Limit != 420*mib || rec.Soft != 378*mib || report.Floor != 300*mib || !report.Rows[3].Slow {
+	if rec.Limit != 420*mib || rec.Soft != 378*mib || report.Floor != 300*mib || report.Rows[3].Speed != tune.Slow {
 		t.Errorf("recommended %v with a floor of %d", rec.Setting, report.Floor)
 	}
 }

@@ -39,14 +39,24 @@ type Row struct {
 	Outcome  Outcome // Finished, or else that of the first run that was not
 	Runs     int
 	Failures int
-	Slow     bool // it finished, but not within the slowdown allowed
+	Speed    Speed
 
 	// The figures are of the runs that finished, if any did.
 	Peak, Elapsed, CPU, Cost, Cycles, GCShare Spread
 	PeakIsBound, Traced                       bool
 	Requests, Errors                          int64
-	Slowdown                                  *Interval // nil for the baseline, or if no run finished
+	Slower                                    float64 // its median Cost over the baseline's, less 1; only with a Speed
 }
+
+// A Speed says whether a row is within the slowdown allowed. It is "" for the baseline, or if no run finished.
+type Speed string
+
+// A row is Fast or Slow only where its own median and the search's estimate, which allows for drift, agree.
+const (
+	Fast   Speed = "ok"
+	Slow   Speed = "slow"
+	Unsure Speed = "unsure"
+)
 
 // An Interval is a measured value, and the range that holds the true one about 95 times in 100.
 type Interval struct{ Value, Low, High float64 }
@@ -117,7 +127,7 @@ func (s *search) report(problem *Problem) *Report {
 		if row.Runs-row.Failures > 1 {
 			report.Noise = s.noise(s.cost)
 		}
-		if row.Outcome == Finished && !row.Slow && row.Limit > 0 && (report.Knee == 0 || row.Limit < report.Knee) {
+		if row.Outcome == Finished && (row.Speed == Fast || s.isRecommended(row.Knobs)) && row.Limit > 0 && (report.Knee == 0 || row.Limit < report.Knee) {
 			report.Knee = row.Limit
 		}
 	}
@@ -144,9 +154,7 @@ func (s *search) row(positions []int) Row {
 	if complete := slices.DeleteFunc(positions, func(i int) bool { return !s.runs[i].complete() }); len(complete) > 0 {
 		runs = s.at(complete)
 		if !row.Baseline {
-			slowdown := s.estimate(complete)
-			row.Slowdown = new(slowdown.likely.interval())
-			row.Slow = slowdown.likely.value > s.allowed() && (s.recommended == nil || row.Knobs != s.recommended.Knobs)
+			row.Slower, row.Speed = s.speed(complete)
 		}
 	}
 	row.Peak, row.Cost, row.GCShare = spreadOf(runs, peak), spreadOf(runs, s.cost), spreadOf(runs, Run.GCShare)
@@ -156,4 +164,22 @@ func (s *search) row(positions []int) Row {
 	row.PeakIsBound = slices.ContainsFunc(runs, func(r Run) bool { return r.PeakIsBound })
 	row.Traced = runs[0].GC.Traced
 	return row
+}
+
+// speed judges the complete runs at these positions.
+func (s *search) speed(positions []int) (slower float64, _ Speed) {
+	runs := s.at(positions)
+	slower = median(values(runs, s.cost))/median(values(s.baselines(), s.cost)) - 1
+	passed := s.estimate(positions).likely.value <= s.allowed() || s.isRecommended(runs[0].Knobs)
+	switch {
+	case passed != (slower <= s.allowed()):
+		return slower, Unsure
+	case passed:
+		return slower, Fast
+	}
+	return slower, Slow
+}
+
+func (s *search) isRecommended(knobs Knobs) bool {
+	return s.recommended != nil && knobs == s.recommended.Knobs
 }

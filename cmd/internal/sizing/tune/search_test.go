@@ -181,3 +181,22 @@ func TestABudgetIsKeptAndStillConfirms(t *testing.T) {
 		}
 	}
 }
+
+func TestARowAgreesWithItsOwnFigures(t *testing.T) {
+	speeds := map[tune.Speed]int{}
+	for seed := range uint64(60) {
+		report := tune.Search(t.Context(), newMachine(programs["many pointers"], 0.01*float64(seed), seed), tune.DefaultOptions())
+		baseline := report.Rows[slices.IndexFunc(report.Rows, func(row tune.Row) bool { return row.Baseline })]
+		for _, row := range report.Rows {
+			speeds[row.Speed]++
+			slower := row.Cost.Median/baseline.Cost.Median - 1
+			if row.Speed != "" && math.Abs(row.Slower-slower) > 1e-9 ||
+				row.Speed == tune.Fast && slower > report.Allowed || row.Speed == tune.Slow && slower <= report.Allowed {
+				t.Errorf("seed %d: %s, %+.2f for %.2f s against %.2f s", seed, row.Speed, row.Slower, row.Cost.Median, baseline.Cost.Median)
+			}
+		}
+	}
+	if len(speeds) != 4 {
+		t.Errorf("not every kind of row was met: %v", speeds)
+	}
+}

@@ -44,7 +44,7 @@ func (r Result) facts() (facts []fact) {
 	}
 	if rec := r.Recommendation; rec != nil {
 		what := map[tune.Measure]string{tune.ByTime: "time", tune.ByCPU: "CPU", tune.ByLatency: "p99 latency"}[r.Measure]
-		add("Slowdown", "%s in %s, with %.0f%% allowed; the clock alone gave %s", interval(rec.Slowdown), what, 100*r.Allowed, interval(rec.Measured))
+		add("Slowdown", "%s in %s, with %.0f%% allowed; the clock alone, against the nearest baselines, gave %s", interval(rec.Slowdown), what, 100*r.Allowed, interval(rec.Measured))
 		runs, files := plural(rec.Confirmations, "fresh run")+", none killed", ""
 		if rec.Confirmations == 0 {
 			runs = "no, there were no fresh runs"

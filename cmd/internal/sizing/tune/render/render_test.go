@@ -50,11 +50,12 @@ func ExampleResult_WriteText() {
 	// > 300 MiB     270 MiB   100  ok           6  270 MiB  2.10 s     +5%  2.10 s   30    14%
 	//   250 MiB     225 MiB   100  slow         3  225 MiB  3.00 s    +50%  3.00 s  120    40%
 	//   200 MiB     180 MiB   100  killed       1  200 MiB  2.00 s       -  2.00 s   20    10%
-	//   Figures are medians, ± half of the range. Slower allows for the machine's noise and drift.
+	//   Figures are medians, ± half of the range. Slower compares them with the baseline's.
 	//
 	// Use a container of 300 MiB, 25% under the unlimited peak of 400 MiB
 	//
-	//   Slowdown     +5% (+3% to +7%) in time, with 10% allowed; the clock alone gave +5% (+3% to +7%)
+	//   Slowdown     +5% (+3% to +7%) in time, with 10% allowed; the clock alone, against the nearest
+	//                baselines, gave +5% (+3% to +7%)
 	//   Confirmed    3 fresh runs, none killed; the highest peak was 270 MiB
 	//   Floor        it kept its speed down to 300 MiB, and still finished in 250 MiB
 	//   Measured     15 runs on 2 CPUs; the kernel enforced the limits, in a cgroup for each run

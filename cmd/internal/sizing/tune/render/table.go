@@ -29,15 +29,12 @@ type tableRow struct {
 	Kind  string // "chosen", "slow", "failed" or ""
 }
 
-const tableNote = "Figures are medians, ± half of the range. Slower allows for the machine's noise and drift."
+const tableNote = "Figures are medians, ± half of the range. Slower compares them with the baseline's."
 
 func (r Result) table() table {
 	t := table{Columns: r.columns()}
 	chosen := r.chosenRow()
 	for i, row := range r.Rows {
-		if i == chosen {
-			row.Slowdown = &r.Recommendation.Slowdown // That of the fresh runs alone.
-		}
 		text := tableRow{Kind: kindOf(row, i == chosen)}
 		for _, c := range t.Columns {
 			text.Cells = append(text.Cells, c.cell(row))
@@ -68,7 +65,7 @@ func kindOf(row tune.Row, chosen bool) string {
 		return "chosen"
 	case row.Outcome != tune.Finished:
 		return "failed"
-	case row.Slow:
+	case row.Speed == tune.Slow, row.Speed == tune.Unsure:
 		return "slow"
 	}
 	return ""
@@ -136,10 +133,8 @@ func outcomeCell(row tune.Row) string {
 		return outcomeWords(row.Outcome)
 	case row.Baseline:
 		return "baseline"
-	case row.Slow:
-		return "slow"
 	}
-	return "ok"
+	return string(row.Speed)
 }
 
 func outcomeWords(o tune.Outcome) string { return strings.ReplaceAll(string(o), "_", " ") }
@@ -153,12 +148,7 @@ func peakCell(row tune.Row) string {
 
 func latencyCell(row tune.Row) string { return orDash(row.Requests > 0, withRange(row.Cost)) }
 
-func slowdownCell(row tune.Row) string {
-	if row.Slowdown == nil {
-		return "-"
-	}
-	return change(row.Slowdown.Value)
-}
+func slowdownCell(row tune.Row) string { return orDash(row.Speed != "", change(row.Slower)) }
 
 func withRange(s tune.Spread) string {
 	if s.Min == s.Max {

@@ -3,6 +3,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"debug/buildinfo"
 	"errors"
@@ -23,6 +24,7 @@ type Program struct {
 
 	Env     []string // to start from; see [Overridden]
 	Stdin   string   // a file that each run reads from its start; "" for no input
+	Silent  *Input   // takes the place of Stdin, if it begins before the first run has ended
 	Prepare string   // a shell command to run before each run
 	Output  *os.File // gets what the program prints; nil to discard it
 	NoTrace bool     // leave GODEBUG alone, and do without the collector's figures
@@ -37,6 +39,19 @@ var (
 
 // Run makes one run. It leaves no process behind, whatever it returns.
 func (p *Program) Run(ctx context.Context, trial tune.Trial) (tune.Run, error) {
+	if in := p.Silent; in != nil {
+		p.Silent = nil
+		return p.runBeforeInput(ctx, trial, in)
+	}
+	stdin, err := os.Open(cmp.Or(p.Stdin, os.DevNull))
+	if err != nil {
+		return tune.Run{}, err
+	}
+	defer stdin.Close()
+	return p.run(ctx, trial, stdin)
+}
+
+func (p *Program) run(ctx context.Context, trial tune.Trial, stdin *os.File) (tune.Run, error) {
 	began := time.Now()
 	if p.Machine.ownsProcess {
 		defer adoptOrphans()()
@@ -53,6 +68,7 @@ func (p *Program) Run(ctx context.Context, trial tune.Trial) (tune.Run, error) {
 	if err != nil {
 		return tune.Run{}, err
 	}
+	cmd.Stdin = stdin
 	// A script may go on after its child's death, but the run has failed.
 	cmd.OnWatchdogKill = func(supervise.Process, int64) { stop(errKill) }
 	if trial.Deadline > 0 {
@@ -104,13 +120,7 @@ func (p *Program) command(trial tune.Trial) (cmd supervise.Command, log *errorLo
 		return cmd, nil, nil, err
 	}
 	undo = append(undo, null.Close)
-	cmd.Stdin, cmd.Stdout = null, null
-	if p.Stdin != "" {
-		if cmd.Stdin, err = os.Open(p.Stdin); err != nil {
-			return cmd, nil, nil, err
-		}
-		undo = append(undo, cmd.Stdin.Close)
-	}
+	cmd.Stdout = null
 	echo := io.Discard
 	if p.Output != nil {
 		cmd.Stdout, echo = p.Output, p.Output

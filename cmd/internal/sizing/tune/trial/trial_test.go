@@ -1,8 +1,6 @@
 package trial
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -99,23 +97,48 @@ func FuzzParseReportAndProbe(f *testing.F) {
 func TestSaveInput(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
-	silent, w := io.Pipe()
-	defer w.Close()
-	if _, err := SaveInput(t.Context(), silent, time.Millisecond); !errors.Is(err, ErrSilent) {
-		t.Errorf("a silent pipe: %v", err)
-	}
-	cancelled, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := SaveInput(cancelled, silent, 0); !errors.Is(err, context.Canceled) {
-		t.Errorf("interrupted: %v", err)
+	for _, want := range []string{"", "x", "two\nlines\n"} {
+		in, _ := SaveInput(strings.NewReader(want))
+		path, err := in.Wait(t.Context())
+		if got, _ := os.ReadFile(path); err != nil || string(got) != want {
+			t.Errorf("saved %q for %q: %v", got, want, err)
+		}
+		in.Remove()
 	}
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
-	for _, want := range []string{"", "x", "two\nlines\n"} {
-		path, err := SaveInput(t.Context(), strings.NewReader(want), 0)
-		if got, _ := os.ReadFile(path); err != nil || string(got) != want {
-			t.Errorf("saved %q for %q: %v", got, want, err)
+}
+
+func TestALateInputReachesEveryRunAndASilentOneHoldsNoneUp(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs sh")
+	}
+	machine, err := OpenMachine(false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer machine.Close()
+	for script, late := range map[string]bool{`echo; test "$(cat)" = late`: true, "true": false} {
+		r, w := io.Pipe()
+		defer w.Close()
+		started, output, _ := os.Pipe()
+		defer started.Close()
+		defer output.Close()
+		if late {
+			go func() {
+				started.Read(make([]byte, 1))
+				io.WriteString(w, "late")
+				w.Close()
+			}()
+		}
+		in, _ := SaveInput(r)
+		defer in.Remove()
+		program := Program{Args: []string{"sh", "-c", script}, Env: os.Environ(), Machine: machine, Silent: in, Output: output}
+		for range 2 {
+			if run, err := program.Run(t.Context(), tune.Trial{}); err != nil || run.Outcome != tune.Finished {
+				t.Errorf("%s: %v, %+v", script, err, run)
+			}
 		}
 	}
 }
