@@ -29,7 +29,7 @@ func ReadUpload(r *http.Request, limits UploadLimits, save func(*UploadFile) err
 		if save == nil {
 			return nil, badUpload("%.64q is a file, and this form takes none: send only fields", file.Field)
 		}
-		if err := file.lend(save); err != nil {
+		if err := file.passTo(save); err != nil {
 			return nil, err
 		}
 	}
@@ -81,6 +81,12 @@ func (f *UploadFile) Read(p []byte) (int, error) {
 		p = p[:f.left+1] // one byte more shows an excess
 	}
 	n, err := f.content.Read(p)
+	// Fill p with what has arrived, or the caller would make a write for each of the parser's reads.
+	for err == nil && n < len(p) && len(f.form.body.source.unread) >= parserBuffer {
+		var more int
+		more, err = f.content.Read(p[n:])
+		n += more
+	}
 	if int64(n) > f.left {
 		n = int(f.left)
 		f.form.err = f.form.limits.fileTooLarge(f.Name)
@@ -99,8 +105,8 @@ func (f *UploadFile) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// lend gives the file to save, and leaves the form at the next file.
-func (f *UploadFile) lend(save func(*UploadFile) error) error {
+// passTo gives the file to save, and leaves the form at the next file.
+func (f *UploadFile) passTo(save func(*UploadFile) error) error {
 	err := save(f)
 	if err == nil {
 		_, err = io.Copy(io.Discard, f)

@@ -17,16 +17,13 @@ const uploadFraming = 8 << 10
 // uploadBody sits under mime/multipart. It bounds what that reads, and knows why the bytes stopped, which the
 // parser's own errors do not reliably say.
 type uploadBody struct {
-	source    io.Reader
-	limits    UploadLimits
-	delimiter delimiter
-	closing   []byte // the line that ends the form
+	source  readAhead
+	limits  UploadLimits
+	closing []byte // the line that ends the form
 
 	left    int64  // bytes until the total limit
 	framing int64  // bytes until the framing limit
 	tail    []byte // the last bytes read
-	putBack []byte // read, but left for the parser
-	given   int64  // bytes returned so far
 	started bool   // a part has begun
 	ended   bool   // the source has no more
 	starved bool   // and the parser asked for more
@@ -35,26 +32,19 @@ type uploadBody struct {
 
 func newUploadBody(source io.Reader, boundary string, limits UploadLimits) *uploadBody {
 	return &uploadBody{
-		source: source, limits: limits, left: limits.TotalBytes, delimiter: newDelimiter(boundary),
+		source: readAhead{source: source}, limits: limits, left: limits.TotalBytes,
 		closing: []byte("\n--" + boundary + "--"), tail: []byte("\n"),
 	}
 }
 
-func (b *uploadBody) enterFraming() { b.framing = uploadFraming }
+func (b *uploadBody) enterFraming() { b.framing, b.source.enabled = uploadFraming, false }
 func (b *uploadBody) enterContent() { b.framing, b.started = math.MaxInt64, true }
 
 func (b *uploadBody) Read(p []byte) (int, error) {
 	switch {
-	case len(b.putBack) > 0 && b.framing > 0:
-		n := copy(p[:min(int64(len(p)), b.framing)], b.putBack)
-		b.putBack, b.framing, b.given = b.putBack[n:], b.framing-int64(n), b.given+int64(n)
-		if len(b.putBack) == 0 {
-			b.putBack = nil // for the collector
-		}
-		return n, nil
 	case b.err != nil:
 		return 0, b.err
-	case b.ended && len(b.putBack) == 0:
+	case b.ended:
 		b.starved = true
 		return 0, io.EOF
 	case b.framing <= 0:
@@ -69,7 +59,6 @@ func (b *uploadBody) Read(p []byte) (int, error) {
 		b.err = b.limits.bodyTooLarge()
 		return 0, b.err
 	}
-	b.given += int64(n)
 	b.remember(p[:n])
 	if err == io.EOF {
 		b.ended = true // told at the next call, so that starved means what it says
@@ -80,9 +69,7 @@ func (b *uploadBody) Read(p []byte) (int, error) {
 }
 
 func (b *uploadBody) remember(read []byte) {
-	// Blanks may follow a delimiter. And after a line that only looks like one, the parser may hold as much again:
-	// directContent must still see that line.
-	keep := 2*len(b.closing) + 64
+	keep := len(b.closing) + 64 // blanks may follow a delimiter
 	b.tail = append(b.tail, read[max(0, len(read)-keep):]...)
 	b.tail = b.tail[:copy(b.tail, b.tail[max(0, len(b.tail)-keep):])]
 }

@@ -107,7 +107,7 @@ func (f *uploadForm) take(part *multipart.Part) error {
 		// ParseMultipartForm drops such a part, and the client never learns of it.
 		return badUpload(`a part's Content-Disposition is %.100q: send form-data; name="NAME"`, disposition)
 	}
-	content := decodeUploadPart(part, f.body)
+	content := decodeUploadPart(part)
 	name, isFile := params["filename"]
 	if !isFile {
 		return f.keepField(field, content)
@@ -125,6 +125,7 @@ func (f *uploadForm) take(part *multipart.Part) error {
 	if f.fileCount++; f.fileCount > f.limits.Files {
 		return f.limits.tooManyFiles()
 	}
+	f.body.source.enabled = true
 	f.next = &UploadFile{
 		Field: field, Name: safeUploadName(name), Header: part.Header, Fields: maps.Clone(f.fields),
 		form: f, content: content, left: f.limits.FileBytes,
@@ -158,15 +159,12 @@ func (f *uploadForm) keepField(name string, content io.Reader) error {
 }
 
 // decodeUploadPart undoes the encodings that clients built on mail libraries still apply.
-func decodeUploadPart(part *multipart.Part, body *uploadBody) io.Reader {
+func decodeUploadPart(part *multipart.Part) io.Reader {
 	switch strings.ToLower(part.Header.Get("Content-Transfer-Encoding")) {
 	case "base64":
 		return base64.NewDecoder(base64.StdEncoding, part)
 	case "quoted-printable":
 		return quotedprintable.NewReader(part)
 	}
-	if !directWorks() {
-		return part
-	}
-	return &directContent{part: part, body: body}
+	return part
 }

@@ -25,7 +25,7 @@ func (s *segments) Read(p []byte) (int, error) {
 	return s.Reader.Read(p[:min(len(p), s.sizes[s.reads%len(s.sizes)])])
 }
 
-// collectInReadsOf is collectUpload with a buffer of that size. Small reads all go through mime/multipart.
+// collectInReadsOf is collectUpload with a buffer of that size.
 func collectInReadsOf(size int, boundary string, body io.Reader) (u uploadResult) {
 	limits := httpmem.UploadLimits{Files: 9, FileBytes: 4 << 20}
 	u.fields, u.err = httpmem.ReadUpload(uploadRequest("multipart/form-data; boundary="+boundary, body), limits, func(f *httpmem.UploadFile) error {
