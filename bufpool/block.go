@@ -48,6 +48,7 @@ type block struct {
 	data   []byte // mapped memory keeps the capacity of its extent
 	mapped bool
 	fresh  bool   // the memory is not resident yet
+	blank  bool   // it is all new, and so zero; clearing would make it resident
 	tag    uint16 // of its last loan through ForProxy
 
 	// These belong to the pool's lock.

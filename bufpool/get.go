@@ -8,8 +8,8 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-// Get returns a buffer of n bytes. If the budget is spent, it waits behind earlier requests until there is room or ctx
-// ends. For an n of 0 it returns the zero Buffer.
+// Get returns a buffer of n zero bytes. If the budget is spent, it waits behind earlier requests until there is room or
+// ctx ends. For an n of 0 it returns the zero Buffer.
 //
 // What could never fit fails at once, with an error that matches [headroom.ErrTooLarge]. A pool that follows the
 // governor fails with [headroom.ErrNoRoom] where [headroom.Reserve] would, except that outside httpmem.Admit it waits
@@ -183,9 +183,10 @@ func (p *Pool) prepare(buffers []Buffer, following bool) (grew bool) {
 			// With no bound at all, a huge buffer that is hardly used should cost as little as it does from make.
 			b.materialize(!following || p.governor.current().Running)
 		}
-		if p.zero {
+		if p.zero && !b.blank {
 			clear(b.data[:buf.n])
 		}
+		b.blank = false
 		if p.debug != nil {
 			p.debug.lent(b, buf.n)
 		}

@@ -72,3 +72,22 @@ func TestPoolsShareAddressSpace(t *testing.T) {
 		}
 	}
 }
+
+func TestMlockallMakesOnlyTheBuffersResident(t *testing.T) {
+	if err := syscall.Mlockall(syscall.MCL_FUTURE); err != nil {
+		t.Skip("this process may not lock memory:", err)
+	}
+	defer syscall.Munlockall()
+	var own addressSpace
+	mem, err := own.take(16*pageSize, new(extents))
+	if err != nil {
+		t.Skip("this process may not lock that much:", err)
+	}
+	if got := residentBytes(t, mem[:cap(mem)]); got > int64(len(mem)) {
+		t.Errorf("%d bytes are resident for a buffer of %d", got, len(mem))
+	}
+	mem[0] = 1
+	if own.give(mem); mem[0] != 0 {
+		t.Error("its bytes outlived their release")
+	}
+}

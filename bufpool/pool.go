@@ -24,7 +24,11 @@ type Options struct {
 	// With a negative budget every request fails.
 	Budget int64
 
-	// Zero clears each buffer before it is handed out. Otherwise it may hold what an earlier owner wrote.
+	// NoClear saves the time of clearing each buffer, which then may hold what an earlier owner wrote, as one from a
+	// [sync.Pool] does. Set it only where every byte is written before it is read or sent.
+	NoClear bool
+
+	// Zero clears each buffer, which is the default. It overrides NoClear.
 	Zero bool
 
 	// Debug, if set, is told of each second release, write after release and buffer never released, with the lines
@@ -69,7 +73,7 @@ func New(opts Options) *Pool {
 }
 
 func newPool(opts Options, g governor, maps bool) *Pool {
-	p := &Pool{hints: newHints(), budget: opts.Budget, zero: opts.Zero, governor: g, maps: maps}
+	p := &Pool{hints: newHints(), budget: opts.Budget, zero: opts.Zero || !opts.NoClear, governor: g, maps: maps}
 	p.slices.pool = p
 	if opts.Debug != nil {
 		p.debug, p.maps = newDebugger(opts.Debug), false

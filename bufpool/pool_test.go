@@ -138,16 +138,22 @@ func TestADroppedPoolIsCollected(t *testing.T) {
 	}
 }
 
-func TestZero(t *testing.T) {
+func TestOnlyNoClearShowsAnEarlierOwnersBytes(t *testing.T) {
 	bufpool.EachMemory(t, func(t *testing.T, newPool bufpool.Maker) {
-		pool, _ := newPool(t, bufpool.Options{Budget: mib, Zero: true})
-		for _, n := range []int{100, 120, 128, mib, mib, mib / 2, mib} {
-			buf := mustGet(t, pool, n)
-			if bytes.Count(buf.Bytes(), []byte{0}) != n {
-				t.Errorf("%d bytes show an earlier owner's", n)
+		for _, opts := range []bufpool.Options{{}, {Zero: true}, {Zero: true, NoClear: true}, {NoClear: true}} {
+			opts.Budget = mib
+			pool, _ := newPool(t, opts)
+			shown := false
+			// The last sizes join used pages to new ones.
+			for _, n := range []int{100, 120, 128, mib, mib, mib / 2, mib, 1, mib / 2, 1, mib} {
+				buf := mustGet(t, pool, n)
+				shown = shown || bytes.Count(buf.Bytes(), []byte{0}) != n
+				copy(buf.Bytes(), bytes.Repeat([]byte{1}, n))
+				buf.Release()
 			}
-			copy(buf.Bytes(), bytes.Repeat([]byte{1}, n))
-			buf.Release()
+			if shown != (opts.NoClear && !opts.Zero) {
+				t.Errorf("with %+v, shown is %t", opts, shown)
+			}
 		}
 	})
 }

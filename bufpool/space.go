@@ -39,9 +39,9 @@ func (s *addressSpace) take(size int, loose *extents) ([]byte, error) {
 		return mem, nil
 	}
 	// Powers of two, so that ever larger requests do not each leave a mapping behind.
-	mem, err := mapPages(max(minMapping, 1<<bits.Len(uint(size-1))))
+	mem, err := mapPages(max(minMapping, 1<<bits.Len(uint(size-1))), true)
 	if err != nil {
-		mem, err = mapPages(size)
+		mem, err = mapPages(size, false)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bufpool: cannot map %s: %w", bytesize.Format(int64(size)), err)

@@ -155,7 +155,7 @@ func (p *Pool) grow(r *request) (err error) {
 			}
 		}
 		buf.block = p.newBlock(size, mem)
-		buf.block.fresh = true
+		buf.block.fresh, buf.block.blank = true, p.loose.bytes == loose
 		p.size += int64(size) - (loose - p.loose.bytes)
 	}
 	return nil
@@ -184,6 +184,6 @@ func (p *Pool) newBlock(size int, mapped []byte) *block {
 	}
 	p.spare, b.next = b.next, nil
 	b.size.Store(int64(size))
-	b.data, b.mapped, b.fresh, b.swept = mapped, mapped != nil, false, 0
+	b.data, b.mapped, b.fresh, b.blank, b.swept = mapped, mapped != nil, false, false, 0
 	return b
 }

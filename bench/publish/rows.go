@@ -32,7 +32,7 @@ type row struct {
 }
 
 // ourPeers are the names under which the commands run some part of headroom.
-var ourPeers = []peer.Peer{peer.Headroom, "governor", "reserve", "bufpool", "httpcompress", "headroom-share"}
+var ourPeers = []peer.Peer{peer.Headroom, "governor", "reserve", "bufpool", "bufpool-noclear", "httpcompress", "headroom-share"}
 
 func (r row) ours() bool { return slices.Contains(ourPeers, r.Peer) }
 

@@ -75,7 +75,7 @@ var sections = []section{
 		commands: []string{governor + "-workloads leak,unenforced,idle"}},
 	{name: "calls", title: "Single calls", rounds: 5, least: "-benchtime 10ms",
 		columns:  []column{{nanoseconds, less}, {"allocs/op", neither}, {"out-B/op", less}},
-		commands: []string{"test ./bench/micro -run ^$ -cpu 1,2 -benchtime 200ms -bench Reserve|Buffer$/size=32768|Compress$/^(200B|2KB|64KB)$"}},
+		commands: []string{"test ./bench/micro -run ^$ -cpu 1,2 -benchtime 200ms -bench Reserve|Buffer(NoClear)?$/size=32768|Compress$/^(200B|2KB|64KB)$"}},
 
 	{name: "smallest", title: "The smallest container", slow: true, least: "-workloads shrink -peers headroom",
 		columns:  []column{{smallest, less}},

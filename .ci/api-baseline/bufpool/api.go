@@ -17,10 +17,11 @@ var ErrClosed error
 func New(opts Options) *Pool { panic(0) }
 
 type Options struct {
-	Budget int64
-	Zero   bool
-	Debug  func(misuse error)
-	_      func() // not comparable
+	Budget  int64
+	NoClear bool
+	Zero    bool
+	Debug   func(misuse error)
+	_       func() // not comparable
 }
 
 type Pool struct {

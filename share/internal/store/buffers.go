@@ -33,7 +33,8 @@ type tier struct {
 }
 
 func newTier(size int, budget int64) tier {
-	return tier{bufpool.New(bufpool.Options{Budget: budget}), size}
+	// A transfer passes on only the bytes that it has just read.
+	return tier{bufpool.New(bufpool.Options{Budget: budget, NoClear: true}), size}
 }
 
 // buffers give speed to the first few dozen transfers, and cost 16 KiB for each of the rest.

@@ -21,7 +21,7 @@ var backup = Workload{
 	Name:  "backup",
 	About: "300 files at once, of 1 B to 16 MB, are read, compressed and sent, on a budget of 128 MiB",
 	Kind:  Backup, Limit: Roomy, Runs: 2, FullScale: 2,
-	Peers:   []Peer{{Name: Making}, {Name: syncPooling}, {Name: fourSizes}, {Name: bounded}, {Name: bufpooling, Ours: true}},
+	Peers:   []Peer{{Name: Making}, {Name: syncPooling}, {Name: fourSizes}, {Name: bounded}, {Name: notClearing}, {Name: bufpooling, Ours: true}},
 	Columns: []Column{{Throughput, 0}, {PeakResident, 0}},
 	run:     runBackup,
 }

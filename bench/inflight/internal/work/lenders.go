@@ -18,8 +18,9 @@ const Making peer.Peer = "make"
 const (
 	syncPooling peer.Peer = "sync.Pool"
 	fourSizes   peer.Peer = "four-sizes"
-	bounded     peer.Peer = "semaphore" // over sync.Pool, with bufpool's budget
-	bufpooling  peer.Peer = "bufpool"
+	bounded     peer.Peer = "semaphore"       // over sync.Pool, with bufpool's budget
+	bufpooling  peer.Peer = "bufpool"         // clears, as make does
+	notClearing peer.Peer = "bufpool-noclear" // does not, like the other pools
 )
 
 // A lender gives use a buffer of each size, and then takes them back.
@@ -35,8 +36,8 @@ func newLender(name peer.Peer, budget, largest int) (_ lender, done func() error
 		return lendFrom(&fixedSizes{sizes: [...]int{1 << 10, 100 << 10, mib, max(mib, largest)}}), done
 	case bounded:
 		return lendFrom(new(powersOfTwo)).within(semaphore.NewWeighted(int64(budget))), done
-	case bufpooling:
-		pool := bufpool.New(bufpool.Options{Budget: int64(budget)})
+	case bufpooling, notClearing:
+		pool := bufpool.New(bufpool.Options{Budget: int64(budget), NoClear: name == notClearing})
 		return lendFromBufpool(pool), pool.Close
 	}
 	return lendFrom(garbage{}), done

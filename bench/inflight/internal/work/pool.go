@@ -11,7 +11,7 @@ var budgetedPool = Workload{
 	Name:  "pool-64",
 	About: "200 goroutines fill buffers of 1 B to 16 MiB and hold each for 10 ms, on a budget of 64 MiB",
 	Kind:  Pool, Limit: Roomy, Runs: 3,
-	Peers:   []Peer{{Name: Making}, {Name: syncPooling}, {Name: bounded}, {Name: bufpooling, Ours: true}},
+	Peers:   []Peer{{Name: Making}, {Name: syncPooling}, {Name: bounded}, {Name: notClearing}, {Name: bufpooling, Ours: true}},
 	Columns: []Column{{PeakResident, 0}},
 	run:     runPool,
 }
