@@ -39,8 +39,8 @@ type Options struct {
 // ExitStuck is the exit status under [Options.ExitWhenStuck]. It is EX_TEMPFAIL of sysexits.h.
 const ExitStuck = 75
 
-func (o Options) config() (config.Config, error) {
-	c := config.Default()
+func (o Options) config() (c config.Config, ignored []error, err error) {
+	c = config.Default()
 	c.ExitWhenStuck = o.ExitWhenStuck
 	if o.Observe {
 		c.Mode = config.Observe
@@ -54,16 +54,20 @@ func (o Options) config() (config.Config, error) {
 			continue
 		}
 		if size.bytes < size.least || size.bytes > bytesize.Max {
-			return c, fmt.Errorf("headroom: Options.%s is %d; give bytes, from %s to %s, or 0 for the default",
+			return c, nil, fmt.Errorf("headroom: Options.%s is %d; give bytes, from %s to %s, or 0 for the default",
 				size.name, size.bytes, bytesize.Format(size.least), bytesize.Format(bytesize.Max))
+		}
+		if size.bytes < config.MinMargin {
+			ignored = append(ignored, fmt.Errorf("Options.%s is only %s; give bytes, like 64 << 20", size.name, bytesize.Format(size.bytes)))
+			continue
 		}
 		*size.into = bytesize.Size(size.bytes)
 	}
 	if err := config.CheckReserve(c.Reserve, c.Limit); err != nil {
-		return c, fmt.Errorf("headroom: Options.Reserve: %w", err)
+		return c, nil, fmt.Errorf("headroom: Options.Reserve: %w", err)
 	}
 	if o.KeepGCPercent {
 		c.Target = bytesize.Size(0)
 	}
-	return c, nil
+	return c, ignored, nil
 }

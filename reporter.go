@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cgroup"
-	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gate"
 	"github.com/headroom/headroom/internal/host/hostlog"
@@ -112,17 +111,17 @@ func (r *reporter) start(state State, d policy.Decision, found cgroup.Memory, me
 	if state.Source == config.UserSource {
 		from = "HEADROOM_LIMIT or Options.Limit"
 	}
-	limitPlan, percentPlan := formatMemoryLimit(state.Wanted.MemoryLimit), "100, raised by need"
+	limitPlan, percentPlan := "GOMEMLIMIT is steered", "GOGC is raised by need"
 	if memoryLimit.isUsers() && r.usersLimit.first() {
-		limitPlan += ", yours and kept"
+		limitPlan = "GOMEMLIMIT is yours and kept"
 	}
 	if gcPercent.isUsers() && r.usersPercent.first() {
-		percentPlan = formatGCPercent(state.Wanted.GCPercent) + ", yours and kept"
+		percentPlan = "GOGC is yours and kept"
 	} else if !d.MayRaiseGCPercent {
-		percentPlan = "100, left alone"
+		percentPlan = "GOGC is left alone"
 	}
-	attrs := []slog.Attr{size("limit", state.Limit), slog.String("source", state.Source), slog.String("from", from),
-		slog.String("GOMEMLIMIT", limitPlan), slog.String("GOGC", percentPlan)}
+	attrs := append([]slog.Attr{size("limit", state.Limit), slog.String("source", state.Source), slog.String("from", from)},
+		append(settingsAttrs(state.Wanted), slog.String("plan", limitPlan+"; "+percentPlan))...)
 	if state.Source == string(cgroup.Host) && r.hidden != "" {
 		attrs = append(attrs, slog.String("note", "host RAM is a guess: "+r.hidden+"; if there is one, set HEADROOM_LIMIT"))
 	}
@@ -136,10 +135,10 @@ func (r *reporter) start(state State, d policy.Decision, found cgroup.Memory, me
 func (r *reporter) usersSettings(state State, d policy.Decision, memoryLimit, gcPercent *setting) {
 	const kept = "other code has changed a setting, which stays as set"
 	if memoryLimit.isUsers() && r.usersLimit.first() {
-		r.log.Info(kept, slog.String(memoryLimit.name, formatMemoryLimit(state.Settings.MemoryLimit)))
+		r.log.Info(kept, slog.Int64(memoryLimit.name, memoryLimit.value))
 	}
 	if gcPercent.isUsers() && r.usersPercent.first() {
-		r.log.Info(kept, slog.String(gcPercent.name, formatGCPercent(state.Settings.GCPercent)))
+		r.log.Info(kept, slog.Int64(gcPercent.name, gcPercent.value))
 	}
 	outside := state.Use.Total - state.Use.Go
 	if state.Source == string(cgroup.Host) {
@@ -147,7 +146,7 @@ func (r *reporter) usersSettings(state State, d policy.Decision, memoryLimit, gc
 	}
 	if state.Limit > 0 && memoryLimit.isUsers() && memoryLimit.value > state.Limit-outside-d.Reserve/2 && r.noMargin.first() {
 		r.log.Warn("your GOMEMLIMIT leaves no margin under the limit; lower it, or remove it so that headroom can steer",
-			slog.String(memoryLimit.name, formatMemoryLimit(memoryLimit.value)), size("limit", state.Limit), size("outside_go", outside))
+			slog.Int64(memoryLimit.name, memoryLimit.value), size("limit", state.Limit), size("outside_go", outside))
 	}
 }
 
@@ -207,7 +206,7 @@ func (r *reporter) workHeldBack(state State, now time.Duration) {
 	}
 }
 
-func size(key string, bytes int64) slog.Attr { return slog.String(key, bytesize.Format(bytes)) }
+func size(key string, bytes int64) slog.Attr { return slog.Int64(key+"_bytes", bytes) }
 
 func useAttrs(state State) []slog.Attr {
 	use := state.Use
@@ -215,20 +214,7 @@ func useAttrs(state State) []slog.Attr {
 		size("native", use.Native), size("others", use.Others), size("tmpfs", use.Tmpfs), size("kernel", use.Kernel)}
 }
 
+// settingsAttrs gives the settings as the runtime holds them: math.MaxInt64 is no limit, and a GOGC of -1 is off.
 func settingsAttrs(s Settings) []slog.Attr {
-	return []slog.Attr{slog.String("GOMEMLIMIT", formatMemoryLimit(s.MemoryLimit)), slog.String("GOGC", formatGCPercent(s.GCPercent))}
-}
-
-func formatMemoryLimit(bytes int64) string {
-	if bytes == policy.NoMemoryLimit {
-		return "off"
-	}
-	return bytesize.Format(bytes)
-}
-
-func formatGCPercent(percent int) string {
-	if percent < 0 {
-		return "off"
-	}
-	return strconv.Itoa(percent)
+	return []slog.Attr{slog.Int64("GOMEMLIMIT", s.MemoryLimit), slog.Int("GOGC", s.GCPercent)}
 }

@@ -1,15 +1,18 @@
 package headroom
 
 import (
+	"errors"
 	"os"
 
+	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/gate"
 	"github.com/headroom/headroom/internal/host/hostlog"
 	"github.com/headroom/headroom/internal/host/takeover"
 )
 
-// Start starts the governor. The first settings are in force when it returns.
+// Start starts the governor. The first settings are in force when it returns. To follow HEADROOM_DIR too, call
+// recorder.StartWithGovernor instead.
 //
 // stop restores the runtime's settings and ends the governor's goroutine. It is never nil, and may be called twice.
 // The only errors are mistakes in opts; trouble with the environment or the kernel's files is logged as a warning.
@@ -31,7 +34,7 @@ type request struct {
 	config   config.Config
 	system   system
 	log      *hostlog.Logger
-	problems []error // with the environment; told once
+	problems []error // with settings that are ignored; told once
 }
 
 var starts struct {
@@ -40,13 +43,18 @@ var starts struct {
 }
 
 func start(opts Options, sys system) (stop func(), err error) {
-	fromCode, err := opts.config()
+	fromCode, problems, err := opts.config()
 	if err != nil {
 		return func() {}, err
 	}
 	r := &request{system: sys}
 	r.config, r.problems = fromCode.WithEnv(sys.getenv)
+	r.problems = append(problems, r.problems...)
 	r.log = hostlog.New(opts.Logger, r.config.Log)
+	if !config.RecorderLinked && r.config.Mode != config.Off && bytesize.Trim(sys.getenv(config.DirVariable)) != "" {
+		r.problems = append(r.problems, errors.New(config.DirVariable+
+			": nothing is recorded, since headroom.Start starts the governor alone; call recorder.StartWithGovernor in its place"))
+	}
 
 	withdraw := starts.Push(r, handOver)
 	r.log.Flush()

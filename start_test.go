@@ -23,7 +23,7 @@ func TestStartSteersAndStopRestores(t *testing.T) {
 	if u := state.Use; u.Total != 100*mib || u.Go == 0 || u.Go+u.Native+u.Others+u.Tmpfs+u.Kernel != u.Total {
 		t.Errorf("the use is %+v", u)
 	}
-	p.wantLoggedOnce(`governing memory" limit="1000 MiB" source=cgroup-v2`)
+	p.wantLoggedOnce(`governing memory" limit_bytes=1048576000 source=cgroup-v2`)
 
 	stop()
 	stop()
@@ -124,6 +124,33 @@ func TestObserveChangesNothing(t *testing.T) {
 	}
 	p.wantLoggedOnce("not applied")
 	p.wantLoggedOnce("would set")
+}
+
+func TestAnUnknownModeChangesNothing(t *testing.T) {
+	p := newPod(t)
+	p.env["HEADROOM"] = "dry-run"
+	if p.start(Options{}); inForce() != defaults {
+		t.Errorf("%+v is in force", inForce())
+	}
+	p.wantLoggedOnce("dry-run")
+	p.wantLoggedOnce("not applied")
+}
+
+func TestAReserveWithoutItsUnitKeepsTheMargin(t *testing.T) {
+	p := newPod(t)
+	p.env["HEADROOM_RESERVE"], p.root = "10", t.TempDir()
+	if p.start(Options{Limit: 1000 * mib, Reserve: 5}); !memoryLimitIn(950, 950) {
+		t.Errorf("%+v is in force", inForce())
+	}
+	p.wantLoggedOnce("has no unit")
+	p.wantLoggedOnce("Options.Reserve is only 5 B")
+}
+
+func TestAFolderWithNoRecorderIsAWarning(t *testing.T) {
+	p := newPod(t)
+	p.env["HEADROOM_DIR"] = "recordings"
+	p.start(Options{})
+	p.wantLoggedOnce("recorder.StartWithGovernor")
 }
 
 func TestWhoseSettingsWin(t *testing.T) {

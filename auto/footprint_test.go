@@ -11,22 +11,16 @@ import (
 	"github.com/headroom/headroom/internal/testenv"
 )
 
-// With -v this prints the figures of docs/install.md.
+// With -v this prints the figures of docs/install.md. The server logs through log/slog already: the size of that package,
+// with the JSON encoder that it links, goes by the release of Go and not by our code.
 func TestFootprint(t *testing.T) {
-	for _, c := range []struct {
-		server, addition string
-		most             int64
-	}{
-		{"main.go", "start.go", 1_000_000},
-		{"main.go", "auto.go", 1_500_000},
-		// The linker's output varies with the system and the release of Go, so this too leaves a margin.
-		{"main.go api.go", "auto.go", 1_200_000},
-	} {
-		before := buildServer(t, c.server)
-		added := buildServer(t, c.server+" "+c.addition) - before
-		t.Logf("%s adds %d bytes to the %d of %s", c.addition, added, before, c.server)
-		if added > c.most {
-			t.Errorf("that is over %d; go tool nm -size shows what is new. Each type sorted by package slices costs 14 kB, and by package sort nothing", c.most)
+	const server = "main.go api.go"
+	before := buildServer(t, server)
+	for addition, most := range map[string]int64{"start.go": 600_000, "auto.go": 1_300_000} {
+		added := buildServer(t, server+" "+addition) - before
+		t.Logf("%s adds %d bytes to %d", addition, added, before)
+		if added > most {
+			t.Errorf("that is over %d; go tool nm -size shows what is new. Each type sorted by package slices costs 14 kB, and by package sort nothing", most)
 		}
 	}
 }

@@ -174,7 +174,7 @@ func TestRealShare(t *testing.T) {
 		t.Cleanup(func() { p.run("down", "--volumes", "--rmi=local") })
 
 		p.up()
-		expect(t, logs(t, p.container), `limit="?256 MiB`)
+		expect(t, logs(t, p.container), `limit_bytes=268435456`)
 		expect(t, docker(t, "inspect", "--format={{.Config.User}} {{.HostConfig.ReadonlyRootfs}}", p.container), "^65532:65532 true$")
 		beforeKill := upload(t, p.url, 8<<20)
 		p.awaitReplica()

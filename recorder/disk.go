@@ -66,7 +66,7 @@ func (d *disk) create() {
 		return
 	}
 	d.writer.Store(w)
-	d.log.Info("recording", slog.String("dir", w.Dir()), slog.String("budget", bytesize.Format(d.Budget)))
+	d.log.Info("recording", slog.String("dir", w.Dir()), slog.Int64("budget_bytes", d.Budget))
 	if recording.InMemory(w.Dir()) {
 		d.log.Warn("the recording is on tmpfs, where it counts against the memory limit and may not outlive a restart; use a folder on disk",
 			slog.String("dir", d.Dir))

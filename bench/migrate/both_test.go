@@ -16,7 +16,7 @@ func TestRealBothImported(t *testing.T) {
 		fixed           int // the MiB that automemlimit sets, or 0 if the governor is in charge
 		says            string
 	}{
-		{name: "as it is", fixed: 230, says: `GOMEMLIMIT="230 MiB, yours and kept"`},
+		{name: "as it is", fixed: 230, says: "GOMEMLIMIT is yours and kept"},
 		{name: "observe", env: "HEADROOM=observe", fixed: 230, says: "leaves no margin"},
 		{name: "force", env: "HEADROOM=force", fixed: 230},
 		{name: "automemlimit off", env: "AUTOMEMLIMIT=off", says: "AUTOMEMLIMIT is off"},

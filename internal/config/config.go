@@ -52,6 +52,12 @@ const UserSource = "user"
 // MinLimit is the least limit that makes sense: the smallest Go program needs about as much.
 const MinLimit = 2 * bytesize.MiB
 
+// MinMargin is the least reserve or target that a bare number may give. A smaller one was meant as a share or in MiB.
+const MinMargin = bytesize.MiB
+
+// RecorderLinked is set as package recorder is initialised. Without it, nothing in the program follows DirVariable.
+var RecorderLinked bool
+
 // Config is what the user asked for.
 type Config struct {
 	Mode          Mode
@@ -68,7 +74,8 @@ func Default() Config { return Config{Mode: On, Log: LogInfo} }
 // FromEnv returns the default configuration as changed by the environment.
 func FromEnv(getenv func(string) string) (Config, []error) { return Default().WithEnv(getenv) }
 
-// WithEnv returns c as changed by the environment. A bad value changes nothing, and gives an error that names it.
+// WithEnv returns c as changed by the environment. A bad value gives an error that names it, and changes nothing;
+// but a mode that is unknown gives Observe, since it was hardly meant as On.
 func (c Config) WithEnv(getenv func(string) string) (Config, []error) {
 	var errs []error
 	read := func(name string, set func(string) error) {
@@ -78,13 +85,16 @@ func (c Config) WithEnv(getenv func(string) string) (Config, []error) {
 			}
 		}
 	}
-	read(ModeVariable, into(&c.Mode, parseMode))
+	read(ModeVariable, func(text string) (err error) {
+		c.Mode, err = parseMode(text)
+		return err
+	})
 	read(LimitVariable, into(&c.Limit, ParseLimit))
 	read(ReserveVariable, into(&c.Reserve, func(text string) (bytesize.Amount, error) {
-		reserve, err := bytesize.ParseAmount(text)
+		reserve, err := parseMargin(text)
 		return reserve, errors.Join(err, CheckReserve(reserve, c.Limit))
 	}))
-	read(TargetVariable, into(&c.Target, bytesize.ParseAmount))
+	read(TargetVariable, into(&c.Target, parseMargin))
 	read(WhenStuckVariable, into(&c.ExitWhenStuck, parseWhenStuck))
 	read(LogVariable, into(&c.Log, parseLog))
 	return c, errs
@@ -108,6 +118,16 @@ func ParseLimit(text string) (bytesize.Amount, error) {
 			text, limit)
 	}
 	return limit, err
+}
+
+// parseMargin reads a reserve or a target, and refuses a number whose unit was left out.
+func parseMargin(text string) (bytesize.Amount, error) {
+	margin, err := bytesize.ParseAmount(text)
+	isBare, isZero := strings.Trim(text, "0123456789.,_+") == "", !strings.ContainsAny(text, "123456789")
+	if err == nil && isBare && !isZero && margin.Bytes < MinMargin {
+		return bytesize.Amount{}, fmt.Errorf("%.64q has no unit, and would be %s; give a share or a size, like 10%% or 64MiB", text, margin)
+	}
+	return margin, err
 }
 
 // CheckReserve refuses a reserve of more than half of the limit, where that can be told from the two alone.
@@ -146,7 +166,7 @@ func parseMode(text string) (Mode, error) {
 	case "false", "no", "0":
 		return Off, nil
 	}
-	return "", notOneOf(text, "on, off, observe or force")
+	return Observe, notOneOf(text, "on, off, observe or force")
 }
 
 func parseWhenStuck(text string) (exit bool, err error) {

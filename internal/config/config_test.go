@@ -15,7 +15,7 @@ func (e env) get(name string) string { return e[name] }
 func ExampleFromEnv() {
 	c, problems := FromEnv(env{"HEADROOM_LIMIT": "80%", "HEADROOM": "maybe"}.get)
 	fmt.Println(c.Mode, c.Limit, problems)
-	// Output: on 80% [HEADROOM: "maybe" is unknown; use on, off, observe or force]
+	// Output: observe 80% [HEADROOM: "maybe" is unknown; use on, off, observe or force]
 }
 
 func TestEveryVariableIsReadInAnySpelling(t *testing.T) {
@@ -35,8 +35,8 @@ func TestABadValueIsNamedAndChangesNothing(t *testing.T) {
 	base := Default()
 	base.Limit = bytesize.Size(100 * bytesize.MiB)
 	for name, values := range map[string][]string{
-		ModeVariable: {"of"}, LimitVariable: {"512", "0", "0%", "150%", "1,024MiB"}, ReserveVariable: {"90%", "60MiB", "some"},
-		TargetVariable: {"-1"}, WhenStuckVariable: {"panic"}, LogVariable: {"loud"},
+		LimitVariable: {"512", "0", "0%", "150%", "1,024MiB"}, ReserveVariable: {"90%", "60MiB", "some", "10", "0.1", "'10'", "2048"},
+		TargetVariable: {"-1", "50", "0,5"}, WhenStuckVariable: {"panic"}, LogVariable: {"loud"},
 	} {
 		for _, value := range values {
 			got, problems := base.WithEnv(env{name: value}.get)

@@ -1,6 +1,10 @@
 package policy
 
-import "github.com/headroom/headroom/internal/bytesize"
+import (
+	"sort"
+
+	"github.com/headroom/headroom/internal/bytesize"
+)
 
 const (
 	// spendCPUShare is the cost of GC that a raised GOGC aims at.
@@ -35,7 +39,7 @@ func (t *tick) chooseGCPercent(all bounds, h heap, d Decision) int {
 	if !d.MayRaiseGCPercent || d.Pressure != Normal || d.Stuck || d.Unenforced || !pays {
 		return DefaultGCPercent
 	}
-	ceiling := h.percentFor(h.baseRunway() + t.affordable(all, h))
+	ceiling := t.highestPercent(all, h)
 	// A little under the ceiling, so that the live heap can move without a new setting after every collection.
 	wanted := min(h.percentFor(t.activity.runwayFor(spendCPUShare)), ceiling-ceiling/16)
 	current := t.decision.Settings.GCPercent
@@ -54,6 +58,21 @@ func (t *tick) mayRaiseGCPercent(all bounds) bool {
 	hasOwnLimit := all[declaredBound].limit > 0 || all[foundBound].limit > 0 && all[foundBound].kind != Shared
 	return hasOwnLimit && t.sample.Go.Processors != 1 && !t.sample.UsersGCPercent && t.config.Target != bytesize.Size(0) &&
 		t.sample.Descriptors.plentiful()
+}
+
+// highestPercent returns the most GOGC that is affordable.
+func (t *tick) highestPercent(all bounds, h heap) int {
+	extra := t.affordable(all, h)
+	if t.config.Target.Set {
+		return h.percentFor(h.baseRunway() + extra)
+	}
+	// GOGC multiplies whatever the next collection finds alive, before any tick can answer. That may be the whole
+	// goal, since what is allocated during a late collection survives it. So the extra heap must fit even then.
+	h.live = h.peakLive
+	return DefaultGCPercent + sort.Search(100*DefaultGCPercent, func(raise int) bool {
+		percent := DefaultGCPercent + raise + 1
+		return h.goalAfterTwoCycles(percent)-h.goalAfterTwoCycles(DefaultGCPercent) > extra
+	})
 }
 
 // affordable returns how much heap may be added to what the program would have without us.

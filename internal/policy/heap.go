@@ -12,6 +12,7 @@ const (
 // heap is Go's memory as the policy sees it. A runway is what can be allocated between two collections.
 type heap struct {
 	live, roots int64
+	peakLive    int64 // lately
 	overhead    int64 // what GOMEMLIMIT counts beside objects: stacks, metadata and gaps that stay
 	allocated   int64 // since the last collection
 	growing     bool  // that collection found a quarter more alive than the one before
@@ -28,6 +29,7 @@ type heapState struct {
 	gaps      gapsState
 	dormant   dormantState
 	allocated int64
+	peakLive  int64
 	growing   bool
 }
 
@@ -47,7 +49,8 @@ func (t *tick) measureHeap() heap {
 		t.heap.allocated, t.heap.growing = 0, g.Live > t.previous.Go.Live+t.previous.Go.Live/4
 	}
 	t.heap.allocated = clamp(g.Objects-g.Live, 0, t.heap.allocated+increase(t.previous.Go.Allocated, g.Allocated))
-	h.allocated, h.growing = t.heap.allocated, t.heap.growing
+	t.heap.peakLive = max(g.Live, min(share(t.heap.peakLive, 1-weight(t.elapsed, peakFall)), g.Mapped))
+	h.allocated, h.peakLive, h.growing = t.heap.allocated, t.heap.peakLive, t.heap.growing
 
 	h.untouched = max(g.Mapped-t.sample.GoResident-t.sample.Swapped, 0)
 	h.dormant = t.heap.dormant.update(h.untouched, t.elapsed)
@@ -61,6 +64,12 @@ func (h heap) core() int64 { return h.overhead + h.live }
 func (h heap) runwayAt(percent int) int64 {
 	scale := float64(percent) / 100
 	return int64(min(max(float64(h.live+h.roots)*scale, heapMinimum*scale-float64(h.live)), bytesize.Max))
+}
+
+// goalAfterTwoCycles returns the heap goal that follows a collection which frees nothing.
+func (h heap) goalAfterTwoCycles(percent int) int64 {
+	h.live += h.runwayAt(percent)
+	return h.live + h.runwayAt(percent)
 }
 
 // percentFor is the inverse of runwayAt.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +18,7 @@ import (
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/bufpool"
 	"github.com/headroom/headroom/httpmem"
+	"github.com/headroom/headroom/recorder"
 )
 
 func Example_readme() {
@@ -49,8 +51,9 @@ func Example_onPressure() {
 }
 
 func Example_start() {
+	logger := slog.New(slog.NewJSONHandler(io.Discard, nil))
 	fmt.Println(func() error {
-		stop, err := headroom.Start(headroom.Options{Limit: 512 << 20})
+		stop, err := recorder.StartWithGovernor(headroom.Options{Limit: 512 << 20, Logger: logger})
 		if err != nil {
 			return err // only for a mistake in the options
 		}

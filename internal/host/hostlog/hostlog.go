@@ -30,7 +30,7 @@ func New(to *slog.Logger, level config.LogLevel) *Logger {
 		}
 		// Whoever sets HEADROOM_LOG=debug wants the lines, and often cannot change the program's own level.
 		if ctx := context.Background(); level == config.LogDebug || handler.Enabled(ctx, record.Level) {
-			_ = handler.Handle(ctx, record) // there is nowhere to report a failure to log
+			handle(ctx, handler, record)
 		}
 	}}
 	return l

@@ -11,10 +11,11 @@ import (
 )
 
 // These match the attributes of slog's text and JSON handlers, and of those that leave out the quotes.
+// Sizes are numbers, or words in the logs of programs built with the first release.
 var (
-	governorLogLimit = regexp.MustCompile(`\blimit\\?"?[=:] ?\\?"?([\d.]+ ?[KMGT]iB)`)
+	governorLogLimit = regexp.MustCompile(`\blimit(?:_bytes)?\\?"?[=:] ?\\?"?([\d.]+ ?[KMGT]iB|\d{7,})`)
 	governorLogHost  = regexp.MustCompile(`\bsource\\?"?[=:] ?\\?"?host\b`)
-	governorLogKept  = regexp.MustCompile(`GOMEMLIMIT\W+(?:off|[\d.]+ ?\w+), yours and kept`)
+	governorLogKept  = regexp.MustCompile(`GOMEMLIMIT(?: is|\W+(?:off|[\d.]+ ?\w+),) yours and kept`)
 )
 
 // governorLogMessage returns what follows headroom's prefix in a line.
@@ -72,7 +73,7 @@ func (p *governorLog) line(l *unwrap.Line) {
 	p.found = true
 }
 
-// limit is rounded in the log, so the container's own figure counts before it.
+// limit may be rounded in the log, so the container's own figure counts before it.
 func (p *governorLog) limit(l *unwrap.Line) {
 	m := governorLogLimit.FindSubmatch(l.Text)
 	if m == nil {

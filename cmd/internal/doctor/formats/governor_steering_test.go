@@ -9,7 +9,7 @@ import (
 
 func TestSteering(t *testing.T) {
 	const (
-		attrs  = ` limit="128 MiB" source=user from=x GOMEMLIMIT="122 MiB" GOGC="100, raised by need"` + "\n"
+		attrs  = ` limit_bytes=134217728 source=user from=x GOMEMLIMIT=127506841 GOGC=100 plan="GOMEMLIMIT is steered; GOGC is raised by need"` + "\n"
 		starts = "INFO headroom: governing memory" + attrs
 		trial  = "INFO headroom: observing memory; these settings are not applied" + attrs
 		dump   = "goroutine 6 [select]:\ngithub.com/headroom/headroom.(*governor).loop(0x1)\n\t/src/loop.go:30 +0x1\n\n" +
@@ -22,7 +22,8 @@ func TestSteering(t *testing.T) {
 		"GOMEMLIMIT=100MiB\n": evidence.Ungoverned,
 		starts:                evidence.Steers,
 		trial:                 evidence.Observes,
-		trial + starts:        evidence.Steers,
+		`{"msg":"headroom: governing memory","GOMEMLIMIT":60817408,"plan":"GOMEMLIMIT is yours and kept; GOGC is left alone"}`: evidence.Overridden,
+		trial + starts: evidence.Steers,
 		`{"msg":"headroom: governing memory","limit":"128 MiB","GOMEMLIMIT":"58 MiB, yours and kept","GOGC":"100"}`: evidence.Overridden,
 		`headroom: governing memory GOMEMLIMIT="122 MiB" GOGC="50, yours and kept"`:                                 evidence.Steers,
 		starts + `headroom: other code has changed a setting, which stays as set GOMEMLIMIT="58 MiB"`:               evidence.Overridden,
