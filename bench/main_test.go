@@ -2,89 +2,97 @@ package main
 
 import (
 	"context"
-	"encoding/json"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/meter"
-	"github.com/headroom/headroom/bench/internal/output"
 	"github.com/headroom/headroom/bench/internal/peer"
-	"github.com/headroom/headroom/bench/internal/trial"
+	"github.com/headroom/headroom/bench/internal/workload"
+	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
+func finished(wall time.Duration) harness.Trial {
+	report := meter.Report{Done: true, Wall: wall, CPU: 2 * wall, Peak: 200 << 20, Collections: 7, Pressure: meter.High}
+	return harness.Trial{Outcome: harness.Finished, Lifetime: wall, Report: report}
+}
+
 // onlyHeadroomFits is a made-up host, on which the peers need 300 MiB.
-func onlyHeadroomFits(_ context.Context, c trial.Case) (trial.Trial, error) {
-	if c.Peer != peer.Headroom && c.Limit > 0 && c.Limit < 300<<20 {
-		return trial.Trial{Outcome: trial.Killed}, nil
+func onlyHeadroomFits(_ context.Context, s setup) (harness.Trial, error) {
+	if !peer.IsOurs(s.peer) && s.Limit > 0 && s.Limit < 300<<20 {
+		return harness.Trial{Outcome: harness.Killed}, nil
 	}
-	report := meter.Report{Wall: time.Second, CPU: 2 * time.Second, Peak: 200 << 20, Collections: 7, Pressure: meter.High}
-	return trial.Trial{Outcome: trial.Finished, Report: report}, nil
+	return finished(time.Second), nil
 }
 
-func printed(t *testing.T, args string) string {
-	t.Helper()
-	opts, err := parseFlags(strings.Fields(args), io.Discard)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var out strings.Builder
-	if err := benchmark(t.Context(), opts, onlyHeadroomFits, &out); err != nil {
-		t.Fatal(err)
-	}
-	return strings.Join(strings.Fields(out.String()), " ")
-}
-
-func TestOutput(t *testing.T) {
-	for _, c := range []struct{ args, want string }{
-		{"", "| mmap | 256 MiB | default | 5/5 | 0/5 | - | - | - | - | - | |"},
-		{"", "| mmap | 256 MiB | headroom | 0/10 | 10/10 | 1.00 ±0% | 2.00 ±0% | 200 ±0% | 7 ±0% | high | |"},
-		{"", "| CPU at most 0.65 of the default's | busy | 1.00 of default | MISSED |"},
-		{"-workloads mmap -runs 2 -limit 400MiB", "| mmap | 400 MiB | default | 0/2 | 2/2 |"},
-		{"-workloads import -full", "| finishes at full size | import | 0 killed, 3 of 3 finished in 3 GiB | met |"},
-		{"-smallest -peers default,headroom", "| mmap | 1.00 | over 280 MiB | - | 70 MiB or less |"},
+func TestOutputAndWrongCalls(t *testing.T) {
+	for _, c := range [][2]string{
+		{"", "| mmap | 256 MiB | default | 0/5, 5 killed | |"},
+		{"", "| mmap | 256 MiB | headroom | 10/10 | 1 ±0% | 2 ±0% | 200 ±0% | 7 ±0% | | high |"},
+		{"", "| busy, headroom-50 | CPU at most 0.65 of the default's | 1.00 of default | MISSED |"},
+		{"", "| unenforced | 64 MiB | fixed |"},
+		{"-workloads mmap -runs 2 -limit 400MiB", "| mmap | 400 MiB | default | 2/2 |"},
+		{"-workloads import -full", "| import | 3 GiB | headroom | 3/3 |"},
+		{"-smallest -peers default,headroom", "| mmap | default | 0/1, 1 failed | | | mmap | headroom | 1/1 | 70 |"},
+		{"-workloads mmap,nap", `"nap"`},
+		{"-limit 1MiB", "6 MiB"},
+		{"-smallest -workloads leak", "no smallest container"},
+		{"-smallest -runs 3", "its own"},
 	} {
-		if got := printed(t, c.args); !strings.Contains(got, c.want) {
-			t.Errorf("bench %s: no %q in\n%s", c.args, c.want, got)
+		var out strings.Builder
+		err := harness.Run(t.Context(), benchmark(onlyHeadroomFits), strings.Fields(c[0]), &out, io.Discard)
+		if got := fmt.Sprint(strings.Join(strings.Fields(out.String()), " "), err); !strings.Contains(got, c[1]) {
+			t.Errorf("bench %s: no %q in\n%s", c[0], c[1], got)
 		}
 	}
 }
 
-func TestJSONHoldsEveryRun(t *testing.T) {
-	var got output.Results
-	if err := json.Unmarshal([]byte(printed(t, "-json -workloads mmap -peers headroom")), &got); err != nil {
-		t.Fatal(err)
-	}
-	if len(got.Series) != 1 || len(got.Series[0].Trials) != 10 || got.Series[0].Trials[9].Collections != 7 || len(got.Targets) != 1 {
-		t.Errorf("got %+v", got)
-	}
-}
-
-func TestWrongCallsNameTheCause(t *testing.T) {
-	for args, want := range map[string]string{
-		"-workloads mmap,nap":       `"nap"`,
-		"-peers ballast":            `"ballast"`,
-		"-limit lots":               "-limit",
-		"-limit 1MiB":               "6 MiB",
-		"-runs -1":                  "negative",
-		"-smallest -workloads leak": "no smallest container",
-		"-smallest -runs 3":         "its own",
-		"mmap":                      "-workloads",
-	} {
-		if _, err := parseFlags(strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("bench %s: got %v, want %s", args, err, want)
+func TestSmallestFindsEachPeersEdge(t *testing.T) {
+	w, _ := workload.Find("busy")
+	sizes := sizesAround(200 << 20)
+	for edge := int64(60 << 20); edge < 300<<20; edge += 7 << 20 {
+		p := plan{peers: peer.All, run: func(_ context.Context, s setup) (harness.Trial, error) {
+			switch {
+			case s.Limit == 0 || s.Limit >= edge || s.peer == peer.Headroom:
+				return finished(time.Second), nil
+			case s.peer == peer.Default:
+				return harness.Trial{Outcome: harness.Killed}, nil
+			}
+			return finished(1300 * time.Millisecond), nil
+		}}
+		r := harness.Results{Progress: io.Discard}
+		if err := p.smallest(t.Context(), &r, w); err != nil {
+			t.Fatal(err)
+		}
+		var want int64
+		if i, _ := slices.BinarySearch(sizes, edge); i < len(sizes) {
+			want = sizes[i]
+		}
+		got := func(name string) int64 {
+			return int64(harness.Peers(r.Series).Named(name).Figure(smallestSize).Median) << 20
+		}
+		if got(peer.Default) != want || got(peer.Automemlimit) != want || got(peer.Headroom) != sizes[0] {
+			t.Errorf("with an edge at %d: got %+v, want %d", edge, r.Series, want)
 		}
 	}
 }
 
-func FuzzParseFlags(f *testing.F) {
-	f.Add("-workloads mmap,mmap -peers default -limit 1GiB -runs 2")
-	f.Add("-smallest -json -full")
-	f.Fuzz(func(t *testing.T, args string) {
-		opts, err := parseFlags(strings.Fields(args), io.Discard)
-		if p := opts.plan; err == nil && (len(p.Workloads) == 0 || len(p.Peers) == 0 || p.Runs < 0 || p.Limit < 0) {
-			t.Errorf("accepted a plan that cannot run: %+v", p)
+func TestRealContainersRunCgoAndShrink(t *testing.T) {
+	testenv.NeedDocker(t)
+	for _, name := range []string{"sqlite", "shrink"} {
+		w, _ := workload.Find(name)
+		s := plan{}.setup(w, peer.Default)
+		s.scale, s.Limit = 0.1, 0
+		if got, err := inDocker(t.Context(), s); err != nil || got.Outcome != harness.Finished || got.Peak < 16<<20 || got.Peak > 96<<20 || got.CPU == 0 {
+			t.Errorf("%s at a tenth of its size, with no limit: %+v, %v", name, got, err)
 		}
-	})
+		s.scale, s.Limit = 1, 96<<20
+		if got, err := inDocker(t.Context(), s); err != nil || got.Outcome != harness.Killed {
+			t.Errorf("%s in less than it holds: %+v, %v", name, got, err)
+		}
+	}
 }

@@ -2,72 +2,96 @@
 
 // Advise measures "headroom advise" against a real Prometheus that holds a week of a made-up fleet,
 // and sets each target beside its figure. It needs prometheus and promtool.
-//
 // The first run backfills the history, and keeps it in the user's cache folder.
-// A missed target is a result, so the exit status is still 0.
 package main
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
-	"io"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/command"
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/internal/testenv/fleettest"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
-type options struct {
-	workloads, runs int
-	interval        time.Duration
-	cache           string
-}
+const queries, answered, right = "Queries", "Workloads", "Right verdicts"
 
-func main() { command.Run("advise", parse, benchmark) }
+var columns = []harness.Column{harness.Less(cli.Seconds), harness.Less(cli.PeakRSS), harness.Plain(queries), harness.Plain(answered), harness.Plain(right)}
 
-func parse(args []string, help io.Writer) (o options, err error) {
+func main() { harness.Main(benchmark) }
+
+func benchmark(f *harness.Flags) harness.Measure {
+	var workloads, runs int
 	cache, _ := os.UserCacheDir()
-	flags := flag.NewFlagSet("advise", flag.ContinueOnError)
-	flags.IntVar(&o.workloads, "workloads", 1000, "the number of workloads")
-	flags.DurationVar(&o.interval, "interval", time.Minute, "the time between scrapes")
-	flags.IntVar(&o.runs, "runs", 3, "how often to run the command")
-	flags.StringVar(&o.cache, "cache", filepath.Join(cache, "headroom-bench"), "the `folder` that keeps the backfilled history")
-	err = command.Parse(flags, args, help)
-	if err == nil && (o.workloads < 20 || o.interval < time.Second || o.interval > 5*time.Minute || o.runs < 1) {
-		err = errors.New("give at least 20 workloads, an interval from 1s to 5m, and at least 1 run")
-	}
-	return o, err
-}
+	f.Count(&workloads, "workloads", 1000, 20, "the number of workloads")
+	f.Count(&runs, "runs", 3, 1, "how often to run the command")
+	interval := f.Duration("interval", time.Minute, "the time between scrapes")
+	f.StringVar(&cache, "cache", filepath.Join(cache, "headroom-bench"), "the `folder` that keeps the backfilled history")
+	f.Require("-interval must be from 1s to 5m", func() bool { return *interval >= time.Second && *interval <= 5*time.Minute })
 
-func benchmark(ctx context.Context, o options) error {
-	fleet, truth := newFleet(o.workloads, o.interval)
-	dir := filepath.Join(o.cache, fmt.Sprintf("advise-v%d-%d-%v", fleetVersion, o.workloads, o.interval))
-	if err := backfillOnce(ctx, fleet, dir); err != nil {
-		return err
-	}
-	url, stop, err := fleettest.Serve(ctx, dir)
-	if err != nil {
-		return err
-	}
-	defer stop()
-
-	results := results{fleet: fleet, truth: truth}
-	for range o.runs {
-		whole, err := measure(ctx, url)
+	return func(ctx context.Context, r *harness.Results) error {
+		fleet, truth := newFleet(workloads, *interval)
+		dir := filepath.Join(cache, fmt.Sprintf("advise-v%d-%d-%v", fleetVersion, workloads, *interval))
+		if err := backfillOnce(ctx, fleet, dir); err != nil {
+			return err
+		}
+		prometheus, stop, err := fleettest.Serve(ctx, dir)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "%d workloads in %.1f s\n", len(whole.report.Workloads), whole.wall.Seconds())
-		results.whole = append(results.whole, whole)
-	}
-	if results.tenth, err = measure(ctx, url, "--selector", "namespace=tenth"); err != nil {
+		defer stop()
+		series, samples := fleet.Size()
+		r.Notes = []string{fmt.Sprintf("%d series, %.0f million samples, one each %v. Prometheus shares the cores.", series, float64(samples)/1e6, *interval)}
+
+		all, err := r.Compare(ctx,
+			harness.Series{Workload: "7 days", Peer: "the fleet", Columns: columns, Runs: runs, Run: advise(r, prometheus, truth)},
+			harness.Series{Workload: "7 days", Peer: "a tenth", Columns: columns, Runs: 1, Run: advise(r, prometheus, truth, "--selector", "namespace=tenth")})
+		whole, n := all[0], float64(workloads)
+		r.Add(fmt.Sprint(workloads, " workloads"),
+			harness.Under("under 30 s", 30, whole.Figure(cli.Seconds), "s").If(workloads >= 1000),
+			harness.Under("under 200 MiB", 200, whole.Figure(cli.PeakRSS), "MiB").If(workloads >= 1000),
+			harness.AtMost("queries do not grow", 1, queries, whole, all[1]),
+			harness.Judge("the verdict that each was made to get", whole.Figure(right).Min == n && whole.Figure(answered).Max == n, "%.0f", whole.Figure(right).Min))
 		return err
 	}
-	return results.write(os.Stdout)
+}
+
+// advise counts the queries on their way to Prometheus.
+func advise(r *harness.Results, prometheus string, truth map[string]string, flags ...string) harness.RunFunc {
+	return func(ctx context.Context, _ int) (harness.Trial, error) {
+		address, err := url.Parse(prometheus)
+		if err != nil {
+			return harness.Trial{}, err
+		}
+		var count atomic.Int64
+		counter := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
+			count.Add(1)
+			request.SetURL(address)
+		}})
+		defer counter.Close()
+
+		var report struct {
+			Workloads []struct{ Name, Verdict string }
+		}
+		usage, err := cli.Run(ctx, &report, append([]string{"advise", "--prometheus", counter.URL, "--at", end.Format(time.RFC3339), "--json"}, flags...)...)
+		t := usage.Trial()
+		t.Figures[queries], t.Figures[answered] = float64(count.Load()), float64(len(report.Workloads))
+		for _, w := range report.Workloads {
+			if w.Verdict == truth[w.Name] {
+				t.Figures[right]++
+			} else {
+				r.Logf("%s is %s, and was made to be %s", w.Name, w.Verdict, truth[w.Name])
+			}
+		}
+		return t, err
+	}
 }
 
 // backfillOnce renames the folder when it is whole, so that an interrupted backfill is never taken for the cache.

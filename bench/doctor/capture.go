@@ -31,9 +31,10 @@ wait $pid; echo $? >$DIR/status; hostname >$DIR/id; mv $DIR/id $DIR/ended
 until [ -e $DIR/inspected ]; do sleep 0.1; done; exit $(cat $DIR/status)`
 
 // capture runs the trial, says how it ended, and leaves in out the evidence that matches only, with a prefix to each name.
-func (t trial) capture(ctx context.Context, docker testenv.Backend, scratch, out, only, prefix string) (outcome string, err error) {
-	binary, err := t.build(ctx, scratch, true)
-	if err != nil {
+func (t trial) capture(ctx context.Context, scratch, out, only, prefix string) (outcome string, err error) {
+	docker, dockerErr := testenv.Docker()
+	binary, err := t.build(ctx, scratch)
+	if err = errors.Join(dockerErr, err); err != nil {
 		return "", err
 	}
 	dir, err := os.MkdirTemp(scratch, "run")

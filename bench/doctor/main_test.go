@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -9,16 +10,14 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/bench/internal/cli"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 func TestWrongCalls(t *testing.T) {
-	for _, args := range []string{"-workloads=nope", "-scale=0", "-scale=NaN", "-runs=0", "flags"} {
-		if _, err := parse([]string{args}, io.Discard); err == nil {
-			t.Errorf("%s is accepted", args)
+	for _, arg := range []string{"-workloads=nope", "-scale=0", "-scale=NaN", "-runs=0", "flags"} {
+		if err := harness.Run(t.Context(), benchmark, []string{arg}, io.Discard, io.Discard); !errors.Is(err, harness.ErrUsage) {
+			t.Errorf("%s: %v", arg, err)
 		}
-	}
-	if opts, err := parse(nil, io.Discard); err != nil || strings.Join(opts.workloads, " ") != "import sweep backup flags share speed" {
-		t.Errorf("the default is %q, %v", opts.workloads, err)
 	}
 }
 

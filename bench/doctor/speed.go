@@ -8,31 +8,29 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/headroom/headroom/bench/internal/cli"
-	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // An input is a file that the doctor must read in time. Its right verdict shows that it was read.
 type input struct {
 	name, target, known string
 	write               func(w io.Writer)
-	met                 func(bytes int64, took time.Duration, peak int64) bool
+	met                 func(bytes int64, seconds, peakMiB float64) bool
 }
 
 func inputs(scale float64) []input {
-	streams := func(bytes int64, took time.Duration, peak int64) bool {
-		return float64(bytes)/took.Seconds() >= 100e6 && peak < 64*mib
+	streams := func(bytes int64, seconds, peakMiB float64) bool {
+		return float64(bytes)/seconds >= 100e6 && peakMiB < 64
 	}
 	const logTarget = "100 MB/s or more, in under 64 MiB"
 	size, goroutines := int(scale*1e9), max(int(scale*1e6), 1000)
 	return []input{
 		{"plain log", logTarget, "heap_growth", func(w io.Writer) { writeLog(w, "", size) }, streams},
 		{"CRI log", logTarget, "heap_growth", func(w io.Writer) { writeLog(w, "2026-03-04T05:06:07.123456789Z stderr F ", size) }, streams},
-		{"paste", "under 100 ms", "goroutine_leak", writePaste, func(_ int64, took time.Duration, _ int64) bool { return took < 100*time.Millisecond }},
+		{"paste", "under 100 ms", "goroutine_leak", writePaste, func(_ int64, seconds, _ float64) bool { return seconds < 0.1 }},
 		{fmt.Sprint(goroutines, " goroutines"), "the right verdict", "goroutine_leak", func(w io.Writer) { writeDump(w, goroutines) }, nil},
 	}
 }
@@ -65,10 +63,10 @@ func writePaste(w io.Writer) {
 }
 
 // measure gives the median time and the highest peak of some runs, with the file in the page cache.
-func (in input) measure(ctx context.Context, scratch string, runs int) (target.Verdict, error) {
-	f, err := os.Create(filepath.Join(scratch, "input"))
+func (in input) measure(ctx context.Context, r *harness.Results, runs int) error {
+	f, err := os.Create(filepath.Join(r.Dir, "input"))
 	if err != nil {
-		return target.Verdict{}, err
+		return err
 	}
 	defer os.Remove(f.Name())
 	buffered := bufio.NewWriter(f)
@@ -76,23 +74,19 @@ func (in input) measure(ctx context.Context, scratch string, runs int) (target.V
 	flushErr := buffered.Flush()
 	size, err := f.Seek(0, io.SeekCurrent)
 	if err := errors.Join(flushErr, err, f.Close()); err != nil {
-		return target.Verdict{}, err
+		return err
 	}
-	var times []time.Duration
-	var peak int64
-	var c cli.Diagnosis
-	for range runs {
-		if c, err = cli.Doctor(ctx, f.Name()); err != nil {
-			return target.Verdict{}, err
-		}
-		times, peak = append(times, c.Usage.Wall), max(peak, peakResident(c.Usage.State))
-	}
-	slices.Sort(times)
-	took := times[runs/2]
-	return target.Verdict{
-		Target: in.target, Workload: fmt.Sprintf("%s, %.4g MB", in.name, float64(size)/1e6),
-		Figure: fmt.Sprintf("%d ms (%d to %d), %.0f MB/s, peak %d MiB; %s", took.Milliseconds(), times[0].Milliseconds(),
-			times[runs-1].Milliseconds(), float64(size)/1e6/took.Seconds(), peak/mib, c.First().Kind),
-		Status: target.MetIf(c.First().Kind == in.known && (in.met == nil || in.met(size, took, peak))),
-	}, nil
+	var d cli.Diagnosis
+	workload := fmt.Sprintf("%s, %.4g MB", in.name, float64(size)/1e6)
+	all, err := r.Compare(ctx, harness.Series{
+		Workload: workload, Peer: "headroom doctor", Columns: []harness.Column{harness.Less(cli.Seconds), harness.Less(cli.PeakRSS)}, Runs: runs,
+		Run: func(ctx context.Context, _ int) (_ harness.Trial, err error) {
+			d, err = cli.Doctor(ctx, f.Name())
+			return d.Usage.Trial(), err
+		},
+	})
+	seconds, peak := all[0].Figure(cli.Seconds).Median, all[0].Figure(cli.PeakRSS).Max
+	r.Add(workload, harness.Judge(in.target, d.First().Kind == in.known && (in.met == nil || in.met(size, seconds, peak)),
+		"%.0f MB/s; %s", float64(size)/1e6/seconds, d.First().Kind))
+	return err
 }

@@ -7,20 +7,19 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/bench/internal/cli"
-	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // judge captures the form's evidence in out, and sets the doctor's verdicts on it beside the known cause.
-func (f form) judge(ctx context.Context, docker testenv.Backend, scratch, out string) (verdicts []target.Verdict, err error) {
-	outcome, err := f.trial.capture(ctx, docker, scratch, out, "*", "")
+func (f form) judge(ctx context.Context, r *harness.Results, out string) error {
+	outcome, err := f.trial.capture(ctx, r.Dir, out, "*", "")
 	if err == nil && f.retry != "" {
 		larger := f.trial
 		larger.limit = 1024 * mib
-		_, err = larger.capture(ctx, docker, scratch, out, f.retry, "retry-")
+		_, err = larger.capture(ctx, r.Dir, out, f.retry, "retry-")
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	parts := append([][]string{{"*"}}, f.alone...)
 	if f.cached {
@@ -38,14 +37,11 @@ func (f form) judge(ctx context.Context, docker testenv.Backend, scratch, out st
 		}
 		c, err := cli.Doctor(ctx, files...)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		given := strings.NewReplacer("-*", "", "*", "all evidence").Replace(strings.Join(patterns, ", "))
-		verdicts = append(verdicts, target.Verdict{
-			Target:   strings.TrimSuffix(known+" in "+f.function, " in "),
-			Workload: fmt.Sprintf("%s, %s (%s): %s", f.name, f.form, outcome, given),
-			Figure:   c.First().String(), Status: target.MetIf(c.First().Is(known, f.function)),
-		})
+		r.Add(fmt.Sprintf("%s, %s (%s): %s", f.name, f.form, outcome, given),
+			harness.Judge(strings.TrimSuffix(known+" in "+f.function, " in "), c.First().Is(known, f.function), "%v", c.First()))
 	}
-	return verdicts, nil
+	return nil
 }

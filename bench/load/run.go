@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"os/exec"
@@ -14,70 +15,65 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/internal/testenv/harness"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
-// A run is one command's load on a fresh server.
-type run struct {
-	rate          float64
-	arrived       float64 // requests, as the server counted them
-	failed        float64
-	p50, p90, p99 time.Duration
-	resident      []float64 // the command's, in MiB, ten times a second
-	allocated     float64   // by the server for a request, in bytes
-	sent          int64
-}
-
-func (p plan) withServer(ctx context.Context, drive func(ctx context.Context, url string) (run, error)) (run, error) {
+// withServer makes t of one command's load on a fresh server.
+func (p plan) withServer(ctx context.Context, t *harness.Trial, drive func(ctx context.Context, url string) (meter.Figures, error)) error {
 	server := exec.CommandContext(ctx, p.server)
 	server.Stderr = os.Stderr
 	in, err := server.StdinPipe()
 	if err != nil {
-		return run{}, err
+		return err
 	}
 	out, err := server.StdoutPipe()
 	if err != nil {
-		return run{}, err
+		return err
 	}
 	if err := server.Start(); err != nil {
-		return run{}, err
+		return err
 	}
 	defer server.Wait()
 	defer in.Close()
 	var url string
 	if _, err := fmt.Fscanln(out, &url); err != nil {
-		return run{}, err
+		return err
 	}
-	r, err := drive(ctx, url)
+	figures, err := drive(ctx, url)
 	if err != nil {
-		return run{}, err
+		return err
 	}
 	response, err := http.Get(url + "/count")
 	if err != nil {
-		return run{}, err
+		return err
 	}
 	defer response.Body.Close()
-	_, err = fmt.Fscan(response.Body, &r.arrived)
-	return r, err
+	var count float64
+	_, err = fmt.Fscan(response.Body, &count)
+	asked := float64(p.rate)
+	figures[arrived] = count
+	figures[offRate] = 100 * max(math.Abs(figures[rate]/asked-1), math.Abs((count-figures[failed])/(asked*p.duration.Seconds())-1))
+	*t = harness.Measured(figures)
+	return err
 }
 
 // runHeadroom also samples the server's memory, as a user would, which vegeta does not.
-func (p plan) runHeadroom(ctx context.Context, url string) (run, error) {
+func (p plan) runHeadroom(ctx context.Context, url string) (meter.Figures, error) {
 	return p.headroomLoad(ctx, url, "--rate", strconv.Itoa(p.rate), "--duration", p.duration.String())
 }
 
-func (p plan) runUpload(ctx context.Context, url string) (run, error) {
+func (p plan) runUpload(ctx context.Context, url string) (meter.Figures, error) {
 	return p.headroomLoad(ctx, url, "--rate", "1", "--duration", "1s", "--upload", p.upload)
 }
 
-func (p plan) headroomLoad(ctx context.Context, url string, flags ...string) (run, error) {
-	out, resident, err := watch(exec.CommandContext(ctx, p.headroom, append([]string{"load", "--json", "--server", url, url + "/work"}, flags...)...))
+func (p plan) headroomLoad(ctx context.Context, url string, flags ...string) (meter.Figures, error) {
+	out, figures, err := watch(exec.CommandContext(ctx, p.headroom, append([]string{"load", "--json", "--server", url, url + "/work"}, flags...)...))
 	if err != nil {
-		return run{}, err
+		return nil, err
 	}
 	var r struct {
 		Rate, Failed float64
-		BytesSent    int64 `json:"bytes_sent"`
 		Latency      map[string]time.Duration
 		Server       struct {
 			AllocPerRequest *int64 `json:"alloc_per_request_bytes"`
@@ -85,50 +81,58 @@ func (p plan) headroomLoad(ctx context.Context, url string, flags ...string) (ru
 		}
 	}
 	if err := json.Unmarshal(out, &r); err != nil {
-		return run{}, err
+		return nil, err
 	}
 	if r.Server.AllocPerRequest == nil {
-		return run{}, fmt.Errorf("the server was not measured: %v", r.Server.Problems)
+		return nil, fmt.Errorf("the server was not measured: %v", r.Server.Problems)
 	}
-	return run{
-		rate: r.Rate, failed: r.Failed, p50: r.Latency["p50_ns"], p90: r.Latency["p90_ns"], p99: r.Latency["p99_ns"],
-		resident: resident, allocated: float64(*r.Server.AllocPerRequest), sent: r.BytesSent,
-	}, nil
+	figures[rate], figures[failed], figures[allocated] = r.Rate, r.Failed, float64(*r.Server.AllocPerRequest)/1024
+	return withLatencies(figures, r.Latency, "p50_ns", "p90_ns", "p99_ns"), nil
 }
 
-func (p plan) runVegeta(ctx context.Context, url string) (run, error) {
+func (p plan) runVegeta(ctx context.Context, url string) (meter.Figures, error) {
 	results := p.vegeta + ".results"
 	attack := exec.CommandContext(ctx, p.vegeta, "attack", "-rate", strconv.Itoa(p.rate), "-duration", p.duration.String(), "-output", results)
 	attack.Stdin = strings.NewReader("GET " + url + "/work\n")
-	_, resident, err := watch(attack)
+	_, figures, err := watch(attack)
 	if err != nil {
-		return run{}, err
+		return nil, err
 	}
 	out, err := exec.CommandContext(ctx, p.vegeta, "report", "-type", "json", results).Output()
 	if err != nil {
-		return run{}, err
+		return nil, err
 	}
 	var m struct {
 		Rate, Requests, Success float64
 		Latencies               map[string]time.Duration
 	}
 	err = json.Unmarshal(out, &m)
-	return run{rate: m.Rate, failed: m.Requests * (1 - m.Success), p50: m.Latencies["50th"], p90: m.Latencies["90th"], p99: m.Latencies["99th"], resident: resident}, err
+	figures[rate], figures[failed] = m.Rate, m.Requests*(1-m.Success)
+	return withLatencies(figures, m.Latencies, "50th", "90th", "99th"), err
+}
+
+func withLatencies(figures meter.Figures, latencies map[string]time.Duration, keys ...string) meter.Figures {
+	for i, key := range keys {
+		figures[percentiles[i]] = latencies[key].Seconds() * 1000
+	}
+	return figures
 }
 
 // watch runs a command, and samples its resident memory.
-func watch(command *exec.Cmd) (stdout []byte, resident []float64, _ error) {
+func watch(command *exec.Cmd) (stdout []byte, _ meter.Figures, _ error) {
 	var out bytes.Buffer
 	command.Stdout, command.Stderr = &out, os.Stderr
 	if err := command.Start(); err != nil {
 		return nil, nil, err
 	}
+	var resident []float64
 	ended := make(chan error, 1)
 	go func() { ended <- command.Wait() }()
 	for {
 		select {
 		case err := <-ended:
-			return out.Bytes(), resident, err
+			quarter := func(i int) float64 { return harness.Summarise(resident[i*len(resident)/4 : (i+1)*len(resident)/4]).Max }
+			return out.Bytes(), meter.Figures{early: quarter(1), growth: quarter(3) - quarter(1), peak: harness.Summarise(resident).Max}, err
 		case <-time.After(100 * time.Millisecond):
 			if now, _, err := meter.Resident(command.Process.Pid); err == nil {
 				resident = append(resident, float64(now)/(1<<20))

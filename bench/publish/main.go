@@ -1,78 +1,77 @@
-// Publish regenerates docs/benchmarks.md. It runs the other benchmark commands, keeps their figures in rows.json, and
-// renders those through page.md.tmpl. Run it on a quiet machine with Docker and a C compiler.
-//
-// Each section is saved as it ends. One that fails keeps its earlier figures, and the others still run.
+// Publish measures sections of bench/results.md anew. A section is what stands between a comment that names it and
+// its commands, and the next "<!-- end -->"; the commands' output replaces it. Run it from the repository's root, on
+// a quiet machine. Each section is saved as it ends. One that fails keeps its figures, and the others still run.
 package main
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/command"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
-// The files, from the repository's root.
-const (
-	dataFile = "bench/publish/rows.json"
-	pageFile = "docs/benchmarks.md"
-)
+const page = "bench/results.md"
 
-func main() {
-	command.Run("publish", parseFlags, func(ctx context.Context, opts options) error {
-		root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/headroom/headroom").Output()
-		if err != nil {
-			return fmt.Errorf("run it inside the repository: %w", err)
-		}
-		c := checkout{root: strings.TrimSpace(string(root)), try: opts.try != ""}
-		to := files{filepath.Join(c.root, dataFile), filepath.Join(c.root, pageFile)}
-		if c.try {
-			to = files{filepath.Join(opts.try, filepath.Base(dataFile)), filepath.Join(opts.try, filepath.Base(pageFile))}
-			if err := os.MkdirAll(opts.try, 0o755); err != nil {
-				return err
+// section has the opening comment, with the name and the arguments of each "go run", and the closing one.
+var section = regexp.MustCompile(`(?s)(<!-- ([\w-]+): ([^\n]*) -->\n).*?(<!-- end -->)`)
+
+func main() { harness.Main(benchmark) }
+
+func benchmark(f *harness.Flags) harness.Measure {
+	text, err := os.ReadFile(page)
+	f.Check(func() error { return err })
+	var names []string
+	for _, match := range section.FindAllStringSubmatch(string(text), -1) {
+		names = append(names, match[2])
+		f.Help += fmt.Sprintf("  %-8s  %s\n", match[2], match[3])
+	}
+	f.Choose(&names, "only", names, "a `list` of the sections to measure; the others keep their figures")
+	return func(ctx context.Context, r *harness.Results) (failed error) {
+		for _, name := range names {
+			r.Logf("== %s", name)
+			if err := update(page, name, func(args string) ([]byte, error) { return goRun(ctx, args) }); err != nil {
+				failed = errors.Join(failed, fmt.Errorf("%s is as it was: %w", name, err))
 			}
 		}
-		return publish(ctx, opts.sections, c.measure, to, os.Stderr)
-	})
+		return failed
+	}
 }
 
-// publish only renders if no section is chosen.
-func publish(ctx context.Context, chosen []section, measure func(context.Context, section) (result, error), to files, progress io.Writer) error {
-	all, err := to.load()
+func goRun(ctx context.Context, args string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "go", strings.Fields("run "+args)...)
+	cmd.Stderr = os.Stderr
+	cmd.Cancel = func() error { return nil } // Ctrl-C has reached it too, and it has containers to remove
+	return cmd.Output()
+}
+
+// update replaces one section of the file.
+func update(file, name string, run func(args string) ([]byte, error)) error {
+	text, err := os.ReadFile(file)
+	updated := section.ReplaceAllStringFunc(string(text), func(old string) string {
+		match := section.FindStringSubmatch(old)
+		if match[2] != name {
+			return old
+		}
+		body := match[1]
+		for args := range strings.SplitSeq(match[3], "; ") {
+			out, runErr := run(args)
+			body += fmt.Sprintf("\n`go run %s`, in %s: %s", args, time.Now().UTC().Format("January 2006"), out)
+			err = errors.Join(err, runErr)
+		}
+		return body + "\n" + match[4]
+	})
+	// The old page stays if the disk is full, as it may be after a benchmark.
+	if err == nil {
+		err = os.WriteFile(file+".new", []byte(updated), 0o644)
+	}
 	if err != nil {
 		return err
 	}
-	if len(chosen) == 0 {
-		return to.save(all)
-	}
-	// A fault in the template should show before the first run, and not after it.
-	if _, err := render(all); err != nil {
-		return err
-	}
-	var failed []string
-	start := time.Now()
-	for _, s := range chosen {
-		fmt.Fprintf(progress, "== %s, at %v\n", s.name, time.Since(start).Round(time.Second))
-		res, err := measure(ctx, s)
-		if err != nil {
-			fmt.Fprintf(progress, "== %s failed: %v\n", s.name, errors.Join(err, ctx.Err()))
-			failed = append(failed, s.name)
-			continue
-		}
-		all[s.name] = res
-		if err := to.save(all); err != nil {
-			return err
-		}
-	}
-	if len(failed) > 0 {
-		return fmt.Errorf("some sections were not measured, and are as they were: run it again with -only %s", strings.Join(failed, ","))
-	}
-	fmt.Fprintf(progress, "== wrote %s in %v\n", to.page, time.Since(start).Round(time.Second))
-	return nil
+	return os.Rename(file+".new", file)
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom/headroom/bench/internal/cli"
-	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // A fault is one of the victim's, with its known cause.
@@ -43,22 +43,22 @@ func (f fault) check(ctx context.Context, input string, right *atomic.Int64) err
 	return err
 }
 
-func diagnoseFaults(ctx context.Context, o options, victim, dir string) ([]target.Verdict, error) {
+func diagnoseFaults(ctx context.Context, r *harness.Results, o options) error {
 	docker, err := testenv.Docker()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	type tally struct{ files, log atomic.Int64 }
 	right := make([]tally, len(faults))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(max(o.together, 1))
+	group.SetLimit(o.together)
 	for n := range o.runs * len(faults) {
 		f, right := faults[n%len(faults)], &right[n%len(faults)]
 		group.Go(func() error {
-			folder := filepath.Join(dir, fmt.Sprint(f.name, n))
+			folder := filepath.Join(r.Dir, fmt.Sprint(f.name, n))
 			res, err := docker.Run(ctx, testenv.Spec{
-				Command: []string{"/victim", f.name}, Mounts: map[string]string{"/victim": victim}, Limit: 128 << 20,
-				Shared: dir, Env: []string{"HEADROOM_DIR=" + folder}, User: fmt.Sprint(os.Getuid()),
+				Command: []string{"/victim", f.name}, Mounts: map[string]string{"/victim": o.victim}, Limit: 128 << 20,
+				Shared: r.Dir, Env: []string{"HEADROOM_DIR=" + folder}, User: fmt.Sprint(os.Getuid()),
 			})
 			if err != nil || !res.OOMKilled {
 				return fmt.Errorf("%s was not killed: %v, %v", f.name, err, res)
@@ -68,16 +68,12 @@ func diagnoseFaults(ctx context.Context, o options, victim, dir string) ([]targe
 		})
 	}
 	if err := group.Wait(); err != nil || o.runs == 0 {
-		return nil, err
+		return err
 	}
-	var verdicts []target.Verdict
 	for i, f := range faults {
 		files, log := int(right[i].files.Load()), int(right[i].log.Load())
-		verdicts = append(verdicts, target.Verdict{
-			Target: "the right cause and function in 9 runs of 10", Workload: f.name,
-			Figure: fmt.Sprintf("%d of %d; from the log alone, %d", files, o.runs, log),
-			Status: target.MetIf(10*files >= 9*o.runs && (f.name != "leak" || 10*log >= 9*o.runs)),
-		})
+		r.Add(f.name, harness.Judge("the right cause and function in 9 runs of 10", 10*files >= 9*o.runs && (f.name != "leak" || 10*log >= 9*o.runs),
+			"%d of %d; from the log alone, %d", files, o.runs, log))
 	}
-	return verdicts, nil
+	return nil
 }

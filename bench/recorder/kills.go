@@ -16,27 +16,24 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom/headroom/bench/internal/cli"
-	"github.com/headroom/headroom/bench/internal/target"
 	"github.com/headroom/headroom/internal/recording"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // killAtRandom runs on the host, in one shared folder. No program lives long enough to take more than 100 MiB.
-func killAtRandom(ctx context.Context, o options, victim, dir string) ([]target.Verdict, error) {
+func killAtRandom(ctx context.Context, r *harness.Results, o options) error {
 	if o.kills == 0 {
-		return nil, nil
-	}
-	if _, err := cli.Build(); err != nil { // now, so that no compiler competes with a run
-		return nil, err
+		return nil
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	missing := make([]time.Duration, o.kills)
+	missing := make([]float64, o.kills) // ms
 	var opened atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(max(o.together, 1))
+	group.SetLimit(o.together)
 	for i := range o.kills {
 		fault, life := []string{"calm", "leak", "goroutines"}[i%3], time.Duration(random.Int64N(int64(1500*time.Millisecond)))
 		group.Go(func() error {
-			run, killed, err := killAfter(ctx, life, victim, fault, filepath.Join(dir, "kills"))
+			run, killed, err := killAfter(ctx, life, o.victim, fault, filepath.Join(r.Dir, "kills"))
 			if err != nil {
 				return err
 			}
@@ -47,20 +44,16 @@ func killAtRandom(ctx context.Context, o options, victim, dir string) ([]target.
 				return err
 			}
 			opened.Add(1)
-			missing[i] = killed.Sub(t.Started) - t.Lasted()
+			missing[i] = float64((killed.Sub(t.Started) - t.Lasted()).Milliseconds())
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	slices.Sort(missing)
-	workload, worst := fmt.Sprint(o.kills, " kills"), missing[o.kills-1]
-	return []target.Verdict{
-		{Target: "every recording opens", Workload: workload, Figure: fmt.Sprint(opened.Load()), Status: target.MetIf(int(opened.Load()) == o.kills)},
-		{Target: "at most the last 250 ms is missing", Workload: workload, Status: target.MetIf(worst <= 250*time.Millisecond),
-			Figure: fmt.Sprintf("median %d ms, worst %d ms", missing[o.kills/2].Milliseconds(), worst.Milliseconds())},
-	}, nil
+	err := group.Wait()
+	lost := harness.Summarise(missing)
+	r.Add(fmt.Sprint(o.kills, " kills"),
+		harness.Judge("every recording opens", int(opened.Load()) == o.kills, "%d", opened.Load()),
+		harness.Judge("at most the last 250 ms is missing", lost.Max <= 250, "median %.0f ms, worst %.0f ms", lost.Median, lost.Max).If(err == nil))
+	return err
 }
 
 // killAfter counts the program's life from the line that names its run's folder.

@@ -5,52 +5,29 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
-	"io"
-	"os"
 
-	"github.com/headroom/headroom/bench/internal/command"
-	"github.com/headroom/headroom/bench/internal/output"
-	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
-type options struct{ runs, kills, together int }
-
-func main() { command.Main("recorder", parse, run) }
-
-func parse(args []string, help io.Writer) (options, error) {
-	var o options
-	flags := flag.NewFlagSet("recorder", flag.ContinueOnError)
-	flags.IntVar(&o.runs, "runs", 10, "runs of each fault")
-	flags.IntVar(&o.kills, "kills", 200, "kills at random moments")
-	flags.IntVar(&o.together, "together", 4, "programs that run at once")
-	err := command.Parse(flags, args, help)
-	if err == nil && min(o.runs, o.kills) < 0 {
-		err = errors.New("-runs and -kills cannot be negative; 0 leaves that part out")
-	}
-	return o, err
+type options struct {
+	runs, kills, together int
+	victim                string
 }
 
-func run(ctx context.Context, o options) error {
-	victim, err := testenv.Build("github.com/headroom/headroom/internal/testenv/victim")
-	if err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp("", "recorder")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	var verdicts []target.Verdict
-	for _, measure := range []func(context.Context, options, string, string) ([]target.Verdict, error){diagnoseFaults, killAtRandom} {
-		more, err := measure(ctx, o, victim, dir)
-		if err != nil {
-			return err
+func main() { harness.Main(benchmark) }
+
+func benchmark(f *harness.Flags) harness.Measure {
+	var o options
+	f.Count(&o.runs, "runs", 10, 0, "runs of each fault; 0 leaves that part out")
+	f.Count(&o.kills, "kills", 200, 0, "kills at random moments")
+	f.Count(&o.together, "together", 4, 1, "programs that run at once")
+	return func(ctx context.Context, r *harness.Results) (err error) {
+		_, buildErr := cli.Build() // now, so that no compiler competes with a run
+		if o.victim, err = testenv.Build(harness.Module + "/internal/testenv/victim"); err != nil || buildErr != nil {
+			return errors.Join(err, buildErr)
 		}
-		verdicts = append(verdicts, more...)
+		return errors.Join(diagnoseFaults(ctx, r, o), killAtRandom(ctx, r, o))
 	}
-	tables := output.NewTables(os.Stdout, output.ThisHost())
-	tables.Verdicts(verdicts)
-	return tables.Flush()
 }

@@ -19,9 +19,9 @@ type browser struct {
 	ctx   context.Context
 	close func()
 
-	mu      sync.Mutex
-	page    string
-	mishaps []string
+	mu       sync.Mutex
+	page     string
+	problems []string
 }
 
 func openBrowser(ctx context.Context) (*browser, error) {
@@ -50,24 +50,24 @@ func (b *browser) note(event any) {
 	defer b.mu.Unlock()
 	switch e := event.(type) {
 	case *runtime.EventExceptionThrown:
-		b.mishaps = append(b.mishaps, e.ExceptionDetails.Error())
+		b.problems = append(b.problems, e.ExceptionDetails.Error())
 	case *runtime.EventConsoleAPICalled:
-		b.mishaps = append(b.mishaps, "console."+e.Type.String())
+		b.problems = append(b.problems, "console."+e.Type.String())
 	case *log.EventEntryAdded:
-		b.mishaps = append(b.mishaps, e.Entry.Text)
+		b.problems = append(b.problems, e.Entry.Text)
 	case *network.EventRequestWillBeSent:
 		if e.Request.URL != b.page && e.Request.URL != "data:," {
-			b.mishaps = append(b.mishaps, "a request for "+e.Request.URL)
+			b.problems = append(b.problems, "a request for "+e.Request.URL)
 		}
 	}
 }
 
-// takeMishaps returns those since it was last called.
-func (b *browser) takeMishaps() (mishaps []string) {
+// takeProblems returns those since it was last called.
+func (b *browser) takeProblems() (problems []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	mishaps, b.mishaps = b.mishaps, nil
-	return mishaps
+	problems, b.problems = b.problems, nil
+	return problems
 }
 
 // load opens a file, and returns the milliseconds from the start of the navigation until a frame had been drawn after

@@ -13,6 +13,8 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/headroom/headroom/bench/internal/cli"
 )
 
 const markup = `<script>alert(1)<img src=x onerror=alert(2)>"'&amp;<!--`
@@ -34,7 +36,7 @@ func (b tab) do(actions ...chromedp.Action) {
 func (b tab) open(inputs ...string) {
 	b.t.Helper()
 	page := filepath.Join(b.t.TempDir(), "report.html")
-	if err := savePage(b.ctx, page, inputs...); err != nil {
+	if _, err := cli.Run(b.ctx, nil, append([]string{"doctor", "--html", page}, inputs...)...); err != nil {
 		b.t.Fatal(err)
 	}
 	if _, err := b.load(page); err != nil {
@@ -94,15 +96,15 @@ func TestRealPageInChromium(t *testing.T) {
 			b := tab{browser, t}
 			b.open(recorded)
 			c.check(b)
-			if mishaps := b.takeMishaps(); mishaps != nil {
-				t.Errorf("the browser reports %q", mishaps)
+			if problems := b.takeProblems(); problems != nil {
+				t.Errorf("the browser reports %q", problems)
 			}
 		})
 	}
 	t.Run("policy", func(t *testing.T) {
 		b := tab{browser, t}
 		b.value(`document.body.appendChild(document.createElement("script")).append("window.ran = true")`)
-		if b.value("window.ran") != "undefined" || b.takeMishaps() == nil {
+		if b.value("window.ran") != "undefined" || b.takeProblems() == nil {
 			t.Error("a script that was added to the page was not refused and reported")
 		}
 	})

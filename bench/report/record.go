@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -88,9 +86,4 @@ func (r run) heap(leak int64) func(io.Writer) error {
 		p.Sample = append(p.Sample, &profile.Sample{Location: stack, Value: []int64{50, 50 * inUse, 1, inUse}})
 	}
 	return p.Write
-}
-
-func savePage(ctx context.Context, path string, inputs ...string) error {
-	_, err := cli.Run(ctx, nil, append([]string{"doctor", "--html", path}, inputs...)...)
-	return err
 }

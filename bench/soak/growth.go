@@ -3,8 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/bench/internal/trial"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 const fewestReadings = 5
@@ -26,12 +25,10 @@ var gauges = []gauge{
 
 // judge goes by medians, so that one odd probe neither makes a leak nor hides one. The trend finds a steady leak at its
 // full size; early against late finds a step, or a leak that began near the end.
-func (g gauge) judge(h history) target.Verdict {
-	v := target.Verdict{Target: fmt.Sprintf("growth in %s: at most %g%s", g.name, g.allowed, g.unit), Workload: h.name}
-	n := len(h.readings)
+func (g gauge) judge(h history) harness.Verdict {
+	target, n := fmt.Sprintf("growth in %s: at most %g%s", g.name, g.allowed, g.unit), len(h.readings)
 	if n < fewestReadings {
-		v.Figure, v.Status = fmt.Sprintf("only %d probes", n), target.Unmeasured
-		return v
+		return h.judge(target, false, "only %d probes", n).If(false)
 	}
 	var slopes []float64
 	for _, r := range h.readings {
@@ -41,14 +38,13 @@ func (g gauge) judge(h history) target.Verdict {
 				toOthers = append(toOthers, (g.of(other)-g.of(r))/(other.at-r.at).Seconds())
 			}
 		}
-		slopes = append(slopes, trial.Summarise(toOthers).Median)
+		slopes = append(slopes, harness.Summarise(toOthers).Median)
 	}
 	ends := max(3, n/8)
 	early, late := g.median(h.readings[:ends]), g.median(h.readings[n-ends:])
-	trend := trial.Summarise(slopes).Median * (h.readings[n-1].at - h.readings[0].at).Seconds()
-	v.Figure = fmt.Sprintf("%.*f early, %.*f late, trend %+.*f%s, over %d probes", g.decimals, early, g.decimals, late, g.decimals, trend, g.unit, n)
-	v.Status = target.MetIf(max(late-early, trend) <= g.allowed)
-	return v
+	trend := harness.Summarise(slopes).Median * (h.readings[n-1].at - h.readings[0].at).Seconds()
+	return h.judge(target, max(late-early, trend) <= g.allowed,
+		"%.*f early, %.*f late, trend %+.*f%s, over %d probes", g.decimals, early, g.decimals, late, g.decimals, trend, g.unit, n)
 }
 
 func (g gauge) median(readings []reading) float64 {
@@ -56,5 +52,5 @@ func (g gauge) median(readings []reading) float64 {
 	for _, r := range readings {
 		values = append(values, g.of(r))
 	}
-	return trial.Summarise(values).Median
+	return harness.Summarise(values).Median
 }

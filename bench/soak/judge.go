@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // A result is all that the judge sees.
@@ -33,14 +33,11 @@ const (
 )
 
 // judge returns a verdict for each target. One that nothing put to the test is missed.
-func judge(r result) []target.Verdict {
+func judge(r result) []harness.Verdict {
 	minutes := r.length.Minutes()
-	verdicts := []target.Verdict{
-		{
-			Target: "one unbroken life is half of the run", Workload: "both",
-			Figure: fmt.Sprintf("%v of %v", r.longLife.Round(time.Second), r.length.Round(time.Second)),
-			Status: target.MetIf(r.brokeOff == nil && r.longLife >= r.length/2),
-		},
+	verdicts := []harness.Verdict{
+		history{name: "both"}.judge("one unbroken life is half of the run", r.brokeOff == nil && r.longLife >= r.length/2,
+			"%v of %v", r.longLife.Round(time.Second), r.length.Round(time.Second)),
 		r.share.enough(uploaded, int64(leastUploads*minutes), inPieces, fullDisks, noSpace),
 		r.flags.enough(answered, int64(leastAnswers*minutes), shed),
 		r.share.never("every acknowledged upload downloads with its hash", lost, uploaded, downloaded),
@@ -53,10 +50,7 @@ func judge(r result) []target.Verdict {
 		ends := h.never("no unplanned kill or exit", died, kills, resizes)
 		ends.Figure += fmt.Sprintf("; use reached %.0f%% of a limit", 100*h.peak)
 		verdicts = append(verdicts, ends,
-			target.Verdict{
-				Target: "only documented refusals", Workload: h.name, Status: target.MetIf(h.counts[undocumented] == 0),
-				Figure: fmt.Sprintf("%d others; %s", h.counts[undocumented], h.list(shed, noSpace, cut)),
-			},
+			h.judge("only documented refusals", h.counts[undocumented] == 0, "%d others; %s", h.counts[undocumented], h.list(shed, noSpace, cut)),
 			h.never("service resumes", stalled, resumed),
 			h.never("the recording of each kill opens", unreadable, opened))
 		for _, g := range gauges {
@@ -67,18 +61,18 @@ func judge(r result) []target.Verdict {
 }
 
 // never is met if the fault never happened, and each of the trials did.
-func (h history) never(goal string, fault counter, trials ...counter) target.Verdict {
-	return target.Verdict{
-		Target: goal, Workload: h.name, Figure: fmt.Sprintf("faults: %d; %s", h.counts[fault], h.list(trials...)),
-		Status: target.MetIf(h.counts[fault] == 0 && h.each(trials)),
-	}
+func (h history) never(goal string, fault counter, trials ...counter) harness.Verdict {
+	return h.judge(goal, h.counts[fault] == 0 && h.each(trials), "faults: %d; %s", h.counts[fault], h.list(trials...))
 }
 
-func (h history) enough(work counter, least int64, others ...counter) target.Verdict {
-	return target.Verdict{
-		Target: fmt.Sprintf("at least %d %s", least, work), Workload: h.name, Figure: h.list(work) + ", " + h.list(others...),
-		Status: target.MetIf(h.counts[work] >= least && h.each(others)),
-	}
+func (h history) enough(work counter, least int64, others ...counter) harness.Verdict {
+	return h.judge(fmt.Sprintf("at least %d %s", least, work), h.counts[work] >= least && h.each(others), "%s, %s", h.list(work), h.list(others...))
+}
+
+func (h history) judge(target string, met bool, format string, args ...any) harness.Verdict {
+	v := harness.Judge(target, met, format, args...)
+	v.Workload = h.name
+	return v
 }
 
 func (h history) each(counters []counter) bool {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/target"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // soundResult is an hour in which nothing went wrong, with the noise of real probes.
@@ -33,7 +33,7 @@ func wantMisses(t *testing.T, r result, want ...string) {
 	t.Helper()
 	var missed []string
 	for _, v := range judge(r) {
-		if v.Status != target.Met {
+		if v.Status != harness.Met {
 			missed = append(missed, v.Workload+": "+v.Target+": "+v.Figure)
 		}
 	}

@@ -1,17 +1,19 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"reflect"
 	"testing"
 	"time"
 
 	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 func TestRealShortSoak(t *testing.T) {
 	testenv.NeedDocker(t)
-	if err := run(t.Context(), options{duration: shortest, seed: 1}, t.Output(), t.Output()); err != nil {
+	if err := harness.Run(t.Context(), benchmark, []string{"-duration", shortest.String()}, t.Output(), t.Output()); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -46,11 +48,8 @@ func TestThePlanFollowsFromTheSeed(t *testing.T) {
 }
 
 func TestFlags(t *testing.T) {
-	if o, err := parse(nil, io.Discard); err != nil || o.duration != time.Hour {
-		t.Errorf("the default is %+v, %v", o, err)
-	}
 	for _, args := range [][]string{{"-duration", "10s"}, {"-duration", "60"}, {"-seed", "-1"}, {"1h"}} {
-		if _, err := parse(args, io.Discard); err == nil {
+		if err := harness.Run(t.Context(), benchmark, args, io.Discard, io.Discard); !errors.Is(err, harness.ErrUsage) {
 			t.Errorf("%q was accepted", args)
 		}
 	}

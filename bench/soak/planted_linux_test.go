@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
 	"github.com/headroom/headroom/recorder"
 )
 
@@ -104,13 +104,11 @@ func startFaulty(t *testing.T) (*server, context.Context) {
 	return s, ctx
 }
 
-var missedRow = regexp.MustCompile(`(?m)^\| *([^|]*?) *\|.*MISSED`)
-
 // wantFailure puts what became of s into a run that is otherwise sound.
 func wantFailure(t *testing.T, s *server, targets ...string) {
 	t.Helper()
 	r, seen := soundResult(fewestReadings), s.history()
-	if err := conclude(io.Discard, options{}, r); err != nil {
+	if err := conclude(new(harness.Results), r); err != nil {
 		t.Fatalf("without the fault: %v", err)
 	}
 	for c, n := range seen.counts {
@@ -119,12 +117,11 @@ func wantFailure(t *testing.T, s *server, targets ...string) {
 	if seen.readings != nil {
 		r.share.readings = seen.readings
 	}
-	var table strings.Builder
-	err := conclude(&table, options{}, r)
-	if err == nil || !slices.EqualFunc(missedRow.FindAllStringSubmatch(table.String(), -1), targets, func(row []string, want string) bool {
-		return strings.HasPrefix(row[1], want)
-	}) {
-		t.Errorf("want a failure with %q missed, got %v and\n%s", targets, err, &table)
+	var out harness.Results
+	err := conclude(&out, r)
+	missed := slices.DeleteFunc(out.Targets, func(v harness.Verdict) bool { return v.Status != harness.Missed })
+	if err == nil || !slices.EqualFunc(missed, targets, func(v harness.Verdict, want string) bool { return strings.HasPrefix(v.Target, want) }) {
+		t.Errorf("want a failure with %q missed, got %v and %+v", targets, err, missed)
 	}
 }
 

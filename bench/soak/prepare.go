@@ -10,20 +10,19 @@ import (
 	"slices"
 
 	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
-
-const modulePath = "github.com/headroom/headroom"
 
 // prepare builds both programs and mounts their disk. The caller must close the soak.
 func prepare(seed uint64, progress io.Writer) (*soak, error) {
 	if _, err := testenv.Docker(); err != nil {
 		return nil, err
 	}
-	shareProgram, err := testenv.Build(modulePath + "/share/cmd/headroom-share")
+	shareProgram, err := testenv.Build(harness.Module + "/share/cmd/headroom-share")
 	if err != nil {
 		return nil, err
 	}
-	flagProgram, err := testenv.Build(modulePath + "/bench/soak/subject")
+	flagProgram, err := testenv.Build(harness.Module + "/bench/soak/subject")
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headroom/headroom/bench/internal/trial"
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // sweepStep parts the sweep's sizes. A coarser one could not tell 10% from 15%.
@@ -32,7 +32,7 @@ func (s stage) exhaustive(ctx context.Context, program []string, searched docume
 	for size := 1.1 * float64(peak); size > median(lives); size /= sweepStep {
 		limits = append(limits, strconv.Itoa(int(size/bytesize.MiB))+"MiB")
 	}
-	return s.tune(ctx, []string{"--limits", strings.Join(limits, ","), "--gogc", "100,400",
+	return tune(ctx, []string{"--limits", strings.Join(limits, ","), "--gogc", "100,400",
 		"--repeats", strconv.Itoa(s.repeats), "--confirm", "0", "--stop-after", "2"}, program)
 }
 
@@ -73,4 +73,4 @@ func smallestOf(sweep document) (smallest int64) {
 	return smallest
 }
 
-func median(values []float64) float64 { return trial.Summarise(values).Median }
+func median(values []float64) float64 { return harness.Summarise(values).Median }

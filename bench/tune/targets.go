@@ -2,95 +2,58 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
-	"os"
-	"os/exec"
-	"strings"
 
-	"github.com/headroom/headroom/bench/internal/output"
-	"github.com/headroom/headroom/bench/internal/target"
-	"github.com/headroom/headroom/bench/internal/trial"
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
-// A measured workload has been searched, swept and deployed.
-type measured struct {
-	name            string
-	searched, swept document
-	deployed        deployment
-}
-
 func (s stage) targets(ctx context.Context) error {
-	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
-	if err != nil {
-		return fmt.Errorf("go env GOROOT: %w", err)
-	}
-	s.tables.Header("Workload", "Default's peak", "Recommended", "GOMEMLIMIT", "GOGC", "Runs", "Sweep's size", "Its runs", "Noise",
-		"In it, s", "With no limit, s")
-	var verdicts []target.Verdict
-	defer func() { s.tables.Verdicts(verdicts) }()
+	s.Tables = []harness.Table{{{"Workload", "Default's peak", "Recommended", "GOMEMLIMIT", "GOGC", "Promised slowdown", "Runs", "Sweep's size", "Its runs", "Noise"}}}
 	for _, name := range s.workloads {
-		m, err := s.measure(ctx, name, strings.TrimSpace(string(goRoot)))
-		if err != nil {
+		if err := s.measure(ctx, name); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		rec := m.searched.Recommendation
-		s.tables.Row(name, bytesize.Format(rec.DefaultPeakBytes), bytesize.Format(rec.LimitBytes), rec.Env["GOMEMLIMIT"], rec.Env["GOGC"],
-			fmt.Sprint(len(m.searched.Runs)), bytesize.Format(smallestOf(m.swept)), fmt.Sprint(len(m.swept.Runs)),
-			fmt.Sprintf("%.0f%%", 100**m.searched.Noise), figure(m.deployed.limited, 2), figure(m.deployed.unlimited, 2))
-		verdicts = append(verdicts, m.verdicts()...)
 	}
 	return nil
 }
 
-func (s stage) measure(ctx context.Context, name, goRoot string) (m measured, err error) {
-	m.name = name
+// measure searches, sweeps and deploys one workload.
+func (s stage) measure(ctx context.Context, name string) error {
+	goRoot, rootErr := testenv.GoRoot()
 	program, err := workloads[name](goRoot)
+	if err = errors.Join(rootErr, err); err != nil {
+		return err
+	}
+	s.Logf("%s: searching", name)
+	searched, err := tune(ctx, nil, program)
+	rec := searched.Recommendation
+	if err != nil || rec == nil {
+		return errors.Join(fmt.Errorf("no recommendation: %v", searched.Problem), err)
+	}
+	s.Logf("%s: sweeping", name)
+	swept, err := s.exhaustive(ctx, program, searched)
 	if err != nil {
-		return m, err
+		return err
 	}
-	fmt.Fprintf(os.Stderr, "%s: searching\n", name)
-	if m.searched, err = s.tune(ctx, nil, program); err != nil {
-		return m, err
+	deployed, err := s.deploy(ctx, name, program, goRoot, rec)
+	if err != nil {
+		return err
 	}
-	if m.searched.Recommendation == nil {
-		return m, fmt.Errorf("no recommendation: %s", m.searched.Problem.Text)
-	}
-	fmt.Fprintf(os.Stderr, "%s: sweeping\n", name)
-	if m.swept, err = s.exhaustive(ctx, program, m.searched); err != nil {
-		return m, err
-	}
-	fmt.Fprintf(os.Stderr, "%s: running in containers\n", name)
-	m.deployed, err = s.deploy(ctx, program, goRoot, m.searched.Recommendation)
-	return m, err
-}
-
-func (m measured) verdicts() (verdicts []target.Verdict) {
-	add := func(name string, known, met bool, format string, args ...any) {
-		v := target.Verdict{Target: name, Workload: m.name, Figure: "-", Status: target.Unmeasured}
-		if known {
-			v.Figure, v.Status = fmt.Sprintf(format, args...), target.MetIf(met)
-		}
-		verdicts = append(verdicts, v)
-	}
-	rec, d := m.searched.Recommendation, m.deployed
-	swept := smallestOf(m.swept)
-	size := float64(rec.LimitBytes) / float64(swept)
-	add("within 10% of the sweep's size", swept > 0, math.Abs(size-1) <= 0.1, "%.2f of it", size)
-	runs := float64(len(m.searched.Runs)) / float64(len(m.swept.Runs))
-	add("a third of the sweep's runs", true, runs <= 1.0/3, "%.2f of them", runs)
-	containers := d.kills + len(d.limited)
-	add("0 kills in 20", containers >= 20 || d.kills > 0, d.kills == 0, "%d in %d", d.kills, containers)
-
-	slowdown, timed := 0.0, len(d.limited) > 0 && len(d.unlimited) > 0
-	if timed {
-		slowdown = median(d.limited)/median(d.unlimited) - 1
-	}
-	add("at most 10% slower", timed, slowdown <= m.searched.MaxSlowdown, "%+.0f%%; tune said %+.0f%%", 100*slowdown, 100*rec.Slowdown)
-	return verdicts
-}
-
-func figure(values []float64, decimals int) string {
-	return output.Figure(trial.Summarise(values), decimals)
+	smallest := smallestOf(swept)
+	s.Tables[0] = append(s.Tables[0], []string{
+		name, bytesize.Format(rec.DefaultPeakBytes), bytesize.Format(rec.LimitBytes), rec.Env["GOMEMLIMIT"], rec.Env["GOGC"], fmt.Sprintf("%+.0f%%", 100*rec.Slowdown),
+		fmt.Sprint(len(searched.Runs)), bytesize.Format(smallest), fmt.Sprint(len(swept.Runs)), fmt.Sprintf("%.0f%%", 100**searched.Noise),
+	})
+	size, runs := float64(rec.LimitBytes)/float64(smallest), float64(len(searched.Runs))/float64(len(swept.Runs))
+	s.Add(name,
+		harness.Judge("within 10% of the sweep's size", math.Abs(size-1) <= 0.1, "%.2f of it", size).If(smallest > 0),
+		harness.Judge("a third of the sweep's runs", runs <= 1.0/3, "%.2f of them", runs),
+		harness.AlwaysFinishes(deployed[0], 20),
+		harness.AtMost("at most 10% slower", 1+searched.MaxSlowdown, meter.Wall, deployed[0], deployed[1]))
+	return nil
 }

@@ -63,7 +63,7 @@ func TestTheGoCommandsInProseNameRealPackagesAndFlags(t *testing.T) {
 			}
 			for _, dir := range all(`^go run \./((?:share/internal/)?bench\S*)`, span) {
 				for _, flag := range all(` -([\w-]+)`, span) {
-					if flag != "help" && exists(dir) && !strings.Contains(source(t, dir, "bench/internal/command"), `"`+flag+`"`) {
+					if flag != "help" && exists(dir) && !strings.Contains(source(t, dir, "internal/testenv/harness"), `"`+flag+`"`) {
 						t.Errorf("%s: %s has no flag -%s", place, dir, flag)
 					}
 				}

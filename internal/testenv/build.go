@@ -10,52 +10,58 @@ import (
 	"sync"
 )
 
-// Build compiles the main package pkg, an import path or a relative directory,
-// into a static Linux binary and returns its path on the host. Each package is
-// built once in a process, and the binary is deleted when the process ends.
-func Build(pkg string) (string, error) { return buildOnce(target{pkg: pkg}) }
+// A Program is a main package, and how to build it.
+type Program struct {
+	Package string // an import path or a relative directory
+	Tags    string // comma-separated
+	LDFlags string
+	Flags   string // more for go build, parted by blanks
+	Cgo     bool   // which takes a C compiler and a static C library
+}
+
+// Build is [Program.Build] for a plain package.
+func Build(pkg string) (string, error) { return Program{Package: pkg}.Build() }
 
 // BuildTagged is like [Build] with build tags and flags for the linker.
 func BuildTagged(pkg, ldflags string, tags ...string) (string, error) {
-	return buildOnce(target{pkg: pkg, tags: strings.Join(tags, ","), ldflags: ldflags})
+	return Program{Package: pkg, Tags: strings.Join(tags, ","), LDFlags: ldflags}.Build()
 }
 
-// BuildCgo is like [Build] for a package that needs cgo, and sets the given
-// build tags. It takes a C compiler and a static C library.
+// BuildCgo is like [Build] for a package that needs cgo, and sets the given build tags.
 func BuildCgo(pkg string, tags ...string) (string, error) {
-	// These two keep out the parts of glibc that load libraries at run time.
-	tags = append([]string{"netgo", "osusergo"}, tags...)
-	return buildOnce(target{pkg: pkg, cgo: true, tags: strings.Join(tags, ","), ldflags: "-linkmode=external -extldflags=-static"})
+	return Program{Package: pkg, Tags: strings.Join(tags, ","), Cgo: true}.Build()
 }
 
-type target struct {
-	pkg     string
-	cgo     bool
-	tags    string
-	ldflags string
-}
+// GoRoot returns the root of the toolchain that builds the programs.
+var GoRoot = sync.OnceValues(func() (string, error) {
+	out, err := exec.Command("go", "env", "GOROOT").Output()
+	return strings.TrimSpace(string(out)), err
+})
 
-var builds sync.Map // target -> func() (string, error)
+var builds sync.Map // Program -> func() (string, error)
 
-func buildOnce(t target) (string, error) {
-	once, _ := builds.LoadOrStore(t, sync.OnceValues(t.build))
+// Build compiles a static Linux binary and returns its path on the host. Each
+// program is built once in a process, and deleted when the process ends.
+func (p Program) Build() (string, error) {
+	once, _ := builds.LoadOrStore(p, sync.OnceValues(p.build))
 	return once.(func() (string, error))()
 }
 
-func (t target) build() (string, error) {
+func (p Program) build() (string, error) {
 	dir, err := scratchDir()
 	if err != nil {
 		return "", err
 	}
-	binary := filepath.Join(dir, path.Base(t.pkg)+".bin")
-	args, cgo := []string{"build", "-o", binary, "-tags=" + t.tags, "-ldflags=" + t.ldflags}, "CGO_ENABLED=0"
-	if t.cgo {
-		cgo = "CGO_ENABLED=1"
+	binary, cgo := filepath.Join(dir, path.Base(p.Package)+".bin"), "CGO_ENABLED=0"
+	if p.Cgo {
+		// The tags keep out the parts of glibc that load libraries at run time.
+		cgo, p.Tags, p.LDFlags = "CGO_ENABLED=1", "netgo,osusergo,"+p.Tags, "-linkmode=external -extldflags=-static "+p.LDFlags
 	}
-	cmd := exec.Command("go", append(args, t.pkg)...)
+	args := append([]string{"build", "-o", binary, "-tags=" + p.Tags, "-ldflags=" + p.LDFlags}, strings.Fields(p.Flags)...)
+	cmd := exec.Command("go", append(args, p.Package)...)
 	cmd.Env = append(os.Environ(), "GOOS=linux", cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("rig: building %s: %w\n%s", t.pkg, err, out)
+		return "", fmt.Errorf("rig: building %s: %w\n%s", p.Package, err, out)
 	}
 	// A strict umask would keep it from Spec.User.
 	return binary, os.Chmod(binary, 0o755)

@@ -12,9 +12,9 @@ import (
 	"sync"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 const (

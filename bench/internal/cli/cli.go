@@ -13,15 +13,17 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 // Build returns the path of the command, which it builds once.
-func Build() (string, error) { return testenv.Build("github.com/headroom/headroom/cmd/headroom") }
+func Build() (string, error) { return testenv.Build(harness.Module + "/cmd/headroom") }
 
 // A Usage is what one call took.
 type Usage struct {
-	Wall  time.Duration
-	State *os.ProcessState
+	Wall    time.Duration
+	PeakMiB float64 // the kernel's mark, which is never below the caller's own
 }
 
 // Run calls the command and decodes what it prints into result, unless that is nil. It decodes even if the
@@ -36,7 +38,7 @@ func Run(ctx context.Context, result any, args ...string) (Usage, error) {
 	cmd.Stderr, cmd.Cancel = &stderr, func() error { return cmd.Process.Signal(os.Interrupt) }
 	began := time.Now()
 	out, err := cmd.Output()
-	usage := Usage{time.Since(began), cmd.ProcessState}
+	usage := Usage{time.Since(began), peakMiB(cmd.ProcessState)}
 	if result != nil {
 		if decodeErr := json.Unmarshal(out, result); err == nil {
 			err = decodeErr
@@ -46,6 +48,17 @@ func Run(ctx context.Context, result any, args ...string) (Usage, error) {
 		err = fmt.Errorf("headroom %s: %w: %s", args[0], err, &stderr)
 	}
 	return usage, err
+}
+
+// The figures of [Usage.Trial].
+const (
+	Seconds = meter.Wall
+	PeakRSS = "Peak RSS MiB"
+)
+
+// Trial returns the call as a finished run.
+func (u Usage) Trial() harness.Trial {
+	return harness.Measured(meter.Figures{Seconds: u.Wall.Seconds(), PeakRSS: u.PeakMiB})
 }
 
 // A Diagnosis is the part of the doctor's JSON that the benchmarks judge.

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
-func ExamplePeer_Start() {
+func ExampleStart() {
 	m := meter.Start(io.Discard)
 	defer m.Finish(nil)
-	fmt.Println(peer.Default.Start(m, false))
-	fmt.Println(peer.Peer("ballast").Start(m, false))
+	fmt.Println(peer.Start(peer.Default, m, false))
+	fmt.Println(peer.Start("ballast", m, false))
 	// Output:
 	// <nil>
 	// no peer is called "ballast"

@@ -11,22 +11,23 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
-// A Peer is one way to manage a program's memory.
-type Peer string
-
-// The peers.
+// The ways to manage a program's memory.
 const (
-	Default      Peer = "default"      // Go with no setting
-	Automemlimit Peer = "automemlimit" // as its blank import: 90% of the cgroup's limit
-	Fixed        Peer = "fixed"        // GOMEMLIMIT in the environment, for a limit that no cgroup shows
-	Headroom     Peer = "headroom"     // as its blank import: the zero Options
+	Default      = "default"      // Go with no setting
+	Automemlimit = "automemlimit" // as its blank import: 90% of the cgroup's limit
+	Fixed        = "fixed"        // GOMEMLIMIT in the environment, for a limit that no cgroup shows
+	Headroom     = "headroom"     // as its blank import: the zero Options
+	Headroom50   = "headroom-50"  // the same, with HEADROOM_TARGET=50% in the environment
 )
 
 // All lists the peers in the order of the tables.
-var All = []Peer{Default, Automemlimit, Fixed, Headroom}
+var All = []string{Default, Automemlimit, Fixed, Headroom, Headroom50}
+
+// IsOurs reports whether p is headroom.
+func IsOurs(p string) bool { return p == Headroom || p == Headroom50 }
 
 // refreshEvery is far shorter than users choose, so that automemlimit loses
 // nothing to a workload that lasts only seconds.
@@ -35,7 +36,7 @@ const refreshEvery = 100 * time.Millisecond
 // Start puts p in charge of this process for good, and records in m how long
 // that took and any pressure. Where the limit will change, automemlimit gets
 // the refresh that its users would then turn on.
-func (p Peer) Start(m *meter.Meter, limitChanges bool) error {
+func Start(p string, m *meter.Meter, limitChanges bool) error {
 	began := time.Now()
 	var err error
 	switch p {
@@ -46,7 +47,7 @@ func (p Peer) Start(m *meter.Meter, limitChanges bool) error {
 			opts = append(opts, memlimit.WithRefreshInterval(context.Background(), refreshEvery))
 		}
 		_, err = memlimit.Set(opts...)
-	case Headroom:
+	case Headroom, Headroom50:
 		_, err = headroom.Start(headroom.Options{})
 	default:
 		err = fmt.Errorf("no peer is called %q", p)
@@ -56,7 +57,7 @@ func (p Peer) Start(m *meter.Meter, limitChanges bool) error {
 		return err
 	}
 	m.Record(func(r *meter.Report) { r.Startup = took })
-	if p == Headroom {
+	if IsOurs(p) {
 		headroom.OnPressure(func(s headroom.State) { m.SawPressure(levels[s.Pressure]) })
 	}
 	return nil

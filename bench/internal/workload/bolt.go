@@ -11,7 +11,6 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/workers"
 )
 
@@ -65,8 +64,7 @@ func runBoltReads(p *process) error {
 	if err != nil {
 		return err
 	}
-	readBack := p.meter.Memory().Use.Refaulted
-	p.meter.Record(func(r *meter.Report) { r.ReadBack = readBack })
+	p.meter.RecordFigure(ReadBack, float64(p.meter.Memory().Use.Refaulted)/mib)
 	return cache.serve(1) // the cache was live throughout
 }
 

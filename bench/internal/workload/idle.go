@@ -4,8 +4,6 @@ import (
 	"math"
 	"runtime"
 	"time"
-
-	"github.com/headroom/headroom/bench/internal/meter"
 )
 
 var idle = Workload{
@@ -35,6 +33,6 @@ func runIdle(p *process) error {
 		fewest = min(fewest, after.Mallocs-before.Mallocs)
 	}
 	p.meter.StopClock()
-	p.meter.Record(func(r *meter.Report) { r.IdleAllocations = int64(fewest) })
+	p.meter.RecordFigure(IdleAllocations, float64(fewest))
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/documents"
-	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 var leak = Workload{
@@ -34,7 +34,7 @@ func runLeak(p *process) error {
 		}
 		if now := p.meter.Memory(); !filled && now.Use.Total >= now.Limit/100*filledPercent {
 			filled = true
-			p.meter.Record(func(r *meter.Report) { r.FilledAt = r.Wall })
+			p.meter.Record(func(r *meter.Report) { r.Figures = meter.Figures{FilledAt: r.Wall.Seconds()} })
 		}
 	}
 	return errors.New("no limit ended the leak")

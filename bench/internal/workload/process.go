@@ -8,14 +8,14 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 // A Job tells a process what to run.
 type Job struct {
 	Workload string
-	Peer     peer.Peer
+	Peer     string
 	// Scale multiplies the work and the memory that it holds.
 	Scale float64
 	// Passes, if above one, has the import replace every object so many times in
@@ -72,7 +72,7 @@ func Main(args []string, stdout io.Writer) error {
 	if job.Child {
 		m.StopSampling() // the parent's samples cover the whole container
 	}
-	if err := job.Peer.Start(m, job.ShrinksTo > 0); err != nil {
+	if err := peer.Start(job.Peer, m, job.ShrinksTo > 0); err != nil {
 		return m.Finish(err)
 	}
 	return m.Finish(run(&process{Job: job, meter: m, stdout: stdout}))
@@ -88,7 +88,7 @@ type process struct {
 func (p *process) scaled(n int) int { return max(1, int(float64(n)*p.Scale)) }
 
 // child prepares the workload's second process, in the charge of the given peer.
-func (p *process) child(in peer.Peer) *exec.Cmd {
+func (p *process) child(in string) *exec.Cmd {
 	job := p.Job
 	job.Peer, job.Child = in, true
 	cmd := exec.Command(os.Args[0], job.Arg())

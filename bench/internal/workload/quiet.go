@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/documents"
-	"github.com/headroom/headroom/bench/internal/meter"
 )
 
 var quietHeap = Workload{
@@ -23,7 +22,6 @@ func runQuietHeap(p *process) error {
 	}
 	p.meter.StopClock()
 	time.Sleep(time.Duration(p.scaled(10_000)) * time.Millisecond)
-	use := p.meter.Memory().Use.Total
-	p.meter.Record(func(r *meter.Report) { r.UseWhenIdle = use })
+	p.meter.RecordFigure(WhenIdle, float64(p.meter.Memory().Use.Total)/mib)
 	return store.Serve(1) // the store was live throughout
 }

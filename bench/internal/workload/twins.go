@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/bench/internal/documents"
-	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 var twins = Workload{

@@ -11,6 +11,14 @@ import (
 
 const mib = 1 << 20
 
+// The figures that only some workloads have.
+const (
+	FilledAt        = "Full after s"     // when a leak had filled the limit
+	WhenIdle        = "When idle MiB"    // unreclaimable memory after a quiet spell
+	ReadBack        = "Read back MiB"    // page cache that was dropped and then needed again
+	IdleAllocations = "Idle allocations" // objects, in the quietest two seconds of a sleep
+)
+
 // A Workload is a program and the container that it is meant to run in.
 type Workload struct {
 	Name  string

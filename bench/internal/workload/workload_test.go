@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/bench/internal/documents"
-	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 // TestMain lets the test binary be a workload's second process.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
 	"github.com/headroom/headroom/share/internal/bench/work"
 )
 
@@ -24,17 +25,17 @@ echo "$? $(/busybox grep oom_kill /proc/vmstat)" >/dev/ttyS3
 `
 
 // inMachine boots the rig's kernel from a disk, with no cgroup and no swap.
-func (p programs) inMachine(ctx context.Context, plan work.Plan, ram int64) (outcome, error) {
+func (p programs) inMachine(ctx context.Context, plan work.Plan, ram int64) (harness.Trial, error) {
 	if _, err := testenv.QEMU(); err != nil {
-		return outcome{}, err
+		return harness.Trial{}, err
 	}
 	dir, err := os.MkdirTemp("", "share-bench-")
 	if err != nil {
-		return outcome{}, err
+		return harness.Trial{}, err
 	}
 	defer os.RemoveAll(dir)
 	if err := p.makeDisk(ctx, dir, plan); err != nil {
-		return outcome{}, err
+		return harness.Trial{}, err
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
@@ -43,10 +44,10 @@ func (p programs) inMachine(ctx context.Context, plan work.Plan, ram int64) (out
 	res := testenv.Result{Stdout: strings.TrimSpace(ports.Stdout), Stderr: strings.TrimSpace(ports.Console)}
 	var kills int
 	if _, err := fmt.Sscanf(strings.TrimSpace(ports.Status), "%d oom_kill %d", &res.ExitCode, &kills); err != nil {
-		return outcome{}, fmt.Errorf("the machine gave no status (QEMU: %v)\n%s", runErr, res.Stderr)
+		return harness.Trial{}, fmt.Errorf("the machine gave no status (QEMU: %v)\n%s", runErr, res.Stderr)
 	}
 	res.OOMKilled = kills > 0
-	return readOutcome(res), nil
+	return read(plan, res), nil
 }
 
 // makeDisk writes dir/disk, a sparse ext4 image that holds the programs and the plan.

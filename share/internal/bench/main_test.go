@@ -1,29 +1,28 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"strings"
 	"testing"
 
 	"github.com/headroom/headroom/internal/testenv"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 func TestWrongCalls(t *testing.T) {
 	for _, call := range []string{"-only nothing", "-scale 0", "-runs 0", "extra"} {
-		if _, err := parseFlags(strings.Fields(call), io.Discard); err == nil {
+		if err := harness.Run(t.Context(), benchmark, strings.Fields(call), io.Discard, io.Discard); !errors.Is(err, harness.ErrUsage) {
 			t.Errorf("%q was accepted", call)
 		}
 	}
 }
 
 func TestAFailedRunMeetsNoTarget(t *testing.T) {
-	var s series
-	s.add(readOutcome(testenv.Result{ExitCode: 137, OOMKilled: true}), 1)
-	if s.survived() || s.rss.atMost(maxRSS) || !strings.HasPrefix(s.String(), "1 kills in 1") {
-		t.Errorf("a kill reads as %v", s)
-	}
-	if got := (sample{4, 1, 10, 2}).String(); got != "3 (1 to 10)" {
-		t.Errorf("sample = %s", got)
+	for _, res := range []testenv.Result{{ExitCode: 137, OOMKilled: true}, {Stdout: "half"}} {
+		if v := staysSmall("", harness.Series{Trials: []harness.Trial{read(planFor(ours, 1, 1), res)}}); v.Status != harness.Missed {
+			t.Errorf("%v reads as %v", res, v)
+		}
 	}
 }
 
@@ -37,7 +36,7 @@ func TestRealServerInASmallContainer(t *testing.T) {
 	plan := planFor(ours, 3, 64*mib)
 	plan.Ranges, plan.Purge = 1, true
 	o, err := programs.inContainer(t.Context(), plan, smallLimit)
-	if err != nil || o.killed || o.fault != nil || o.PeakRSS > maxRSS*mib {
+	if err != nil || o.Outcome != harness.Finished || o.Figures[rss] > maxRSS {
 		t.Errorf("outcome = %+v, %v", o, err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/snappy"
 
 	"github.com/headroom/headroom/bench/internal/workers"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // Throughput is the figure for how fast files are backed up, before compression.
@@ -21,8 +22,8 @@ var backup = Workload{
 	Name:  "backup",
 	About: "300 files at once, of 1 B to 16 MB, are read, compressed and sent, on a budget of 128 MiB",
 	Kind:  Backup, Limit: Roomy, Runs: 2, FullScale: 2,
-	Peers:   []Peer{{Name: Making}, {Name: syncPooling}, {Name: fourSizes}, {Name: bounded}, {Name: notClearing}, {Name: bufpooling, Ours: true}},
-	Columns: []Column{{Throughput, 0}, {PeakResident, 0}},
+	Peers:   []Peer{{Name: Making}, {Name: syncPooling}, {Name: fourSizes}, {Name: bounded}, {Name: notClearing, Ours: true}, {Name: bufpooling, Ours: true}},
+	Columns: []harness.Column{harness.More(Throughput), harness.Less(PeakResident)},
 	run:     runBackup,
 }
 

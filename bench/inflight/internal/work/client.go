@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 // origin is only a name: every connection goes to the job's socket.

@@ -9,19 +9,18 @@ import (
 
 	"github.com/klauspost/compress/gzhttp"
 
-	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/httpcompress"
 )
 
 // The peers that compression is held against.
 const (
-	NewWriter peer.Peer = "new-writer" // the published fault: a new gzip writer for each response
-	Gzhttp    peer.Peer = "gzhttp"
+	NewWriter = "new-writer" // the published fault: a new gzip writer for each response
+	Gzhttp    = "gzhttp"
 )
 
 const (
-	uncompressed peer.Peer = "none"
-	compressing  peer.Peer = "httpcompress"
+	uncompressed = "none"
+	compressing  = "httpcompress"
 )
 
 // compressors are the peers of a workload that compresses.

@@ -15,7 +15,8 @@ import (
 
 	"github.com/headroom/headroom/bench/inflight/internal/offer"
 	"github.com/headroom/headroom/bench/internal/flagapi"
-	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/internal/testenv/harness"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 // Allocated is the figure for what the whole server allocates, by the request.
@@ -27,7 +28,7 @@ var flagAPI = Workload{
 	Kind:  Flags, Limit: Roomy, Runs: 2,
 	Length: 4 * time.Second, FullLength: time.Minute,
 	Peers:   append([]Peer{{Name: NewWriter}}, compressors...),
-	Columns: []Column{{reached, 0}, {Allocated, 0}, {medianLatency, 2}, {tailLatency, 2}},
+	Columns: []harness.Column{harness.Plain(reached), harness.Less(Allocated), harness.Less(medianLatency), harness.Less(tailLatency)},
 	Drive:   evaluateFlags, run: serveFlags,
 }
 

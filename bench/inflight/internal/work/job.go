@@ -10,14 +10,14 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 // A Job tells both sides of a workload what to run.
 type Job struct {
 	Workload string
-	Peer     peer.Peer
+	Peer     string
 	// Scale multiplies the work. Under 1, which is for tests, it also shortens waits.
 	Scale float64
 	// Length is how long a timed load lasts.
@@ -69,7 +69,7 @@ func Main(args []string, stdout io.Writer) error {
 		return fmt.Errorf("%s has no peer called %q", w.Name, job.Peer)
 	}
 	p := &process{Job: job, meter: meter.Start(stdout)}
-	if err = cmp.Or(in.manager, peer.Default).Start(p.meter, false); err == nil {
+	if err = peer.Start(cmp.Or(in.manager, peer.Default), p.meter, false); err == nil {
 		err = w.run(p)
 	}
 	return p.meter.Finish(err)

@@ -8,26 +8,25 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bufpool"
 )
 
 // Making is the peer that makes a new buffer each time.
-const Making peer.Peer = "make"
+const Making = "make"
 
 const (
-	syncPooling peer.Peer = "sync.Pool"
-	fourSizes   peer.Peer = "four-sizes"
-	bounded     peer.Peer = "semaphore"       // over sync.Pool, with bufpool's budget
-	bufpooling  peer.Peer = "bufpool"         // clears, as make does
-	notClearing peer.Peer = "bufpool-noclear" // does not, like the other pools
+	syncPooling = "sync.Pool"
+	fourSizes   = "four-sizes"
+	bounded     = "semaphore"       // over sync.Pool, with bufpool's budget
+	bufpooling  = "bufpool"         // clears, as make does
+	notClearing = "bufpool-noclear" // does not, like the other pools
 )
 
 // A lender gives use a buffer of each size, and then takes them back.
 type lender func(use func([][]byte) error, sizes ...int) error
 
 // newLender returns the peer's lender, for buffers of up to largest bytes.
-func newLender(name peer.Peer, budget, largest int) (_ lender, done func() error) {
+func newLender(name string, budget, largest int) (_ lender, done func() error) {
 	done = func() error { return nil }
 	switch name {
 	case syncPooling:

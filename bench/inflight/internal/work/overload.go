@@ -11,18 +11,19 @@ import (
 
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/httpmem"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 // The peers that gate a server with go-rtml, named for their GOMEMLIMIT as a
 // percentage of the limit: that of its README, and that of automemlimit.
 const (
-	RTML80 peer.Peer = "rtml-80"
-	RTML90 peer.Peer = "rtml-90"
+	RTML80 = "rtml-80"
+	RTML90 = "rtml-90"
 )
 
 const (
-	admitting     peer.Peer = "admit"
-	admittingCost peer.Peer = "admit-cost"
+	admitting     = "admit"
+	admittingCost = "admit-cost"
 )
 
 // OverloadLength is how long the overload must last to meet its target.
@@ -55,9 +56,9 @@ func (o overload) workload(name string, length time.Duration, about string) Work
 			{Name: admitting, Ours: true, manager: peer.Headroom},
 			{Name: admittingCost, Ours: true, manager: peer.Headroom},
 		},
-		Columns: []Column{
-			{Lasted, 1}, {reached, 0}, {Served, 1}, {Best, 1},
-			{medianLatency, 0}, {tailLatency, 0}, {refusalLatency, 0}, {lost, 0}, {Recovery, 2},
+		Columns: []harness.Column{
+			harness.Plain(Lasted), harness.Plain(reached), harness.More(Served), harness.Plain(Best),
+			harness.Less(medianLatency), harness.Less(tailLatency), harness.Plain(refusalLatency), harness.Plain(lost), harness.Plain(Recovery),
 		},
 		Probe: o.findBest, Drive: o.overwhelm, run: o.run,
 	}

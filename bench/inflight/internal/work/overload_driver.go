@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/inflight/internal/offer"
-	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 // The figures of an overload that the targets need.

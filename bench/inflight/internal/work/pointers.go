@@ -11,11 +11,12 @@ import (
 	"github.com/headroom/headroom/bench/internal/documents"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/workers"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 const (
 	// Unlimited is Go's default in a container that it never feels.
-	Unlimited peer.Peer = "unlimited"
+	Unlimited = "unlimited"
 	// Operations is the figure for the requests that the document store answers.
 	Operations = "Operations/s"
 
@@ -35,7 +36,7 @@ func pointerHeap(percentLive int) Workload {
 			{Name: Unlimited, Unlimited: true}, goDefault, automemlimit, governor,
 			{Name: reserving, Ours: true, manager: peer.Headroom},
 		},
-		Columns: []Column{{Operations, 0}, {refusals, 0}},
+		Columns: []harness.Column{harness.More(Operations), harness.Plain(refusals)},
 		run:     func(p *process) error { return serveDocuments(p, documents.New(p.scaled(limit/100*percentLive))) },
 	}
 }

@@ -5,14 +5,15 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/workers"
+	"github.com/headroom/headroom/internal/testenv/harness"
 )
 
 var budgetedPool = Workload{
 	Name:  "pool-64",
 	About: "200 goroutines fill buffers of 1 B to 16 MiB and hold each for 10 ms, on a budget of 64 MiB",
 	Kind:  Pool, Limit: Roomy, Runs: 3,
-	Peers:   []Peer{{Name: Making}, {Name: syncPooling}, {Name: bounded}, {Name: notClearing}, {Name: bufpooling, Ours: true}},
-	Columns: []Column{{PeakResident, 0}},
+	Peers:   []Peer{{Name: Making}, {Name: syncPooling}, {Name: bounded}, {Name: notClearing, Ours: true}, {Name: bufpooling, Ours: true}},
+	Columns: []harness.Column{harness.Less(PeakResident)},
 	run:     runPool,
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/headroom/headroom/recorder"
 )
 
-const recorded peer.Peer = "recorder"
+const recorded = "recorder"
 
 var recordedFlagAPI = Workload{
 	Name:  "recorded",

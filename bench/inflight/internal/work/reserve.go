@@ -4,11 +4,10 @@ import (
 	"context"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/bench/internal/peer"
 )
 
 // reserving runs the governor, and passes each piece of work through headroom.Reserve.
-const reserving peer.Peer = "reserve"
+const reserving = "reserve"
 
 // gated does work that takes that many bytes, under a reservation if the peer makes them.
 func (p *process) gated(ctx context.Context, bytes int, work func() error) error {

@@ -3,7 +3,7 @@ package work
 import (
 	"os"
 
-	"github.com/headroom/headroom/bench/internal/meter"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 // The figures for the whole process's resident memory.

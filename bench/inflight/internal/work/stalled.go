@@ -13,8 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/workers"
+	"github.com/headroom/headroom/internal/testenv/harness"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 var (
@@ -43,7 +44,7 @@ type openResponses struct {
 func (o openResponses) workload(name string, kind Kind, about string) Workload {
 	return Workload{
 		Name: name, About: about, Kind: kind, Limit: Roomy, Runs: 1, Peers: compressors,
-		Columns: []Column{{Resident, 0}, {PeakResident, 0}},
+		Columns: []harness.Column{harness.Less(Resident), harness.Less(PeakResident)},
 		Drive:   o.open, run: o.run,
 	}
 }

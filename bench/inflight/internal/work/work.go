@@ -10,8 +10,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/meter"
 	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/internal/testenv/harness"
+	"github.com/headroom/headroom/internal/testenv/meter"
 )
 
 const mib = 1 << 20
@@ -34,7 +35,7 @@ type Workload struct {
 	// FullScale, if set, multiplies the work and the limit at full size.
 	FullScale float64
 	// Columns are the figures for the table, beside those that every run has.
-	Columns []Column
+	Columns []harness.Column
 
 	// Drive loads the workload's server, and is nil if it has none. Probe, if
 	// set, loads another instance first, and only adds figures.
@@ -46,12 +47,6 @@ type Workload struct {
 // A Driver loads a server from outside. Its context ends if the server does.
 // With an error it still returns the figures that are known.
 type Driver func(context.Context, *Client) (meter.Figures, error)
-
-// A Column is one of a workload's [meter.Figures].
-type Column struct {
-	Name     string
-	Decimals int
-}
 
 // A Kind says which targets judge a workload.
 type Kind int
@@ -70,7 +65,7 @@ const (
 
 // A Peer is one way to run a workload.
 type Peer struct {
-	Name peer.Peer
+	Name string
 	// Ours marks the peers that the targets judge.
 	Ours bool
 	// Unlimited runs it in a [Roomy] container.
@@ -81,7 +76,7 @@ type Peer struct {
 	Runs   int
 	Length time.Duration
 
-	manager peer.Peer // of the collector; Go's default if empty
+	manager string // of the collector; Go's default if empty
 }
 
 // The peers that several workloads share.
@@ -113,7 +108,7 @@ func Find(name string) (Workload, error) {
 }
 
 // Peer returns the workload's peer of that name.
-func (w Workload) Peer(name peer.Peer) (Peer, bool) {
+func (w Workload) Peer(name string) (Peer, bool) {
 	for _, p := range w.Peers {
 		if p.Name == name {
 			return p, true
