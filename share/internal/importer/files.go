@@ -83,8 +83,18 @@ func (j *job) copyFile(ctx context.Context, e store.Entry, label, uploaded, expi
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
+	if was, _, err := j.dst.WasImported(ctx, e.ID); err != nil {
+		return err
+	} else if was {
+		j.report.Gone++
+		return nil
+	}
+	if err := j.maybeDeleted(e.Uploaded); err != nil {
+		e.OwnerOnly = true
+		notes = append(notes, fmt.Sprintf("%s is for the owner only, because %v", label, err))
+	}
 	if err := j.transfer(ctx, e, content); errors.Is(err, store.ErrExists) {
-		j.report.Expired++ // here, since an earlier import
+		j.report.Gone++ // expired here, and not yet purged
 		return nil
 	} else if err != nil {
 		return err

@@ -1,7 +1,8 @@
 // Package importer copies a PicoShare database, of any schema version from 1.0 on, into a store.
 //
 // It goes by the tables and columns that it finds, not by the version number. Each file arrives in one commit with its
-// history, and one that is there already is compared and left alone, so an import can be run again at any time.
+// history, and one that is there already is compared and left alone, and one that has been deleted here stays
+// deleted, so an import can be run again at any time.
 package importer
 
 import (
@@ -27,7 +28,7 @@ func (src *Source) CopyTo(ctx context.Context, dst *store.Store, opts Options) (
 		opts.Now = time.Now()
 	}
 	j := &job{src: src, dst: dst, opts: opts}
-	for _, step := range []func(context.Context) error{j.noteUnknown, j.copySettings, j.copyGuestLinks, j.copyFiles} {
+	for _, step := range []func(context.Context) error{j.noteUnknown, j.findUntrackedImport, j.copySettings, j.copyGuestLinks, j.copyFiles} {
 		if err := step(ctx); err != nil {
 			if ctx.Err() != nil {
 				err = context.Cause(ctx)
@@ -44,6 +45,8 @@ type job struct {
 	dst    *store.Store
 	opts   Options
 	report Report
+
+	untracked time.Time // of the last import under schema 1, if there was one
 
 	protected map[string]string // file ID -> the column that protects it
 	closed    map[string]string // likewise for guest links

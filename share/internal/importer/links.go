@@ -27,7 +27,7 @@ func (j *job) copyGuestLinks(ctx context.Context) error {
 	return j.src.each(ctx, query, func(row []string) error {
 		link := store.GuestLink{ID: row[0], Label: row[1], Uploads: uses[row[0]]}
 		link.Created, _ = parseTime(row[2]) // only shown; the store puts the present for one that is missing
-		var faults [6]error
+		var faults [7]error
 		link.Expires, faults[0] = parseExpiry(cmp.Or(row[3], row[4]))
 		link.FileLifetime, faults[1] = parseLifetime(row[5])
 		link.MaxFileBytes, faults[2] = parseLimit(row[6])
@@ -36,10 +36,11 @@ func (j *job) copyGuestLinks(ctx context.Context) error {
 		if column := j.closed[link.ID]; column != "" {
 			faults[5] = fmt.Errorf("%q is set", column)
 		}
+		faults[6] = j.maybeDeleted(link.Created)
 		fault := cmp.Or(faults[:]...)
 		link.Disabled = link.Disabled || fault != nil
 
-		if _, err := j.dst.CreateGuestLink(ctx, link); errors.Is(err, store.ErrExists) {
+		if _, err := j.dst.AdoptGuestLink(ctx, link); errors.Is(err, store.ErrExists) {
 			return nil
 		} else if err != nil {
 			return err

@@ -10,6 +10,7 @@ type Report struct {
 	Copied     int   // files copied and verified
 	Bytes      int64 // their content
 	Present    int   // files that an earlier import copied, found equal
+	Gone       int   // files that an earlier import copied, and that were deleted or have expired here
 	Expired    int   // files left out because they have expired
 	OwnerOnly  int   // of the copied, those that only the owner can download
 	GuestLinks int   // copied
@@ -39,6 +40,7 @@ func (r Report) String() string {
 	}{
 		{"  of them for the owner only", r.OwnerOnly},
 		{"Files already there", r.Present},
+		{"Files deleted or expired here since an earlier import, left out", r.Gone},
 		{"Files expired, left out", r.Expired},
 		{"Files that failed", len(r.Failed)},
 		{"Guest links copied", r.GuestLinks},

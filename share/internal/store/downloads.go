@@ -27,7 +27,7 @@ func (s *Store) ClaimDownload(ctx context.Context, id string, d Download) error 
 		if err != nil {
 			return err
 		}
-		if e.MaxDownloads > 0 && e.Downloads >= e.MaxDownloads {
+		if e.Spent() {
 			return ErrDownloadLimit
 		}
 		if err := t.exec("UPDATE entries SET downloads = downloads + 1 WHERE id = ?", id); err != nil {
@@ -39,6 +39,24 @@ func (s *Store) ClaimDownload(ctx context.Context, id string, d Download) error 
 		return s.writer.write(ctx, record, claim)
 	}
 	return s.writeHistory(ctx, claim)
+}
+
+// ClaimSample notes that n bytes of a file go out uncounted, if all such bytes stay within allowance ([ErrSampleLimit])
+// and the file may still be downloaded ([ErrDownloadLimit]).
+func (s *Store) ClaimSample(ctx context.Context, id string, n, allowance int64) error {
+	return s.writer.write(ctx, record, func(t tx) error {
+		e, _, err := s.readEntry(context.Background(), t, id)
+		if err != nil {
+			return err
+		} else if e.Spent() {
+			return ErrDownloadLimit
+		}
+		changed, err := t.change("UPDATE entries SET sampled = sampled + ?1 WHERE id = ?2 AND sampled + ?1 <= ?3", n, id, allowance)
+		if err == nil && changed == 0 {
+			return ErrSampleLimit
+		}
+		return err
+	})
 }
 
 // RecordDownload adds to the history, if there is room, without counting against the limit, as for the owner.

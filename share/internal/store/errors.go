@@ -24,6 +24,10 @@ var (
 	ErrBacklog = errors.New("the write-ahead log is at its limit: restart Litestream, or whatever else is reading the database")
 	// ErrDamaged means that stored content differs from what was uploaded.
 	ErrDamaged = errors.New("the stored file is damaged")
+	// ErrSampleLimit means that a file has given out all the bytes that it may without counting a download.
+	ErrSampleLimit = errors.New("the file's allowance for uncounted requests is spent")
+	// ErrInUse is Open's refusal of a second server.
+	ErrInUse = errors.New("another server is running on this database: stop it first, or give --db another file")
 	// ErrPicoShare is Open's refusal of a PicoShare database.
 	ErrPicoShare = errors.New("this is a PicoShare database")
 	// ErrNewerSchema is Open's refusal of a database that a later version wrote.

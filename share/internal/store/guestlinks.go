@@ -16,6 +16,15 @@ func readGuestLink(ctx context.Context, q querier, id string) (GuestLink, error)
 
 // CreateGuestLink stores g ([ErrExists]), filling in ID and Created if they are zero.
 func (s *Store) CreateGuestLink(ctx context.Context, g GuestLink) (GuestLink, error) {
+	return s.insertGuestLink(ctx, g, false)
+}
+
+// AdoptGuestLink is CreateGuestLink for a link from another database. An ID is adopted only once ([ErrExists]).
+func (s *Store) AdoptGuestLink(ctx context.Context, g GuestLink) (GuestLink, error) {
+	return s.insertGuestLink(ctx, g, true)
+}
+
+func (s *Store) insertGuestLink(ctx context.Context, g GuestLink, imported bool) (GuestLink, error) {
 	if g.ID == "" {
 		g.ID = newID(guestLinkIDLength)
 	}
@@ -27,6 +36,9 @@ func (s *Store) CreateGuestLink(ctx context.Context, g GuestLink) (GuestLink, er
 		stored, err = scanGuestLink(t.row(
 			"INSERT INTO guest_links ("+guestLinkColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING "+guestLinkColumns,
 			g.ID, g.Label, millis(g.Created), millis(g.Expires), int64(g.FileLifetime), g.MaxFileBytes, g.MaxUploads, g.Disabled, g.Uploads))
+		if err == nil && imported {
+			err = noteImported(t, importedLink, g.ID)
+		}
 		return err
 	})
 	return stored, taken(err)

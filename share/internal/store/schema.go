@@ -14,8 +14,12 @@ import (
 // applicationID marks the file as ours: "hdrm".
 const applicationID = 0x6864726d
 
-//go:embed schema.sql
-var firstSchema string
+var (
+	//go:embed schema1.sql
+	firstSchema string
+	//go:embed schema2.sql
+	secondSchema string
+)
 
 // migrations[n] takes the schema from version n to n+1. A released one never changes.
 var migrations = []func(tx) error{
@@ -27,6 +31,7 @@ var migrations = []func(tx) error{
 		}
 		return t.exec("INSERT INTO settings VALUES (1, 30, 0, 0, ?)", key)
 	},
+	func(t tx) error { return t.exec(secondSchema) },
 }
 
 // identify refuses a database that is not ours to write.

@@ -2,8 +2,10 @@ package store
 
 import (
 	"bytes"
+	"compress/gzip"
 	"database/sql"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,13 +46,58 @@ func TestVersion1StillOpens(t *testing.T) {
 	check(t, err)
 	wantContent(t, s, "klmnopqrst", strings.NewReader("abcdef"))
 
-	schema := func(s *Store) (text string) {
-		check(t, s.readers.QueryRow("SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema").Scan(&text))
-		return text
-	}
-	if old, fresh := schema(s), schema(open(t, tempPath(t), Options{})); old != fresh {
+	if old, fresh := schemaOf(t, s), schemaOf(t, open(t, tempPath(t), Options{})); old != fresh {
 		t.Errorf("the schema changed without a migration:\n%s\n\n%s", old, fresh)
 	}
+}
+
+func schemaOf(t *testing.T, s *Store) (text string) {
+	check(t, s.readers.QueryRow("SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema").Scan(&text))
+	return text
+}
+
+// releasedDatabase unpacks a file that the first release's own program wrote, by an import and through its routes.
+func releasedDatabase(t *testing.T) (path string) {
+	packed, err := os.ReadFile("testdata/version1.db.gz")
+	check(t, err)
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	check(t, err)
+	content, err := io.ReadAll(unpacked)
+	check(t, err)
+	path = tempPath(t)
+	check(t, os.WriteFile(path, content, 0o600))
+	return path
+}
+
+func TestTheFirstReleasesDatabaseOpensWhole(t *testing.T) {
+	t.Parallel()
+	s := open(t, releasedDatabase(t), Options{})
+	wantReleasedContent(t, s)
+	if n := count(t, s, "uploads"); n != 1 {
+		t.Errorf("%d uploads: that of a deleted file is still there", n)
+	}
+}
+
+func wantReleasedContent(t *testing.T, s *Store) {
+	ctx := t.Context()
+	wantIntact(t, s)
+	wantContent(t, s, "kept", strings.NewReader("kept"))
+	wantContent(t, s, "VDwZXZiAWW", strings.NewReader(strings.Repeat("0123456789", 20_000)))
+	e, err := s.Entry(ctx, "VDwZXZiAWW")
+	check(t, err)
+	if e.Note != "für" || e.Expires.Year() != 2900 || e.MaxDownloads != 2 || e.Downloads != 1 || !CheckPassphrase(e.PassphraseHash, "open") {
+		t.Errorf("entry = %+v", e)
+	}
+	check(t, s.ClaimSample(ctx, e.ID, 1, 1))
+	wantError(t, s.ClaimSample(ctx, e.ID, 1, 1), ErrSampleLimit)
+	link, _ := s.GuestLink(ctx, "link")
+	settings, _ := s.Settings(ctx)
+	if link.Label != "A friend" || settings.DefaultExpirationDays != 12 || count(t, s, "downloads") != 1 {
+		t.Errorf("link = %+v, settings = %+v, or the history is lost", link, settings)
+	}
+	_, err = s.AppendUpload(ctx, "S9saP4ky5wpeLA3CeGHMnLK3YaJzV9KS", 3, strings.NewReader("def"))
+	check(t, err)
+	wantContent(t, s, "MxsN9USiz2", strings.NewReader("abcdef"))
 }
 
 func TestOpenChangesNothingThatItRefuses(t *testing.T) {
@@ -59,10 +106,10 @@ func TestOpenChangesNothingThatItRefuses(t *testing.T) {
 	text := tempPath(t)
 	check(t, os.WriteFile(text, bytes.Repeat([]byte("text "), 200), 0o600))
 	for path, want := range map[string]string{
-		makeDatabase(t, picoShare):                                                                         "headroom-share import --db NEW.db",
-		makeDatabase(t, "PRAGMA journal_mode = WAL; "+picoShare):                                           "headroom-share import --db NEW.db",
-		makeDatabase(t, "CREATE TABLE invoices (id)"):                                                      "another program's",
-		makeDatabase(t, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = 2", applicationID)): "upgrade headroom-share",
+		makeDatabase(t, picoShare):                               "headroom-share import --db NEW.db",
+		makeDatabase(t, "PRAGMA journal_mode = WAL; "+picoShare): "headroom-share import --db NEW.db",
+		makeDatabase(t, "CREATE TABLE invoices (id)"):            "another program's",
+		makeDatabase(t, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(migrations)+1)): "upgrade headroom-share",
 		text: "not a SQLite database",
 	} {
 		before, err := os.ReadFile(path)

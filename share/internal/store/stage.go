@@ -69,11 +69,11 @@ var errPurged = errors.New("the content was dropped before it was complete, as a
 // ([ErrLinkInactive]). It fills in Size, SHA256 and GuestLinkID and, if they are zero, ID and Uploaded.
 func (c *Staged) Commit(ctx context.Context, e Entry) (Entry, error) {
 	e.GuestLinkID = c.guestLinkID
-	return c.commit(ctx, e, c.guestLinkID)
+	return c.commit(ctx, e, false)
 }
 
 // Adopt is Commit for a file that comes from another database: it reads the stored content back and compares its hash
-// first ([ErrDamaged]), and keeps e.GuestLinkID without claiming a slot.
+// first ([ErrDamaged]), and keeps e.GuestLinkID without claiming a slot. An ID is adopted only once ([ErrExists]).
 func (c *Staged) Adopt(ctx context.Context, e Entry) (Entry, error) {
 	file := c.store.openBlob(ctx, c.blob, Entry{Size: c.size})
 	defer file.Close()
@@ -84,10 +84,10 @@ func (c *Staged) Adopt(ctx context.Context, e Entry) (Entry, error) {
 	if got := fmt.Sprintf("%x", hash.Sum(nil)); got != c.sha256 {
 		return Entry{}, fmt.Errorf("%w: it reads back with the SHA-256 %s, not %s", ErrDamaged, got, c.sha256)
 	}
-	return c.commit(ctx, e, "")
+	return c.commit(ctx, e, true)
 }
 
-func (c *Staged) commit(ctx context.Context, e Entry, slotOf string) (Entry, error) {
+func (c *Staged) commit(ctx context.Context, e Entry, imported bool) (Entry, error) {
 	s := c.store
 	e.Size, e.SHA256 = c.size, c.sha256
 	if e.ID == "" {
@@ -95,7 +95,9 @@ func (c *Staged) commit(ctx context.Context, e Entry, slotOf string) (Entry, err
 	}
 	var stored Entry
 	err := s.writer.write(ctx, record, func(t tx) (err error) {
-		stored, err = s.publish(t, c.blob, e, slotOf)
+		if stored, err = s.publish(t, c.blob, e, c.guestLinkID); err == nil && imported {
+			err = noteImported(t, importedFile, e.ID)
+		}
 		return err
 	})
 	if err != nil {

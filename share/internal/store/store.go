@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/headroom/headroom/share/internal/sqlitefile"
 )
 
@@ -24,6 +26,8 @@ const DefaultMaxWAL = 64 << 20
 
 // Options configure a [Store]. The zero value is right for most.
 type Options struct {
+	// Serving refuses a database that another server has open ([ErrInUse]): each would purge the other's uploads.
+	Serving bool
 	// MaxWAL is the size of the write-ahead log at which uploads wait; 0 for [DefaultMaxWAL]. Small writes go on for
 	// [WALMargin] more. Beside Litestream, which empties no smaller log, it is at least 32 MiB.
 	MaxWAL int64
@@ -45,6 +49,7 @@ type Store struct {
 	readers *sql.DB
 	readAt  *sql.Stmt
 	writer  *writer
+	lock    *flock.Flock // nil unless serving
 
 	buffers buffers
 	inUse   blobsInUse
@@ -98,6 +103,11 @@ func (s *Store) open(ctx context.Context, path string) (err error) {
 	if err := identify(ctx, s.path); err != nil {
 		return err
 	}
+	if s.opts.Serving {
+		if err := s.lockOutServers(); err != nil {
+			return err
+		}
+	}
 	if s.writer, err = openWriter(ctx, s.path, s.opts); err != nil {
 		return err
 	}
@@ -121,6 +131,9 @@ func (s *Store) Close() error {
 	}
 	if s.writer != nil {
 		errs = append(errs, s.writer.close())
+	}
+	if s.lock != nil {
+		errs = append(errs, s.lock.Close())
 	}
 	return errors.Join(append(errs, s.buffers.close())...)
 }

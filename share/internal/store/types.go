@@ -21,6 +21,9 @@ type Entry struct {
 	Downloads int64  // how many count against MaxDownloads
 }
 
+// Spent reports whether the file has reached its download limit.
+func (e Entry) Spent() bool { return e.MaxDownloads > 0 && e.Downloads >= e.MaxDownloads }
+
 // An Upload is a file that arrives in pieces.
 type Upload struct {
 	ID       string // 32 characters; knowing it is enough to continue the upload

@@ -32,6 +32,7 @@ func (s *Store) vacuum(ctx context.Context) error {
 // A log that a reader holds is left for the next round.
 func (w *writer) settle(freed bool) error {
 	err := w.locked(func() error {
+		w.log.stale = w.log.stale || freed
 		var pages int64
 		if err := w.tx.row("PRAGMA page_count").Scan(&pages); err != nil {
 			return err
@@ -40,8 +41,12 @@ func (w *writer) settle(freed bool) error {
 		if err != nil {
 			return err
 		}
-		if freed || info.Size() > pages*w.log.pageSize {
-			return w.restartLog(idleLog)
+		if w.log.stale || info.Size() > pages*w.log.pageSize {
+			if err = w.restartLog(idleLog); err == nil {
+				err = w.eraseStaleLog()
+			}
+			w.log.stale = err != nil
+			return err
 		}
 		if !w.log.replicated {
 			w.copyInBackground() // a log that is all copied can be used again without a byte of new space

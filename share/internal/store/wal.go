@@ -38,6 +38,7 @@ const (
 type walState struct {
 	pageSize   int64
 	replicated bool // Litestream has been here, and may be still
+	stale      bool // it may hold content that has been purged
 	nextTry    time.Time
 	fullSince  time.Time
 	warned     bool

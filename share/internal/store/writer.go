@@ -139,6 +139,10 @@ func (w *writer) configure() error {
 	if err := w.tx.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -1536"); err != nil {
 		return err
 	}
+	// Deleted rows are zeroed in the pages that stay. The purge cuts off the others, so ON would write them for nothing.
+	if err := w.tx.exec("PRAGMA secure_delete = FAST"); err != nil {
+		return err
+	}
 	return w.tx.row("PRAGMA page_size").Scan(&w.log.pageSize)
 }
 
