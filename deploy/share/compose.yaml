@@ -15,6 +15,7 @@ services:
       LITESTREAM_ACCESS_KEY_ID:
       LITESTREAM_SECRET_ACCESS_KEY:
       PS_BEHIND_PROXY:
+      HEADROOM_SHARE_BASE_PATH:
     ports:
       # Plain HTTP, so only for a proxy on this machine.
       - "${SHARE_LISTEN:-127.0.0.1:4001}:4001"

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -23,10 +24,35 @@ func configFromEnvironment() (config web.Config, err error) {
 	if strings.TrimSpace(config.Secret) == "" {
 		return config, usageErrorf("there is no secret to log in with: set PS_SHARED_SECRET, or name a file that holds one in PS_SHARED_SECRET_FILE")
 	}
-	config.Token, err = secretFrom("HEADROOM_SHARE_TOKEN")
-	config.BehindProxy = os.Getenv("PS_BEHIND_PROXY") != ""
+	if config.Token, err = secretFrom("HEADROOM_SHARE_TOKEN"); err != nil {
+		return config, err
+	}
+	config.BehindProxy, err = behindProxy()
 	config.Version = cli.Version()
 	return config, err
+}
+
+// behindProxy guesses at no other word: to believe X-Forwarded-For without a proxy lets a client choose its address.
+func behindProxy() (bool, error) {
+	text := os.Getenv("PS_BEHIND_PROXY")
+	on, ok := web.ParseSwitch(cmp.Or(strings.TrimSpace(text), "false"))
+	if !ok {
+		return false, usageErrorf("PS_BEHIND_PROXY is %q: set it to true or false", text)
+	}
+	return on, nil
+}
+
+// plainPath needs no escaping in a page, a cookie or a header, and cannot be taken for a file's link.
+var plainPath = regexp.MustCompile(`^(/[\w~][\w.~-]*)*$`)
+
+// basePath prefers --base-path to its variable, and returns a path such as /share, or nothing.
+func basePath(flag string) (string, error) {
+	text := cmp.Or(flag, os.Getenv("HEADROOM_SHARE_BASE_PATH"))
+	path := strings.TrimSuffix("/"+strings.Trim(strings.TrimSpace(text), "/"), "/")
+	if !plainPath.MatchString(path) {
+		return "", usageErrorf("the base path is %q: give only a path of letters, digits, dots and dashes, such as /share", text)
+	}
+	return path, nil
 }
 
 // secretFrom prefers the file that NAME_FILE names to the variable NAME.

@@ -33,6 +33,28 @@ func TestListenAddress(t *testing.T) {
 	}
 }
 
+func TestBehindProxy(t *testing.T) {
+	for text, want := range map[string]string{
+		"": "false", "false": "false", "0": "false", " No\r": "false", "OFF": "false", "1": "true", "True": "true", "yes": "true", "disabled": "error",
+	} {
+		t.Setenv("PS_BEHIND_PROXY", text)
+		if on, err := behindProxy(); (err != nil) != (want == "error") || on != (want == "true") {
+			t.Errorf("%q gave %v, %v", text, on, err)
+		}
+	}
+}
+
+func TestBasePath(t *testing.T) {
+	for text, want := range map[string]string{
+		"": "", "/": "", "share": "/share", "/a/b-1.2/\r": "/a/b-1.2", "/a b": "error", "/../a": "error", "https://host/a": "error", "/-a": "error",
+	} {
+		t.Setenv("HEADROOM_SHARE_BASE_PATH", text)
+		if got, err := basePath(""); (err != nil) != (want == "error") || err == nil && got != want {
+			t.Errorf("%q gave %q, %v", text, got, err)
+		}
+	}
+}
+
 func TestWrongCallExitsTwo(t *testing.T) {
 	t.Setenv("PS_SHARED_SECRET", "")
 	t.Setenv("PS_SHARED_SECRET_FILE", "")

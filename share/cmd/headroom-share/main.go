@@ -30,17 +30,18 @@ func newRootCommand() *cobra.Command {
 	root := newServeCommand("headroom-share")
 	root.Short = "Share files from one SQLite database, in little memory"
 	root.Example = `  PS_SHARED_SECRET='a long phrase' headroom-share --db data/store.db
-  headroom-share import --db data/share.db data/store.db`
+  headroom-share import --db data/share.db data/store.db
+  headroom-share backup --db data/share.db /backup/share-monday.db`
 	root.Version = cli.Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.AddCommand(newServeCommand("serve"), newImportCommand())
+	root.AddCommand(newServeCommand("serve"), newImportCommand(), newBackupCommand())
 	cli.AddCompletions(root)
 	return root
 }
 
 func execute(args []string) (status int) {
 	root := newRootCommand()
-	root.SetArgs(withLongDB(args))
+	root.SetArgs(withTwoDashes(root, args))
 	// Cobra's own errors have no type, but all come before this hook runs.
 	accepted := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
@@ -57,14 +58,16 @@ func execute(args []string) (status int) {
 	return 2
 }
 
-// withLongDB accepts PicoShare's -db, with one dash.
-func withLongDB(args []string) []string {
+// withTwoDashes accepts a flag with one dash, as PicoShare does.
+func withTwoDashes(root *cobra.Command, args []string) []string {
+	root.InitDefaultHelpFlag()
+	root.InitDefaultVersionFlag()
 	args = slices.Clone(args)
 	for i, arg := range args {
 		if arg == "--" {
 			break
 		}
-		if arg == "-db" || strings.HasPrefix(arg, "-db=") {
+		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "-") && root.Flags().Lookup(name[1:]) != nil {
 			args[i] = "-" + arg
 		}
 	}

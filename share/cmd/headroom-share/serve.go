@@ -24,8 +24,12 @@ import (
 // so spare memory would buy no speed.
 const gcPercent = 50
 
+const defaultDB = "data/store.db"
+
 type serveFlags struct {
 	db, listen  string
+	basePath    string
+	vacuum      bool
 	idle, drain time.Duration
 	maxWALMiB   uint16
 }
@@ -50,20 +54,23 @@ func newServeCommand(name string) *cobra.Command {
 		Long: `Share files from one SQLite database, in little memory.
 
 Variables:
-  PS_SHARED_SECRET       the owner's secret, which is required; also a bearer token
-  PS_SHARED_SECRET_FILE  a file that holds it, which wins
-  HEADROOM_SHARE_TOKEN   another bearer token, for scripts; or HEADROOM_SHARE_TOKEN_FILE
-  PS_BEHIND_PROXY        if not empty, believe X-Forwarded-For and write links with https
-  PORT                   the port on every interface, unless --listen is given (default 4001)`,
+  PS_SHARED_SECRET          the owner's secret, which is required; also a bearer token
+  PS_SHARED_SECRET_FILE     a file that holds it, which wins
+  HEADROOM_SHARE_TOKEN      another bearer token, for scripts; or HEADROOM_SHARE_TOKEN_FILE
+  PS_BEHIND_PROXY           if true, believe X-Forwarded-For and write links with https
+  HEADROOM_SHARE_BASE_PATH  the default of --base-path
+  PORT                      the port on every interface, unless --listen is given (default 4001)`,
 		Example: "  PS_SHARED_SECRET='a long phrase' headroom-share serve --db data/store.db --listen 127.0.0.1:4001",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runServer(cmd.Context(), flags) },
 	}
-	cmd.Flags().StringVar(&flags.db, "db", "data/store.db", "the database `FILE`, made if it is missing")
+	cmd.Flags().StringVar(&flags.db, "db", defaultDB, "the database `FILE`, made if it is missing")
 	cmd.Flags().StringVar(&flags.listen, "listen", "", "the `ADDRESS` to serve on (default :$PORT)")
+	cmd.Flags().StringVar(&flags.basePath, "base-path", "", "the `PATH` under which a proxy shows the server, such as /share")
 	cmd.Flags().DurationVar(&flags.idle, "idle", web.DefaultIdle, "cut off a transfer that moves no byte for this long")
 	cmd.Flags().DurationVar(&flags.drain, "drain", 25*time.Second, "how long transfers may go on after SIGTERM")
 	cmd.Flags().Uint16Var(&flags.maxWALMiB, "max-wal-mib", store.DefaultMaxWAL>>20, "uploads wait while the write-ahead log holds this many `MiB`")
+	cmd.Flags().BoolVar(&flags.vacuum, "vacuum", false, "PicoShare's flag, which changes nothing: free space always goes back to the disk")
 	return cmd
 }
 
@@ -79,13 +86,16 @@ func runServer(ctx context.Context, flags serveFlags) (err error) {
 	if err := flags.check(); err != nil {
 		return err
 	}
+	if config.BasePath, err = basePath(flags.basePath); err != nil {
+		return err
+	}
 	config.Idle = flags.idle
 	ctx, hurry := onSignals(ctx)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
 
-	st, err := store.Open(context.WithoutCancel(ctx), flags.db, store.Options{MaxWAL: int64(flags.maxWALMiB) << 20})
+	st, err := store.Open(context.WithoutCancel(ctx), flags.db, store.Options{Serving: true, MaxWAL: int64(flags.maxWALMiB) << 20})
 	if err != nil {
 		return err
 	}
@@ -106,7 +116,7 @@ func runServer(ctx context.Context, flags serveFlags) (err error) {
 	defer running.Wait()
 	defer stopUpkeep()
 
-	slog.Info("listening", "url", "http://"+listener.Addr().String(), "db", flags.db)
+	slog.Info("listening", "url", "http://"+listener.Addr().String()+config.BasePath, "db", flags.db)
 	return serve.Run(ctx, listener, server, serve.Options{Idle: flags.idle, Drain: flags.drain, Hurry: hurry, Logger: slog.Default()})
 }
 

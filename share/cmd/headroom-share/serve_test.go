@@ -27,7 +27,7 @@ type running struct {
 
 func startServer(t *testing.T, folder string) running {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "headroom-share", "-db", filepath.Join(folder, "new", "store.db"), "--listen", "127.0.0.1:0", "--drain", "1h")
+	cmd := exec.CommandContext(t.Context(), "headroom-share", "-vacuum", "-db", filepath.Join(folder, "new", "store.db"), "--listen", "127.0.0.1:0", "--drain", "1h")
 	cmd.Env = append(os.Environ(), "PS_SHARED_SECRET=secret", "PS_SHARED_SECRET_FILE=", "PS_BEHIND_PROXY=")
 	stderr, err := cmd.StderrPipe()
 	if err = errors.Join(err, cmd.Start()); err != nil {
@@ -100,6 +100,47 @@ func TestSIGTERMDrainsAndASecondCutsOff(t *testing.T) {
 	}
 	if got := bodyOf(http.Get("http://" + startServer(t, folder).address + "/-" + id)); got != "content" {
 		t.Errorf("after a restart the file is %q", got)
+	}
+}
+
+func TestBesideARunningServer(t *testing.T) {
+	folder, restored := t.TempDir(), t.TempDir()
+	s, db := startServer(t, folder), filepath.Join(folder, "new", "store.db")
+	conn, answers := s.beginUpload(t)
+	second := exec.CommandContext(t.Context(), "headroom-share", "--db", db, "--listen", s.address)
+	second.Env = s.Env
+	if output, _ := second.CombinedOutput(); !strings.Contains(string(output), "another server is running") {
+		t.Errorf("a second server says %s", output)
+	}
+	io.WriteString(conn, smallForm)
+	id := strings.Split(bodyOf(http.ReadResponse(answers, nil)), `"`)[3]
+
+	os.Mkdir(filepath.Join(restored, "new"), 0o700)
+	output, err := exec.Command("headroom-share", "backup", "--db", db, filepath.Join(restored, "new", "store.db")).CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "Backed up 1 file") {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	if got := bodyOf(http.Get("http://" + startServer(t, restored).address + "/-" + id)); got != "content" {
+		t.Errorf("in the backup the file is %q", got)
+	}
+}
+
+func TestRealTusRecipeWithALongName(t *testing.T) {
+	if os.Getenv("HEADROOM_TEST_LIMITS") != "1" {
+		t.Skip("needs curl: set HEADROOM_TEST_LIMITS=1")
+	}
+	page, err := os.ReadFile("../../docs/api.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder, name := t.TempDir(), strings.Repeat("long", 40)+".mp4"
+	recipe := regexp.MustCompile("(?s)```sh\n(tus.*?)```").FindSubmatch(page)[1]
+	address := startServer(t, folder).address
+	script := exec.Command("sh", "-ec", strings.NewReplacer("film.mp4", name, "127.0.0.1:4001", address).Replace(
+		"echo content > film.mp4\n"+string(recipe)+"curl -sS --oauth2-bearer secret http://127.0.0.1:4001/api/entries"))
+	script.Dir, script.Env = folder, append(os.Environ(), "TOKEN=secret", "no_proxy=*")
+	if output, err := script.CombinedOutput(); err != nil || !strings.Contains(string(output), `"filename":"`+name) {
+		t.Fatalf("%v\n%s", err, output)
 	}
 }
 

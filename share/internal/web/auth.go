@@ -118,7 +118,7 @@ func (s *Server) sign(parts ...string) string {
 
 func (s *Server) setCookie(w http.ResponseWriter, r *http.Request, name, value, path string, lifetime time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: value, Path: path, MaxAge: int(lifetime / time.Second),
+		Name: name, Value: value, Path: s.config.BasePath + path, MaxAge: int(lifetime / time.Second),
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: cameOverTLS(r),
 	})
 }

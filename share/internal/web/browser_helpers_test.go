@@ -31,6 +31,7 @@ func startChromium(t *testing.T) context.Context {
 	// Its sandbox is not available to root, nor in most containers.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.NoSandbox, chromedp.DisableGPU,
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.IgnoreCertErrors, chromedp.Flag("autoplay-policy", "no-user-gesture-required"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(2*time.Minute))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
@@ -42,8 +43,8 @@ func startChromium(t *testing.T) context.Context {
 	return browser
 }
 
-func openTab(t *testing.T, browser context.Context) tab {
-	s := newSite(t)
+func openTab(browser context.Context, s *site) tab {
+	t := s.t
 	ctx, closeTab := chromedp.NewContext(browser)
 	t.Cleanup(closeTab)
 	chromedp.ListenTarget(ctx, func(event any) {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -12,15 +13,22 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/share/internal/store"
 )
 
 func TestRealChromium(t *testing.T) {
 	chromium := startChromium(t)
 	for name, flow := range map[string]func(tab){
-		"upload": uploadFlow, "resume": resumeFlow, "manage": manageFlow, "guest": guestFlow, "recipient": recipientFlow,
+		"upload": uploadFlow, "late": lateFlow, "resume": resumeFlow, "manage": manageFlow, "guest": guestFlow,
+		"recipient": recipientFlow, "media": mediaFlow,
 	} {
-		t.Run(name, func(t *testing.T) { flow(openTab(t, chromium)) })
+		t.Run("caddy/"+name, func(t *testing.T) { flow(openTab(chromium, newProxiedSite(t, "", ""))) })
+		t.Run("base path/"+name, func(t *testing.T) { flow(openTab(chromium, newProxiedSite(t, "/share", ""))) })
 	}
+	t.Run("no proxy", func(t *testing.T) { uploadFlow(openTab(chromium, newSite(t))) })
+	t.Run("small bodies", func(t *testing.T) {
+		cappedFlow(openTab(chromium, newProxiedSite(t, "", "request_body {\nmax_size 1MB\n}")))
+	})
 }
 
 func uploadFlow(b tab) {
@@ -41,7 +49,7 @@ func uploadFlow(b tab) {
 	equal(t, "name and note", first.Name+first.Note, `résumé "日本語".txtfür <b>Jo</b>`)
 	about(t, "expiry", first.Expires, s.now().Add(7*day))
 
-	b.run(browser.SetPermission(&browser.PermissionDescriptor{Name: "clipboard-read"}, browser.PermissionSettingGranted).WithOrigin(s.url))
+	b.run(browser.SetPermission(&browser.PermissionDescriptor{Name: "clipboard-read"}, browser.PermissionSettingGranted).WithOrigin(b.eval("origin")))
 	b.click("[data-state=done] .copy")
 	b.awaitText("Copied")
 	equal(t, "the clipboard", b.eval("navigator.clipboard.readText()"), s.url+"/-"+first.ID)
@@ -70,7 +78,7 @@ func uploadFlow(b tab) {
 
 	b.click("#logout")
 	b.await("document.querySelector('#login')")
-	equal(t, "after logging out", b.eval("fetch('/api/entries').then(r => r.status)"), "401")
+	equal(t, "after logging out", b.eval("fetch('api/entries').then(r => r.status)"), "401")
 }
 
 // resumeFlow puts a proxy in the way that takes pieces of 2 MiB at most, then drops a connection, then stays down.
@@ -81,7 +89,7 @@ func resumeFlow(b tab) {
 	var created, pieces atomic.Int32
 	var down atomic.Bool
 	s.between.Store(new(func(w http.ResponseWriter, r *http.Request) bool {
-		if r.Method == "POST" && r.URL.Path == resumablePath {
+		if r.Method == "POST" && strings.HasSuffix(r.URL.Path, resumablePath) {
 			created.Add(1)
 		}
 		switch {
@@ -149,7 +157,7 @@ func manageFlow(b tab) {
 	b.visit("/files/" + id + "/confirm-delete")
 	b.look("delete")
 	b.click("#delete")
-	b.await("location.pathname === '/files'")
+	b.await("location.pathname.endsWith('/files')")
 	s.owner.get("/-" + id).is(404)
 
 	b.visit("/settings")
@@ -181,7 +189,7 @@ func guestFlow(b tab) {
 	b.look("guest-links")
 	b.click("[data-url$='/enable']")
 	b.await("!document.body.innerText.includes('Disabled')")
-	path := b.eval("document.querySelector('a.name').pathname")
+	path := strings.TrimPrefix(b.eval("document.querySelector('a.name').href"), s.url)
 	b.click("#logout")
 	b.await("document.querySelector('#login')")
 
@@ -197,22 +205,45 @@ func guestFlow(b tab) {
 	b.look("guest-spent")
 }
 
-func recipientFlow(b tab) {
+// lateFlow types protections after the files were chosen: one is there by then, and one is still on its way.
+func lateFlow(b tab) {
 	t, s := b.t, b.site
-	b.visit("/-" + s.put("plan.txt", "the secret plan", "passphrase", "sésame"))
-	b.fill("passphrase", "wrong")
-	b.click("#unlock button")
-	b.awaitText("That is not the passphrase.")
-	b.look("unlock")
-	b.fill("passphrase", "sésame")
-	b.click("#unlock button")
-	b.awaitText("the secret plan")
+	b.logIn("/")
+	b.pick(b.file("done.txt", "one"))
+	b.awaitDone(1)
+	b.awaitText("no passphrase")
+	held := make(chan struct{})
+	release := sync.OnceFunc(func() { close(held) })
+	defer release()
+	s.between.Store(new(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == "PATCH" {
+			<-held
+		}
+		return false
+	}))
+	b.pick(b.file("slow.txt", "two"))
+	b.click("summary")
+	b.run(chromedp.SendKeys("[name=passphrase]", "late", chromedp.ByQuery))
+	b.awaitText("30 days · passphrase")
+	b.fill("passphrase", "late", "maxDownloads", "2")
+	release()
+	b.await("document.body.innerText.split('· passphrase · download limit 2').length === 3")
+	b.look("upload-late")
 
-	const script = `<script>document.documentElement.setAttribute("ran", "yes")</script>`
-	for name, content := range map[string]string{"page.html": script, "image.svg": `<svg xmlns="http://www.w3.org/2000/svg">` + script + `</svg>`} {
-		b.visit("/-" + s.put(name, content))
-		var seen string // not by eval: a sandboxed page settles no promise
-		b.run(chromedp.Evaluate(`origin + "," + document.documentElement.hasAttribute("ran")`, &seen))
-		equal(t, name+": origin, and whether its script ran", seen, "null,false")
+	b.fill("passphrase", "", "passphrase", "for the next", "lifetime", "10m0s")
+	b.awaitText("the files that you choose next")
+	b.pick(b.file("next.txt", "three"))
+	b.awaitDone(3)
+	for _, e := range s.entries()[1:] {
+		equal(t, e.Name, [2]any{store.CheckPassphrase(e.PassphraseHash, "late"), e.MaxDownloads}, [2]any{true, int64(2)})
+		about(t, "expiry", e.Expires, s.now().Add(30*day))
 	}
+}
+
+func cappedFlow(b tab) {
+	content := noise(20 << 20)
+	b.logIn("/")
+	b.pick(b.file("film.bin", content))
+	b.awaitDone(1)
+	equal(b.t, "content", b.site.anyone.get("/-"+b.site.entries()[0].ID).text == content, true)
 }

@@ -56,7 +56,9 @@ func (s *Server) clientKey(r *http.Request) string {
 }
 
 // origin is the start of the links that this request's client can follow.
-func (s *Server) origin(r *http.Request) string { return s.scheme(r) + "://" + r.Host }
+func (s *Server) origin(r *http.Request) string {
+	return s.scheme(r) + "://" + r.Host + s.config.BasePath
+}
 
 func (s *Server) scheme(r *http.Request) string {
 	if s.config.BehindProxy || r.TLS != nil {

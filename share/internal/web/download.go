@@ -39,17 +39,32 @@ func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return s.askToUnlock(w, r, entry, err)
 	}
-	key := ration.Key{File: entry.ID, Client: s.clientKey(r)}
+	key, book := ration.Key{File: entry.ID, Client: s.clientKey(r)}, &s.downloads
+	limited := !owner && entry.MaxDownloads > 0
 	if owner {
 		key.Client += " owner"
-	} else if entry.MaxDownloads > 0 && entry.Downloads >= entry.MaxDownloads && !s.downloads.Unfinished(key, s.config.Now()) {
-		return store.ErrDownloadLimit
+	}
+	if limited {
+		book = &s.limited
+		if entry.Spent() && !book.MayContinue(key, s.config.Now(), r.Header.Get("Range") != "") {
+			return store.ErrDownloadLimit
+		}
+		if r.Method == http.MethodGet && onlyLooks(r) {
+			return s.askToConfirm(w, entry)
+		}
 	}
 
 	out := &fileWriter{ResponseWriter: w, header: fileHeader(entry)}
 	if r.Method == http.MethodGet {
 		out.begin = func(start, length int64) (*ration.Response, error) {
-			return s.downloads.Begin(key, s.config.Now(), entry.Size, start, length, func() error { return s.countDownload(r, entry, owner) })
+			return book.Begin(key, s.config.Now(), entry.Size, start, length, func() (counted bool, err error) {
+				if limited {
+					if sample, err := s.takeSample(r, entry, length); sample || err != nil {
+						return false, err
+					}
+				}
+				return true, s.countDownload(r, entry, owner)
+			})
 		}
 	}
 	defer out.end()

@@ -29,10 +29,20 @@ func TestLinkForms(t *testing.T) {
 
 func TestServedType(t *testing.T) {
 	for _, c := range [][3]string{
-		{"a.png", "text/x-mine", "text/x-mine"}, {"a.PNG", genericType, "image/png"}, {"a.png", "", "image/png"},
-		{"a.png", "nonsense", "image/png"}, {"a", "", genericType},
+		{"a.png", "image/x-mine", "image/x-mine"}, {"a.PNG", genericType, "image/png"}, {"a.png", "", "image/png"},
+		{"a.png", "nonsense", "image/png"}, {"a", "", genericType}, {"a.WEBM", "", "video/webm"},
+		{"a", "Text/Plain", "text/plain; charset=utf-8"}, {"a", "application/json", "application/json; charset=utf-8"},
+		{"a", "text/csv; charset=latin1", "text/csv; charset=latin1"}, {"a", "text/xml", "text/xml"},
 	} {
 		equal(t, c[0]+" as "+c[1], servedType(store.Entry{Name: c[0], ContentType: c[1]}), c[2])
+	}
+}
+
+func TestOnlyMediaKeepsOurOrigin(t *testing.T) {
+	for contentType, keeps := range map[string]bool{
+		"video/mp4": true, "Audio/MPEG; a=b": true, "application/ogg": true, "video/x+xml": false, "image/svg+xml": false, "text/html": false,
+	} {
+		equal(t, contentType, filePolicy(contentType), map[bool]string{true: "sandbox allow-same-origin", false: "sandbox"}[keeps])
 	}
 }
 
@@ -122,6 +132,18 @@ func TestLastDownloadResumes(t *testing.T) {
 	start := must(io.ReadAll(io.LimitReader(dead.Body, 100_000)))
 	rest := s.anyone.with("Range", "bytes=100000-").get(path).is(206).text
 	equal(t, "content", string(start)+rest == content, true)
+}
+
+// The server sees no cut when buffers on the way take the whole file.
+func TestADownloadThatWasAllSentResumes(t *testing.T) {
+	s := newSite(t, behindProxy)
+	content := noise(100_000)
+	path := "/-" + s.put("a.bin", content, "maxDownloads", "1")
+	s.anyone.get(path).is(200)
+	s.anyone.with("Range", "bytes=20000-", "X-Forwarded-For", "192.0.2.1").get(path).is(410)
+	s.anyone.with("Range", "bytes=0-").get(path).is(410)
+	s.anyone.with("Range", "bytes=20000-").get(path).is(206, content[20_000:])
+	s.anyone.get(path).is(410)
 }
 
 func TestPassphrase(t *testing.T) {

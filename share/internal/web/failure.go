@@ -38,6 +38,10 @@ func tooManyGuesses(wait time.Duration) error {
 	return r
 }
 
+// errFormLimits stands for httpmem's messages, whose remedies are a programmer's. PicoShare's scripts expect 400.
+var errFormLimits = refusal{status: http.StatusBadRequest, text: fmt.Sprintf(
+	"Nothing was stored. Send one file in each request, with at most %d other fields of %d KiB together.", formLimits.Fields, formLimits.FieldBytes>>10)}
+
 var refusals = []struct {
 	cause error
 	refusal
@@ -77,7 +81,9 @@ func knownRefusal(err error) (refusal, bool) {
 		}
 	}
 	if fault, ok := errors.AsType[*httpmem.UploadError](err); ok {
-		// PicoShare's scripts expect 400 for a form past a limit too.
+		if fault.Status == http.StatusRequestEntityTooLarge {
+			return errFormLimits, true
+		}
 		return refusal{status: http.StatusBadRequest, text: "Nothing was stored: " + fault.Error() + "."}, true
 	}
 	return refusal{}, false

@@ -2,8 +2,6 @@ package web
 
 import (
 	"mime"
-	"net/url"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -60,42 +58,4 @@ func hashPassphrase(passphrase string) (string, error) {
 		return "", badInput("The passphrase has %d bytes. Shorten it to %d.", len(passphrase), maxPassphraseBytes)
 	}
 	return store.HashPassphrase(passphrase)
-}
-
-// ownerFields are what only the owner may send with a file.
-var ownerFields = []string{"note", "passphrase", "maxDownloads"}
-
-// checkFields is the cheap part of applyFields, for use before the file's bytes arrive.
-func checkFields(e *store.Entry, fields url.Values) (err error) {
-	for _, name := range ownerFields {
-		if e.GuestLinkID != "" && fields.Get(name) != "" {
-			return badInput("A guest's upload cannot have a %s field. Send only the file.", name)
-		}
-	}
-	if text := strings.TrimSpace(fields.Get("maxDownloads")); text != "" {
-		if e.MaxDownloads, err = strconv.ParseInt(text, 10, 64); err != nil || e.MaxDownloads < 0 {
-			return badInput("maxDownloads is %.40q. Send a whole number, or 0 for no limit.", text)
-		}
-	}
-	e.Note, err = parseText("note", fields.Get("note"), maxNoteBytes)
-	return err
-}
-
-// applyFields sets what the fields of a form, or the metadata of an upload in pieces, say about a file.
-func applyFields(e *store.Entry, fields url.Values) (err error) {
-	if err := checkFields(e, fields); err != nil {
-		return err
-	}
-	e.PassphraseHash, err = hashPassphrase(fields.Get("passphrase"))
-	return err
-}
-
-// refuseInQuery keeps a file from going public because its protection was sent where it is not read.
-func refuseInQuery(query url.Values) error {
-	for _, name := range []string{"passphrase", "maxDownloads"} {
-		if query.Has(name) {
-			return badInput("%s cannot go in the address. Send it as a field of the form, or as tus metadata.", name)
-		}
-	}
-	return nil
 }

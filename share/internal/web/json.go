@@ -12,8 +12,12 @@ import (
 
 const maxJSONBytes = 16 << 10
 
-// readJSON ignores the Content-Type, since scripts send JSON with curl -d.
+// readJSON ignores the Content-Type, since scripts send JSON with curl -d. It refuses a query and a member that into
+// lacks, either of which may be a limit or a protection that would not hold.
 func readJSON(r *http.Request, into any) error {
+	if _, err := readQuery(r); err != nil {
+		return err
+	}
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxJSONBytes+1))
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
@@ -23,12 +27,22 @@ func readJSON(r *http.Request, into any) error {
 	case len(body) > maxJSONBytes:
 		return badInput("The body is over %d KiB. Send only the fields that this route takes.", maxJSONBytes>>10)
 	}
-	err = json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), into)
+	var value json.RawMessage
+	if err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &value); err != nil {
+		return badInput("The body is not JSON (%v). Send one object, in UTF-8.", err)
+	}
+	return decodeStrictly(value, into)
+}
+
+func decodeStrictly(value json.RawMessage, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return badInput("The JSON has a %.40s for %q. Send %s.", wrong.Value, wrong.Field, jsonKind(wrong.Type.Kind()))
 	}
 	if err != nil {
-		return badInput("The body is not JSON (%v). Send one object, in UTF-8.", err)
+		return badInput("Nothing was changed (%.100v). Send only the fields that this route takes.", err)
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ type view struct {
 	Data     any
 
 	Owner  bool
-	Origin string
+	Base   string // what every path of ours starts with
+	Origin string // with Base
 	Now    time.Time
 }
 
@@ -37,7 +38,7 @@ func (s *Server) render(w http.ResponseWriter, status int, v view) error {
 	if err != nil {
 		return err
 	}
-	v.Now = s.config.Now()
+	v.Base, v.Now = s.config.BasePath, s.config.Now()
 	var page bytes.Buffer
 	if err := all.ExecuteTemplate(&page, v.Template+".html", v); err != nil {
 		return err
@@ -87,7 +88,7 @@ func (s *Server) ownerPage(page func(*http.Request) (view, error)) handlerFunc {
 
 func (s *Server) loginPage(w http.ResponseWriter, r *http.Request) error {
 	if s.authenticate(r) == nil {
-		http.Redirect(w, r, "/", http.StatusSeeOther)
+		s.redirect(w, r, "/")
 		return nil
 	}
 	return s.render(w, http.StatusOK, loginView)

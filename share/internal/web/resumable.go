@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -24,6 +25,7 @@ func isResumablePath(path string) bool {
 type uploader struct {
 	notOwner    error  // nil for the owner
 	guestLinkID string // from the address that creates a guest's upload
+	query       url.Values
 	header      http.Header
 }
 
@@ -52,7 +54,7 @@ func (s *Server) routeResumable(mux *http.ServeMux) error {
 	composer.UseLocker(&uploadLocks{held: map[string]*uploadLock{}})
 	protocol, err := tusd.NewHandler(tusd.Config{
 		StoreComposer:           composer,
-		BasePath:                resumablePath,
+		BasePath:                s.config.BasePath + resumablePath,
 		DisableDownload:         true,
 		Cors:                    &tusd.CorsConfig{Disable: true},
 		RespectForwardedHeaders: true,
@@ -67,10 +69,15 @@ func (s *Server) routeResumable(mux *http.ServeMux) error {
 	}
 	handler := s.handle(func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Tus-Resumable", "1.0.0") // the protocol wants it on refusals too
-		if err := refuseInQuery(r.URL.Query()); err != nil {
+		var inQuery []string
+		if r.PathValue("upload") == "" {
+			inQuery = expiryOptions
+		}
+		query, err := readQuery(r, inQuery...)
+		if err != nil {
 			return err
 		}
-		who := uploader{notOwner: s.authenticate(r), guestLinkID: r.PathValue("link"), header: w.Header()}
+		who := uploader{notOwner: s.authenticate(r), guestLinkID: r.PathValue("link"), query: query, header: w.Header()}
 		if err := s.admitUploader(r, who); err != nil {
 			return err
 		}
@@ -89,7 +96,7 @@ func (s *Server) routeResumable(mux *http.ServeMux) error {
 	for _, pattern := range []string{
 		"/api/uploads", resumablePath + "{$}", resumablePath + "{upload}", "/api/guest/{link}/uploads", "/api/guest/{link}/uploads/{$}",
 	} {
-		mux.Handle(pattern, handler)
+		mux.Handle(pattern, admitted(handler))
 	}
 	return nil
 }

@@ -57,9 +57,13 @@ func (t tusStore) create(ctx context.Context, upload store.Upload) (store.Upload
 }
 
 func (t tusStore) describeUpload(ctx context.Context, info tusd.FileInfo) (upload store.Upload, err error) {
-	fields := url.Values{}
+	sent := url.Values{}
 	for name, value := range info.MetaData {
-		fields.Set(name, value)
+		sent.Set(name, value)
+	}
+	fields, err := mergeOptions(uploaderOf(ctx).query, sent)
+	if err != nil {
+		return upload, err
 	}
 	expires, err := t.allowedExpiry(ctx, fields)
 	if err != nil {
@@ -70,8 +74,8 @@ func (t tusStore) describeUpload(ctx context.Context, info tusd.FileInfo) (uploa
 	if entry.Name, err = parseName(cmp.Or(fields.Get("filename"), fields.Get("name"), "upload")); err != nil {
 		return upload, err
 	}
-	entry.ContentType = cleanType(cmp.Or(fields.Get("filetype"), fields.Get("type")))
-	if err := applyFields(&entry, fields); err != nil {
+	entry.ContentType = cleanType(cmp.Or(fields.Get("filetype"), fields.Get("type"), fields.Get("contentType"), fields.Get("mimeType")))
+	if err := applyOptions(&entry, fields); err != nil {
 		return upload, err
 	}
 	// HEAD sends this back. It gets what is checked and bounded, and never the passphrase or the private note.

@@ -2,16 +2,12 @@ package web
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
 
 	tusd "github.com/tus/tusd/v2/pkg/handler"
 )
 
 const metadataHeader = "Upload-Metadata"
-
-// misjoined is a protection whose value tusd would take for a part of its name.
-var misjoined = regexp.MustCompile(`^(?:passphrase|maxDownloads)[=:\t]`)
 
 // prepareHeaders refuses what tusd would pass over in silence, which could make a file public without its protection.
 func prepareHeaders(header http.Header) error {
@@ -20,10 +16,20 @@ func prepareHeaders(header http.Header) error {
 		return badInput("This server does not join uploads. Turn parallel uploads off, and send the pieces in order.")
 	}
 	metadata := strings.Join(header.Values(metadataHeader), ",") // tusd reads only the first line
+	seen := map[string]bool{}
 	for i, pair := range strings.Split(metadata, ",") {
-		if pair = strings.TrimSpace(pair); pair != "" && len(tusd.ParseMetadataHeader(pair)) == 0 || misjoined.MatchString(pair) {
+		if pair = strings.TrimSpace(pair); pair == "" {
+			continue
+		}
+		// A name with one of these has its value joined to it, which the answer must not repeat.
+		name, _, _ := strings.Cut(pair, " ")
+		if len(tusd.ParseMetadataHeader(pair)) == 0 || strings.ContainsAny(name, "=:\t") {
 			return badInput("Item %d of %s cannot be read. Send a name, one space, and the value in padded base64.", i+1, metadataHeader)
 		}
+		if seen[name] {
+			return badInput("%.40q is in %s twice. Send it once.", name, metadataHeader)
+		}
+		seen[name] = true
 	}
 	header.Set(metadataHeader, metadata)
 	return nil

@@ -152,7 +152,7 @@ func TestMetadataThatTusdWouldDropIsRefused(t *testing.T) {
 		refused.is(400, "base64")
 		equal(t, "the answer repeats the value", strings.Contains(refused.text, "hunter2") || strings.Contains(refused.text, "aHVu"), false)
 	}
-	s.owner.tus().with("Upload-Length", "1", "Upload-Metadata", "filename YQ==, flag, empty ,").do("POST", resumablePath, "").is(201)
+	s.owner.tus().with("Upload-Length", "1", "Upload-Metadata", "filename YQ==, filetype, note ,").do("POST", resumablePath, "").is(201)
 }
 
 func TestMetadataMayComeInSeveralLines(t *testing.T) {

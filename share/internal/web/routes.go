@@ -15,8 +15,8 @@ const (
 	pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-	// Every request streams, so its cost is its buffers, whatever its length.
-	requestCost   = 192 << 10
+	// Every transfer streams, so its cost is its buffers, whatever its length.
+	transferCost  = 192 << 10
 	admissionWait = 10 * time.Second
 )
 
@@ -30,7 +30,7 @@ func (s *Server) routes() (http.Handler, error) {
 	if err := s.routeResumable(mux); err != nil {
 		return nil, err
 	}
-	link := s.handle(s.serveLink)
+	link := admitted(s.handle(s.serveLink))
 	routed := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A pattern cannot match part of a segment.
 		if strings.HasPrefix(r.URL.Path, "/-") || strings.HasPrefix(r.URL.Path, "/!") {
@@ -39,19 +39,23 @@ func (s *Server) routes() (http.Handler, error) {
 			mux.ServeHTTP(w, r)
 		}
 	})
-	admitted := httpmem.Admit(routed, httpmem.Exempt(healthPath), httpmem.Queue(admissionWait),
-		httpmem.Cost(func(*http.Request) int64 { return requestCost }))
-	return withSafeHeaders(s.watchBodies(http.NewCrossOriginProtection().Handler(admitted))), nil
+	return withSafeHeaders(s.underBasePath(s.watchBodies(http.NewCrossOriginProtection().Handler(routed)))), nil
+}
+
+// admitted makes a transfer wait for memory. Nothing else does: the other requests are small and end at once, and the
+// owner needs them most when transfers have taken all the room.
+func admitted(transfer http.Handler) http.Handler {
+	return httpmem.Admit(transfer, httpmem.Queue(admissionWait), httpmem.Cost(func(*http.Request) int64 { return transferCost }))
 }
 
 func (s *Server) routeAPI(mux *http.ServeMux) {
+	mux.Handle("POST /api/entry", admitted(s.handle(s.ownerOnly(s.uploadAsOwner))))
+	mux.Handle("POST /api/guest/{id}", admitted(s.handle(s.uploadAsGuest)))
 	for pattern, h := range map[string]handlerFunc{
-		"GET " + healthPath:    s.health,
-		"POST /api/auth":       s.logIn,
-		"DELETE /api/auth":     s.logOut,
-		"POST /api/guest/{id}": s.uploadAsGuest,
+		"GET " + healthPath: s.health,
+		"POST /api/auth":    s.logIn,
+		"DELETE /api/auth":  s.logOut,
 
-		"POST /api/entry":                   s.ownerOnly(s.uploadAsOwner),
 		"GET /api/entries":                  s.ownerOnly(s.listEntries),
 		"GET /api/entry/{id}":               s.ownerOnly(s.getEntry),
 		"PUT /api/entry/{id}":               s.ownerOnly(s.editEntry),

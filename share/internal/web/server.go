@@ -24,6 +24,7 @@ type Config struct {
 	Secret      string           // logs the owner in, and also serves as a bearer token
 	Token       string           // a second bearer token, for scripts that should not know the secret
 	BehindProxy bool             // believe X-Forwarded-For, and write links with https
+	BasePath    string           // under which a proxy shows the server: nothing, or a path such as /share
 	Idle        time.Duration    // an upload that sends no byte for this long is cut off
 	Version     string           // shown to the owner
 	Now         func() time.Time // nil for time.Now
@@ -38,7 +39,8 @@ type Server struct {
 	signingKey []byte
 	logins     *throttle.Throttle
 	unlocks    *throttle.Throttle
-	downloads  ration.Book
+	downloads  ration.Book // of files with no limit, and the owner's
+	limited    ration.Book // apart, so that no traffic on the others pushes these out
 	started    time.Time
 
 	guestCreation sync.Mutex    // makes counting a link's unfinished uploads and adding one a single step
@@ -63,6 +65,7 @@ func New(ctx context.Context, st *store.Store, config Config) (*Server, error) {
 		config: config, store: st, signingKey: key, started: config.Now(),
 		logins: throttle.New(config.Now), unlocks: throttle.New(config.Now), rendering: make(chan struct{}, pagesAtOnce),
 	}
+	s.limited.KeepFinished = true
 	if s.handler, err = s.routes(); err != nil {
 		return nil, err
 	}

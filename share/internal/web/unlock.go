@@ -59,7 +59,11 @@ func (s *Server) unlock(w http.ResponseWriter, r *http.Request, e store.Entry) e
 	}
 	until := strconv.FormatInt(s.config.Now().Add(unlockLifetime).Unix(), 10)
 	s.setCookie(w, r, unlockCookie, until+"."+s.signUnlock(e, until), "/-"+e.ID, unlockLifetime)
-	http.Redirect(w, r, "/-"+e.ID, http.StatusSeeOther)
+	link := "/-" + e.ID
+	if e.MaxDownloads > 0 {
+		link += "?" + confirmation
+	}
+	s.redirect(w, r, link)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"mime"
 	"net/http"
+	"net/url"
 
 	"github.com/headroom/headroom/httpmem"
 	"github.com/headroom/headroom/share/internal/store"
@@ -16,15 +17,18 @@ var formLimits = httpmem.UploadLimits{FileBytes: math.MaxInt64, Fields: 32, Fiel
 // formOverhead is more than a form within formLimits can hold beside its file.
 const formOverhead = 512 << 10
 
+// An expiryRule says when a file that was sent with these options expires.
+type expiryRule func(options url.Values) (expiry, error)
+
 func (s *Server) uploadAsOwner(w http.ResponseWriter, r *http.Request) error {
-	expires, given, err := requestedExpiry(r.URL.Query(), s.config.Now())
-	if err != nil {
-		return err
-	}
-	if !given {
-		return badInput("The expiry is missing. Add ?expiration= with an RFC 3339 time, or ?lifetime=7d.")
-	}
-	entry, err := s.receive(r, store.Entry{}, expires)
+	began := s.config.Now()
+	entry, err := s.receive(r, store.Entry{}, func(options url.Values) (expiry, error) {
+		expires, given, err := requestedExpiry(options, began)
+		if !given {
+			err = badInput("The expiry is missing. Add ?expiration= with an RFC 3339 time, or ?lifetime=7d, to the address.")
+		}
+		return expires, err
+	})
 	if err != nil {
 		return err
 	}
@@ -39,11 +43,10 @@ func (s *Server) uploadAsGuest(w http.ResponseWriter, r *http.Request) error {
 	if link.MaxFileBytes > 0 && r.ContentLength-formOverhead > link.MaxFileBytes {
 		return store.ErrTooLarge
 	}
-	expires, err := guestExpiry(link, r.URL.Query(), s.config.Now())
-	if err != nil {
-		return err
-	}
-	entry, err := s.receive(r, store.Entry{GuestLinkID: link.ID}, expires)
+	began := s.config.Now()
+	entry, err := s.receive(r, store.Entry{GuestLinkID: link.ID}, func(options url.Values) (expiry, error) {
+		return guestExpiry(link, options, began)
+	})
 	if err != nil {
 		return err
 	}
@@ -64,9 +67,21 @@ func (s *Server) activeGuestLink(ctx context.Context, id string) (store.GuestLin
 }
 
 // receive streams a form's file into the store, and makes it visible once the fields that may follow it are known.
-func (s *Server) receive(r *http.Request, entry store.Entry, expires expiry) (store.Entry, error) {
-	if err := refuseInQuery(r.URL.Query()); err != nil {
+func (s *Server) receive(r *http.Request, entry store.Entry, rule expiryRule) (store.Entry, error) {
+	query, err := readQuery(r, expiryOptions...)
+	if err != nil {
 		return entry, err
+	}
+	var expires expiry
+	read := func(fields url.Values, apply func(*store.Entry, url.Values) error) error {
+		options, err := mergeOptions(query, fields)
+		if err != nil {
+			return err
+		}
+		if expires, err = rule(options); err != nil {
+			return err
+		}
+		return apply(&entry, options)
 	}
 	if err := s.store.CheckRoom(r.Context(), r.ContentLength); err != nil {
 		return entry, err
@@ -75,6 +90,9 @@ func (s *Server) receive(r *http.Request, entry store.Entry, expires expiry) (st
 	var staged *store.Staged
 	fields, err := httpmem.ReadUpload(r, formLimits, func(file *httpmem.UploadFile) (err error) {
 		if err := describe(&entry, file); err != nil {
+			return err
+		}
+		if err := read(file.Fields, checkOptions); err != nil {
 			return err
 		}
 		staged, err = s.store.Stage(r.Context(), file, entry.GuestLinkID)
@@ -89,14 +107,14 @@ func (s *Server) receive(r *http.Request, entry store.Entry, expires expiry) (st
 	if staged == nil {
 		return entry, badInput("The form has no file. Send one in the field named file, as curl -F file=@NAME does.")
 	}
-	if err := applyFields(&entry, fields); err != nil {
+	if err := read(fields, applyOptions); err != nil {
 		return entry, err
 	}
 	entry.Expires = expires.from(s.config.Now())
 	return staged.Commit(r.Context(), entry)
 }
 
-// describe refuses all that it can before the file's bytes are stored.
+// describe reads the file's name and type.
 func describe(entry *store.Entry, file *httpmem.UploadFile) (err error) {
 	if file.Field != "file" {
 		return badInput("The file is in the field %.40q. Name that field file.", file.Field)
@@ -107,5 +125,5 @@ func describe(entry *store.Entry, file *httpmem.UploadFile) (err error) {
 		return err
 	}
 	entry.ContentType = cleanType(file.Header.Get("Content-Type"))
-	return checkFields(entry, file.Fields)
+	return nil
 }

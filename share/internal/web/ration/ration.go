@@ -2,6 +2,9 @@
 //
 // Counting requests would spend a file's download limit on every range and every resumption, and counting only some
 // would let ranges bypass it. So a counted download buys its client the file's size in bytes, in any number of responses.
+//
+// What was sent need not have arrived: a proxy's buffers can take a whole file, and the server then sees no cut. So bytes
+// are forgiven, up to three times the file's size. With the overlap, a download yields at most 4.1 times that size.
 package ration
 
 import (
@@ -16,6 +19,8 @@ const (
 
 	overlapShare = 10       // a client may ask for this part of a file twice, as probes and download managers do
 	maxInTransit = 16 << 20 // what was sent before a cut, but may have been lost in buffers on the way
+	maxForgiven  = 3        // times the file's size
+	maxEnded     = 16       // responses of a download that can still be resumed
 	maxDownloads = 4096
 )
 
@@ -24,20 +29,24 @@ type Key struct{ File, Client string }
 
 // A Book holds the downloads that are unfinished. The zero value is ready for use.
 type Book struct {
+	// KeepFinished lets a download be resumed though all of it was sent. Set it before the first use.
+	KeepFinished bool
+
 	mu        sync.Mutex
 	downloads map[Key]*download
 }
 
 type download struct {
-	seen  time.Time // guarded by the book
-	users int       // the same
+	seen     time.Time // guarded by the book
+	users    int       // the same
+	finished bool      // the same
 
-	mu       sync.Mutex
-	size     int64
-	counted  bool
-	used     int64 // bytes sent, or promised to a running response
-	forgiven int64 // bytes that were sent and not charged; at most size
-	running  []*Response
+	mu        sync.Mutex
+	size      int64
+	counted   bool
+	used      int64       // bytes sent, or promised to a running response
+	forgiven  int64       // bytes that were sent and not charged
+	responses []*Response // that are running, and the last that ended
 }
 
 // A Response is the sending of some of a file's bytes.
@@ -47,25 +56,26 @@ type Response struct {
 	download      *download
 	start, length int64
 	sent          int64
+	charged       int64 // its part of used
 	settled       bool
 	replaced      bool
 }
 
-// Unfinished reports whether the client has a download of the file that it may continue.
-func (b *Book) Unfinished(key Key, now time.Time) bool {
+// MayContinue reports whether the client has a download of the file that it may continue. One that was all sent can be
+// continued only by range.
+func (b *Book) MayContinue(key Key, now time.Time, byRange bool) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	d := b.downloads[key]
-	return d != nil && now.Sub(d.seen) < Lifetime
+	return d != nil && now.Sub(d.seen) < Lifetime && (byRange || !d.finished)
 }
 
 // Begin starts a response of length bytes from start. Unless that continues a download, it first calls count, and
-// fails with its error. The caller must call [Response.End].
-func (b *Book) Begin(key Key, now time.Time, size, start, length int64, count func() error) (*Response, error) {
+// fails with its error. If count lets it go uncounted, it buys nothing. The caller must call [Response.End].
+func (b *Book) Begin(key Key, now time.Time, size, start, length int64, count func() (counted bool, err error)) (*Response, error) {
 	d := b.enter(key, now, size)
 	r := &Response{book: b, key: key, download: d, start: start, length: length}
 	if err := d.admit(r, count); err != nil {
-		r.settled = true
 		r.End(true)
 		return nil, err
 	}
@@ -73,51 +83,66 @@ func (b *Book) Begin(key Key, now time.Time, size, start, length int64, count fu
 }
 
 // admit holds the lock while it counts, so that ranges that arrive together count once.
-func (d *download) admit(r *Response, count func() error) error {
+func (d *download) admit(r *Response, count func() (bool, error)) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.fits(r) {
-		d.replaceDead(r)
-	}
-	if !d.fits(r) {
-		if err := count(); err != nil {
+	if !d.fits(r, 0) && !d.resume(r) {
+		if counted, err := count(); err != nil || !counted {
+			r.settled = true
 			return err
 		}
-		for _, old := range d.running {
+		for _, old := range d.responses {
 			old.settled = true // paid for by the download before
 		}
-		d.counted, d.used, d.forgiven, d.running = true, 0, 0, nil
+		d.counted, d.used, d.forgiven, d.responses = true, 0, 0, nil
 	}
+	r.charged = r.length
 	d.used += r.length
-	d.running = append(d.running, r)
+	d.responses = append(d.responses, r)
 	return nil
 }
 
-func (d *download) fits(r *Response) bool {
-	return d.counted && d.used < d.size && d.used+r.length <= d.size+d.size/overlapShare
+// fits reports whether the download has room for r, once it has got refund bytes back.
+func (d *download) fits(r *Response, refund int64) bool {
+	used := d.used - refund
+	return d.counted && used < d.size && used+r.length <= d.size+d.size/overlapShare
 }
 
-// replaceDead ends a response that r resumes. A client knows that its connection is dead long before the server does.
-func (d *download) replaceDead(r *Response) {
-	for _, old := range d.running {
-		if old.start < r.start && r.start <= old.start+old.sent && old.sent < old.length {
-			old.replaced = true
-			d.settle(old, true)
-			return
+// resume makes room for r, if it starts within what an earlier response sent: the rest of that one did not arrive. It is
+// stopped if it still runs, since a client knows that its connection is dead long before the server does.
+func (d *download) resume(r *Response) bool {
+	for i, old := range slices.Backward(d.responses) {
+		arrived := r.start - old.start
+		if arrived <= 0 || arrived > old.sent || arrived >= old.charged {
+			continue
+		}
+		lost := min(min(old.sent, old.charged)-arrived, d.forgivable())
+		refund := max(old.charged-old.sent, 0) + lost
+		if d.fits(r, refund) {
+			d.used, d.forgiven = d.used-refund, d.forgiven+lost
+			old.settled, old.replaced = true, true
+			d.responses = slices.Delete(d.responses, i, i+1)
+			return true
 		}
 	}
+	return false
 }
+
+func (d *download) forgivable() int64 { return maxForgiven*d.size - d.forgiven }
 
 func (d *download) settle(r *Response, cut bool) {
 	if r.settled {
 		return
 	}
 	r.settled = true
-	d.running = slices.DeleteFunc(d.running, func(other *Response) bool { return other == r })
 	if cut {
-		lost := min(r.sent, maxInTransit, d.size-d.forgiven)
-		d.forgiven += lost
-		d.used -= r.length - r.sent + lost
+		lost := min(r.sent, maxInTransit, d.forgivable())
+		r.charged = r.sent - lost
+		d.used, d.forgiven = d.used-(r.length-r.charged), d.forgiven+lost
+	}
+	if len(d.responses) > maxEnded {
+		oldest := slices.IndexFunc(d.responses, func(other *Response) bool { return other.settled })
+		d.responses = slices.Delete(d.responses, oldest, oldest+1)
 	}
 }
 
@@ -139,7 +164,8 @@ func (r *Response) End(failed bool) {
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if d.users--; d.users == 0 && (!d.counted || d.used >= d.size) {
+	d.finished = d.users == 1 && d.used >= d.size
+	if d.users--; d.users == 0 && (!d.counted || d.finished && !b.KeepFinished) {
 		delete(b.downloads, r.key)
 	}
 }

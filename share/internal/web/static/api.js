@@ -1,5 +1,8 @@
 // What every page's script needs.
 
+/** What every path of the server starts with: nothing, or a path such as /share. */
+export const base = new URL("..", import.meta.url).pathname.slice(0, -1);
+
 /**
  * Calls the server, and throws its message if it refuses.
  * @param {string} method
@@ -12,7 +15,7 @@ export async function call(method, url, body) {
   const response = await fetch(url, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
     throw new Error("The server cannot be reached. Check the connection and try again.");
   });
-  if (response.status === 401 && url !== "/api/auth") throw new Error(loggedOut);
+  if (response.status === 401 && url !== `${base}/api/auth`) throw new Error(loggedOut);
   if (!response.ok) throw new Error(explain(response.status, response.headers.get("Content-Type"), await response.text()));
 }
 

@@ -65,10 +65,13 @@ export class Row {
     this.part("progress").setAttribute("value", String(bytes / this.file.size));
   }
 
-  /** @param {string} url */
-  showLink(url) {
+  /**
+   * @param {string} url
+   * @param {string[]} terms on which the file is shared
+   */
+  showLink(url, terms) {
     Object.assign(this.part(".link"), { href: url, textContent: url });
     this.part(".copy").dataset.copy = url;
-    this.show("done", size(this.file.size));
+    this.show("done", [size(this.file.size), ...terms].join(" · "));
   }
 }

@@ -2,8 +2,7 @@
 import { explain } from "./api.js";
 
 const largestPiece = 32 * 2 ** 20; // well under the 100 MB of the common proxies
-const smallestPiece = 256 * 2 ** 10;
-const growAfter = 16; // pieces that went through, since a cut may have had another cause than their size
+const smallestPiece = 64 * 2 ** 10;
 const stallMs = 90_000;
 const mostFailures = 20; // in a row: about five minutes
 
@@ -12,10 +11,12 @@ export class Failure extends Error {
   /**
    * @param {number} status
    * @param {string} message
+   * @param {boolean} ours whether the server answered, and not something on the way
    */
-  constructor(status, message) {
+  constructor(status, message, ours) {
     super(message);
     this.status = status;
+    this.ours = ours;
   }
 
   get passing() {
@@ -27,6 +28,8 @@ export class Upload {
   #url = "";
   #piece = largestPiece;
   #streak = 0;
+  /** Pieces grow again after this many went through, since a cut may have had another cause than their size. */
+  #growAfter = 16;
   #cancelled = false;
   /** Ends the request or the pause that is under way. */
   #interrupt = () => {};
@@ -67,7 +70,6 @@ export class Upload {
         return String(answer.getResponseHeader("Entry-Id"));
       } catch (failure) {
         if (this.#cancelled || !(failure instanceof Failure)) throw failure;
-        if (failure.status === 413 && this.#url && this.#piece > smallestPiece / 2) continue;
         if (!failure.passing || ++failures > mostFailures) throw failure;
         await this.file.slice(0, 1).arrayBuffer().catch(() => {
           throw new Error("The file has changed or cannot be read. Choose it again.");
@@ -114,15 +116,18 @@ export class Upload {
    */
   async #sendPiece(offset) {
     const headers = { "Upload-Offset": String(offset), "Content-Type": "application/offset+octet-stream" };
-    const piece = this.file.slice(offset, offset + Math.max(this.#piece, smallestPiece));
+    const piece = this.file.slice(offset, offset + this.#piece);
     try {
       const answer = await this.#request("PATCH", this.#url, headers, piece, offset);
-      if (++this.#streak % growAfter === 0) this.#piece = Math.min(2 * Math.max(this.#piece, smallestPiece), largestPiece);
+      if (++this.#streak === this.#growAfter) {
+        [this.#piece, this.#streak, this.#growAfter] = [Math.min(2 * this.#piece, largestPiece), 0, 2 * this.#growAfter];
+      }
       return answer;
     } catch (failure) {
-      // A proxy with a low limit answers 413, or just drops the connection.
-      if (failure instanceof Failure && [0, 413].includes(failure.status)) [this.#piece, this.#streak] = [Math.floor(piece.size / 2), 0];
-      throw failure;
+      // A proxy with a low limit answers 413, 400 or 502, or drops the connection, and may have passed a part on.
+      if (!(failure instanceof Failure) || (failure.ours && failure.status !== 400) || piece.size <= smallestPiece) throw failure;
+      [this.#piece, this.#streak] = [Math.max(Math.floor(piece.size / 2), smallestPiece), 0];
+      return this.#request("HEAD", this.#url, {});
     }
   }
 
@@ -152,7 +157,8 @@ export class Upload {
         clearTimeout(stall);
         const { status, responseText } = request;
         if (status >= 200 && status < 300) return resolve(request);
-        reject(new Failure(status, status ? explain(status, request.getResponseHeader("Content-Type"), responseText) : "The connection was lost."));
+        const message = status ? explain(status, request.getResponseHeader("Content-Type"), responseText) : "The connection was lost.";
+        reject(new Failure(status, message, request.getResponseHeader("Tus-Resumable") !== null));
       };
       request.send(body);
     });

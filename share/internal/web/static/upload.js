@@ -1,5 +1,6 @@
 // The upload page: files come from the picker, a drop or a paste, and wait their turn.
-import { expiryOf, loggedOut, toast } from "./api.js";
+import { base, expiryOf, loggedOut, toast } from "./api.js";
+import { Protections } from "./late.js";
 import { Row } from "./row.js";
 import { Failure, Upload } from "./tus.js";
 
@@ -8,13 +9,16 @@ const form = /** @type {HTMLFormElement} */ (document.getElementById("upload"));
 const picker = /** @type {HTMLInputElement} */ (document.getElementById("picker"));
 const list = /** @type {HTMLElement} */ (document.getElementById("uploads"));
 const endpoint = String(form.dataset.endpoint);
-const isOwner = !endpoint.startsWith("/api/guest/");
+const isOwner = !endpoint.startsWith(`${base}/api/guest/`);
 
 /** @type {(() => Promise<void>)[]} */
 const queue = [];
 let running = 0;
 /** The uploads on this page that have not ended, by what they send. @type {Set<string>} */
 const unfinished = new Set();
+/** The files in the list, each with what brings its link up to date. @type {Map<Protections, () => void>} */
+const listed = new Map();
+let typingTimer = 0;
 
 function advance() {
   for (let job; running < atOnce && (job = queue.shift()); ) {
@@ -67,9 +71,18 @@ function start(file, data, expiry) {
   const row = new Row(file);
   upload.onProgress = (bytes) => row.showProgress(bytes);
   upload.onPause = (failure) => row.show("waiting", `${failure.message} Trying again…`);
+  const protections = new Protections({ passphrase, maxDownloads });
+  const term = expiry.lifetime === "never" ? "never expires" : `expires ${expiry.lifetime ? `after ${form.lifetime.selectedOptions[0].text}` : `on ${new Date(expiry.expiration).toLocaleString()}`}`;
+  let id = "";
   const send = async () => {
     try {
-      row.showLink(`${location.origin}/-${await upload.send()}`);
+      id ||= await upload.send();
+      // A link that is on show stays, since the click that ended the typing may be on its Copy button.
+      if (protections.pending) row.part(".status").textContent = "Protecting it…";
+      await protections.save(id).catch((error) => {
+        throw new Error(`The file is uploaded, but not protected. ${error.message}`);
+      });
+      row.showLink(`${location.origin}${base}/-${id}`, [term, ...(isOwner ? protections.describe() : [])]);
       unfinished.delete(identity);
     } catch (error) {
       const expired = isOwner && error instanceof Failure && error.status === 401;
@@ -85,9 +98,11 @@ function start(file, data, expiry) {
   row.part(".retry").onclick = enqueue;
   row.part(".cancel").onclick = () => {
     upload.cancel();
+    listed.delete(protections);
     unfinished.delete(identity);
     row.element.remove();
   };
+  listed.set(protections, () => id && send());
   enqueue();
   return row.element;
 }
@@ -101,6 +116,24 @@ function textFile(text) {
   return new File([text], `text-${stamp}.txt`, { type: "text/plain; charset=utf-8" });
 }
 
+/**
+ * Gives a passphrase or a download limit to the listed files that lack one. An expiry is not passed on: one that is meant
+ * for the next file must not delete an earlier one.
+ * @param {Event} event
+ */
+function passOn(event) {
+  const field = /** @type {HTMLInputElement} */ (event.target);
+  if (["", "text"].includes(field.name) || !field.validity.valid || listed.size === 0) return;
+  const final = event.type === "change";
+  const taken = [...listed.keys()].filter((protections) => protections.offer(field.name, field.value, final)).length;
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(() => listed.forEach((update, protections) => protections.pending && update()), final ? 0 : 500);
+  if (!final) return;
+  toast(taken ? `This also applies to ${taken === 1 ? "the file" : `${taken} files`} in the list.` : "This applies to the files that you choose next.");
+}
+
+form.addEventListener("input", passOn);
+form.addEventListener("change", passOn);
 form.addEventListener("submit", (event) => event.preventDefault());
 picker.addEventListener("change", () => {
   add([...(picker.files ?? [])]);
@@ -141,4 +174,6 @@ document.addEventListener("drop", (event) => {
   add(files.flatMap((item) => item.getAsFile() ?? []));
 });
 
-addEventListener("beforeunload", (event) => running > 0 && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (running > 0 || [...listed.keys()].some((protections) => protections.pending)) event.preventDefault();
+});
