@@ -19,6 +19,7 @@ import (
 type watchedScreen struct {
 	mu     sync.Mutex
 	unseen string
+	redraw func() // if set, has the whole screen drawn again: otherwise only the cells that change are written
 }
 
 func (s *watchedScreen) Write(p []byte) (int, error) {
@@ -39,6 +40,10 @@ func (s *watchedScreen) await(t *testing.T, text string) {
 		s.mu.Unlock()
 		if found {
 			return
+		}
+		if s.redraw != nil {
+			s.redraw()
+			time.Sleep(100 * time.Millisecond)
 		}
 		if time.Now().After(deadline) {
 			t.Fatalf("no %q in %q", text, seen[max(len(seen)-3000, 0):])
@@ -81,7 +86,7 @@ func TestWatchOutlivesItsTargetAndRestoresTheTerminal(t *testing.T) {
 			lifetime := "600." + strconv.Itoa(os.Getpid())
 			target := startWatched(t, exec.Command("sleep", lifetime))
 			watch := exec.Command("headroom", "watch", "--interval", "20ms", "--limit", "64m", strconv.Itoa(target.Process.Pid))
-			watch.Stdin, watch.Stdout, watch.Stderr, watch.Env = terminal, terminal, terminal, append(os.Environ(), "TERM=xterm")
+			watch.Stdin, watch.Stdout, watch.Stderr, watch.Env = terminal, terminal, terminal, append(os.Environ(), "TERM=screen")
 			watch.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 			startWatched(t, watch)
 			screen.await(t, "q quit")
@@ -89,8 +94,12 @@ func TestWatchOutlivesItsTargetAndRestoresTheTerminal(t *testing.T) {
 				t.Error("the terminal is not in raw mode")
 			}
 			_, _ = io.WriteString(control, "\x1a") // with no shell to resume it, Ctrl-Z must not stop it
-			if err := pty.Setsize(control, &pty.Winsize{Cols: 200, Rows: 50}); err != nil {
-				t.Fatal(err)
+			size := pty.Winsize{Cols: 200, Rows: 50}
+			screen.redraw = func() {
+				size.Cols ^= 1
+				if err := pty.Setsize(control, &size); err != nil {
+					t.Fatal(err)
+				}
 			}
 			screen.await(t, strings.Repeat("─", 150))
 
@@ -99,8 +108,10 @@ func TestWatchOutlivesItsTargetAndRestoresTheTerminal(t *testing.T) {
 			next := startWatched(t, exec.Command("sleep", lifetime))
 			screen.await(t, "(PID "+strconv.Itoa(next.Process.Pid)+")")
 
+			screen.redraw = nil
 			stop(control, watch.Process)
-			screen.await(t, "\x1b[?7h\x1b[?25h\x1b[?1049l")
+			screen.await(t, "\x1b[?1049l")
+			screen.await(t, "\x1b[?25h")
 			screen.await(t, " rss=")
 			if err := watch.Wait(); err != nil || settings() != before {
 				t.Errorf("it ended with %v and the settings %+v, which were %+v", err, settings(), before)

@@ -7,12 +7,15 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
-)
 
-const controlC, controlD, controlZ, controlBackslash = 3, 4, 26, 28
+	tea "charm.land/bubbletea/v2"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
 
 // Screen draws on a terminal until q is pressed or ctx is done, also after the target has ended. It leaves the terminal
 // as it was, with the last figures as plain lines. If in is no terminal, it reads no keys.
@@ -21,66 +24,103 @@ func Screen(ctx context.Context, target Target, in, out *os.File, opts Options) 
 	if err != nil {
 		return err
 	}
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGHUP, syscall.SIGQUIT)
-	defer signal.Stop(signals)
+	var keys io.Reader
+	if term.IsTerminal(int(in.Fd())) {
+		keys = in
+	}
+	s := &screen{view: view{Options: opts, whole: !state.Running}, state: state}
+	s.program = tea.NewProgram(s, tea.WithInput(keys), tea.WithOutput(out), tea.WithoutSignalHandler(), tea.WithFPS(20))
 
-	t := &terminal{in: in, out: out}
-	t.enter()
-	ctx, cancel := context.WithCancel(ctx)
-	states := make(chan State)
-	var looking sync.WaitGroup
-	looking.Go(func() {
-		defer t.leave() // also in a panic
-		follow(ctx, target, opts.Interval, states)
-	})
-	defer func() {
-		cancel()
-		t.leave()
-		looking.Wait()
-		_, _ = io.WriteString(out, news(State{}, state)) // the terminal may be gone
-	}()
-
-	keys, v := t.keys(ctx), &view{Options: opts, whole: !state.Running}
-	for t.draw(v, state) {
-		select {
-		case <-ctx.Done():
-			return nil
-		case state = <-states:
-		case key := <-keys:
-			switch key {
-			case 'q', 'Q', controlC, controlD, controlBackslash:
-				return nil
-			case 'z', 'Z':
-				v.whole = !v.whole
-			case controlZ:
-				_ = syscall.Kill(0, syscall.SIGTSTP) // as the terminal would have
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
+	var senders sync.WaitGroup
+	senders.Go(func() { s.sendSignals(ctx) })
+	senders.Go(func() { // apart, so that a slow server holds up no key
+		defer func() {
+			if ctx.Err() == nil { // a panic, which must not leave the terminal raw
+				s.program.Kill()
 			}
-		case s := <-signals:
-			switch s {
-			case syscall.SIGHUP, syscall.SIGQUIT:
-				return nil
-			case syscall.SIGTSTP:
-				t.suspend()
-			case syscall.SIGCONT:
-				t.leave() // after SIGSTOP the shell has put its own settings back
-				t.enter()
+		}()
+		ticker := time.NewTicker(opts.Interval)
+		defer ticker.Stop()
+		for sleep(ctx, ticker) {
+			if state, err := target.Look(ctx); err == nil && ctx.Err() == nil {
+				s.program.Send(state)
 			}
 		}
-	}
-	return nil
+	})
+	_, err = s.program.Run()
+	stop()
+	senders.Wait()
+	_, _ = io.WriteString(out, news(State{}, s.state)) // the terminal may be gone
+	return err
 }
 
-// follow looks on a goroutine of its own, so that a slow server holds up no key.
-func follow(ctx context.Context, target Target, interval time.Duration, states chan<- State) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for sleep(ctx, ticker) {
-		if state, err := target.Look(ctx); err == nil && ctx.Err() == nil {
-			select {
-			case states <- state:
-			case <-ctx.Done():
-			}
+// A screen is the model of the terminal's program.
+type screen struct {
+	view
+	state    State
+	program  *tea.Program
+	released bool // the terminal is the shell's
+}
+
+// sendSignals passes on those of job control, which Bubble Tea does not watch, and ends the program with ctx.
+func (s *screen) sendSignals(ctx context.Context) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGTSTP, syscall.SIGCONT)
+	defer signal.Stop(signals)
+	for {
+		select {
+		case sig := <-signals:
+			s.program.Send(sig)
+		case <-ctx.Done():
+			s.program.Quit()
+			return
 		}
 	}
+}
+
+func (s *screen) Init() tea.Cmd { return nil }
+
+func (s *screen) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	switch m := message.(type) {
+	case State:
+		s.state = m
+	case tea.WindowSizeMsg:
+		if m.Width <= 0 || m.Height <= 0 { // a serial line, or docker exec at its start
+			return s, func() tea.Msg { return tea.WindowSizeMsg{Width: 80, Height: 24} }
+		}
+		s.resize(m.Width-1, m.Height)
+	case tea.KeyPressMsg:
+		switch m.String() {
+		case "q", "Q", "ctrl+c", "ctrl+d", `ctrl+\`:
+			return s, tea.Quit
+		case "z", "Z":
+			s.whole = !s.whole
+		case "ctrl+z":
+			_ = syscall.Kill(0, syscall.SIGTSTP) // as the terminal would have
+		}
+	case syscall.Signal:
+		s.followJob(m)
+	}
+	return s, nil
+}
+
+// followJob gives the terminal up before a stop, and takes it again after any: the shell has put its own settings back.
+func (s *screen) followJob(sig syscall.Signal) {
+	session, _ := unix.Getsid(0)
+	if group, _ := unix.Getpgid(0); sig == syscall.SIGTSTP && group == session {
+		return // no shell could resume us, as under kubectl exec
+	}
+	if !s.released {
+		_ = s.program.ReleaseTerminal() // it fails only if the terminal has gone
+	}
+	if s.released = sig == syscall.SIGTSTP; s.released {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+	} else {
+		_ = s.program.RestoreTerminal()
+	}
+}
+
+func (s *screen) View() tea.View {
+	return tea.View{Content: strings.Join(s.frame(s.state), "\n"), AltScreen: true}
 }
