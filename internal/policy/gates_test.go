@@ -5,34 +5,8 @@ import (
 	"time"
 )
 
-// A gated is a program in 1,000 MiB whose sample a test edits between ticks.
-type gated struct {
-	state State
-	Sample
-	Decision Decision
-}
-
-func newGated(liveMiB int64) *gated {
-	live := liveMiB * mib
-	return &gated{Sample: Sample{Limit: 1000 * mib, Use: live, Own: live, GoResident: live, Go: Runtime{Mapped: live, Objects: live, Live: live}}}
-}
-
-// run ticks every 10 ms, and returns how many collections were started.
-func (g *gated) run(length time.Duration, each func()) (actions int) {
-	for end := g.Now + length; g.Now < end; g.Now += 10 * time.Millisecond {
-		if each != nil {
-			each()
-		}
-		g.state, g.Decision = Step(g.state, Config{}, g.Sample)
-		if g.Go.Settings = g.Decision.Settings; g.Decision.Action != Nothing {
-			actions++
-		}
-	}
-	return actions
-}
-
 func TestRoomTellsFreePagesFromGarbageAndFromUnusedMemory(t *testing.T) {
-	g := newGated(600)
+	g := newScript(600)
 	g.Go.Live, g.Go.Objects, g.Go.Free = 300*mib, 500*mib, 100*mib
 	g.run(time.Millisecond, nil)
 	room := g.Decision.Room
@@ -43,7 +17,7 @@ func TestRoomTellsFreePagesFromGarbageAndFromUnusedMemory(t *testing.T) {
 }
 
 func TestPagesThatAreAboutToBeTouchedTakeRoom(t *testing.T) {
-	g := newGated(100)
+	g := newScript(100)
 	g.Go.Mapped, g.Go.Objects = 2100*mib, 2100*mib
 	if g.run(time.Millisecond, nil); g.Decision.Room.Heap != 875*mib {
 		t.Errorf("beside a ballast: %+v", g.Decision.Room)
@@ -55,7 +29,7 @@ func TestPagesThatAreAboutToBeTouchedTakeRoom(t *testing.T) {
 }
 
 func TestWaitingWorkGetsCollectionsButNoSpin(t *testing.T) {
-	g := newGated(400)
+	g := newScript(400)
 	g.Demand = Demand{Waiting: true, Short: true, Unused: true}
 	if g.run(time.Millisecond, nil); g.Decision.Action != Release {
 		t.Errorf("%+v", g.Decision)
@@ -75,16 +49,18 @@ func TestWaitingWorkGetsCollectionsButNoSpin(t *testing.T) {
 
 func TestOnlyAHeapThatTheGatesHoldLosesItsMargin(t *testing.T) {
 	for name, c := range map[string]struct {
-		granted, stray int64
-		collector      time.Duration
-		held           bool
+		granted, stray, inFlight int64
+		collector                time.Duration
+		held                     bool
 	}{
-		"gated, and dear to collect":  {10 * mib, 0, 100 * time.Millisecond, true},
-		"gated, and cheap to collect": {10 * mib, 0, time.Millisecond, false},
-		"half gated":                  {5 * mib, 0, 100 * time.Millisecond, false},
-		"more is reserved than taken": {100 * mib, 5 * mib, 100 * time.Millisecond, false},
+		"gated, and dear to collect":  {10 * mib, 0, 0, 100 * time.Millisecond, true},
+		"gated, and cheap to collect": {10 * mib, 0, 0, time.Millisecond, false},
+		"half gated":                  {5 * mib, 0, 0, 100 * time.Millisecond, false},
+		"more is reserved than taken": {100 * mib, 5 * mib, 0, 100 * time.Millisecond, false},
+		"gated in large steps":        {10 * mib, 0, 100 * mib, 100 * time.Millisecond, false},
 	} {
-		g, ticks := newGated(850), 0
+		g, ticks := newScript(850), 0
+		g.Demand.Held = c.inFlight
 		g.run(5*time.Second, func() {
 			// The gates are open for 100 ms, and then shut for a collection.
 			ticks++
@@ -104,7 +80,7 @@ func TestOnlyAHeapThatTheGatesHoldLosesItsMargin(t *testing.T) {
 
 func TestGapsServeOnlyReservationsThatGoToTheHeap(t *testing.T) {
 	for taken, unused := range map[int64]int64{0: 10, mib: 60} {
-		g := newGated(975)
+		g := newScript(975)
 		g.Go.Live, g.Go.Objects, g.Go.Unused = 800*mib, 800*mib, 0
 		g.run(time.Second, nil)
 		g.Go.Unused = 50 * mib
@@ -116,21 +92,21 @@ func TestGapsServeOnlyReservationsThatGoToTheHeap(t *testing.T) {
 }
 
 func TestWhatCountsAsStuck(t *testing.T) {
-	work := func(g *gated, granted int64) {
+	work := func(g *script, granted int64) {
 		g.Go.Allocated, g.Demand.Granted = g.Go.Allocated+10*mib, g.Demand.Granted+granted
 	}
 	for name, c := range map[string]struct {
 		live  int64
-		each  func(*gated)
+		each  func(*script)
 		stuck bool
 	}{
-		"critical, and a trickle goes through the gates": {930, func(g *gated) { work(g, mib) }, true},
-		"critical, and paced by the gates":               {930, func(g *gated) { work(g, 10*mib) }, false},
-		"critical, and held by work in flight":           {930, func(g *gated) { g.Demand.Held = 500 * mib }, false},
-		"critical, and little is in flight":              {930, func(g *gated) { g.Demand.Held = 50 * mib }, true},
-		"short of critical, and no request is served":    {700, func(g *gated) { g.Demand.Starved = g.Now >= StuckAfter }, true},
+		"critical, and a trickle goes through the gates": {930, func(g *script) { work(g, mib) }, true},
+		"critical, and paced by the gates":               {930, func(g *script) { work(g, 10*mib) }, false},
+		"critical, and held by work in flight":           {930, func(g *script) { g.Demand.Held = 500 * mib }, false},
+		"critical, and little is in flight":              {930, func(g *script) { g.Demand.Held = 50 * mib }, true},
+		"short of critical, and no request is served":    {700, func(g *script) { g.Demand.Starved = g.Now >= StuckAfter }, true},
 	} {
-		g := newGated(c.live)
+		g := newScript(c.live)
 		if g.run(StuckAfter-time.Second, func() { c.each(g) }); g.Decision.Stuck {
 			t.Errorf("%s: stuck too soon", name)
 		}

@@ -178,3 +178,37 @@ func TestLeavesGOGCAlone(t *testing.T) {
 		}
 	}
 }
+
+// spending is a script with a target, whose GC is so costly that it would take all the extra heap there is.
+func spending(live, target int64) (*script, func()) {
+	g := newScript(live)
+	g.Config.Target = bytesize.Size(target * mib)
+	return g, g.working(live*10, 100*time.Millisecond, 30*time.Millisecond)
+}
+
+func TestGOGCRestsWhileTheLiveHeapWavers(t *testing.T) {
+	g, work := spending(100, 800)
+	g.run(2*time.Second, work)
+	settled := g.Decision.Settings.GCPercent
+	for _, change := range []int64{3, -6} {
+		g.with(&g.Go.Objects, change)
+		g.Go.Live += change * mib
+		if g.run(time.Second, work); g.Decision.Settings.GCPercent != settled || settled == DefaultGCPercent {
+			t.Errorf("GOGC goes from %d to %d", settled, g.Decision.Settings.GCPercent)
+		}
+	}
+}
+
+func TestWhatKeepsGOGCDownUnderATarget(t *testing.T) {
+	for name, change := range map[string]func(*script){
+		"pressure":                    func(g *script) { g.Demand.Wanted = 950 * mib },
+		"reservations":                func(g *script) { g.Demand.Owed = 600 * mib },
+		"room for only a little more": func(g *script) { g.Config.Target = bytesize.Size(260 * mib) },
+	} {
+		g, work := spending(100, 800)
+		change(g)
+		if g.run(2*time.Second, work); g.Decision.Settings.GCPercent != DefaultGCPercent {
+			t.Errorf("%s: %+v", name, g.Decision)
+		}
+	}
+}
