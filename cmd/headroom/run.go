@@ -134,7 +134,7 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 	if request.Config.Mode == config.Off {
 		if os.Getpid() == 1 && !f.exec {
 			// A container still needs its orphans reaped and its SIGTERM delivered.
-			return supervise.StandIn(child, func(supervise.Result) {})
+			return supervise.Wrap(child, func(supervise.Result) {})
 		}
 		return supervise.Exec(child)
 	}
@@ -161,14 +161,13 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 			return err
 		}
 		defer child.Cap.Close()
-		plan.Notes = append(plan.Notes, supervise.Note{Level: config.LogInfo, Text: child.Cap.String()})
+		plan.Notes.Add(config.LogInfo, "%v", child.Cap)
 	}
 
 	var build *gobuild.Build
 	if f.build {
 		build = gobuild.Prepare(&child, &plan, request.Config, !f.exec)
 		defer build.Close()
-		plan.Notes = append(plan.Notes, build.Notes...)
 	}
 
 	level := request.Config.Log
@@ -200,9 +199,9 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 			recording.Limit = plan.Limit
 		}
 		recorder = record.NewChild(recording, &child, f.gctrace)
-		recorder.TellOfLastRun(warnings)
+		recorder.ReportLastRun(warnings)
 	}
-	return supervise.StandIn(child, func(result supervise.Result) {
+	return supervise.Wrap(child, func(result supervise.Result) {
 		notes := plan.Summary(result)
 		if build != nil {
 			build.Close()
@@ -210,10 +209,10 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 		}
 		if recorder != nil {
 			recorder.Stop(result)
-			defer recorder.TellOfEnd(warnings)
+			defer recorder.ReportEnd(warnings)
 		}
 		if err := child.Cap.Close(); err != nil {
-			notes = append(notes, supervise.Note{Level: config.LogInfo, Text: err.Error()})
+			notes.Add(config.LogInfo, "%v", err)
 		}
 		printNotes(stderr, level, notes...)
 	})

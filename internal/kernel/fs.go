@@ -98,8 +98,11 @@ func (p Proc) list(name string) ([]string, error) {
 }
 
 // Descriptors lists the process's open file descriptors.
-func (p Proc) Descriptors() (fds []int, _ error) {
-	entries, err := os.ReadDir(p.Path("fd"))
+func (p Proc) Descriptors() ([]int, error) { return Descriptors(p.Path("fd")) }
+
+// Descriptors lists those in a directory such as /dev/fd.
+func Descriptors(dir string) (fds []int, _ error) {
+	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if fd, err := strconv.Atoi(entry.Name()); err == nil {
 			fds = append(fds, fd)

@@ -42,8 +42,9 @@ func (r *Reading) UseByKind(ownOnly bool) Use {
 
 // A Sampler measures this process. It is not safe for concurrent use.
 type Sampler struct {
+	*cgroup.Reader // for Hidden, Kills and Group
+
 	opened  time.Time
-	limits  *cgroup.Reader
 	status  *kernel.File
 	runtime *runtimeReader
 	native  nativeEstimate
@@ -52,25 +53,16 @@ type Sampler struct {
 // Open returns a Sampler that reads below root, as cgroup.Open does. Like it, it returns one even with an error.
 func Open(root string) (*Sampler, error) {
 	limits, err := cgroup.Open(root)
-	s := &Sampler{opened: time.Now(), limits: limits, runtime: newRuntimeReader()}
+	s := &Sampler{opened: time.Now(), Reader: limits, runtime: newRuntimeReader()}
 	self := kernel.FS(root).Self()
 	s.status, _ = kernel.Open(self.Path("status")) // cgroup.Open has told what is wrong with it
 	s.native.smaps, _ = self.OpenSmaps()           // without it the estimate is only rougher
 	return s, err
 }
 
-// Hidden says why a limit may exist that cannot be seen, as cgroup.Reader.Hidden does.
-func (s *Sampler) Hidden() string { return s.limits.Hidden() }
-
-// Kills counts the kernel's kills in this process's cgroup, as cgroup.Reader.Kills does.
-func (s *Sampler) Kills() (int64, error) { return s.limits.Kills() }
-
-// Group returns the directory of this process's cgroup, as cgroup.Reader.Group does.
-func (s *Sampler) Group() string { return s.limits.Group() }
-
 // Close closes the Sampler's files.
 func (s *Sampler) Close() {
-	_ = s.limits.Close() // it only ever read
+	_ = s.Reader.Close() // it only ever read
 	s.status.Close()
 	s.native.smaps.Close()
 }
@@ -115,7 +107,7 @@ func (s *Sampler) readOnce() (r Reading, drift int64, err error) {
 	r.Sample.Go = s.runtime.read()
 	r.Goal, r.Stacks = s.runtime.count(metricGoal), s.runtime.count(metricStacks)
 	r.Goroutines = int64(runtime.NumGoroutine()) // the metric counts the runtime's own too, which no profile lists
-	if r.Memory, err = s.limits.Read(); err != nil {
+	if r.Memory, err = s.Reader.Read(); err != nil {
 		return r, 0, err
 	}
 	r.Own, err = s.status.Status()

@@ -8,8 +8,8 @@ import (
 	"github.com/headroom/headroom/internal/kernel"
 )
 
-// probePause keeps the walks of the heap's page tables under 0.5% of a core.
-const probePause = 200
+// probeDutyRatio keeps the walks of the heap's page tables under 0.5% of a core.
+const probeDutyRatio = 200
 
 // nativeEstimate follows this process's anonymous memory outside Go: cgo and mmap.
 //
@@ -36,7 +36,7 @@ func (e *nativeEstimate) update(s *Sampler, resident, mapped int64, now time.Dur
 	case (moved > noise || moved < -noise) && e.started && now >= e.nextProbe:
 		began := time.Now()
 		e.native, e.excess = max(e.probe(s, resident), excess, 0), excess
-		e.nextProbe = now + probePause*time.Since(began)
+		e.nextProbe = now + probeDutyRatio*time.Since(began)
 	}
 	e.mapped, e.fell = mapped, excess-e.excess < -noise
 	e.started = true // the first sample delays the program's start, so it never probes

@@ -21,7 +21,7 @@ type arenas struct {
 	others   int64 // anonymous memory that is resident elsewhere
 }
 
-// native returns the memory outside Go. The runtime keeps its own books outside the arenas, and does not give them back.
+// native returns the memory outside Go. The runtime keeps its metadata outside the arenas, and does not give them back.
 func (a arenas) native() int64 { return max(a.others-3*bytesize.MiB-a.writable/24, 0) }
 
 // readArenas reads a process's "smaps", or its "maps" to learn only whether they are found.

@@ -19,7 +19,7 @@ func TestTheDebugHandlerIsFoundAtItsPathOrAtTheOneGiven(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer server.Close()
-		if r, err := server.Read(t.Context()); err != nil || r.Sample.Heap == 0 || r.Sample.Use() == 0 || r.Started == 0 {
+		if r, err := server.Read(t.Context()); err != nil || r.Sample.Heap == 0 || r.Sample.Use() == 0 || r.Started.IsZero() {
 			t.Errorf("at %s: got %+v, %v", mounted, r, err)
 		}
 	}

@@ -15,7 +15,7 @@ const maxNeighbours = 5
 // neighbours are the other processes that count against a program's limit.
 type neighbours struct {
 	fs      kernel.FS
-	looks   ration
+	scans   dutyCycle
 	tree    *kernel.Tree // of the program
 	largest []recording.Process
 	total   int64 // their anonymous memory
@@ -24,15 +24,15 @@ type neighbours struct {
 func newNeighbours(fs kernel.FS, pid int) neighbours {
 	tree := fs.NewTree()
 	tree.Add(pid)
-	return neighbours{fs: fs, looks: ration{ratio: 200, saving: 5 * time.Second}, tree: tree}
+	return neighbours{fs: fs, scans: dutyCycle{ratio: 200, burst: 5 * time.Second}, tree: tree}
 }
 
 // update measures the processes that list returns, other than subject and this one, if that is affordable now.
 func (n *neighbours) update(subject int, list func() []int) {
-	if !n.looks.allows() {
+	if !n.scans.allows() {
 		return
 	}
-	defer n.looks.spend(time.Now())
+	defer n.scans.spend(time.Now())
 	n.largest, n.total = nil, 0
 	for _, p := range n.fs.Consumers(slices.DeleteFunc(list(), func(pid int) bool { return pid == subject })) {
 		if n.total += p.Anonymous; len(n.largest) < maxNeighbours {

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"math"
-	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
@@ -14,9 +13,9 @@ import (
 // A page is a place where a program may tell of its memory.
 type page struct {
 	endpoint.Page
-	parse func(body []byte) (Reading, bool)
-	dear  bool     // for the program to write
-	only  []string // if set, the starts of the only lines that are of use; the rest is not held in memory
+	parse     func(body []byte) (Reading, bool)
+	expensive bool     // for the program to write
+	only      []string // if set, the starts of the only lines that are of use; the rest is not held in memory
 }
 
 // pages lists where to look, the best first. The debug handler knows more than the runtime does.
@@ -34,13 +33,13 @@ func (s *Server) pages() (list []page) {
 		list = append(list, p)
 	}
 	// A tab follows the # of the profile's other lines.
-	return append(list, page{Page: s.program.MemStats(), parse: parseRuntime, only: []string{"# "}, dear: true})
+	return append(list, page{Page: s.program.MemStats(), parse: parseRuntime, only: []string{"# "}, expensive: true})
 }
 
 // parseDebug reads what httpmem.Debug serves.
 func parseDebug(body []byte) (Reading, bool) {
 	page, ok := debugpage.Decode(body)
-	return Reading{Sample: page.Sample, Started: milliseconds(page.Started)}, ok
+	return Reading{Sample: page.Sample, Started: page.Started}, ok
 }
 
 // parseRuntime reads Prometheus text, expvar or MemStats.
@@ -48,7 +47,7 @@ func parseRuntime(body []byte) (Reading, bool) {
 	facts := formats.ReadText("page", string(body))
 	for _, stats := range facts.Runtime {
 		if stats.Sys.Known && stats.HeapAlloc.Known {
-			reading := Reading{Sample: sampleOf(stats), Started: milliseconds(stats.Started)}
+			reading := Reading{Sample: sampleOf(stats), Started: stats.Started}
 			for _, g := range facts.Governors {
 				if g.Split() && g.Series == stats.Series {
 					addGovernor(&reading.Sample, g)
@@ -58,13 +57,6 @@ func parseRuntime(body []byte) (Reading, bool) {
 		}
 	}
 	return Reading{}, false
-}
-
-func milliseconds(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMilli()
 }
 
 // addGovernor puts what headroom's own metrics have measured in place of guesses from the runtime's.

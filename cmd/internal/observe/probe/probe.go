@@ -20,8 +20,18 @@ type Reading struct {
 	Sample    recording.Sample
 	Processes []recording.Process // the largest beside it, largest first; only a Process gives them
 	CPU       time.Duration       // that the process has used; only a Process gives it
-	Started   int64               // when the program started, in Unix milliseconds; only some Servers tell
+	Started   time.Time           // of the program; only some Servers give it
 }
+
+// RestartedSince reports whether a Server's reading comes from a later run of the program than an earlier one.
+func (r Reading) RestartedSince(before Reading) bool {
+	const rounding = 2 * time.Second // Prometheus's start time is worked out anew from the clock
+	return r.Sample.Allocated < before.Sample.Allocated || r.Sample.Cycles < before.Sample.Cycles ||
+		!r.Started.IsZero() && !before.Started.IsZero() && r.Started.Sub(before.Started).Abs() > rounding
+}
+
+// Tighter returns the lower of two limits, either of which may be 0 for none.
+func Tighter(a, b int64) int64 { return cmp.Or(min(a, b), a, b) }
 
 // ErrGone means that the process has ended.
 var ErrGone = errors.New("the process has ended")
@@ -43,7 +53,7 @@ func ParsePID(arg string) (pid int, isPID bool, err error) {
 // Under returns a Server's sample as it stands under the user's limit, which may be 0 for none. One that is tighter than
 // the program's own is for the process alone, and not for what shares the wider one.
 func Under(limit int64, s recording.Sample) recording.Sample {
-	if limit > 0 && (s.Limit == 0 || limit < s.Limit) {
+	if Tighter(limit, s.Limit) != s.Limit {
 		s.Limit, s.Others, s.Tmpfs, s.Kernel, s.Cache, s.KernelCache, s.WorkingSet = limit, 0, 0, 0, 0, 0, 0
 	}
 	return s

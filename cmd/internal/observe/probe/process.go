@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"debug/buildinfo"
 	"errors"
 	"fmt"
@@ -30,14 +29,14 @@ type Process struct {
 	fs                   kernel.FS
 	proc                 kernel.Proc
 	id                   kernel.Stat
-	kin                  [32]byte // see kinOf
+	fingerprint          [32]byte // see fingerprintOf
 	identified, lastSeen time.Time
 
-	group      *kernel.Cgroup
-	killsSoFar int64 // the group's count when it was opened
-	kills      int64 // since then
-	split      split
-	others     neighbours
+	group       *kernel.Cgroup
+	killsAtOpen int64 // the group's count when it was opened
+	kills       int64 // since then
+	split       split
+	others      neighbours
 }
 
 // OpenProcess starts to read a process. The error matches [ErrGone] if there is none.
@@ -67,7 +66,7 @@ func openProcess(root kernel.FS, pid int) (*Process, error) {
 	p.identify()
 
 	p.group, _ = proc.OpenCgroup() // which is usable despite an error
-	p.killsSoFar, _ = p.group.Kills()
+	p.killsAtOpen, _ = p.group.Kills()
 	if p.group.Dir == "" {
 		p.Notes = append(p.Notes, fmt.Sprintf("cannot read the cgroup of process %d, so its limit and OOM kills are unknown; "+
 			"run as its user or with CAP_SYS_PTRACE, or give --limit", pid))
@@ -84,7 +83,7 @@ func openProcess(root kernel.FS, pid int) (*Process, error) {
 // identify notes which program the process runs.
 func (p *Process) identify() {
 	p.Program, p.Go, p.split, p.identified = p.id.Name, "", newSplit(), time.Now()
-	p.kin, _ = kinOf(p.proc, p.id)
+	p.fingerprint, _ = fingerprintOf(p.proc, p.id)
 	exe := p.proc.Path("exe")
 	if path, err := os.Readlink(exe); err == nil && len(p.Program) == kernel.MaxName && strings.HasPrefix(filepath.Base(path), p.Program) {
 		p.Program = strings.TrimSuffix(filepath.Base(path), " (deleted)")
@@ -110,12 +109,12 @@ func (p *Process) Read() (Reading, error) {
 		p.id = id
 		p.identify()
 	} else if time.Since(p.identified) < time.Second { // exec sets the name before the arguments
-		if kin, ok := kinOf(p.proc, id); ok {
-			p.kin = kin
+		if fingerprint, ok := fingerprintOf(p.proc, id); ok {
+			p.fingerprint = fingerprint
 		}
 	}
 
-	s := recording.Sample{Limit: cmp.Or(min(p.Limit, group.Limit), p.Limit, group.Limit)}
+	s := recording.Sample{Limit: Tighter(p.Limit, group.Limit)}
 	if u := group.Use; group.UseKnown && s.Limit == group.Limit {
 		p.others.update(p.PID, func() []int { return kernel.Members(p.group.Dir) })
 		s.Others, s.Tmpfs, s.Kernel = max(u.Anonymous-own.Anonymous, 0), u.Tmpfs, u.Kernel
@@ -139,7 +138,7 @@ func (p *Process) Read() (Reading, error) {
 func (p *Process) Kills() (count int64, current bool) {
 	count, err := p.group.Kills()
 	if err == nil {
-		p.kills = max(count-p.killsSoFar, 0)
+		p.kills = max(count-p.killsAtOpen, 0)
 	}
 	return p.kills, err == nil
 }
@@ -147,10 +146,8 @@ func (p *Process) Kills() (count int64, current bool) {
 // Close closes the Process's files. Successor still works afterwards.
 func (p *Process) Close() { p.group.Close() }
 
-// Settings returns GOMEMLIMIT and GOGC as the process was started with them, in the form of an environment.
-func (p *Process) Settings() []string {
+// Environ returns the environment that the process was started with, or nil if that cannot be read. It may hold secrets.
+func (p *Process) Environ() []string {
 	env, _ := p.proc.Environ()
-	return slices.DeleteFunc(env, func(entry string) bool {
-		return !strings.HasPrefix(entry, "GOMEMLIMIT=") && !strings.HasPrefix(entry, "GOGC=")
-	})
+	return env
 }

@@ -21,7 +21,7 @@ func touch(memory []byte) {
 	}
 }
 
-// await reads until the condition holds, since dear readings are rationed.
+// await reads until the condition holds, since expensive readings are rate-limited.
 func await(t *testing.T, p *Process, what string, holds func(Reading) bool) Reading {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {

@@ -33,9 +33,9 @@ var ErrNoFigures = errors.New("it serves no Go memory figures; import net/http/p
 type Server struct {
 	program *endpoint.Program
 
-	page   *page // that answered last
-	asking ration
-	last   Reading
+	page     *page // that answered last
+	requests dutyCycle
+	last     Reading
 
 	pid     int   // of its process: 0 before the search, and -1 if it is not on this machine
 	garbage int64 // that reading the heap profile has made since the program's last GC
@@ -49,7 +49,7 @@ func OpenServer(address string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{program: program, asking: ration{ratio: 50}}
+	s := &Server{program: program, requests: dutyCycle{ratio: 50}}
 	program.Memory = s.kernelMemory
 	return s, nil
 }
@@ -65,7 +65,7 @@ func (s *Server) Host() string { return s.program.Host() }
 // otherwise take the program to its limit.
 func (s *Server) Read(ctx context.Context) (Reading, error) {
 	if s.page != nil {
-		if s.page.dear && !s.asking.allows() {
+		if s.page.expensive && !s.requests.allows() {
 			return s.last, nil
 		}
 		reading, err := s.read(ctx, *s.page)
@@ -76,7 +76,7 @@ func (s *Server) Read(ctx context.Context) (Reading, error) {
 	}
 	problem := ErrNoFigures
 	for _, page := range s.pages() {
-		if page.dear && s.cheapOnly {
+		if page.expensive && s.cheapOnly {
 			continue
 		}
 		reading, err := s.read(ctx, page)
@@ -95,10 +95,10 @@ func (s *Server) Read(ctx context.Context) (Reading, error) {
 }
 
 // Refresh has the next Read ask the program, whatever that costs.
-func (s *Server) Refresh() { s.asking.next = time.Time{} }
+func (s *Server) Refresh() { s.requests.next = time.Time{} }
 
 func (s *Server) read(ctx context.Context, page page) (Reading, error) {
-	if page.dear && s.garbage > s.last.Sample.CaptureBudget() {
+	if page.expensive && s.garbage > s.last.Sample.CaptureBudget() {
 		now, last := s.kernelMemory(ctx), s.last.Sample
 		if s.garbage = 0; !now.HasRoom(last.Goal - last.Heap) {
 			page.Query += "&gc=1"
@@ -109,7 +109,7 @@ func (s *Server) read(ctx context.Context, page page) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	s.asking.next = time.Now().Add(min(s.asking.ratio*time.Since(began), 5*time.Second))
+	s.requests.next = time.Now().Add(min(s.requests.ratio*time.Since(began), 5*time.Second))
 	reading, ok := page.parse(body)
 	if !ok {
 		return Reading{}, ErrNoFigures

@@ -7,21 +7,21 @@ import (
 	"github.com/headroom/headroom/internal/kernel"
 )
 
-// A ration holds a dear reading to a share of the time, and lets what was saved be spent at once, as a burst needs.
-type ration struct {
-	ratio  time.Duration // of waiting to working
-	saving time.Duration // the most waiting that can be saved up
-	next   time.Time
-	cost   time.Duration // of the last reading
+// A dutyCycle is a token bucket of time: it holds an expensive reading to 1/ratio of the time, and allows a burst.
+type dutyCycle struct {
+	ratio time.Duration // of waiting to working
+	burst time.Duration // the most waiting that can be saved up
+	next  time.Time
+	cost  time.Duration // of the last reading
 }
 
-func (r *ration) allows() bool { return !time.Now().Before(r.next) }
+func (r *dutyCycle) allows() bool { return !time.Now().Before(r.next) }
 
-func (r *ration) spend(began time.Time) {
-	if oldest := began.Add(-r.saving); r.next.Before(oldest) {
+func (r *dutyCycle) spend(began time.Time) {
+	if oldest := began.Add(-r.burst); r.next.Before(oldest) {
 		r.next = oldest
 	}
-	// One slow reading is more likely our losing the CPU, as a throttled container does, than a dear one.
+	// One slow reading is more likely our losing the CPU, as a throttled container does, than an expensive one.
 	cost := time.Since(began)
 	r.next, r.cost = r.next.Add(r.ratio*min(cost, r.cost)), cost
 }
@@ -29,7 +29,7 @@ func (r *ration) spend(began time.Time) {
 // A split tells Go's part of a process's anonymous memory from that of cgo and mmap. Only smaps can, for which the kernel
 // walks the page tables, so it is read when the memory has moved, and between readings a change goes as the last did.
 type split struct {
-	walks             ration
+	walks             dutyCycle
 	walked            time.Time
 	isGo              bool
 	anonymous, native int64   // at the last walk
@@ -37,7 +37,7 @@ type split struct {
 	nativeShare       float64 // of the last change
 }
 
-func newSplit() split { return split{walks: ration{ratio: 100, saving: 10 * time.Second}} }
+func newSplit() split { return split{walks: dutyCycle{ratio: 100, burst: 10 * time.Second}} }
 
 // update returns the native part of anonymous, if the process is known to be Go.
 func (s *split) update(proc kernel.Proc, anonymous int64) (native int64, isGo bool) {

@@ -9,9 +9,9 @@ import (
 	"github.com/headroom/headroom/internal/kernel"
 )
 
-// kinOf sums up what a restarted process has in common with the one before: its name and its arguments. Anyone may read
+// fingerprintOf sums up what a restarted process has in common with the one before: its name and its arguments. Anyone may read
 // them, unlike its executable. Only the sum is kept, since arguments may be secret.
-func kinOf(proc kernel.Proc, id kernel.Stat) (sum [32]byte, hasArguments bool) {
+func fingerprintOf(proc kernel.Proc, id kernel.Stat) (sum [32]byte, hasArguments bool) {
 	args := proc.Args()
 	return sha256.Sum256([]byte(id.Name + "\x00" + strings.Join(args, "\x00"))), len(args) > 0
 }
@@ -24,8 +24,8 @@ func (p *Process) Successor() *Process {
 		if id.Started < since || id.Name != p.id.Name || proc.PID == p.PID && id.Started == p.id.Started {
 			return false
 		}
-		kin, _ := kinOf(proc, id)
-		return kin == p.kin
+		fingerprint, _ := fingerprintOf(proc, id)
+		return fingerprint == p.fingerprint
 	}))
 }
 

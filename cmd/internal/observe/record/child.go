@@ -6,11 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/observe/probe"
+	"github.com/headroom/headroom/cmd/internal/run/environ"
 	"github.com/headroom/headroom/cmd/internal/run/supervise"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/kernel"
@@ -61,24 +61,21 @@ func NewChild(opts Options, cmd *supervise.Command, gctrace bool) *Child {
 
 // withGCTrace turns gctrace on, unless the user has.
 func withGCTrace(env []string) (_ []string, theirs bool) {
-	i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "GODEBUG=") })
-	if i < 0 {
-		return append(slices.Clip(env), "GODEBUG=gctrace=1"), false
-	}
-	for setting := range strings.SplitSeq(strings.TrimPrefix(env[i], "GODEBUG="), ",") {
+	settings := environ.Get(env, "GODEBUG")
+	for setting := range strings.SplitSeq(settings, ",") {
 		if value, ok := strings.CutPrefix(setting, "gctrace="); ok {
 			theirs = value != "0" && value != ""
 		}
 	}
-	if env = slices.Clone(env); !theirs {
-		env[i] = strings.Replace(env[i]+",gctrace=1", "GODEBUG=,", "GODEBUG=", 1)
+	if !theirs {
+		env = environ.With(env, "GODEBUG", strings.TrimPrefix(settings+",gctrace=1", ","))
 	}
 	return env, theirs
 }
 
-// TellOfLastRun writes the verdict on the last run to w and to the termination log, if that run ran out of memory.
+// ReportLastRun writes the verdict on the last run to w and to the termination log, if that run ran out of memory.
 // The log is read when this run ends, which may be by a kill that leaves no time to write.
-func (c *Child) TellOfLastRun(w io.Writer) {
+func (c *Child) ReportLastRun(w io.Writer) {
 	if text := lastVerdict(c.opts.Dir, c.program); text != "" {
 		fmt.Fprintln(w, text)
 		c.message.write(text)
@@ -114,7 +111,7 @@ func (c *Child) Stop(result supervise.Result) {
 	close(c.ended)
 	if c.pipe != nil {
 		// The last collections belong in the recording, but a stderr that nobody reads must not keep its end from it.
-		within(time.Second, c.pipe.wait)
+		runWithTimeout(time.Second, c.pipe.wait)
 		defer c.pipe.wait()
 	}
 	c.run.stop()
@@ -124,9 +121,9 @@ func (c *Child) Stop(result supervise.Result) {
 	c.outcome = c.run.finish(end, kills, result.KillsKnown)
 }
 
-// TellOfEnd writes the verdict to w and to the termination log, if a process was killed for lack of memory, and else takes
+// ReportEnd writes the verdict to w and to the termination log, if a process was killed for lack of memory, and else takes
 // the last run's out of that log. Call it after Stop.
-func (c *Child) TellOfEnd(w io.Writer) {
+func (c *Child) ReportEnd(w io.Writer) {
 	text := ""
 	if c.outcome.died {
 		text = c.outcome.heading(c.program) + c.outcome.verdict()

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// diskPatience is the longest that the start or the end of a program waits for the disk.
-	diskPatience = 2 * time.Second
-	retryEvery   = 5 * time.Second
-	backlog      = 512 // writes that may wait for a slow disk
+	// diskTimeout is the longest that the start or the end of a program waits for the disk.
+	diskTimeout = 2 * time.Second
+	retryEvery  = 5 * time.Second
+	backlog     = 512 // writes that may wait for a slow disk
 )
 
 // A journal writes on a goroutine of its own, so that nobody waits for the disk. What it cannot take is dropped.
@@ -122,13 +122,13 @@ func (j *journal) close(end *recording.End) string {
 		if w := j.writer.Load(); w != nil && j.whole {
 			return w.Dir()
 		}
-	case <-time.After(diskPatience):
+	case <-time.After(diskTimeout):
 	}
 	return ""
 }
 
-// within runs work, which may hang on a disk, and reports whether it ended in time.
-func within(d time.Duration, work func()) bool {
+// runWithTimeout runs work, which may hang on a disk, and reports whether it ended in time.
+func runWithTimeout(d time.Duration, work func()) bool {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

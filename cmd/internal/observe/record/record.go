@@ -46,7 +46,7 @@ type run struct {
 	mu           sync.Mutex
 	runtime      recording.Sample // the server's last word
 	trigger      recording.Trigger
-	traced       traced
+	traced       gctraceState
 	last         recording.Sample
 	history      recording.History
 	processes    []recording.Process

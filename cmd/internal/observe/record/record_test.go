@@ -144,7 +144,7 @@ func TestSidecarWithNoLimitTellsOnlyOfAFault(t *testing.T) {
 		if err := w.Close(&recording.End{Time: 21 * time.Second, Status: -1, Gone: true}); err != nil {
 			t.Fatal(err)
 		}
-		sidecar.tell(outcome{dir: w.Dir(), outline: outline}, true, new(terminationLog))
+		sidecar.reportEnd(outcome{dir: w.Dir(), outline: outline}, true, new(terminationLog))
 		if got := verdicts.String(); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%d goroutines a second: %q", leaked, got)
 		}

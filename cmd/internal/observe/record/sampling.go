@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	samplePause = 100 * time.Millisecond
-	urgentPause = 20 * time.Millisecond
+	sampleInterval = 100 * time.Millisecond
+	urgentInterval = 20 * time.Millisecond
 
 	// startUp is how long a program is looked at more often, since nothing yet shows how it behaves.
 	startUp = 2 * time.Second
@@ -52,9 +52,9 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 		r.add(reading)
 		pause, _ := pace.Next(*s)
 		if s.Time < startUp {
-			pause = min(pause, urgentPause)
+			pause = min(pause, urgentInterval)
 		}
-		if !r.sleep(min(pause, samplePause)) {
+		if !r.sleep(min(pause, sampleInterval)) {
 			return false
 		}
 	}

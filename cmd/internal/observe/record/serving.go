@@ -14,9 +14,9 @@ import (
 
 const (
 	// Each request makes garbage in the program, so its figures are asked for less often than the kernel's.
-	servePause = 500 * time.Millisecond
-	// serverPatience is how long a program may take to start listening before that is worth a warning.
-	serverPatience = 30 * time.Second
+	serverInterval = 500 * time.Millisecond
+	// listenTimeout is how long a program may take to start listening before that is worth a warning.
+	listenTimeout = 30 * time.Second
 )
 
 // pollServer keeps the runtime's figures fresh for the samples of a process.
@@ -29,17 +29,17 @@ func (r *run) pollServer() {
 		if r.ctx.Err() != nil {
 			return
 		}
-		pause := pauseAfter(began, servePause)
+		pause := pauseAfter(began, serverInterval)
 		switch now := r.now(); {
 		case err == nil:
 			r.setRuntime(reading.Sample)
 			silentSince = now
-		case !warned && (now-silentSince > serverPatience || isRefusal(err)):
+		case !warned && (now-silentSince > listenTimeout || isRefusal(err)):
 			warned = true
 			r.event("gap", "no figures from the runtime: %v", err)
 			r.Warn(fmt.Sprintf("cannot read %s: %v", r.Server, err))
 		case now < startUp:
-			pause = 2 * urgentPause
+			pause = 2 * urgentInterval
 		}
 		select {
 		case <-r.ctx.Done():
@@ -89,7 +89,7 @@ func (r *run) takeProfiles(kind string, due <-chan recording.Reason) {
 		case reason := <-due:
 			err := r.takeProfile(kind, reason)
 			// The program may not be listening yet.
-			for isUnreachable(err) && r.sleep(min(r.now()/10+urgentPause, time.Second)) {
+			for isUnreachable(err) && r.sleep(min(r.now()/10+urgentInterval, time.Second)) {
 				err = r.takeProfile(kind, reason)
 			}
 			if err != nil && r.ctx.Err() == nil {
@@ -121,7 +121,7 @@ func (r *run) takeProfile(kind string, reason recording.Reason) error {
 		select {
 		case err = <-saved:
 		case <-r.ctx.Done():
-			within(diskPatience/2, func() { <-saved })
+			runWithTimeout(diskTimeout/2, func() { <-saved })
 		}
 	}
 	if err == nil && r.ctx.Err() == nil {

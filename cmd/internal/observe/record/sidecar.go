@@ -13,7 +13,7 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-const searchPause = 200 * time.Millisecond
+const searchInterval = 200 * time.Millisecond
 
 // A Sidecar records a program that it did not start, run after run. It needs PID, Name or Options.Server.
 type Sidecar struct {
@@ -53,12 +53,12 @@ func (s Sidecar) Run(ctx context.Context) (err error) {
 	for _, note := range process.Notes {
 		s.Warn(note)
 	}
-	s.tellOfLastRun(process.Program, message)
+	s.reportLastRun(process.Program, message)
 	for s.recordProcess(ctx, process, message) && !s.Once {
 		s.Progress(fmt.Sprintf("waiting for %s to start again", tty.Safe(process.Program)))
 		ended := process
 		for process = s.successor(ended); process == nil; process = s.successor(ended) {
-			if !sleep(ctx, searchPause) {
+			if !sleep(ctx, searchInterval) {
 				return nil
 			}
 		}
@@ -74,7 +74,7 @@ func (s Sidecar) awaitProcess(ctx context.Context) (*probe.Process, error) {
 		if !told {
 			s.Progress(fmt.Sprintf("waiting for a process named %s; a sidecar sees it only with shareProcessNamespace", tty.Safe(s.Name)))
 		}
-		if !sleep(ctx, searchPause) {
+		if !sleep(ctx, searchInterval) {
 			return nil, nil
 		}
 	}
@@ -95,7 +95,7 @@ func (s Sidecar) recordProcess(ctx context.Context, process *probe.Process, mess
 	process.Limit = s.Limit
 	r := startRun(s.Options, recording.Header{Program: process.Program, PID: process.PID, Go: process.Go})
 	defer context.AfterFunc(ctx, r.cancel)()
-	r.noteSettings(process.Settings())
+	r.noteSettings(process.Environ())
 	if s.Server != nil {
 		r.spawn(r.pollServer)
 	}
@@ -105,18 +105,18 @@ func (s Sidecar) recordProcess(ctx context.Context, process *probe.Process, mess
 	r.stop()
 
 	end := recording.End{Status: -1, Gone: gone, OOMKilled: gone && r.killedJustNow(kills)}
-	s.tell(r.finish(end, kills, counted), gone, message)
+	s.reportEnd(r.finish(end, kills, counted), gone, message)
 	return gone
 }
 
-func (s Sidecar) tellOfLastRun(program string, message *terminationLog) {
+func (s Sidecar) reportLastRun(program string, message *terminationLog) {
 	if text := lastVerdict(s.Dir, program); text != "" {
 		fmt.Fprintln(s.Verdicts, text)
 		message.write(text)
 	}
 }
 
-func (s Sidecar) tell(ended outcome, gone bool, message *terminationLog) {
+func (s Sidecar) reportEnd(ended outcome, gone bool, message *terminationLog) {
 	program := ended.outline.Program
 	var last recording.Sample
 	if n := len(ended.outline.Samples); n > 0 {

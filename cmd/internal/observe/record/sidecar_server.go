@@ -12,12 +12,12 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// refusals is how many requests in a row must fail before a server is taken to have ended.
-const refusals = 3
+// maxDialFailures is how many requests in a row must fail before a server is taken to have ended.
+const maxDialFailures = 3
 
 // followServer records one run for each time that the server comes up.
 func (s Sidecar) followServer(ctx context.Context, message *terminationLog) error {
-	s.tellOfLastRun(s.Server.Host(), message)
+	s.reportLastRun(s.Server.Host(), message)
 	for first, told := true, false; ; {
 		reading, err := s.Server.Read(ctx)
 		switch {
@@ -35,7 +35,7 @@ func (s Sidecar) followServer(ctx context.Context, message *terminationLog) erro
 			told = true
 			s.Progress(fmt.Sprintf("waiting for %s: %v", s.Server, err))
 		}
-		sleep(ctx, searchPause)
+		sleep(ctx, searchInterval)
 	}
 }
 
@@ -46,7 +46,7 @@ func (s Sidecar) recordServer(ctx context.Context, last probe.Reading, message *
 	defer context.AfterFunc(ctx, r.cancel)()
 	gone := r.sampleServer(last)
 	r.stop()
-	s.tell(r.finish(recording.End{Status: -1, Gone: gone}, 0, false), gone, message)
+	s.reportEnd(r.finish(recording.End{Status: -1, Gone: gone}, 0, false), gone, message)
 	return gone
 }
 
@@ -55,9 +55,9 @@ func (r *run) sampleServer(reading probe.Reading) (gone bool) {
 	var last probe.Reading
 	var pace recording.Pace
 	var fresh time.Duration // when the last reading was taken
-	pause := searchPause
+	pause := searchInterval
 	for {
-		// A dear page is not read every time, and its old figures would make a climb look like a plateau.
+		// An expensive page is not read every time, and its old figures would make a climb look like a plateau.
 		if s := reading.Sample; s != last.Sample {
 			r.setRuntime(s)
 			s = probe.Under(r.Limit, s)
@@ -79,12 +79,12 @@ func (r *run) sampleServer(reading probe.Reading) (gone bool) {
 			var err error
 			began := time.Now()
 			reading, err = r.Server.Read(r.ctx)
-			if pause = min(pauseAfter(began, searchPause), time.Second); err == nil || r.ctx.Err() != nil {
+			if pause = min(pauseAfter(began, searchInterval), time.Second); err == nil || r.ctx.Err() != nil {
 				break
 			}
 			// A program that is short of memory may be slow, or shed the request. One that has ended takes no connection.
 			if isUnreachable(err) || errors.Is(err, io.EOF) {
-				if failures++; failures == refusals {
+				if failures++; failures == maxDialFailures {
 					return true
 				}
 			} else if !silent {
@@ -95,8 +95,7 @@ func (r *run) sampleServer(reading probe.Reading) (gone bool) {
 		if r.ctx.Err() != nil {
 			return false
 		}
-		if now, before := reading.Sample, last.Sample; now.Allocated < before.Allocated || now.Cycles < before.Cycles ||
-			max(reading.Started-last.Started, last.Started-reading.Started) > 2000 {
+		if reading.RestartedSince(last) {
 			return true // and has started again already
 		}
 	}

@@ -12,8 +12,8 @@ import (
 
 const (
 	pipeSize = 256 << 10
-	// longestHold is how long output waits for the rest of what began like a line of gctrace.
-	longestHold = 3 * time.Second
+	// maxHold is how long output waits for the rest of what began like a line of gctrace.
+	maxHold = 3 * time.Second
 )
 
 // A tracePipe stands between a child and the real standard error.
@@ -22,7 +22,7 @@ type tracePipe struct {
 	done             chan struct{}
 }
 
-// newTracePipe makes a pipe that keeps each write apart from the next, which is how a sieve knows the runtime's.
+// newTracePipe makes a pipe that keeps each write apart from the next, which is how a gctraceFilter knows the runtime's.
 func newTracePipe() (*tracePipe, error) {
 	var fds [2]int
 	if err := unix.Pipe2(fds[:], unix.O_DIRECT|unix.O_CLOEXEC); err != nil {
@@ -42,7 +42,7 @@ func (p *tracePipe) relay(out io.Writer, keep bool, line func(string), ended <-c
 		_, err := out.Write(text)
 		broken = broken || errors.Is(err, syscall.EPIPE) // the child then learns of it as it would have, by ours breaking
 	}
-	s := sieve{pass: pass, line: line}
+	s := gctraceFilter{pass: pass, line: line}
 	if keep {
 		s.pass = func([]byte) {}
 	}
@@ -72,7 +72,7 @@ func (p *tracePipe) relay(out io.Writer, keep bool, line func(string), ended <-c
 				pass(buffer[:n])
 			}
 			if s.write(buffer[:n]); s.holding() && !held {
-				_ = p.ourEnd.SetReadDeadline(time.Now().Add(longestHold))
+				_ = p.ourEnd.SetReadDeadline(time.Now().Add(maxHold))
 			} else if held && !s.holding() {
 				_ = p.ourEnd.SetReadDeadline(time.Time{})
 			}

@@ -20,8 +20,8 @@ const (
 	DefaultTerminationLog = "/dev/termination-log"
 	maxTerminationMessage = 4096 // bytes that Kubernetes keeps
 
-	// verdictPatience is the longest that a start or an end waits for a verdict.
-	verdictPatience = 5 * time.Second
+	// verdictTimeout is the longest that a start or an end waits for a verdict.
+	verdictTimeout = 5 * time.Second
 )
 
 // An outcome is a run that is over.
@@ -43,14 +43,14 @@ func (e outcome) verdict() string {
 }
 
 // verdictOn returns "" if the run cannot be read in time.
-func verdictOn(dir string) string { return judgeRun(dir, verdictOf) }
+func verdictOn(dir string) string { return diagnoseRun(dir, verdictOf) }
 
 // faultIn is for a run that may have ended on purpose. It returns the verdict only if that names a likely fault.
 func faultIn(dir string) string {
 	if dir == "" {
 		return ""
 	}
-	return judgeRun(dir, func(facts *evidence.Facts) string {
+	return diagnoseRun(dir, func(facts *evidence.Facts) string {
 		if found := diagnose.Diagnose(facts).Findings; len(found) == 0 || found[0].Kind == diagnose.Healthy || found[0].Confidence == diagnose.Low {
 			return ""
 		}
@@ -58,11 +58,11 @@ func faultIn(dir string) string {
 	})
 }
 
-func judgeRun(dir string, judge func(*evidence.Facts) string) string {
-	ctx, cancel := context.WithTimeout(context.Background(), verdictPatience)
+func diagnoseRun(dir string, judge func(*evidence.Facts) string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), verdictTimeout)
 	defer cancel()
 	var text string
-	if !within(verdictPatience, func() {
+	if !runWithTimeout(verdictTimeout, func() {
 		if facts, err := input.Read(ctx, []string{dir}, input.Options{}); err == nil {
 			text = judge(facts)
 		}
@@ -85,7 +85,7 @@ func verdictOf(facts *evidence.Facts) string {
 func lastVerdict(dir, program string) string {
 	var last recording.Run
 	var found bool
-	if !within(diskPatience, func() {
+	if !runWithTimeout(diskTimeout, func() {
 		last, found = recording.Previous(dir, recording.Header{Program: program, Outside: true})
 	}) || !found || !last.Died {
 		return ""
@@ -113,7 +113,7 @@ func (l *terminationLog) write(text string) {
 		return
 	}
 	path, written := l.path, false
-	if within(diskPatience, func() {
+	if runWithTimeout(diskTimeout, func() {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxTerminationMessage {
 			return
 		}

@@ -8,15 +8,12 @@ import (
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
-// An ink is the colour of a stroke.
-type ink = tty.Colour
-
 const (
-	plain      = tty.Plain
-	bold       = tty.Bold
-	faint      = tty.Faint
-	red    ink = "1;31"
-	yellow ink = "1;33"
+	plain             = tty.Plain
+	bold              = tty.Bold
+	faint             = tty.Faint
+	red    tty.Colour = "1;31"
+	yellow tty.Colour = "1;33"
 )
 
 // shades are those of 256 colours that are near the page's, and can be read on black and on white.
@@ -25,16 +22,16 @@ var shades = map[string]string{
 	"grey": "249",
 }
 
-func inkOf(layer report.Layer) ink { return ink("38;5;" + shades[layer.Colour]) }
+func colourOf(layer report.Layer) tty.Colour { return tty.Colour("38;5;" + shades[layer.Colour]) }
 
-// A stroke is text in one ink.
-type stroke struct {
-	ink  ink
-	text string
+// A segment is text in one colour.
+type segment struct {
+	colour tty.Colour
+	text   string
 }
 
 // A row is one line of the screen.
-type row []stroke
+type row []segment
 
 func (r row) width() (width int) {
 	for _, s := range r {
@@ -52,19 +49,19 @@ func (r row) paint(width int, colour bool) string {
 			continue
 		}
 		width -= len(runes)
-		text.WriteString(tty.Style{Colour: colour}.Paint(string(runes), s.ink))
+		text.WriteString(tty.Style{Colour: colour}.Paint(string(runes), s.colour))
 	}
 	return text.String()
 }
 
 func spaces(count int) string { return strings.Repeat(" ", max(count, 0)) }
 
-// flow lays items out after lead, with gap between them, and hangs the rows that it has to add.
-func flow(lead row, items []string, gap string, in ink, width int) (rows []row) {
+// wrap lays items out after lead, with gap between them, and hangs the rows that it has to add.
+func wrap(lead row, items []string, gap string, in tty.Colour, width int) (rows []row) {
 	indent, line := lead.width(), ""
 	for _, item := range items {
 		if line != "" && indent+utf8.RuneCountInString(line+gap+item) > width {
-			rows = append(rows, append(lead, stroke{in, line}))
+			rows = append(rows, append(lead, segment{in, line}))
 			lead, line = row{{plain, spaces(indent)}}, ""
 		}
 		if line != "" {
@@ -72,5 +69,5 @@ func flow(lead row, items []string, gap string, in ink, width int) (rows []row) 
 		}
 		line += item
 	}
-	return append(rows, append(lead, stroke{in, line}))
+	return append(rows, append(lead, segment{in, line}))
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/observe/probe"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -23,7 +24,7 @@ type folder struct {
 	starting bool // the run that was read last has a writer
 }
 
-func (f *folder) Look(ctx context.Context) (State, error) {
+func (f *folder) Poll(ctx context.Context) (State, error) {
 	err := f.read()
 	if f.run == "" {
 		// A run that has just started has its first sample within moments.
@@ -62,7 +63,7 @@ func (f *folder) read() error {
 		f.earlier = earlierRun(&f.state)
 	}
 	for i := range timeline.Samples {
-		timeline.Samples[i].Limit = tighter(timeline.Samples[i].Limit, f.limit)
+		timeline.Samples[i].Limit = probe.Tighter(max(timeline.Samples[i].Limit, 0), f.limit)
 	}
 	f.run, f.state = run, State{Timeline: *timeline, Name: nameOf(cmp.Or(timeline.Program, "a program"), timeline.PID)}
 	if f.earlier != "" {

@@ -22,30 +22,30 @@ type view struct {
 
 func (v *view) resize(width, height int) {
 	if width != v.width || height != v.height {
-		v.width, v.height, v.graphRows = width, height, tallestGraph
+		v.width, v.height, v.graphRows = width, height, maxGraphRows
 	}
 }
 
 const (
-	shortestGraph = 4 // rows, with its axis
-	tallestGraph  = 21
-	roomyScreen   = 28 // rows, from which parts have gaps between them
+	minGraphRows = 4 // rows, with its axis
+	maxGraphRows = 21
+	spaciousRows = 28 // rows, from which parts have gaps between them
 )
 
 // frame returns the screen's lines. Where rows are short the graph shrinks, and then the least needed parts go.
 func (v *view) frame(state State) []string {
 	gap := []row{nil}
 	head, notes, why := v.head(state), v.notes(state), v.why(state.last())
-	legend, doing := v.legend(state), flow(row{{plain, " "}}, activity(state), " · ", plain, v.width)
+	legend, doing := v.legend(state), wrap(row{{plain, " "}}, activity(state), " · ", plain, v.width)
 	keys := []row{{{faint, " q quit · z whole run or last part"}}}
 	spare := func() int {
 		return v.height - len(head) - len(notes) - len(legend) - len(why) - len(doing) - len(keys) - 3*len(gap)
 	}
-	if v.height < roomyScreen {
+	if v.height < spaciousRows {
 		gap = nil
 	}
 	var drawn []row
-	if height := min(spare(), v.graphRows); height >= shortestGraph && v.width >= 3*graphMargin {
+	if height := min(spare(), v.graphRows); height >= minGraphRows && v.width >= 3*graphMargin {
 		v.graphRows = height
 		drawn = graph(state, v.span(state), v.width, height-1, v.Colour)
 	}
@@ -62,7 +62,7 @@ func (v *view) frame(state State) []string {
 	return lines
 }
 
-// span gives the last part a column for each look.
+// span gives the last part a column for each poll.
 func (v *view) span(state State) time.Duration {
 	lasted := state.last().Time - state.Samples[0].Time
 	if v.whole {
@@ -72,14 +72,14 @@ func (v *view) span(state State) time.Duration {
 }
 
 func (v *view) head(state State) []row {
-	status := stroke{faint, clock(&state)}
+	status := segment{faint, clock(&state)}
 	switch {
 	case state.Died():
-		status = stroke{red, report.Fate(&state.Timeline)}
+		status = segment{red, report.Fate(&state.Timeline)}
 	case !state.Running:
-		status = stroke{yellow, report.Fate(&state.Timeline)}
+		status = segment{yellow, report.Fate(&state.Timeline)}
 	case state.Problem != "":
-		status = stroke{yellow, "no news since " + clock(&state)}
+		status = segment{yellow, "no data since " + clock(&state)}
 	}
 	room := max(v.width-len(status.text)-3, 0)
 	title := row{{bold, fmt.Sprintf(" %-*.*s ", room, room, tty.Safe(state.Name))}, status}
@@ -87,13 +87,13 @@ func (v *view) head(state State) []row {
 	now, then := state.last(), state.before(30*time.Second)
 	figures := row{{bold, " " + usage(now)}}
 	if text := pressure(now); text != "" {
-		figures = append(figures, stroke{[]ink{yellow, red}[min(now.Pressure, 2)-1], "  " + text})
+		figures = append(figures, segment{[]tty.Colour{yellow, red}[min(now.Pressure, 2)-1], "  " + text})
 	}
 	if change, span := report.Use(now)-report.Use(then), now.Time-then.Time; span >= time.Second && change/bytesize.MiB != 0 {
-		figures = append(figures, stroke{plain, " " + terms(addend{change, "in " + recording.Clock(span.Round(time.Second))})})
+		figures = append(figures, segment{plain, " " + terms(amount{change, "in " + recording.Clock(span.Round(time.Second))})})
 	}
 	if now.Limit <= 0 {
-		figures = append(figures, stroke{faint, "  no limit is known; give --limit"})
+		figures = append(figures, segment{faint, "  no limit is known; give --limit"})
 	}
 	return []row{title, figures}
 }
@@ -101,7 +101,7 @@ func (v *view) head(state State) []row {
 func (v *view) notes(state State) (rows []row) {
 	for _, note := range append([]string{state.Problem}, state.Notes...) {
 		if note != "" {
-			rows = append(rows, flow(row{{plain, " "}}, strings.Fields(tty.Safe(note)), " ", "33", v.width)...)
+			rows = append(rows, wrap(row{{plain, " "}}, strings.Fields(tty.Safe(note)), " ", "33", v.width)...)
 		}
 	}
 	return rows
@@ -119,14 +119,14 @@ func (v *view) legend(state State) (rows []row) {
 	}
 	for _, layer := range report.Layers(now) {
 		if layer.Bytes > 0 {
-			add(row{{inkOf(layer), " ■ "}, {plain, layer.Name + " " + bytesize.Format(layer.Bytes) + " "}})
+			add(row{{colourOf(layer), " ■ "}, {plain, layer.Name + " " + bytesize.Format(layer.Bytes) + " "}})
 		}
 	}
 	if now.Cache > 0 {
 		add(row{{faint, " (and " + bytesize.Format(now.Cache) + " of cache)"}})
 	}
 	if largest := largestOthers(state); now.Others > 0 && largest != nil {
-		rows = append(rows, flow(row{{faint, "   others: "}}, largest, ", ", faint, v.width)[0])
+		rows = append(rows, wrap(row{{faint, "   others: "}}, largest, ", ", faint, v.width)[0])
 	}
 	return rows
 }
@@ -150,13 +150,13 @@ func (v *view) why(s recording.Sample) (rows []row) {
 		if v.width < 60 {
 			rows, lead = append(rows, lead), row{{plain, "   "}}
 		}
-		rows = append(rows, flow(lead, unbroken(f.why), " ", in, v.width)...)
+		rows = append(rows, wrap(lead, wrapUnits(f.why), " ", in, v.width)...)
 	}
 	return rows
 }
 
-// unbroken splits a sum between its terms, and other text between its words.
-func unbroken(text string) []string {
+// wrapUnits splits a sum between its terms, and other text between its words.
+func wrapUnits(text string) []string {
 	if !strings.Contains(text, " + ") {
 		return strings.Fields(text)
 	}

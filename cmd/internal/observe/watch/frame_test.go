@@ -67,18 +67,18 @@ func TestAnOrdinaryScreenHasEveryPart(t *testing.T) {
 
 func TestASpikeOutlastsThinningAndFallsInAColumn(t *testing.T) {
 	var samples []recording.Sample
-	for i := range 3 * mostSamples {
+	for i := range 3 * maxSamples {
 		s := recording.Sample{Time: time.Duration(i) * time.Second, Go: mib}
 		if i == 1001 {
 			s.Go = 99 * mib
 		}
-		samples = append(thin(samples), s)
+		samples = append(downsample(samples), s)
 	}
 	spikes := 0
-	for _, s := range columnsOf(samples, 3*mostSamples*time.Second, 60) {
+	for _, s := range columnsOf(samples, 3*maxSamples*time.Second, 60) {
 		spikes += int(s.Go / (99 * mib))
 	}
-	if len(samples) > mostSamples || spikes == 0 || spikes > 30 {
+	if len(samples) > maxSamples || spikes == 0 || spikes > 30 {
 		t.Errorf("%d samples are kept, and %d columns show the spike", len(samples), spikes)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -33,22 +34,22 @@ func graph(state State, span time.Duration, width, height int, colour bool) []ro
 
 	var rows []row
 	for y := height - 1; y >= 0; y-- {
-		label, empty := stroke{faint, ""}, stroke{plain, " "}
+		label, empty := segment{faint, ""}, segment{plain, " "}
 		switch {
 		case limited && y == limitRow:
-			label, empty = stroke{"31", bytesize.Format(limit)}, stroke{"31", "‾"}
+			label, empty = segment{"31", bytesize.Format(limit)}, segment{"31", "‾"}
 		case y == height-1:
 			label.text = bytesize.Format(top)
 		case y == 0:
 			label.text = "0"
 		}
-		r := row{{label.ink, fmt.Sprintf("%9s", label.text)}, {faint, " │"}}
+		r := row{{label.colour, fmt.Sprintf("%9s", label.text)}, {faint, " │"}}
 		for _, s := range columns {
 			next := cellOf(s, float64(y)*cell, cell, colour)
 			if next.text == " " {
 				next = empty
 			}
-			if last := &r[len(r)-1]; last.ink == next.ink {
+			if last := &r[len(r)-1]; last.colour == next.colour {
 				last.text += next.text
 			} else {
 				r = append(r, next)
@@ -85,7 +86,7 @@ func columnsOf(samples []recording.Sample, span time.Duration, count int) []reco
 }
 
 // cellOf draws the bytes of a sample from low to low+size. A cell has two colours, so it shows its two largest layers.
-func cellOf(s recording.Sample, low, size float64, colour bool) stroke {
+func cellOf(s recording.Sample, low, size float64, colour bool) segment {
 	type part struct {
 		layer report.Layer
 		share float64
@@ -100,7 +101,7 @@ func cellOf(s recording.Sample, low, size float64, colour bool) stroke {
 		}
 	}
 	if len(parts) == 0 {
-		return stroke{plain, " "}
+		return segment{plain, " "}
 	}
 	block := func(share float64) string { return string(eighths[min(int(share*8+0.5), 8)]) }
 	if low == 0 {
@@ -120,8 +121,8 @@ func cellOf(s recording.Sample, low, size float64, colour bool) stroke {
 		parts = slices.Delete(parts, least, least+1)
 	}
 	if len(parts) == 1 {
-		return stroke{inkOf(parts[0].layer), block(filled)}
+		return segment{colourOf(parts[0].layer), block(filled)}
 	}
 	lower, upper := parts[0], parts[1]
-	return stroke{inkOf(lower.layer) + ";48;5;" + ink(shades[upper.layer.Colour]), block(max(lower.share/(lower.share+upper.share), 1.0/8))}
+	return segment{colourOf(lower.layer) + ";48;5;" + tty.Colour(shades[upper.layer.Colour]), block(max(lower.share/(lower.share+upper.share), 1.0/8))}
 }

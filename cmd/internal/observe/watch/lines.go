@@ -13,28 +13,28 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-// Lines writes a line for each look, until the run ends, opts.Count is reached or ctx is done. A server that does not
+// Lines writes a line for each poll, until the run ends, opts.Count is reached or ctx is done. A server that does not
 // answer is waited for. What is not a sample starts with "#", and is written only when it changes.
 func Lines(ctx context.Context, target Target, out io.Writer, opts Options) error {
 	ticker := time.NewTicker(opts.Interval)
 	defer ticker.Stop()
 	var before State
-	for looks := 1; ; looks++ {
-		state, err := target.Look(ctx)
+	for polls := 1; ; polls++ {
+		state, err := target.Poll(ctx)
 		if ctx.Err() != nil {
 			return nil
 		}
 		if err == nil {
-			_, err = io.WriteString(out, news(before, state))
+			_, err = io.WriteString(out, changedLines(before, state))
 		}
-		if before = state; err != nil || !state.Running || looks == opts.Count || !sleep(ctx, ticker) {
+		if before = state; err != nil || !state.Running || polls == opts.Count || !sleep(ctx, ticker) {
 			return err
 		}
 	}
 }
 
-// news returns the lines for what has changed.
-func news(before, now State) string {
+// changedLines returns the lines for what has changed.
+func changedLines(before, now State) string {
 	var text strings.Builder
 	comment := func(line string) { text.WriteString("# " + tty.Safe(line) + "\n") }
 	fresh := !now.Started.Equal(before.Started) || len(before.Samples) == 0
@@ -72,7 +72,7 @@ func sampleLine(state State) string {
 	if fromURLAlone(s) {
 		use = s.Go // as from a URL that has no RSS
 	}
-	for _, t := range []addend{
+	for _, t := range []amount{
 		{use, "use"}, {s.Limit, "limit"}, {s.WorkingSet, "working_set"}, {s.Resident, "rss"}, {s.Heap, "heap"}, {s.Live, "live"},
 		{s.Native, "outside_go"}, {s.Others, "others"}, {s.Tmpfs, "tmpfs"}, {s.Kernel, "kernel"}, {s.Cache, "cache"},
 	} {

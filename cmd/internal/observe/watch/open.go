@@ -63,10 +63,3 @@ func (a Address) Open(limit int64) (Target, error) {
 	}
 	return target, nil
 }
-
-func tighter(found, given int64) int64 {
-	if given > 0 && (found <= 0 || given < found) {
-		return given
-	}
-	return found
-}

@@ -11,8 +11,8 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// mostSamples bounds a watch that is left running.
-const mostSamples = 4096
+// maxSamples bounds a watch that is left running.
+const maxSamples = 4096
 
 // A program is watched from outside, and followed across restarts. One of process and server may be nil.
 type program struct {
@@ -20,12 +20,12 @@ type program struct {
 	server  *probe.Server
 	limit   int64
 
-	state   State
-	started int64  // as the server tells it
-	earlier string // how the run before ended
+	state    State
+	previous probe.Reading
+	earlier  string // how the run before ended
 }
 
-func (p *program) Look(ctx context.Context) (State, error) {
+func (p *program) Poll(ctx context.Context) (State, error) {
 	if p.state.End != nil {
 		next := p.process.Successor()
 		if next == nil {
@@ -33,14 +33,14 @@ func (p *program) Look(ctx context.Context) (State, error) {
 		}
 		p.process = next
 	}
-	reading, unanswered, err := p.read(ctx)
+	reading, serverErr, err := p.read(ctx)
 	switch first := len(p.state.Samples) == 0; {
 	case first && err != nil:
 		return State{}, err
-	case first && unanswered != nil:
-		return State{}, unanswered
+	case first && serverErr != nil:
+		return State{}, serverErr
 	case err == nil:
-		p.add(reading, unanswered)
+		p.add(reading, serverErr)
 	case p.process == nil:
 		p.state.Problem = err.Error()
 	case p.state.End == nil:
@@ -55,21 +55,21 @@ func (p *program) Look(ctx context.Context) (State, error) {
 }
 
 // read does without the server where it has the process.
-func (p *program) read(ctx context.Context) (reading probe.Reading, unanswered, err error) {
+func (p *program) read(ctx context.Context) (reading probe.Reading, serverErr, err error) {
 	if p.server != nil {
-		if reading, unanswered = p.server.Read(ctx); unanswered != nil {
-			unanswered = fmt.Errorf("cannot read %s: %w", p.server, unanswered)
+		if reading, serverErr = p.server.Read(ctx); serverErr != nil {
+			serverErr = fmt.Errorf("cannot read %s: %w", p.server, serverErr)
 		}
 	}
 	if p.process == nil {
-		return reading, nil, unanswered
+		return reading, nil, serverErr
 	}
 	kernel, err := p.process.Read()
 	reading.Sample, reading.Processes = probe.Merge(kernel.Sample, reading.Sample), kernel.Processes
-	return reading, unanswered, err
+	return reading, serverErr, err
 }
 
-func (p *program) add(reading probe.Reading, unanswered error) {
+func (p *program) add(reading probe.Reading, serverErr error) {
 	s, sample := &p.state, probe.Under(p.limit, reading.Sample)
 	if len(s.Samples) > 0 && p.restarted(reading) {
 		p.earlier = earlierRun(s)
@@ -79,13 +79,13 @@ func (p *program) add(reading probe.Reading, unanswered error) {
 		s.Started, s.Running = time.Now(), true
 	}
 	sample.Time = time.Since(s.Started)
-	s.Samples = append(thin(s.Samples), sample)
-	s.Processes, s.Problem, s.Notes, p.started = reading.Processes, "", nil, reading.Started
+	s.Samples = append(downsample(s.Samples), sample)
+	s.Processes, s.Problem, s.Notes, p.previous = reading.Processes, "", nil, reading
 	if p.earlier != "" {
 		s.Notes = append(s.Notes, p.earlier)
 	}
-	if unanswered != nil {
-		s.Notes = append(s.Notes, unanswered.Error())
+	if serverErr != nil {
+		s.Notes = append(s.Notes, serverErr.Error())
 	}
 	if p.process == nil {
 		s.Name = p.server.String()
@@ -98,9 +98,7 @@ func (p *program) restarted(reading probe.Reading) bool {
 	if p.process != nil {
 		return p.state.End != nil
 	}
-	const rounding = 2000 // milliseconds; Prometheus's start time is worked out anew from the clock
-	moved := reading.Started - p.started
-	return reading.Sample.Allocated < p.state.last().Allocated || p.started != 0 && reading.Started != 0 && moved > rounding
+	return reading.RestartedSince(p.previous)
 }
 
 func (p *program) Close() {
@@ -112,28 +110,28 @@ func (p *program) Close() {
 	}
 }
 
-// thin makes room by keeping the higher of each pair in the older half. It changes no sample that a State holds.
-func thin(samples []recording.Sample) []recording.Sample {
-	if len(samples) < mostSamples {
+// downsample makes room by keeping the higher of each pair in the older half. It changes no sample that a State holds.
+func downsample(samples []recording.Sample) []recording.Sample {
+	if len(samples) < maxSamples {
 		return samples
 	}
-	kept := make([]recording.Sample, 0, mostSamples)
-	for pair := range slices.Chunk(samples[:mostSamples/2], 2) {
+	kept := make([]recording.Sample, 0, maxSamples)
+	for pair := range slices.Chunk(samples[:maxSamples/2], 2) {
 		if report.Use(pair[0]) > report.Use(pair[1]) {
 			pair = pair[:1]
 		}
 		kept = append(kept, pair[len(pair)-1])
 	}
-	return append(kept, samples[mostSamples/2:]...)
+	return append(kept, samples[maxSamples/2:]...)
 }
 
 func nameOf(program string, pid int) string { return fmt.Sprintf("%s (PID %d)", program, pid) }
 
 // earlierRun says how a run ended, for when the next has taken its place.
 func earlierRun(s *State) string {
-	fate := "it restarted"
+	ending := "it restarted"
 	if !s.Running {
-		fate = report.Fate(&s.Timeline)
+		ending = report.Fate(&s.Timeline)
 	}
-	return fmt.Sprintf("the run before was last seen at %s with %s: %s", clock(s), usage(s.last()), fate)
+	return fmt.Sprintf("the run before was last seen at %s with %s: %s", clock(s), usage(s.last()), ending)
 }

@@ -20,7 +20,7 @@ import (
 // Screen draws on a terminal until q is pressed or ctx is done, also after the target has ended. It leaves the terminal
 // as it was, with the last figures as plain lines. If in is no terminal, it reads no keys.
 func Screen(ctx context.Context, target Target, in, out *os.File, opts Options) error {
-	state, err := target.Look(ctx)
+	state, err := target.Poll(ctx)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func Screen(ctx context.Context, target Target, in, out *os.File, opts Options) 
 		ticker := time.NewTicker(opts.Interval)
 		defer ticker.Stop()
 		for sleep(ctx, ticker) {
-			if state, err := target.Look(ctx); err == nil && ctx.Err() == nil {
+			if state, err := target.Poll(ctx); err == nil && ctx.Err() == nil {
 				s.program.Send(state)
 			}
 		}
@@ -51,7 +51,7 @@ func Screen(ctx context.Context, target Target, in, out *os.File, opts Options) 
 	_, err = s.program.Run()
 	stop()
 	senders.Wait()
-	_, _ = io.WriteString(out, news(State{}, s.state)) // the terminal may be gone
+	_, _ = io.WriteString(out, changedLines(State{}, s.state)) // the terminal may be gone
 	return err
 }
 

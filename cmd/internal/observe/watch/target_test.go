@@ -13,7 +13,7 @@ import (
 	"github.com/headroom/headroom/internal/recording/debugpage"
 )
 
-// opened returns a function that looks once more, and checks the lines that this adds.
+// opened returns a function that polls once more, and checks the lines that this adds.
 func opened(t *testing.T, args ...string) (expect func(parts ...string)) {
 	address, err := Parse(args)
 	if err != nil {
@@ -27,11 +27,11 @@ func opened(t *testing.T, args ...string) (expect func(parts ...string)) {
 	var before State
 	return func(parts ...string) {
 		t.Helper()
-		state, err := target.Look(t.Context())
+		state, err := target.Poll(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := news(before, state)
+		got := changedLines(before, state)
 		if before = state; len(parts) == 0 && got != "" || strings.Contains(got, "secret") {
 			t.Errorf("got %q", got)
 		}
@@ -75,11 +75,11 @@ func TestAURLDoesNotTellWhatIsOutsideGo(t *testing.T) {
 		address, _ := Parse([]string{server.URL})
 		target, _ := address.Open(0)
 		defer target.Close()
-		state, err := target.Look(t.Context())
+		state, err := target.Poll(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
-		text := news(State{}, state) + strings.Join(frameOf(state, 120, 40, false), "\n")
+		text := changedLines(State{}, state) + strings.Join(frameOf(state, 120, 40, false), "\n")
 		for part, want := range map[string]bool{
 			"outside Go": false, "outside_go": false, "runtime and stacks": false,
 			"heap + 32 MiB that a URL does not divide": true, "at most 42 MiB in use": true,

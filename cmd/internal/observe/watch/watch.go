@@ -19,15 +19,15 @@ type State struct {
 
 // A Target is something to watch.
 type Target interface {
-	// Look brings the state up to date. The caller may keep what it returns.
+	// Poll brings the state up to date. The caller may keep what it returns.
 	// It fails only at first: once it has a sample, trouble is told in the State.
-	Look(ctx context.Context) (State, error)
+	Poll(ctx context.Context) (State, error)
 	Close()
 }
 
 // Options say how to watch.
 type Options struct {
-	Interval time.Duration // between looks
+	Interval time.Duration // between polls
 	Count    int           // of plain lines, after which to stop; 0 for no end
 	Colour   bool
 }

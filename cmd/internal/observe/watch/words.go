@@ -49,41 +49,41 @@ func figures(s recording.Sample) []figure {
 	if s.Heap > 0 {
 		heap.why = "Go's objects, live or garbage"
 		if live := min(s.Live, s.Heap); live > 0 {
-			heap.why = sum(addend{live, "live"}, addend{s.Heap - live, "new or garbage"})
+			heap.why = sum(amount{live, "live"}, amount{s.Heap - live, "new or garbage"})
 		}
 	}
-	files := addend{max(s.Resident-own, 0), "mapped files"}
-	outside := addend{s.Native, "outside Go"}
+	files := amount{max(s.Resident-own, 0), "mapped files"}
+	outside := amount{s.Native, "outside Go"}
 	switch {
 	case s.Resident <= 0:
 	case s.Go <= 0:
-		rss.why = sum(addend{own, "of its own"}, files)
+		rss.why = sum(amount{own, "of its own"}, files)
 	case fromURLAlone(s):
-		rss.why = "heap" + terms(addend{s.Resident - s.Heap, "that a URL does not divide"}) + "; add its PID"
+		rss.why = "heap" + terms(amount{s.Resident - s.Heap, "that a URL does not divide"}) + "; add its PID"
 	case s.Heap <= 0:
-		rss.why = sum(addend{s.Go, "in Go"}, outside, files)
+		rss.why = sum(amount{s.Go, "in Go"}, outside, files)
 	case s.Heap > s.Go:
-		rss.why = "heap" + terms(addend{s.Go - s.Heap, "untouched or swapped"}, outside, files)
+		rss.why = "heap" + terms(amount{s.Go - s.Heap, "untouched or swapped"}, outside, files)
 	default:
-		rss.why = "heap" + terms(addend{s.Go - s.Heap, "runtime and stacks"}, outside, files)
+		rss.why = "heap" + terms(amount{s.Go - s.Heap, "runtime and stacks"}, outside, files)
 	}
 	list := []figure{heap, rss, working}
 	if s.WorkingSet > 0 {
 		cache := max(s.WorkingSet-s.Use(), 0)
-		list[2].why = sum(addend{own, "this process"}, addend{s.Others, "other processes"}, addend{s.Tmpfs, "tmpfs"},
-			addend{s.Kernel, "kernel"}, addend{cache, "active cache"}) + "; what kubectl top shows"
+		list[2].why = sum(amount{own, "this process"}, amount{s.Others, "other processes"}, amount{s.Tmpfs, "tmpfs"},
+			amount{s.Kernel, "kernel"}, amount{cache, "active cache"}) + "; what kubectl top shows"
 		list = append(list, figure{"In use", "working set less cache; this is what gets it killed", s.Use()})
 	}
 	return list
 }
 
-type addend struct {
+type amount struct {
 	size int64
 	name string
 }
 
 // terms writes each that is not 0 with its sign.
-func terms(all ...addend) string {
+func terms(all ...amount) string {
 	var text strings.Builder
 	for _, t := range all {
 		if t.size > 0 {
@@ -95,7 +95,7 @@ func terms(all ...addend) string {
 	return text.String()
 }
 
-func sum(all ...addend) string { return strings.TrimPrefix(terms(all...), " + ") }
+func sum(all ...amount) string { return strings.TrimPrefix(terms(all...), " + ") }
 
 // activity lists what the runtime and the governor did over the last seconds.
 func activity(state State) (list []string) {

@@ -77,7 +77,7 @@ func goFlags(env []string) []string {
 		file = filepath.Join(dir, "go", "env")
 	}
 	if text == "" && file != "off" {
-		for line := range strings.Lines(string(startOf(file))) {
+		for line := range strings.Lines(string(readPrefix(file))) {
 			if value, ok := strings.CutPrefix(line, "GOFLAGS="); ok {
 				text = value
 			}
@@ -90,8 +90,8 @@ func goFlags(env []string) []string {
 	return words
 }
 
-// startOf returns the first 64 KiB of a regular file, or nil.
-func startOf(name string) []byte {
+// readPrefix returns the first 64 KiB of a regular file, or nil.
+func readPrefix(name string) []byte {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
@@ -122,10 +122,10 @@ func Likely(args []string) bool {
 	case slices.Contains(launchers, name):
 		script := slices.IndexFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) + 1
 		return buildCall.MatchString(strings.Join(args[1:], " ")) ||
-			script > 0 && strings.HasSuffix(name, "sh") && buildCall.Match(withoutComments(startOf(args[script])))
+			script > 0 && strings.HasSuffix(name, "sh") && buildCall.Match(withoutComments(readPrefix(args[script])))
 	}
 	path, _ := exec.LookPath(args[0])
-	text := startOf(path)
+	text := readPrefix(path)
 	return bytes.HasPrefix(text, []byte("#!")) && buildCall.Match(withoutComments(text))
 }
 

@@ -1,7 +1,6 @@
 package gobuild
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,21 +14,19 @@ import (
 
 // The variables by which this program, started again below the command, finds the Build.
 const (
-	usherVariable  = "HEADROOM_RUN_USHER"  // the socket where tools wait for room
-	budgetVariable = "HEADROOM_RUN_BUDGET" // in bytes
-	folderVariable = "HEADROOM_RUN_GO"     // that was put first in PATH
+	queueVariable   = "HEADROOM_RUN_USHER"  // the socket where tools wait for room
+	budgetVariable  = "HEADROOM_RUN_BUDGET" // in bytes
+	shimDirVariable = "HEADROOM_RUN_GO"     // that was put first in PATH
 )
 
 // A Build is a command that runs the go command.
 type Build struct {
-	Notes []supervise.Note // to say before it starts
-
-	usher  *usher
-	folder string
+	queue   *toolQueue
+	shimDir string
 }
 
 // Prepare changes cmd, whose Env must be the plan's, so that its builds fit the plan. With staying, this process will wrap
-// the command, and must call Close after it. What cannot be arranged is left out, with a note.
+// the command, and must call Close after it. What cannot be arranged is left out, with a note in the plan.
 func Prepare(cmd *supervise.Command, plan *supervise.Plan, settings config.Config, staying bool) *Build {
 	b := new(Build)
 	direct := isGo(cmd.Args[0])
@@ -38,7 +35,7 @@ func Prepare(cmd *supervise.Command, plan *supervise.Plan, settings config.Confi
 		return b
 	case settings.Mode == config.Observe:
 		if f := newCall(cmd.Args, cmd.Env, plan.Budget, staying && runtime.GOOS == "linux").fit(); direct && f.jobs > 0 {
-			b.note(config.LogInfo, "HEADROOM=observe: would see that %v", f)
+			plan.Notes.Add(config.LogInfo, "HEADROOM=observe: would see that %v", f)
 		}
 		return b
 	}
@@ -46,42 +43,38 @@ func Prepare(cmd *supervise.Command, plan *supervise.Plan, settings config.Confi
 		b.listen(cmd, plan, settings)
 	}
 	if !direct {
-		if err := b.standInForGo(cmd, plan.Budget); err != nil {
-			b.note(config.LogWarn, "cannot fit the go commands that this one starts: %v; run go itself, or set TMPDIR", err)
+		if err := b.installShim(cmd, plan.Budget); err != nil {
+			plan.Notes.Add(config.LogWarn, "cannot fit the go commands that this one starts: %v; run go itself, or set TMPDIR", err)
 		}
 		return b
 	}
-	if f := newCall(cmd.Args, cmd.Env, plan.Budget, b.usher != nil).fit(); f.jobs > 0 {
+	if f := newCall(cmd.Args, cmd.Env, plan.Budget, b.queue != nil).fit(); f.jobs > 0 {
 		cmd.Args, cmd.Env, plan.MemoryLimit = f.args, f.env, environ.Get(f.env, "GOMEMLIMIT")
-		b.note(config.LogInfo, "%v", f)
+		plan.Notes.Add(config.LogInfo, "%v", f)
 	}
 	return b
 }
 
-func (b *Build) note(level config.LogLevel, format string, args ...any) {
-	b.Notes = append(b.Notes, supervise.Note{Level: level, Text: fmt.Sprintf(format, args...)})
-}
-
 func (b *Build) listen(cmd *supervise.Command, plan *supervise.Plan, settings config.Config) {
 	fair := plan.Budget / int64(runtime.GOMAXPROCS(0)+1)
-	u, err := newUsher(plan.Limit, standing{ceiling: policy.Fixed(plan.Limit, 0, settings.Reserve), fair: fair})
+	q, err := newToolQueue(plan.Limit, memoryState{ceiling: policy.Fixed(plan.Limit, 0, settings.Reserve), fair: fair})
 	if err != nil {
-		b.note(config.LogWarn, "compilers will not wait for room: %v", err)
+		plan.Notes.Add(config.LogWarn, "compilers will not wait for room: %v", err)
 		return
 	}
-	b.usher, cmd.Env = u, environ.With(cmd.Env, usherVariable, u.address)
+	b.queue, cmd.Env = q, environ.With(cmd.Env, queueVariable, q.address)
 	others := cmd.OnStart
 	cmd.OnStart = func(pid int) {
 		if others != nil {
 			others(pid)
 		}
-		go u.serve(pid)
+		go q.serve(pid)
 	}
 }
 
-// standInForGo puts a link to this program, named go, first in the command's PATH. GOFLAGS would be simpler, but a
+// installShim puts a link to this program, named go, first in the command's PATH. GOFLAGS would be simpler, but a
 // Makefile's "GOFLAGS ?=" would then yield to ours, and the build would change.
-func (b *Build) standInForGo(cmd *supervise.Command, budget int64) error {
+func (b *Build) installShim(cmd *supervise.Command, budget int64) error {
 	search := environ.Get(cmd.Env, "PATH")
 	if runtime.GOOS == "windows" || findGo(search) == "" {
 		return nil // a script that looks for go must not find one that is not there
@@ -90,24 +83,24 @@ func (b *Build) standInForGo(cmd *supervise.Command, budget int64) error {
 	if err != nil {
 		return err
 	}
-	if b.folder, err = os.MkdirTemp("", "headroom-go-"); err != nil {
+	if b.shimDir, err = os.MkdirTemp("", "headroom-go-"); err != nil {
 		return err
 	}
-	if err := os.Symlink(self, filepath.Join(b.folder, "go")); err != nil {
+	if err := os.Symlink(self, filepath.Join(b.shimDir, "go")); err != nil {
 		return err
 	}
-	cmd.Env = environ.With(cmd.Env, "PATH", b.folder+string(filepath.ListSeparator)+search)
-	cmd.Env = environ.With(environ.With(cmd.Env, folderVariable, b.folder), budgetVariable, strconv.FormatInt(budget, 10))
+	cmd.Env = environ.With(cmd.Env, "PATH", b.shimDir+string(filepath.ListSeparator)+search)
+	cmd.Env = environ.With(environ.With(cmd.Env, shimDirVariable, b.shimDir), budgetVariable, strconv.FormatInt(budget, 10))
 	return nil
 }
 
 // Close removes what Prepare made.
 func (b *Build) Close() {
-	if b.usher != nil {
-		b.usher.close()
+	if b.queue != nil {
+		b.queue.close()
 	}
-	if b.folder != "" {
-		_ = os.RemoveAll(b.folder) // one link in the temporary folder is not worth a message
+	if b.shimDir != "" {
+		_ = os.RemoveAll(b.shimDir) // one link in the temporary folder is not worth a message
 	}
 }
 

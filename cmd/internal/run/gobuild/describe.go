@@ -21,14 +21,14 @@ func Describe(pid int, name string) string {
 		if pkg != "" {
 			return name + " " + pkg
 		}
-	} else if dir := testFolder(pid, name); dir != "" {
+	} else if dir := testDir(pid, name); dir != "" {
 		return "test " + importPath(dir)
 	}
 	return ""
 }
 
-// testFolder returns where a test binary of go test runs, which is its package's folder, or "" for another process.
-func testFolder(pid int, name string) string {
+// testDir returns where a test binary of go test runs, which is its package's folder, or "" for another process.
+func testDir(pid int, name string) string {
 	if !strings.HasSuffix(name, ".test") && len(name) < kernel.MaxName {
 		return ""
 	}
@@ -43,7 +43,7 @@ func testFolder(pid int, name string) string {
 // importPath returns that of the package in dir, or dir itself if that is in no module.
 func importPath(dir string) string {
 	for root := dir; ; root = filepath.Dir(root) {
-		for line := range strings.Lines(string(startOf(filepath.Join(root, "go.mod")))) {
+		for line := range strings.Lines(string(readPrefix(filepath.Join(root, "go.mod")))) {
 			if words := strings.Fields(line); len(words) >= 2 && words[0] == "module" {
 				return strings.TrimPrefix(path.Join(strings.Trim(words[1], `"`), filepath.ToSlash(dir[len(root):])), "std/")
 			}

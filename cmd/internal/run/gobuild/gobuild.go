@@ -38,8 +38,8 @@ type call struct {
 	toolexec  string // that makes a tool wait for room, or "" if none can
 }
 
-// A fitting is a call as it is made.
-type fitting struct {
+// A fittedCall is a call as it is made.
+type fittedCall struct {
 	args, env []string
 	jobs      int
 	share     int64 // the GOMEMLIMIT of each job, if that was set
@@ -48,8 +48,8 @@ type fitting struct {
 }
 
 // fit puts its flags on the command line, where tests do not inherit them and any of the user's, coming later, still win.
-func (c call) fit() fitting {
-	f := fitting{args: c.args, env: c.env}
+func (c call) fit() fittedCall {
+	f := fittedCall{args: c.args, env: c.env}
 	verb, flagsAt := verbOf(c.args)
 	if verb == "" {
 		return f
@@ -83,14 +83,14 @@ func (c call) fit() fitting {
 
 	// The program of go run inherits the setting too, and runs alone.
 	if (verb == "test" || verb != "run" && !f.waits && !ample) && config.UsersMemoryLimit(environ.Getter(c.env)) == "" {
-		f.share = max(forJobs/int64(f.jobs), min(c.budget, leastGrant))
+		f.share = max(forJobs/int64(f.jobs), min(c.budget, minGrant))
 		f.env = withMemoryLimit(c.env, f.share)
 	}
 	return f
 }
 
 // String tells a person what was done.
-func (f fitting) String() string {
+func (f fittedCall) String() string {
 	text := fmt.Sprintf("go runs %d at a time", f.jobs)
 	if f.share > 0 {
 		text += ", with GOMEMLIMIT=" + environ.Get(f.env, "GOMEMLIMIT") + " for each"
@@ -110,9 +110,9 @@ func newCall(args, env []string, budget int64, withTools bool) call {
 		// go splits the flag at spaces, and knows quotes but no escapes.
 		switch {
 		case !strings.ContainsAny(self, " \t\r\n'\""):
-			c.toolexec = self + " " + toolWord
+			c.toolexec = self + " " + toolexecArg
 		case !strings.Contains(self, "'"):
-			c.toolexec = "'" + self + "' " + toolWord
+			c.toolexec = "'" + self + "' " + toolexecArg
 		}
 	}
 	return c

@@ -67,17 +67,17 @@ func FuzzFit(f *testing.F) {
 
 func TestGrant(t *testing.T) {
 	for name, c := range map[string]struct {
-		standing
+		memoryState
 		need   int64
 		waited time.Duration
 		want   int64
 	}{
-		"a fair share for a small tool": {standing{use: 100 * mib, tools: 3}, 24, 0, 50},
-		"a margin for a large one":      {standing{use: 100 * mib, tools: 3}, 200, 0, 250},
-		"promises count":                {standing{use: 100 * mib, promised: 250 * mib, tools: 3}, 200, time.Hour, 0},
-		"alone, with what there is":     {standing{use: 100 * mib}, 900, 0, 400},
-		"behind a test":                 {standing{use: 400 * mib, testing: true}, 200, 0, 0},
-		"but not for ever":              {standing{use: 600 * mib, testing: true}, 200, testPatience, 24},
+		"a fair share for a small tool": {memoryState{use: 100 * mib, tools: 3}, 24, 0, 50},
+		"a margin for a large one":      {memoryState{use: 100 * mib, tools: 3}, 200, 0, 250},
+		"promises count":                {memoryState{use: 100 * mib, reserved: 250 * mib, tools: 3}, 200, time.Hour, 0},
+		"alone, with what there is":     {memoryState{use: 100 * mib}, 900, 0, 400},
+		"behind a test":                 {memoryState{use: 400 * mib, testing: true}, 200, 0, 0},
+		"but not for ever":              {memoryState{use: 600 * mib, testing: true}, 200, testWaitLimit, 24},
 	} {
 		c.ceiling, c.fair = 500*mib, 50*mib
 		if got := c.grant(c.need*mib, c.waited); got != c.want*mib {
@@ -92,10 +92,10 @@ func TestNeedFollowsTheInput(t *testing.T) {
 	archives := write(t, dir, "importcfg", "packagefile a="+source+"\nmodinfo \"a=b\"\n")
 	unit := write(t, dir, "vet.cfg", `{"GoFiles": ["`+filepath.ToSlash(source)+`"]}`)
 	for want, args := range map[int64][]string{
-		leastGrant + 220_000: {"/t/compile", "-o", "x", source},
-		leastGrant + 1000:    {"/t/link", "-importcfg", archives, "x.a"},
-		leastGrant + 50_000:  {"/t/vet", unit},
-		0:                    {"/t/compile", "-V=full"},
+		minGrant + 220_000: {"/t/compile", "-o", "x", source},
+		minGrant + 1000:    {"/t/link", "-importcfg", archives, "x.a"},
+		minGrant + 50_000:  {"/t/vet", unit},
+		0:                  {"/t/compile", "-V=full"},
 	} {
 		if got := needOf(args); got != want {
 			t.Errorf("%q needs %d, want %d", args, got, want)

@@ -13,14 +13,14 @@ import (
 	"github.com/headroom/headroom/internal/config"
 )
 
-// toolWord is this program's first argument when it stands in front of a tool.
-const toolWord = "__toolexec"
+// toolexecArg is this program's first argument when it stands in front of a tool.
+const toolexecArg = "__toolexec"
 
 // Intercept does not return if a [Build] has had this program started in place of a tool or of go: it becomes that program.
 func Intercept() {
 	var cmd supervise.Command
 	switch {
-	case len(os.Args) > 2 && os.Args[1] == toolWord:
+	case len(os.Args) > 2 && os.Args[1] == toolexecArg:
 		cmd = admitTool(os.Args[2:], os.Environ())
 	case len(os.Args) > 0 && filepath.Base(os.Args[0]) == "go":
 		cmd = fitGo(os.Args, os.Environ())
@@ -35,21 +35,21 @@ func Intercept() {
 	os.Exit(126)
 }
 
-// admitTool waits until there is room for a tool. Without an usher, it runs as it would have.
+// admitTool waits until there is room for a tool. Without a queue, it runs as it would have.
 func admitTool(args, env []string) supervise.Command {
 	// A tool that spends its grant collects less. GOMEMLIMIT alone would slow the compiler, which then gives up its large
 	// starting heap.
-	const spendingGOGC = "400"
+	const toolGOGC = "400"
 	getenv := environ.Getter(env)
 	need := needOf(args)
-	if need == 0 || getenv(usherVariable) == "" {
+	if need == 0 || getenv(queueVariable) == "" {
 		return supervise.Command{Args: args, Env: env}
 	}
-	if grant := ask(getenv(usherVariable), need); grant > 0 {
+	if grant := ask(getenv(queueVariable), need); grant > 0 {
 		args = withConcurrency(args, grant, need)
 		if config.UsersMemoryLimit(getenv) == "" {
 			if env = withMemoryLimit(env, grant); getenv("GOGC") == "" {
-				env = environ.With(env, "GOGC", spendingGOGC)
+				env = environ.With(env, "GOGC", toolGOGC)
 			}
 		}
 	}
@@ -59,7 +59,7 @@ func admitTool(args, env []string) supervise.Command {
 // fitGo takes our folder out of PATH again: go test caches a result under the PATH that the test read.
 func fitGo(args, env []string) supervise.Command {
 	getenv := environ.Getter(env)
-	dirs := slices.DeleteFunc(filepath.SplitList(getenv("PATH")), func(dir string) bool { return dir != "" && dir == getenv(folderVariable) })
+	dirs := slices.DeleteFunc(filepath.SplitList(getenv("PATH")), func(dir string) bool { return dir != "" && dir == getenv(shimDirVariable) })
 	search := strings.Join(dirs, string(filepath.ListSeparator))
 	program := findGo(search)
 	if program == "" {
@@ -67,13 +67,13 @@ func fitGo(args, env []string) supervise.Command {
 	}
 	cmd := supervise.Command{Args: append([]string{program}, args[1:]...), Env: environ.With(env, "PATH", search)}
 	if budget, _ := strconv.ParseInt(getenv(budgetVariable), 10, 64); budget > 0 {
-		f := newCall(cmd.Args, cmd.Env, budget, getenv(usherVariable) != "").fit()
+		f := newCall(cmd.Args, cmd.Env, budget, getenv(queueVariable) != "").fit()
 		cmd.Args, cmd.Env = f.args, f.env
 	}
 	return cmd
 }
 
-// findGo returns the first go in a PATH that is not a stand-in of ours, or "".
+// findGo returns the first go in a PATH that is not a shim of ours, or "".
 func findGo(search string) string {
 	for _, dir := range filepath.SplitList(search) {
 		program := filepath.Join(dir, "go")

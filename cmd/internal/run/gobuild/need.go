@@ -11,8 +11,8 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-// leastGrant is what the smallest run of a tool needs.
-const leastGrant = 24 * bytesize.MiB
+// minGrant is what the smallest run of a tool needs.
+const minGrant = 24 * bytesize.MiB
 
 // needOf guesses the memory in which a tool runs well, from the size of its input, or returns 0 for one that needs too
 // little to wait. The factors follow the standard library's largest packages at GOGC=50. A guess that is too low makes the
@@ -26,10 +26,10 @@ func needOf(args []string) int64 {
 		var unit struct{ GoFiles []string }
 		text, _ := os.ReadFile(last)
 		_ = json.Unmarshal(text, &unit) // the tool will say what is wrong with it
-		return leastGrant + 50*sizeOf(unit.GoFiles)
+		return minGrant + 50*sizeOf(unit.GoFiles)
 	case filepath.Base(args[0]) == "compile":
 		sources := sizeOf(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !strings.HasSuffix(arg, ".go") }))
-		return leastGrant + 100*sources + 120*min(sources, bytesize.MiB) // most of what is very large is tables
+		return minGrant + 100*sources + 120*min(sources, bytesize.MiB) // most of what is very large is tables
 	case filepath.Base(args[0]) == "link":
 		config, _ := flagValue(args, "importcfg")
 		text, _ := os.ReadFile(config)
@@ -39,9 +39,9 @@ func needOf(args []string) int64 {
 				archives = append(archives, strings.TrimSuffix(file, "\n"))
 			}
 		}
-		return leastGrant + sizeOf(archives)
+		return minGrant + sizeOf(archives)
 	case filepath.Base(args[0]) == "cgo":
-		return 4 * leastGrant // it runs the C compiler
+		return 4 * minGrant // it runs the C compiler
 	}
 	return 0
 }

@@ -50,12 +50,12 @@ func Run(ctx context.Context, cmd Command) (Result, error) {
 // A child is one run of a command. One goroutine starts, signals and reaps it, so a signal can never reach a later
 // owner of its PID.
 type child struct {
-	cmd        Command
-	pid        int
-	standingIn bool           // it shares our process group, and its orphans become our children
-	changed    chan os.Signal // SIGCHLD
-	started    time.Time
-	watcher    *watcher
+	cmd      Command
+	pid      int
+	wrapping bool           // it shares our process group, and its orphans become our children
+	changed  chan os.Signal // SIGCHLD
+	started  time.Time
+	watcher  *watcher
 
 	stoppedBy syscall.Signal // 0 while it runs
 	ended     bool
@@ -65,14 +65,14 @@ type child struct {
 	maxRSS    int64
 }
 
-func newChild(cmd Command, standingIn bool) *child {
-	return &child{cmd: cmd, standingIn: standingIn, changed: make(chan os.Signal, 1), watcher: newWatcher(cmd, standingIn)}
+func newChild(cmd Command, wrapping bool) *child {
+	return &child{cmd: cmd, wrapping: wrapping, changed: make(chan os.Signal, 1), watcher: newWatcher(cmd, wrapping)}
 }
 
 func (c *child) start() error {
 	attr := &syscall.ProcAttr{Env: c.cmd.environ(), Sys: childAttributes(c.cmd.Cap)}
-	// A stand-in shares its group, so that the terminal, pipelines and scripts see the child as part of the job.
-	attr.Sys.Setpgid = !c.standingIn
+	// A wrapper shares its group, so that the terminal, pipelines and scripts see the child as part of the job.
+	attr.Sys.Setpgid = !c.wrapping
 	for _, stream := range c.cmd.streams() {
 		attr.Files = append(attr.Files, stream.Fd())
 	}
@@ -109,9 +109,9 @@ func (c *child) reap() {
 	if c.ended {
 		return
 	}
-	c.watcher.lookAtChild()
+	c.watcher.statChild()
 	target := c.pid
-	if c.standingIn {
+	if c.wrapping {
 		target = -1
 	}
 	for {

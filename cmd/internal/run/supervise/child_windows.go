@@ -53,9 +53,9 @@ func Run(ctx context.Context, cmd Command) (Result, error) {
 	return result, ctx.Err()
 }
 
-// StandIn runs the command on behalf of this process. When the child has ended it calls report, and then ends this
+// Wrap runs the command on behalf of this process. When the child has ended it calls report, and then ends this
 // process with the same status. It returns only an error, such as a [*StartError].
-func StandIn(cmd Command, report func(Result)) error {
+func Wrap(cmd Command, report func(Result)) error {
 	// The console tells the child itself; we only have to outlive it.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM)
 	result, err := Run(context.Background(), cmd)
@@ -67,8 +67,8 @@ func StandIn(cmd Command, report func(Result)) error {
 	return nil
 }
 
-// Exec stands in for the command silently, since Windows cannot replace a process.
-func Exec(cmd Command) error { return StandIn(cmd, func(Result) {}) }
+// Exec wraps the command silently, since Windows cannot replace a process.
+func Exec(cmd Command) error { return Wrap(cmd, func(Result) {}) }
 
 // SurviveBrokenPipes does nothing on Windows, where a write to a closed pipe only fails.
 func SurviveBrokenPipes() {}

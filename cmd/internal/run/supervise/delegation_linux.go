@@ -18,8 +18,8 @@ var (
 	errNotDelegated = errors.New("no cgroup is delegated to this user")
 )
 
-// findHome returns the cgroup under which we may make one for the child: our own, or else its parent.
-func findHome(own string) (string, error) {
+// findParent returns the cgroup under which we may make one for the child: our own, or else its parent.
+func findParent(own string) (string, error) {
 	if !isCgroupV2(own) {
 		return "", errNotV2
 	}
@@ -55,10 +55,10 @@ func isDelegated(dir string) bool {
 			return false
 		}
 	}
-	return user != 0 || hasMark(dir, "user.delegate") || hasMark(dir, "trusted.delegate")
+	return user != 0 || hasXattr(dir, "user.delegate") || hasXattr(dir, "trusted.delegate")
 }
 
-func hasMark(dir, attribute string) bool {
+func hasXattr(dir, attribute string) bool {
 	value := make([]byte, 1)
 	n, err := unix.Getxattr(dir, attribute, value)
 	return err == nil && n == 1 && value[0] == '1'

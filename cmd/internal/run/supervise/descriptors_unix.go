@@ -4,9 +4,10 @@ package supervise
 
 import (
 	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // closeInheritedPipes drops our copies of the pipes and sockets that the child now has, so that the other end notices
@@ -28,17 +29,11 @@ func closeInheritedPipes() {
 }
 
 func openDescriptors() []int {
-	fds := []int{unix.Stdin, unix.Stdout}
-	entries, err := os.ReadDir("/proc/self/fd")
+	fds, err := kernel.System.Self().Descriptors()
 	if err != nil {
-		entries, _ = os.ReadDir("/dev/fd")
+		fds, _ = kernel.Descriptors("/dev/fd")
 	}
-	for _, entry := range entries {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > unix.Stderr {
-			fds = append(fds, fd)
-		}
-	}
-	return fds
+	return append(fds, unix.Stdin, unix.Stdout) // which some systems do not list; a second look finds no pipe
 }
 
 // isInheritedPipe relies on Go opening everything of its own with close-on-exec.

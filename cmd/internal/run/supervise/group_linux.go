@@ -22,13 +22,13 @@ type cappedGroup struct {
 }
 
 func newCappedGroup(limit int64, own string) (*cappedGroup, error) {
-	home, err := findHome(own)
+	home, err := findParent(own)
 	if err != nil {
 		return nil, err
 	}
 	g := &cappedGroup{}
 	if home == own {
-		err = g.stepAside(own)
+		err = g.moveToLeaf(own)
 	}
 	if err == nil {
 		err = g.create(home, limit)
@@ -39,8 +39,8 @@ func newCappedGroup(limit int64, own string) (*cappedGroup, error) {
 	return g, nil
 }
 
-// stepAside moves this process into a leaf of its own group, so that the group can hand its memory controller down.
-func (g *cappedGroup) stepAside(own string) error {
+// moveToLeaf moves this process into a leaf of its own group, so that the group can hand its memory controller down.
+func (g *cappedGroup) moveToLeaf(own string) error {
 	leaf, err := g.makeDir(own, "headroom-wrapper-")
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (g *cappedGroup) remove() error {
 	*g = cappedGroup{dir: g.dir}
 	for _, undo := range slices.Backward(steps) {
 		if err := undo(); errors.Is(err, syscall.EBUSY) {
-			return fmt.Errorf("%s is still in use; remove it with rmdir once its processes have ended", quoteIfOdd(g.dir))
+			return fmt.Errorf("%s is still in use; remove it with rmdir once its processes have ended", quoteUnprintable(g.dir))
 		} else if err != nil {
 			return err
 		}

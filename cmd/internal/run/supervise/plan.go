@@ -29,13 +29,21 @@ type Plan struct {
 	MemoryLimit string        // the child's GOMEMLIMIT, whoever set it
 	Budget      int64         // what Limit leaves for Go's memory, in all of the tree's processes together
 	Cap         int64         // the limit to make real, or 0
-	Notes       []Note        // to say before the child starts
+	Notes       Notes         // to say before the child starts
 }
 
 // A Note is a line for the user.
 type Note struct {
 	Level config.LogLevel
 	Text  string
+}
+
+// Notes are lines for the user, in order.
+type Notes []Note
+
+// Add appends a line.
+func (n *Notes) Add(level config.LogLevel, format string, args ...any) {
+	*n = append(*n, Note{level, fmt.Sprintf(format, args...)})
 }
 
 // NewPlan decides a child's settings. It never raises GOGC: every Go descendant inherits the settings, and each
@@ -52,7 +60,7 @@ func NewPlan(r Request) (Plan, error) {
 	if asked > 0 && (p.Limit == 0 || asked < p.Limit) {
 		p.Limit, p.Source = asked, ""
 	} else if asked > p.Limit {
-		p.note(config.LogWarn, "%s is more than %s, which is the limit that holds", bytesize.Format(asked), p.limitInWords())
+		p.Notes.Add(config.LogWarn, "%s is more than %s, which is the limit that holds", bytesize.Format(asked), p.limitInWords())
 	}
 	if r.Enforce {
 		if err := p.planCap(r, asked); err != nil {
@@ -60,7 +68,7 @@ func NewPlan(r Request) (Plan, error) {
 		}
 	}
 	if p.Limit == 0 {
-		p.note(config.LogWarn, "found no memory limit, so nothing is set; give one with --limit")
+		p.Notes.Add(config.LogWarn, "found no memory limit, so nothing is set; give one with --limit")
 	} else {
 		p.planEnv(r, asked)
 	}
@@ -99,9 +107,9 @@ func (p *Plan) planCap(r Request, asked int64) error {
 	case asked == 0 && !isContainerLimit(p.Source):
 		return errors.New("--enforce needs a limit, and there is none here; give one, like --limit 512MiB")
 	case alreadyReal:
-		p.note(config.LogInfo, "the kernel already enforces %s", bytesize.Format(p.Limit))
+		p.Notes.Add(config.LogInfo, "the kernel already enforces %s", bytesize.Format(p.Limit))
 	case r.Config.Mode == config.Observe:
-		p.note(config.LogInfo, "HEADROOM=observe: would enforce %s", bytesize.Format(p.Limit))
+		p.Notes.Add(config.LogInfo, "HEADROOM=observe: would enforce %s", bytesize.Format(p.Limit))
 	default:
 		p.Cap = p.Limit
 	}
@@ -121,8 +129,4 @@ func (p *Plan) limitInWords() string {
 		return "the cgroup's " + size
 	}
 	return "the " + size + " limit"
-}
-
-func (p *Plan) note(level config.LogLevel, format string, args ...any) {
-	p.Notes = append(p.Notes, Note{level, fmt.Sprintf(format, args...)})
 }

@@ -17,10 +17,10 @@ func (p *Plan) planEnv(r Request, asked int64) {
 	usersLimit, usersGOGC := config.UsersMemoryLimit(environ.Getter(p.Env)), environ.Get(p.Env, "GOGC")
 	if r.Config.Mode == config.Force {
 		if usersLimit != "" {
-			p.note(config.LogInfo, "HEADROOM=force: replacing your GOMEMLIMIT=%s", quoteIfOdd(usersLimit))
+			p.Notes.Add(config.LogInfo, "HEADROOM=force: replacing your GOMEMLIMIT=%s", quoteUnprintable(usersLimit))
 		}
 		if usersGOGC != "" {
-			p.note(config.LogInfo, "HEADROOM=force: dropping your GOGC=%s", quoteIfOdd(usersGOGC))
+			p.Notes.Add(config.LogInfo, "HEADROOM=force: dropping your GOGC=%s", quoteUnprintable(usersGOGC))
 			p.Env = environ.Without(p.Env, "GOGC")
 		}
 	} else {
@@ -33,7 +33,7 @@ func (p *Plan) planEnv(r Request, asked int64) {
 
 	if r.Config.Mode == config.Observe {
 		if setting != "" {
-			p.note(config.LogInfo, "HEADROOM=observe: would set GOMEMLIMIT=%s for %s", setting, p.limitInWords())
+			p.Notes.Add(config.LogInfo, "HEADROOM=observe: would set GOMEMLIMIT=%s for %s", setting, p.limitInWords())
 		}
 		return
 	}
@@ -65,13 +65,13 @@ func (p *Plan) noteUsersLimit(theirs, ours string) {
 	size, err := bytesize.Parse(theirs)
 	switch {
 	case theirs != "off" && !isByteCount(theirs):
-		p.note(config.LogWarn, "your GOMEMLIMIT=%s is malformed, and fatal to a Go program; write it like %s, or unset it",
-			quoteIfOdd(theirs), ours)
+		p.Notes.Add(config.LogWarn, "your GOMEMLIMIT=%s is malformed, and fatal to a Go program; write it like %s, or unset it",
+			quoteUnprintable(theirs), ours)
 	case err != nil || size > p.Limit-p.Limit/50:
-		p.note(config.LogWarn, "keeping your GOMEMLIMIT=%s, which leaves no margin under %s; unset it to get %s",
+		p.Notes.Add(config.LogWarn, "keeping your GOMEMLIMIT=%s, which leaves no margin under %s; unset it to get %s",
 			theirs, p.limitInWords(), ours)
 	default:
-		p.note(config.LogInfo, "keeping your GOMEMLIMIT=%s", theirs)
+		p.Notes.Add(config.LogInfo, "keeping your GOMEMLIMIT=%s", theirs)
 	}
 }
 
@@ -80,11 +80,11 @@ func (p *Plan) noteUsersGOGC(theirs string) {
 	switch {
 	case theirs == "":
 	case theirs == "off" || err == nil && percent < 0:
-		p.note(config.LogWarn, "keeping your GOGC=%s, with which each Go process fills its GOMEMLIMIT before it collects", theirs)
+		p.Notes.Add(config.LogWarn, "keeping your GOGC=%s, with which each Go process fills its GOMEMLIMIT before it collects", theirs)
 	case err != nil:
-		p.note(config.LogWarn, "your GOGC=%s is malformed, so Go uses 100; write a whole number or off", quoteIfOdd(theirs))
+		p.Notes.Add(config.LogWarn, "your GOGC=%s is malformed, so Go uses 100; write a whole number or off", quoteUnprintable(theirs))
 	default:
-		p.note(config.LogInfo, "keeping your GOGC=%s", theirs)
+		p.Notes.Add(config.LogInfo, "keeping your GOGC=%s", theirs)
 	}
 }
 

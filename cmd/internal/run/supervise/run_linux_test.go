@@ -65,7 +65,7 @@ func TestMaxRSSIsCreditedToTheRightProcess(t *testing.T) {
 		"a grandchild never seen":    {90, 25000, Process{"sh", 2 * mib}, Process{"", 100 * mib}},
 		"a script that ends in exec": {25000, 90, Process{"cat", 2 * mib}, Process{"sh", 100 * mib}},
 	} {
-		w := watcher{ownPeak: 5 * mib, childName: "sh", childFaults: c.faults, descendantFaults: c.descendantFaults}
+		w := watcher{ownPeak: 5 * mib, child: kernel.Stat{Name: "sh", Faults: c.faults, ChildFaults: c.descendantFaults}}
 		result := Result{Largest: c.seen}
 		if w.applyMaxRSS(&result, 100*mib); result.Largest != c.want || result.Peak != 100*mib {
 			t.Errorf("%s: got %+v", name, result)
@@ -169,7 +169,7 @@ func TestWatchdogKillsOnlyTheLargestOfATreeThatIsTooLarge(t *testing.T) {
 
 func TestAnOrdinaryDirectoryIsNoCgroup(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := findHome(dir); err != errNotV2 {
+	if _, err := findParent(dir); err != errNotV2 {
 		t.Errorf("got %v, want %v", err, errNotV2)
 	}
 }

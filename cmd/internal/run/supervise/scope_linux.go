@@ -20,7 +20,7 @@ const scopeProbeTimeout = 5 * time.Second
 // --version. The caller's cgroup is left behind, so do not call it under a limit that has to hold.
 func RestartInScope(ownGroup string) {
 	unitPrefix := fmt.Sprintf("headroom-%d-", os.Getpid())
-	if _, err := findHome(ownGroup); err == nil || err == errNotV2 || hasResourceLimits(ownGroup) ||
+	if _, err := findParent(ownGroup); err == nil || err == errNotV2 || hasResourceLimits(ownGroup) ||
 		strings.HasPrefix(filepath.Base(ownGroup), unitPrefix) {
 		return
 	}

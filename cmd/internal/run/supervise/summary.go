@@ -15,29 +15,26 @@ import (
 
 // Summary tells a person what a run of the plan used, in two lines, and adds one for each thing that went wrong.
 // Only a kill is a warning.
-func (p *Plan) Summary(r Result) []Note {
-	notes := []Note{{config.LogInfo, p.peakLine(r)}, {config.LogInfo, costLine(r)}}
-	add := func(level config.LogLevel, format string, args ...any) {
-		notes = append(notes, Note{level, fmt.Sprintf(format, args...)})
-	}
+func (p *Plan) Summary(r Result) Notes {
+	notes := Notes{{config.LogInfo, p.peakLine(r)}, {config.LogInfo, costLine(r)}}
 
 	// Anything under a tenth of the limit explains nothing.
 	notable := max(p.Limit/10, 8*bytesize.MiB)
 	if p.Limit > 0 && r.PeakFiles > notable && r.PeakFiles > r.Peak/4 {
-		add(config.LogInfo, "%s of the peak was mapped files, which the kernel can drop", bytesize.Format(r.PeakFiles))
+		notes.Add(config.LogInfo, "%s of the peak was mapped files, which the kernel can drop", bytesize.Format(r.PeakFiles))
 	}
 	if isContainerLimit(p.Source) && r.CgroupPeak > r.Peak+notable {
-		add(config.LogInfo, "the cgroup reached %s, with tmpfs, kernel memory and other processes", bytesize.Format(r.CgroupPeak))
+		notes.Add(config.LogInfo, "the cgroup reached %s, with tmpfs, kernel memory and other processes", bytesize.Format(r.CgroupPeak))
 	}
 	if p.Source == "" && p.Cap == 0 && !r.PeakIsBound && r.Peak-r.PeakFiles > p.Limit {
-		add(config.LogInfo, "over the limit: GOMEMLIMIT is soft, and covers only Go's memory in each process")
+		notes.Add(config.LogInfo, "over the limit: GOMEMLIMIT is soft, and covers only Go's memory in each process")
 	}
 
 	switch {
 	case r.KernelKills > 0:
-		add(config.LogWarn, "out of memory: the kernel killed %s", kernelVictims(r))
+		notes.Add(config.LogWarn, "out of memory: the kernel killed %s", kernelVictims(r))
 	case r.WatchdogKills == 0 && r.Signal != 0:
-		add(config.LogInfo, "the command was ended by signal %d (%v)", int(r.Signal), r.Signal)
+		notes.Add(config.LogInfo, "the command was ended by signal %d (%v)", int(r.Signal), r.Signal)
 	}
 	return notes
 }
@@ -45,7 +42,7 @@ func (p *Plan) Summary(r Result) []Note {
 // WatchdogNote tells a person that the watchdog has killed a process.
 func (p *Plan) WatchdogNote(victim Process, treeUse int64) Note {
 	return Note{config.LogWarn, fmt.Sprintf("out of memory: the watchdog killed %s, with %s of %s in use",
-		quoteIfOdd(victim.Name), bytesize.Format(treeUse), bytesize.Format(p.Cap))}
+		quoteUnprintable(victim.Name), bytesize.Format(treeUse), bytesize.Format(p.Cap))}
 }
 
 func (p *Plan) peakLine(r Result) string {
@@ -62,7 +59,7 @@ func (p *Plan) peakLine(r Result) string {
 		line += fmt.Sprintf(", %.0f%% of %s", 100*float64(r.Peak)/float64(p.Limit), p.limitInWords())
 	}
 	if p.MemoryLimit != "" {
-		line += " (GOMEMLIMIT=" + quoteIfOdd(p.MemoryLimit) + ")"
+		line += " (GOMEMLIMIT=" + quoteUnprintable(p.MemoryLimit) + ")"
 	}
 	return line
 }
@@ -71,9 +68,9 @@ func costLine(r Result) string {
 	var parts []string
 	switch largest := r.Largest; {
 	case largest.Name != "" && (r.PeakIsBound || largest.Peak == 0):
-		parts = append(parts, "largest process "+quoteIfOdd(largest.Name))
+		parts = append(parts, "largest process "+quoteUnprintable(largest.Name))
 	case largest.Name != "":
-		parts = append(parts, "largest process "+quoteIfOdd(largest.Name)+", "+bytesize.Format(largest.Peak))
+		parts = append(parts, "largest process "+quoteUnprintable(largest.Name)+", "+bytesize.Format(largest.Peak))
 	case largest.Peak > 0:
 		parts = append(parts, "largest process "+bytesize.Format(largest.Peak)+", name unseen")
 	}
@@ -107,7 +104,7 @@ func kernelVictims(r Result) string {
 	// A small process that ended at the same time, such as the victim's shell, is no suspect.
 	var names []string
 	for _, suspect := range r.KernelVictims {
-		if name := quoteIfOdd(suspect.Name); suspect.Name != "" && suspect.Peak >= r.Largest.Peak/4 && !slices.Contains(names, name) {
+		if name := quoteUnprintable(suspect.Name); suspect.Name != "" && suspect.Peak >= r.Largest.Peak/4 && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -127,8 +124,8 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(time.Millisecond)
 }
 
-// quoteIfOdd quotes text that could steer a terminal, forge a line, or not be seen at all.
-func quoteIfOdd(text string) string {
+// quoteUnprintable quotes text that could steer a terminal, forge a line, or not be seen at all.
+func quoteUnprintable(text string) string {
 	if text == "" || !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return strconv.Quote(text)
 	}

@@ -1,7 +1,7 @@
 // Package supervise runs a child, measures its process tree from outside, and can cap its memory.
 //
 // [NewPlan] decides the child's settings and [NewCap] makes a limit real. [Run] runs a child and returns what it
-// used; [StandIn] does so on behalf of a process that exists only to wrap the child; [Exec] gives way to it.
+// used; [Wrap] does so on behalf of a process that exists only to wrap the child; [Exec] replaces this process with it.
 package supervise
 
 import (
@@ -87,7 +87,7 @@ type StartError struct {
 	Err     error
 }
 
-func (e *StartError) Error() string { return fmt.Sprintf("%s: %v", quoteIfOdd(e.Program), e.Err) }
+func (e *StartError) Error() string { return fmt.Sprintf("%s: %v", quoteUnprintable(e.Program), e.Err) }
 
 func (e *StartError) Unwrap() error { return e.Err }
 

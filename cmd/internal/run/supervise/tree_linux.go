@@ -5,13 +5,13 @@ import "github.com/headroom/headroom/internal/kernel"
 // A member is a living process of the tree.
 type member struct {
 	Process
-	proc        kernel.Proc
-	stat        kernel.Stat // Name may be a description in place of stat.Name
-	undescribed int         // looks left to find one: exec sets a process's name before its arguments
-	looks       int         // how often it has been measured
-	memory      footprint   // shared pages in full
-	share       footprint   // its part of them, as of the last call of exact
-	killed      bool        // by the watchdog, and on its way out
+	proc          kernel.Proc
+	stat          kernel.Stat // Name may be a description in place of stat.Name
+	describeTries int         // polls left to find one: exec sets a process's name before its arguments
+	polls         int         // how often it has been measured
+	memory        footprint   // shared pages in full
+	share         footprint   // its part of them, as of the last call of exact
+	killed        bool        // by the watchdog, and on its way out
 }
 
 // A tree measures the descendants of a child.
@@ -55,16 +55,16 @@ func (t *tree) refresh() (ended Process) {
 
 func (t *tree) measure(m *member, stat kernel.Stat) {
 	if m.stat.Name != stat.Name {
-		m.Name, m.undescribed = stat.Name, 2
+		m.Name, m.describeTries = stat.Name, 2
 	}
-	if t.describe != nil && m.undescribed > 0 {
-		m.undescribed--
+	if t.describe != nil && m.describeTries > 0 {
+		m.describeTries--
 		if name := t.describe(m.proc.PID, stat.Name); name != "" {
-			m.Name, m.undescribed = name, 0
+			m.Name, m.describeTries = name, 0
 		}
 	}
 	m.stat = stat
-	m.looks++
+	m.polls++
 
 	var peak int64
 	if m.memory, peak = resident(m.proc); peak > 0 {
@@ -83,7 +83,7 @@ func (t *tree) counts(m *member) bool {
 	}
 	// A real fork differs from its parent at once, since it does not inherit the pages of mapped files.
 	parent := t.members[m.stat.Parent]
-	return m.looks > 1 && (parent == nil || parent.memory != m.memory)
+	return m.polls > 1 && (parent == nil || parent.memory != m.memory)
 }
 
 // largest returns the most memory that any one member has now.

@@ -2,9 +2,7 @@
 
 package supervise
 
-import (
-	"sync"
-)
+import "sync"
 
 // A watcher has no /proc to read here, so all that is known comes from the kernel when the child ends.
 type watcher struct {
@@ -13,8 +11,8 @@ type watcher struct {
 
 func newWatcher(Command, bool) *watcher { return &watcher{} }
 
-func (*watcher) start(int)    {}
-func (*watcher) lookAtChild() {}
+func (*watcher) start(int)  {}
+func (*watcher) statChild() {}
 
 func (*watcher) killMembers() bool { return false }
 

@@ -3,6 +3,7 @@ package supervise
 import (
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/headroom/headroom/cgroup"
@@ -11,18 +12,18 @@ import (
 )
 
 const (
-	// The pause between looks doubles from the first to the longest, and drops to the busy one when memory moves.
-	firstPause   = 2 * time.Millisecond
-	busyPause    = 25 * time.Millisecond
-	longestPause = time.Second
+	// The pause between polls doubles from the first to the longest, and drops to the busy one when memory moves.
+	firstInterval = 2 * time.Millisecond
+	busyInterval  = 25 * time.Millisecond
+	maxInterval   = time.Second
 
-	// costRatio holds each of looking and exact measuring to about 1% of a core, however large the tree.
+	// costRatio holds each of polling and exact measuring to about 1% of a core, however large the tree.
 	costRatio = 100
 
 	// killWindow is how long a process may take to end after the kernel has counted its kill.
 	killWindow = 2 * time.Second
 
-	mostVictims = 8
+	maxVictims = 8
 
 	// residentSlack covers the error of the kernel's per-CPU page counters.
 	residentSlack = bytesize.MiB
@@ -41,8 +42,7 @@ type watcher struct {
 	stop, done chan struct{}
 
 	// For the goroutine that reaps.
-	childName                     string
-	childFaults, descendantFaults int64
+	child kernel.Stat
 
 	// For the goroutine that watches, until done is closed.
 	seen      Result
@@ -50,7 +50,7 @@ type watcher struct {
 	nextExact time.Time
 	killCount int64
 	lastKill  time.Time
-	suspects  []Process // one for each look that found kills
+	suspects  []Process // one for each poll that found kills
 	settled   bool      // the last of them will not change
 }
 
@@ -98,7 +98,7 @@ func (w *watcher) start(pid int) {
 
 func (w *watcher) watch() {
 	defer close(w.done)
-	pause, lastCost := firstPause, time.Duration(0)
+	pause, lastCost := firstInterval, time.Duration(0)
 	timer := time.NewTimer(pause)
 	defer timer.Stop()
 	for {
@@ -112,17 +112,17 @@ func (w *watcher) watch() {
 		w.countKills(ended)
 		w.readCgroup()
 		bound, processes := w.tree.bound()
-		// One slow look is more likely our losing the CPU than a large tree.
+		// One slow poll is more likely our losing the CPU than a large tree.
 		cost := time.Since(began)
 		cost, lastCost = min(cost, lastCost), cost
 
 		w.updatePeak(bound, processes)
 
-		pause = min(2*pause, longestPause)
+		pause = min(2*pause, maxInterval)
 		if change := bound.total() - w.lastTotal; max(change, -change) > w.lastTotal/100 {
-			pause, w.lastTotal = min(pause, busyPause), bound.total()
+			pause, w.lastTotal = min(pause, busyInterval), bound.total()
 		}
-		wait := min(max(pause, costRatio*cost), longestPause)
+		wait := min(max(pause, costRatio*cost), maxInterval)
 		if w.watchdog != nil {
 			wait = min(wait, w.watchdog.guard(w.tree, bound, processes, cost))
 		}
@@ -146,7 +146,7 @@ func (w *watcher) updatePeak(now footprint, processes int) {
 			return
 		}
 		now = w.tree.exact()
-		w.nextExact = began.Add(min(costRatio*time.Since(began), longestPause))
+		w.nextExact = began.Add(min(costRatio*time.Since(began), maxInterval))
 	}
 	if now.total() > w.seen.Peak {
 		w.seen.Peak, w.seen.PeakFiles = now.total(), now.files
@@ -176,7 +176,7 @@ func (w *watcher) countKills(ended Process) {
 	if count, err := w.kills(); err == nil {
 		if count > w.killCount {
 			w.seen.KernelKills += count - w.killCount
-			w.lastKill, w.suspects, w.settled = time.Now(), append(w.suspects[:min(len(w.suspects), mostVictims-1)], Process{}), false
+			w.lastKill, w.suspects, w.settled = time.Now(), append(w.suspects[:min(len(w.suspects), maxVictims-1)], Process{}), false
 		}
 		w.killCount = count
 	}
@@ -186,13 +186,13 @@ func (w *watcher) countKills(ended Process) {
 	}
 }
 
-// lookAtChild notes what reaping the child would erase.
-func (w *watcher) lookAtChild() {
+// statChild notes what reaping the child would erase.
+func (w *watcher) statChild() {
 	if w.tree == nil {
 		return
 	}
 	if stat, ok := kernel.System.Proc(w.pid).Stat(); ok {
-		w.childName, w.childFaults, w.descendantFaults = stat.Name, stat.Faults, stat.ChildFaults
+		w.child = stat
 	}
 }
 
@@ -225,7 +225,7 @@ func (w *watcher) finish(result *Result, maxRSS int64) {
 func (w *watcher) applyMaxRSS(result *Result, maxRSS int64) {
 	if maxRSS <= w.ownPeak+residentSlack {
 		if result.Largest.Name == "" {
-			result.Largest.Name = w.childName
+			result.Largest.Name = w.child.Name
 		}
 		if result.Peak = max(result.Peak, result.Largest.Peak); result.Peak < maxRSS {
 			result.Peak, result.PeakIsBound = maxRSS, true
@@ -234,15 +234,30 @@ func (w *watcher) applyMaxRSS(result *Result, maxRSS int64) {
 	}
 	switch {
 	case maxRSS <= result.Largest.Peak:
-	case w.descendantFaults == 0:
-		result.Largest = Process{w.childName, maxRSS}
+	case w.child.ChildFaults == 0:
+		result.Largest = Process{w.child.Name, maxRSS}
 	case maxRSS <= 2*result.Largest.Peak:
 		result.Largest.Peak = maxRSS
-	case w.childFaults > w.descendantFaults && w.childFaults > maxRSS/2/int64(os.Getpagesize()):
+	case w.child.Faults > w.child.ChildFaults && w.child.Faults > maxRSS/2/int64(os.Getpagesize()):
 		// A script that ran a few commands and then became the program: the page faults are its own.
-		result.Largest = Process{w.childName, maxRSS}
+		result.Largest = Process{w.child.Name, maxRSS}
 	default:
 		result.Largest = Process{Peak: maxRSS}
 	}
 	result.Peak = max(result.Peak, result.Largest.Peak)
+}
+
+// killMembers kills the processes of the tree, after watching has finished, and reports whether any was alive.
+func (w *watcher) killMembers() (found bool) {
+	if w.tree == nil {
+		return false
+	}
+	w.tree.refresh()
+	for pid, m := range w.tree.members {
+		// A zombie holds no memory, and is its new parent's to reap.
+		if m.memory.total() > 0 && syscall.Kill(pid, syscall.SIGKILL) == nil {
+			found = true
+		}
+	}
+	return found
 }

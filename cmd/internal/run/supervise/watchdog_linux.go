@@ -12,8 +12,8 @@ const (
 	// fastestGrowth is about how many bytes a second one thread can fault in. It sets how soon the limit is in reach.
 	fastestGrowth = 2 * bytesize.GiB
 
-	shortestGuardPause = 10 * time.Millisecond
-	guardCostRatio     = 20
+	minGuardInterval = 10 * time.Millisecond
+	guardCostRatio   = 20
 )
 
 // A watchdog does from outside, and later, what the kernel does at a limit: it kills the largest process.
@@ -35,10 +35,10 @@ func (d *watchdog) guard(t *tree, use footprint, processes int, cost time.Durati
 	}
 	if use.held > d.limit {
 		d.killLargest(t, use.held)
-		return shortestGuardPause
+		return minGuardInterval
 	}
 	inReach := min(float64(d.limit-use.held)/fastestGrowth, 1) * float64(time.Second)
-	return max(time.Duration(inReach), guardCostRatio*cost, shortestGuardPause)
+	return max(time.Duration(inReach), guardCostRatio*cost, minGuardInterval)
 }
 
 func (d *watchdog) killLargest(t *tree, use int64) {

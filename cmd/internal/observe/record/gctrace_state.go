@@ -7,12 +7,12 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// traced is what gctrace has told of the recorded process. Every Go descendant prints its collections to the same place,
+// gctraceState is what gctrace has told of the recorded process. Every Go descendant prints its collections to the same place,
 // with nothing to name it, so a line is known by when it says that its program started.
-type traced struct {
+type gctraceState struct {
 	pid      int
 	seen     time.Duration // when the process was first seen to be Go; 0 if it is not
-	born     time.Duration // by its lines
+	started  time.Duration // by its lines
 	last     gctrace.Cycle
 	written  time.Duration // when a collection was last recorded
 	gcCPU    time.Duration
@@ -25,7 +25,7 @@ func (r *run) traceOnly(pid int, isGo bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.traced.pid != pid {
-		r.traced = traced{pid: pid}
+		r.traced = gctraceState{pid: pid}
 	}
 	if isGo && r.traced.seen == 0 {
 		r.traced.seen = r.now()
@@ -42,23 +42,23 @@ func (r *run) addTraceLine(line string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A program that thrashes collects more often than is worth writing down.
-	if t := &r.traced; t.accept(now, cycle) && (t.written == 0 || now-t.written >= urgentPause) {
+	if t := &r.traced; t.accept(now, cycle) && (t.written == 0 || now-t.written >= urgentInterval) {
 		t.written = now
 		r.journal.add(&recording.Collection{Time: now, Number: int64(cycle.Number), Live: cycle.Live, Forced: cycle.Forced})
 	}
 }
 
-func (t *traced) accept(now time.Duration, c gctrace.Cycle) bool {
+func (t *gctraceState) accept(now time.Duration, c gctrace.Cycle) bool {
 	const slack = 250 * time.Millisecond // that a line may take to arrive
-	born := now - c.Since - c.Clock
+	started := now - c.Since - c.Clock
 	switch first := t.last.Number == 0; {
-	case t.seen == 0, first && born > t.seen+slack:
+	case t.seen == 0, first && started > t.seen+slack:
 		return false
 	case first:
-		t.born = born
-	case c.Number <= t.last.Number || c.Since < t.last.Since || born < t.born-slack:
+		t.started = started
+	case c.Number <= t.last.Number || c.Since < t.last.Since || started < t.started-slack:
 		return false
-	case c.Number != t.last.Number+1 && born > t.born+slack:
+	case c.Number != t.last.Number+1 && started > t.started+slack:
 		return false
 	}
 	t.total += max(c.End-t.last.Live, 0)
@@ -68,7 +68,7 @@ func (t *traced) accept(now time.Duration, c gctrace.Cycle) bool {
 }
 
 // fill adds to a sample what the server has not told. cpu is all that the process has used.
-func (t *traced) fill(s *recording.Sample, cpu time.Duration) {
+func (t *gctraceState) fill(s *recording.Sample, cpu time.Duration) {
 	if t.last.Number == 0 {
 		return
 	}

@@ -5,20 +5,20 @@ import (
 	"slices"
 )
 
-// A sieve takes gctrace out of a program's standard error, given write by write.
+// A gctraceFilter takes gctrace out of a program's standard error, given write by write.
 //
 // The runtime prints each word and number of a line in a write of its own, and the program's other threads may write in
 // between. So from the first word on, everything is held until the line is whole, and then all but the line is let go, in
 // order. Where it cannot be told whose a write was, the line is let go too: the program's own output is never cut.
-type sieve struct {
+type gctraceFilter struct {
 	pass func(text []byte)
 	line func(text string)
 
-	open     []traceLine // more than one if several programs print at once
-	whole    []byte      // all that is held
-	others   []byte      // the part of it that is in no line
-	doubtful bool
-	mixed    bool // lines have overlapped, so their numbers may have changed places
+	open      []traceLine // more than one if several programs print at once
+	whole     []byte      // all that is held
+	others    []byte      // the part of it that is in no line
+	ambiguous bool
+	mixed     bool // lines have overlapped, so their numbers may have changed places
 }
 
 type traceLine struct {
@@ -27,8 +27,8 @@ type traceLine struct {
 	last  string // the last word, or "" for a number
 }
 
-// mostHeld bounds what waits for the end of a line.
-const mostHeld = 256 << 10
+// maxHeld bounds what waits for the end of a line.
+const maxHeld = 256 << 10
 
 // The words of a line that follow a number, in any version of Go.
 var traceWords = []string{" @", "s ", "%", "%: ", "+", "/", "->", " ms clock, ", " ms cpu, ", " MB, ", " MB goal, ",
@@ -69,9 +69,9 @@ func (l *traceLine) take(write []byte) bool {
 	return true
 }
 
-func (s *sieve) holding() bool { return len(s.open) > 0 }
+func (s *gctraceFilter) holding() bool { return len(s.open) > 0 }
 
-func (s *sieve) write(write []byte) {
+func (s *gctraceFilter) write(write []byte) {
 	switch {
 	case string(write) == forcedLine:
 		return
@@ -83,18 +83,18 @@ func (s *sieve) write(write []byte) {
 		s.pass(write)
 		return
 	default:
-		s.sort(write)
+		s.classify(write)
 	}
-	if s.whole = append(s.whole, write...); !s.holding() || len(s.whole) > mostHeld || len(s.open) > 64 {
+	if s.whole = append(s.whole, write...); !s.holding() || len(s.whole) > maxHeld || len(s.open) > 64 {
 		s.release()
 	}
 }
 
-func (s *sieve) sort(write []byte) {
+func (s *gctraceFilter) classify(write []byte) {
 	for i := range s.open {
 		if line := &s.open[i]; line.take(write) {
 			if line.last == "\n" {
-				if !s.mixed && !s.doubtful {
+				if !s.mixed && !s.ambiguous {
 					s.line(string(line.text))
 				}
 				s.open = slices.Delete(s.open, i, i+1)
@@ -103,25 +103,25 @@ func (s *sieve) sort(write []byte) {
 		}
 	}
 	// This may be the runtime's, after one of the program's was taken for it.
-	s.doubtful = s.doubtful || len(write) <= 24 && (isTraceNumber(write) || slices.Contains(traceWords, string(write)))
+	s.ambiguous = s.ambiguous || len(write) <= 24 && (isTraceNumber(write) || slices.Contains(traceWords, string(write)))
 	s.others = append(s.others, write...)
 }
 
 // end is release for a program that may have been killed within a line.
-func (s *sieve) end() {
-	const plainlyTheRuntimes = 5 // words: "gc ", 1, " @", 0.1, "s "
-	s.open = slices.DeleteFunc(s.open, func(l traceLine) bool { return l.words >= plainlyTheRuntimes })
+func (s *gctraceFilter) end() {
+	const minTraceWords = 5 // words: "gc ", 1, " @", 0.1, "s "
+	s.open = slices.DeleteFunc(s.open, func(l traceLine) bool { return l.words >= minTraceWords })
 	s.release()
 }
 
 // release lets go of what is held. With a line still open, that is everything.
-func (s *sieve) release() {
+func (s *gctraceFilter) release() {
 	out := s.others
-	if s.holding() || s.doubtful {
+	if s.holding() || s.ambiguous {
 		out = s.whole
 	}
 	if len(out) > 0 {
 		s.pass(out)
 	}
-	s.open, s.whole, s.others, s.doubtful, s.mixed = s.open[:0], s.whole[:0], s.others[:0], false, false
+	s.open, s.whole, s.others, s.ambiguous, s.mixed = s.open[:0], s.whole[:0], s.others[:0], false, false
 }

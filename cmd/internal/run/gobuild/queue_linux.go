@@ -17,50 +17,50 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// An usher lets tools start, in the order in which they ask, as there is room.
-type usher struct {
+// A toolQueue lets tools start, in the order in which they ask, as there is room.
+type toolQueue struct {
 	address  string
 	listener *net.UnixListener
 	limit    int64
-	base     standing
+	base     memoryState
 
-	turn    sync.Mutex // held by the first in line; a Mutex serves long waiters in order
+	head    sync.Mutex // held by the first in line; a Mutex serves long waiters in order
 	tree    *probe.Process
 	running map[int]int64 // grants, by PID
 }
 
-func newUsher(limit int64, base standing) (*usher, error) {
+func newToolQueue(limit int64, base memoryState) (*toolQueue, error) {
 	if !kernel.System.ShowsSelf() {
 		return nil, errors.New("/proc does not show this process")
 	}
 	// An abstract socket needs no folder that can be written, and leaves nothing behind.
-	u := &usher{address: "@headroom-" + rand.Text(), limit: limit, base: base, running: map[int]int64{}}
+	q := &toolQueue{address: "@headroom-" + rand.Text(), limit: limit, base: base, running: map[int]int64{}}
 	var err error
-	u.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: u.address, Net: "unix"})
-	return u, err
+	q.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: q.address, Net: "unix"})
+	return q, err
 }
 
 // serve answers the tools among the descendants of pid, until close.
-func (u *usher) serve(pid int) {
+func (q *toolQueue) serve(pid int) {
 	var err error
-	if u.tree, err = probe.OpenProcess(pid); err != nil {
-		u.close()
+	if q.tree, err = probe.OpenProcess(pid); err != nil {
+		q.close()
 		return
 	}
-	u.tree.Limit = u.limit
+	q.tree.Limit = q.limit
 	for {
-		conn, err := u.listener.AcceptUnix()
+		conn, err := q.listener.AcceptUnix()
 		if err != nil {
-			u.close() // so that no tool waits for us
+			q.close() // so that no tool waits for us
 			return
 		}
-		go u.answer(conn)
+		go q.answer(conn)
 	}
 }
 
-func (u *usher) close() { u.listener.Close() }
+func (q *toolQueue) close() { q.listener.Close() }
 
-func (u *usher) answer(conn *net.UnixConn) {
+func (q *toolQueue) answer(conn *net.UnixConn) {
 	defer conn.Close()
 	pid, ours := peer(conn)
 	var need int64
@@ -70,15 +70,15 @@ func (u *usher) answer(conn *net.UnixConn) {
 	if _, err := fmt.Fscanln(io.LimitReader(conn, 32), &need); err != nil || need <= 0 || need > 1<<50 {
 		return
 	}
-	u.turn.Lock()
-	defer u.turn.Unlock()
+	q.head.Lock()
+	defer q.head.Unlock()
 	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		now, ok := u.measure()
+		now, ok := q.measure()
 		if !ok {
 			return
 		}
 		if grant := now.grant(need, time.Since(began)); grant > 0 {
-			u.running[pid] = grant
+			q.running[pid] = grant
 			fmt.Fprintln(conn, grant)
 			return
 		}
@@ -100,21 +100,21 @@ func peer(conn *net.UnixConn) (pid int, ours bool) {
 }
 
 // measure fails once the command has ended.
-func (u *usher) measure() (standing, bool) {
-	now := u.base
+func (q *toolQueue) measure() (memoryState, bool) {
+	now := q.base
 	// The tools go first: what one gains meanwhile then counts twice, and not never.
-	for pid, grant := range u.running {
+	for pid, grant := range q.running {
 		held, err := kernel.System.Proc(pid).Status()
 		if err != nil {
-			delete(u.running, pid)
+			delete(q.running, pid)
 			continue
 		}
 		now.tools++
-		now.promised += max(grant-held.Anonymous, 0)
+		now.reserved += max(grant-held.Anonymous, 0)
 	}
-	reading, err := u.tree.Read()
+	reading, err := q.tree.Read()
 	now.use = reading.Sample.Use()
-	now.testing = slices.ContainsFunc(reading.Processes, func(p recording.Process) bool { return testFolder(int(p.PID), p.Name) != "" })
+	now.testing = slices.ContainsFunc(reading.Processes, func(p recording.Process) bool { return testDir(int(p.PID), p.Name) != "" })
 	return now, err == nil
 }
 

@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// StandIn runs the command on behalf of this process, so that whoever started it seems to deal with the child itself.
+// Wrap runs the command on behalf of this process, so that whoever started it seems to deal with the child itself.
 // It forwards signals, stops when the child is stopped as a job, and reaps orphans. When the child has ended it calls
 // report, and then ends this process in the same way. It returns only an error, such as a [*StartError].
-func StandIn(cmd Command, report func(Result)) error {
+func Wrap(cmd Command, report func(Result)) error {
 	relay := newRelay()
 	adoptOrphans()
 	child := newChild(cmd, true)

@@ -21,7 +21,7 @@ var (
 )
 
 func sift(writes []string) (passed string, lines []string) {
-	s := sieve{pass: func(text []byte) { passed += string(text) }, line: func(text string) { lines = append(lines, text) }}
+	s := gctraceFilter{pass: func(text []byte) { passed += string(text) }, line: func(text string) { lines = append(lines, text) }}
 	for _, write := range writes {
 		s.write([]byte(write))
 	}
@@ -29,7 +29,7 @@ func sift(writes []string) (passed string, lines []string) {
 	return passed, lines
 }
 
-func TestSieve(t *testing.T) {
+func TestGCTraceFilter(t *testing.T) {
 	line := strings.Join(modern, "")
 	for name, c := range map[string]struct {
 		writes []string
@@ -51,7 +51,7 @@ func TestSieve(t *testing.T) {
 	}
 }
 
-func TestSieveKeepsTheProgramsOutputWhole(t *testing.T) {
+func TestGCTraceFilterKeepsTheProgramsOutputWhole(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +70,7 @@ func TestSieveKeepsTheProgramsOutputWhole(t *testing.T) {
 	})
 }
 
-func FuzzSieve(f *testing.F) {
+func FuzzGCTraceFilter(f *testing.F) {
 	f.Add(strings.Join(slices.Concat(modern[:9], []string{"X", "7"}, older, modern[9:], []string{"Y"}), "|"))
 	f.Fuzz(func(t *testing.T, text string) {
 		// No line of the runtime's has these letters.
@@ -85,7 +85,7 @@ func FuzzSieve(f *testing.F) {
 
 func TestOnlyTheRecordedProgramsCollectionsCount(t *testing.T) {
 	const s = time.Second
-	trace := traced{seen: s / 100}
+	trace := gctraceState{seen: s / 100}
 	for _, line := range []struct {
 		now, since time.Duration
 		number     int
@@ -98,7 +98,7 @@ func TestOnlyTheRecordedProgramsCollectionsCount(t *testing.T) {
 }
 
 func TestTheCollectorsCPUIsAPartOfTheProcesss(t *testing.T) {
-	trace := traced{seen: 1}
+	trace := gctraceState{seen: 1}
 	trace.accept(time.Second, gctrace.Cycle{Number: 1, Since: time.Second, CPU: time.Second})
 	var s recording.Sample
 	if trace.fill(&s, 5*time.Second); s.CollectorCPU != time.Second || s.ProgramCPU != 4*time.Second {
