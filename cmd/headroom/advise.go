@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -77,15 +75,15 @@ func (f *adviseFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	status := newStatusLine(cmd.ErrOrStderr())
-	options.Progress = func(metric string) { status.show("Asking for " + metric) }
+	status := tty.NewStatusLine(cmd.ErrOrStderr())
+	options.Progress = func(metric string) { status.Show("Asking for " + metric) }
 	advice, err := advise.Run(cmd.Context(), client, options)
-	status.clear()
+	status.Clear()
 	if err != nil {
 		return errors.New(tty.Safe(fmt.Sprintf("%s: %v", client.Name(), err)))
 	}
 	if f.asJSON {
-		err = writeIndentedJSON(cmd.OutOrStdout(), advice)
+		err = tty.WriteJSON(cmd.OutOrStdout(), advice)
 	} else {
 		err = advice.WriteText(cmd.OutOrStdout())
 	}
@@ -149,11 +147,4 @@ func (f *adviseFlags) options(cmd *cobra.Command) (o advise.Options, err error) 
 		return o, usageError{err}
 	}
 	return o, nil
-}
-
-func writeIndentedJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

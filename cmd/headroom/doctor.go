@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
@@ -25,7 +24,6 @@ var errNoEvidence = usageErrorf("give a file, a folder, a URL, - for standard in
 type doctorFlags struct {
 	asJSON  bool
 	html    string
-	limit   string
 	options input.Options
 }
 
@@ -48,7 +46,7 @@ process.
 	}
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
 	cmd.Flags().StringVar(&flags.html, "html", "", "also write a self-contained page, with a timeline and flame graphs, to `FILE`")
-	cmd.Flags().StringVar(&flags.limit, "limit", "", "the memory limit's `SIZE`; it overrides any in the evidence")
+	cmd.Flags().String("limit", "", "the memory limit's `SIZE`; it overrides any in the evidence")
 	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, and its cgroup (Linux)")
 	cmd.Flags().DurationVar(&flags.options.Interval, "interval", input.DefaultInterval, "the time between the two samples of a URL or a process")
 	return cmd
@@ -74,7 +72,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("standard input holds no evidence: %w", errNoEvidence)
 	}
 
-	diagnosis := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
+	diagnosis := report.Of(facts)
 	if err := diagnosis.WriteProblems(cmd.ErrOrStderr()); err != nil {
 		return err
 	}
@@ -133,7 +131,7 @@ func (f *doctorFlags) check(cmd *cobra.Command, args []string) (input.Options, e
 	options.Stdin, options.Memory = cmd.InOrStdin(), probe.MemoryOf
 	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), tty.Safe(note)) }
 	var err error
-	if options.Limit, err = givenLimit(cmd, f.limit); err != nil {
+	if options.Limit, err = givenLimit(cmd); err != nil {
 		return options, err
 	}
 	if cmd.Flags().Changed("pid") && options.PID <= 0 {
@@ -150,19 +148,13 @@ func (f *doctorFlags) check(cmd *cobra.Command, args []string) (input.Options, e
 	return options, nil
 }
 
-// givenLimit reads the text of --limit, and returns 0 if the flag is not set.
-func givenLimit(cmd *cobra.Command, text string) (int64, error) {
-	if !cmd.Flags().Changed("limit") {
-		return 0, nil
-	}
-	limit, err := bytesize.Parse(text)
-	if err != nil {
-		return 0, usageErrorf("--limit: %w", err)
-	}
-	if limit < bytesize.MiB {
+// givenLimit returns the size in --limit, or 0 if the flag is not set.
+func givenLimit(cmd *cobra.Command) (int64, error) {
+	limit, err := positiveSizeFlag(cmd, "limit")
+	if limit > 0 && limit < bytesize.MiB {
 		return 0, usageErrorf("--limit: %s is too little for any Go program; give a unit, as in 512MiB", bytesize.Format(limit))
 	}
-	return limit, nil
+	return limit, err
 }
 
 // redirected reports whether stdin is a pipe or a file, rather than a terminal.

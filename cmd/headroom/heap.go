@@ -1,12 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/headroom/headroom/cmd/internal/inspect"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 func newHeapCommand() *cobra.Command {
@@ -30,10 +30,7 @@ func newHeapCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(report)
+			return tty.WriteJSON(cmd.OutOrStdout(), report)
 		},
 	}
 	cmd.Flags().Bool("json", false, "print JSON")

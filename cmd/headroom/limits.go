@@ -1,13 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/headroom/headroom/cmd/internal/observe/limits"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/config"
 )
 
@@ -35,9 +35,7 @@ counts against it, and what the governor would set for a program started here.`,
 			case err != nil:
 				return usageError{err}
 			case asJSON:
-				encoder := json.NewEncoder(cmd.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(report)
+				return tty.WriteJSON(cmd.OutOrStdout(), report)
 			}
 			return report.WriteText(cmd.OutOrStdout())
 		},

@@ -89,7 +89,7 @@ func (c *loadCommand) check(cmd *cobra.Command, urls []string) (err error) {
 }
 
 func (c *loadCommand) run(cmd *cobra.Command, urls []string) error {
-	limit, errLimit := positiveSizeFlag(cmd, "limit")
+	limit, errLimit := givenLimit(cmd)
 	maxErrors, errShare := percentFlag(cmd, "max-errors", 100)
 	if err := cmp.Or(errLimit, errShare, c.check(cmd, urls)); err != nil {
 		return err
@@ -126,14 +126,14 @@ func (c *loadCommand) send(cmd *cobra.Command) (load.Result, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	status := newStatusLine(cmd.ErrOrStderr())
-	defer status.clear()
+	status := tty.NewStatusLine(cmd.ErrOrStderr())
+	defer status.Clear()
 	c.options.Progress = func(p load.Progress) {
 		phase, length := "Sending", c.options.Duration
 		if p.WarmingUp {
 			phase, length = "Warming up", c.options.Warmup
 		}
-		status.show(fmt.Sprintf("%s: %v of %v, %d requests, %d failed", phase, p.Elapsed.Round(time.Second), length, p.Requests, p.Failed))
+		status.Show(fmt.Sprintf("%s: %v of %v, %d requests, %d failed", phase, p.Elapsed.Round(time.Second), length, p.Requests, p.Failed))
 	}
 	return load.Run(ctx, c.options)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/cmd/internal/sizing/budget"
@@ -33,7 +32,7 @@ func (o *loadOutput) diagnose(cmd *cobra.Command, limit int64) error {
 	if err != nil {
 		return err
 	}
-	diagnosis := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
+	diagnosis := report.Of(facts)
 	if err := diagnosis.WriteProblems(cmd.ErrOrStderr()); err != nil {
 		return err
 	}
@@ -48,12 +47,12 @@ func (o *loadOutput) diagnose(cmd *cobra.Command, limit int64) error {
 
 func (o *loadOutput) write(w io.Writer, asJSON bool) error {
 	if asJSON {
-		return writeIndentedJSON(w, o)
+		return tty.WriteJSON(w, o)
 	}
 	err := o.WriteText(w)
 	if o.Budget != nil {
-		fmt.Fprintln(w)
-		err = errors.Join(err, o.Budget.WriteText(w))
+		_, errBudget := fmt.Fprint(w, "\n", o.Budget)
+		err = errors.Join(err, errBudget)
 	}
 	if o.diagnosis != nil {
 		fmt.Fprintln(w)

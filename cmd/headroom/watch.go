@@ -16,7 +16,6 @@ import (
 const shortestWatchInterval = 10 * time.Millisecond
 
 type watchFlags struct {
-	limit   string
 	plain   bool
 	options watch.Options
 }
@@ -43,13 +42,13 @@ each sample.`,
 	}
 	cmd.Flags().DurationVar(&flags.options.Interval, "interval", time.Second, "the time between samples")
 	cmd.Flags().IntVar(&flags.options.Count, "count", 0, "print plain lines, and stop after `N` samples")
-	cmd.Flags().StringVar(&flags.limit, "limit", "", "the memory limit's `SIZE`, where the target shows none or a looser one")
+	cmd.Flags().String("limit", "", "the memory limit's `SIZE`, where the target shows none or a looser one")
 	cmd.Flags().BoolVar(&flags.plain, "plain", false, "print plain lines on a terminal too")
 	return cmd
 }
 
 func (f *watchFlags) run(cmd *cobra.Command, args []string) error {
-	limit, err := givenLimit(cmd, f.limit)
+	limit, err := givenLimit(cmd)
 	switch {
 	case err != nil:
 		return err

@@ -173,7 +173,7 @@ func (d Demo) diagnose(ctx context.Context, dir string) error {
 	if !facts.Usable() {
 		return errors.New("the first run left no recording; check that the temporary folder has room, or set TMPDIR")
 	}
-	diagnosis := report.Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
+	diagnosis := report.Of(facts)
 	diagnosis.Code = report.ReadCode(diagnosis.Findings, ".")
 	if err := diagnosis.WriteText(d.Out, tty.StyleFor(d.Out, os.Getenv)); err != nil {
 		return err

@@ -5,9 +5,10 @@ package evidence
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"slices"
 	"time"
+
+	"github.com/headroom/headroom/cmd/internal/ui/files"
 )
 
 // Facts are all that the evidence says. Each list is in the order of reading. Sizes are in bytes.
@@ -153,8 +154,5 @@ func Problem(err error) string {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return "it is cut off"
 	}
-	if path, ok := errors.AsType[*fs.PathError](err); ok {
-		return path.Err.Error()
-	}
-	return err.Error()
+	return files.Cause(err).Error()
 }

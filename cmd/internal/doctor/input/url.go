@@ -37,7 +37,7 @@ type liveProgram struct {
 func (in *reader) live(address string) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DisableKeepAlives = true // an idle connection's goroutines would be in the program's profile
-	program, err := endpoint.OpenProgram(address, &http.Client{Transport: transport, CheckRedirect: liveRedirect})
+	program, err := endpoint.OpenProgram(address, &http.Client{Transport: transport, CheckRedirect: endpoint.SameServer})
 	if err != nil {
 		in.skip("the URL", err)
 		return
@@ -140,15 +140,4 @@ func (p *liveProgram) get(page endpoint.Page, read func(body io.Reader)) error {
 		read(body)
 		return nil
 	})
-}
-
-func liveRedirect(next *http.Request, earlier []*http.Request) error {
-	first := earlier[0].URL
-	switch {
-	case next.URL.Host != first.Host || next.URL.Scheme != first.Scheme:
-		return errors.New("it redirects to another host, port or scheme, which is not followed")
-	case len(earlier) > 5:
-		return errors.New("it redirects too many times")
-	}
-	return nil
 }

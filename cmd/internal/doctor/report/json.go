@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 	"strings"
 
@@ -58,10 +57,7 @@ type (
 // WriteJSON writes the diagnosis as one JSON object, in which no list is null.
 // Its strings are made safe too, since jq -r would print them as they are.
 func (d Diagnosis) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(jsonDiagnosis{
+	return tty.WriteJSON(w, jsonDiagnosis{
 		Findings: each(d.Findings, newJSONFinding),
 		Next: each(d.Next, func(s diagnose.Step) jsonStep {
 			return jsonStep{tty.Safe(s.Why), tty.Safe(s.Command)}

@@ -17,6 +17,11 @@ type Diagnosis struct {
 	Code    map[evidence.Frame]string // the text of lines at fault, from ReadCode; may be nil
 }
 
+// Of returns the diagnosis of facts.
+func Of(facts *evidence.Facts) Diagnosis {
+	return Diagnosis{Verdict: diagnose.Diagnose(facts), Sources: facts.Sources}
+}
+
 // safeLines is Safe for a fix, which may have several lines.
 func safeLines(text string) []string {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")

@@ -104,7 +104,7 @@ func TestANarrowTerminalKeepsEachBarOnItsRow(t *testing.T) {
 }
 
 func TestANumberStaysWithItsUnit(t *testing.T) {
-	for width := narrowest; width < narrowest+20; width++ {
+	for width := 40; width < 60; width++ {
 		var out strings.Builder
 		d := Diagnosis{Verdict: diagnose.Verdict{Findings: []diagnose.Finding{{Summary: strings.Repeat("by 28.1 MiB, in 5 s ", 9)}}}}
 		if err := d.WriteText(&out, tty.Style{Width: width}); err != nil || strings.Count(out.String(), "28.1 MiB,")+strings.Count(out.String(), "5 s") != 18 {

@@ -90,17 +90,17 @@ func (p *page) read(sources []evidence.Source, folder string) {
 	if len(kins) == 0 {
 		return
 	}
-	p.gap()
-	p.label = "Read"
+	p.Gap()
+	p.Label = "Read"
 	if len(sources) == 1 {
 		kins[0].Names = sources[0].Name
 	} else if folder != "" {
-		p.row(span{text: "In " + folder, colour: tty.Faint, whole: true})
+		p.Row(tty.Span{Text: "In " + folder, Colour: tty.Faint, Whole: true})
 	}
 	for _, k := range kins[:min(len(kins), mostSources)] {
-		p.row(span{text: k.Names + ": " + k.Formats, colour: tty.Faint})
+		p.Row(tty.Span{Text: k.Names + ": " + k.Formats, Colour: tty.Faint})
 	}
 	if more := len(kins) - mostSources; more > 0 {
-		p.row(span{text: fmt.Sprintf("and %d more sorts, which --json lists", more), colour: tty.Faint})
+		p.Row(tty.Span{Text: fmt.Sprintf("and %d more sorts, which --json lists", more), Colour: tty.Faint})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -14,11 +13,13 @@ import (
 
 const undecided = "This evidence does not decide: it shows neither a cause nor health"
 
+type page struct{ tty.Page }
+
 // WriteText writes the diagnosis for a person.
 func (d Diagnosis) WriteText(w io.Writer, style tty.Style) error {
-	p := &page{style: style}
+	p := &page{tty.Page{Style: style, Margin: len("  Evidence  "), Hang: 2}}
 	if len(d.Findings) == 0 {
-		p.heading(span{text: undecided, colour: tty.Bold})
+		p.Paragraph(tty.Span{Text: undecided, Colour: tty.Bold})
 	}
 	folder := sharedFolder(d.Sources)
 	for i, finding := range d.Findings {
@@ -36,35 +37,35 @@ func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
 	if later {
 		summary = "Also: " + summary
 	}
-	p.gap()
-	p.heading(span{text: summary, colour: tty.Bold},
-		span{text: fmt.Sprintf("(%s, %s confidence)", f.Kind, f.Confidence), whole: true})
-	p.gap()
+	p.Gap()
+	p.Paragraph(tty.Span{Text: summary, Colour: tty.Bold},
+		tty.Span{Text: fmt.Sprintf("(%s, %s confidence)", f.Kind, f.Confidence), Whole: true})
+	p.Gap()
 
-	p.label = "Evidence"
+	p.Label = "Evidence"
 	for _, proof := range f.Evidence {
 		if proof.At.Source == "" {
-			p.row(span{text: proof.Text})
+			p.Row(tty.Span{Text: proof.Text})
 			continue
 		}
 		origin := place(strings.TrimPrefix(proof.At.Source, folder), proof.At.Line)
-		p.row(span{text: strings.TrimSuffix(proof.Text, ".")}, span{text: "(" + origin + ")", colour: tty.Faint, whole: true})
+		p.Row(tty.Span{Text: strings.TrimSuffix(proof.Text, ".")}, tty.Span{Text: "(" + origin + ")", Colour: tty.Faint, Whole: true})
 	}
 	if at := f.Location; at != nil {
-		p.label = "At fault"
+		p.Label = "At fault"
 		if at.File == "" {
-			p.row(span{text: at.Function, colour: tty.Bold, whole: true})
+			p.Row(tty.Span{Text: at.Function, Colour: tty.Bold, Whole: true})
 		} else {
-			p.row(span{text: place(at.File, at.Line) + ",", colour: tty.Bold, whole: true},
-				span{text: "in " + diagnose.ShortFunction(at.Function), whole: true})
+			p.Row(tty.Span{Text: place(at.File, at.Line) + ",", Colour: tty.Bold, Whole: true},
+				tty.Span{Text: "in " + diagnose.ShortFunction(at.Function), Whole: true})
 		}
 		if code != "" {
-			p.row(span{text: fmt.Sprintf("%d |  %s", at.Line, code), whole: true})
+			p.Row(tty.Span{Text: fmt.Sprintf("%d |  %s", at.Line, code), Whole: true})
 		}
 	}
-	p.label = "Fix"
+	p.Label = "Fix"
 	for _, line := range remedies(f.Fix) {
-		p.row(span{text: line, whole: isCode(line)})
+		p.Row(tty.Span{Text: line, Whole: isCode(line)})
 	}
 }
 
@@ -102,26 +103,26 @@ func (p *page) account(account diagnose.Account) {
 	if len(account.Parts) == 0 {
 		return
 	}
-	nameWidth := 0
-	for _, part := range account.Parts {
-		nameWidth = max(nameWidth, utf8.RuneCountInString(tty.Safe(part.Name)))
-	}
-	p.gap()
-	p.label = "Memory"
+	p.Gap()
+	p.Label = "Memory"
 	const noLimit = " (the evidence has no limit; give one with --limit)"
 	switch first := account.Parts[0]; {
 	case account.Limit > 0:
-		p.row(span{text: "Of " + wholeOf(account) + ":"})
+		p.Row(tty.Span{Text: "Of " + wholeOf(account) + ":"})
 	case len(account.Parts) == 1:
-		p.row(span{text: first.Name + ": " + bytesize.Format(first.Bytes) + noLimit})
+		p.Row(tty.Span{Text: first.Name + ": " + bytesize.Format(first.Bytes) + noLimit})
 		return
 	default:
-		p.row(span{text: "Of what is in use" + noLimit + ":"})
+		p.Row(tty.Span{Text: "Of what is in use" + noLimit + ":"})
 	}
-	barWidth := float64(min(max(p.width()-labelWidth-nameWidth-len("   1023 MiB  100% "), 0), 20))
-	for _, part := range sharesOf(account) {
-		figures := fmt.Sprintf("%-*s %10s %4.0f%%", nameWidth, tty.Safe(part.Name), bytesize.Format(part.Bytes), part.Percent)
-		p.row(span{text: figures, whole: true}, span{text: strings.Repeat("#", int(min(part.Percent/100, 1)*barWidth+0.5)), colour: tty.Faint})
+	shares, table := sharesOf(account), tty.Table{Columns: []tty.Column{{}, {Width: 9, Right: true}, {Width: 4, Right: true}}}
+	for _, part := range shares {
+		table.Row(part.Name, bytesize.Format(part.Bytes), fmt.Sprintf("%.0f%%", part.Percent))
+	}
+	barWidth := float64(min(max(p.Width()-p.Margin-table.Columns[0].Width-len("   1023 MiB  100% "), 0), 20))
+	for i, figures := range table.Lines() {
+		bar := strings.Repeat("#", int(min(shares[i].Percent/100, 1)*barWidth+0.5))
+		p.Row(tty.Span{Text: figures, Whole: true}, tty.Span{Text: bar, Colour: tty.Faint})
 	}
 }
 
@@ -129,10 +130,10 @@ func (p *page) steps(steps []diagnose.Step) {
 	if len(steps) == 0 {
 		return
 	}
-	p.gap()
-	p.label = "Next"
+	p.Gap()
+	p.Label = "Next"
 	for _, step := range steps {
-		p.row(span{text: strings.TrimRight(step.Why, ".:") + ":"})
-		p.row(span{text: "  " + step.Command, colour: tty.Bold, whole: true})
+		p.Row(tty.Span{Text: strings.TrimRight(step.Why, ".:") + ":"})
+		p.Row(tty.Span{Text: "  " + step.Command, Colour: tty.Bold, Whole: true})
 	}
 }

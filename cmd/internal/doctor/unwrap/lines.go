@@ -8,10 +8,8 @@ import (
 	"io"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/ui/files"
 )
 
 // MaxLine is the most bytes in a line.
@@ -30,8 +28,8 @@ type Line struct {
 // Lines calls emit with each line of r, and returns how many it skipped for being longer than MaxLine.
 // A line that tells no time is given taken. A binary file has no lines.
 func Lines(name string, r io.Reader, taken time.Time, emit func(*Line)) (long int, _ error) {
-	text := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), wrappedSample)
-	sample, _ := text.Peek(wrappedSample) // a transform.Reader repeats any error
+	text := bufio.NewReaderSize(files.Text(r), wrappedSample)
+	sample, _ := text.Peek(wrappedSample) // files.Text repeats any error
 	if isBinary(sample[:min(len(sample), 512)]) {
 		return 0, nil
 	}

@@ -9,11 +9,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/headroom/headroom/cmd/internal/ui/files"
 )
 
 // Parse reads an http or https URL. One with no scheme is http, and :8080 is on localhost.
@@ -64,6 +65,17 @@ func Cause(err error) error {
 	return err
 }
 
+// SameServer is the CheckRedirect of a client that sends its credentials to no other host, port or scheme.
+func SameServer(next *http.Request, earlier []*http.Request) error {
+	switch first := earlier[0].URL; {
+	case next.URL.Host != first.Host || next.URL.Scheme != first.Scheme:
+		return fmt.Errorf("it redirects to another host, port or scheme (%s://%s), which is not followed; give that URL, or credentials if it is a login page", next.URL.Scheme, next.URL.Host)
+	case len(earlier) > 5:
+		return errors.New("it redirects too many times")
+	}
+	return nil
+}
+
 // ParseHeaders reads lines of the form "Name: value".
 func ParseHeaders(lines []string) (http.Header, error) {
 	header := http.Header{}
@@ -97,15 +109,12 @@ func Trust(caFile string) (*tls.Config, error) {
 	if caFile == "" {
 		return nil, nil
 	}
-	if info, err := os.Stat(caFile); err == nil && (info.Size() > 16<<20 || info.Mode()&os.ModeDevice != 0) {
-		return nil, fmt.Errorf("%s is not a file of certificates", caFile)
-	}
-	text, err := os.ReadFile(caFile)
+	text, err := files.ReadText(caFile, 16<<20)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", caFile, err)
 	}
 	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(string(text), "\uFEFF"))) {
+	if !roots.AppendCertsFromPEM(text) {
 		return nil, fmt.Errorf("%s holds no certificate in PEM form (-----BEGIN CERTIFICATE-----)", caFile)
 	}
 	return &tls.Config{RootCAs: roots}, nil

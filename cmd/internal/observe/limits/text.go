@@ -3,7 +3,6 @@ package limits
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -21,10 +20,8 @@ var sourceNames = map[string]string{
 
 // WriteText prints the report for a person.
 func (r Report) WriteText(w io.Writer) error {
-	var text strings.Builder
-	row := func(label, value, meaning string) {
-		fmt.Fprintf(&text, "%-14s%10s   %s\n", label, value, tty.Safe(meaning))
-	}
+	table := tty.Table{Columns: []tty.Column{{Width: 12}, {Width: 10, Right: true}}}
+	row := func(label, value, meaning string) { table.Row(label, value, " "+meaning) }
 	part := func(label string, bytes int64, meaning string) {
 		if bytes > 0 {
 			row(label, bytesize.Format(bytes), meaning)
@@ -33,7 +30,7 @@ func (r Report) WriteText(w io.Writer) error {
 	row("Limit", bytesize.Format(r.Limit), sourceNames[r.Source])
 	row("", "", "from "+r.File)
 	if u := r.Use; u != nil {
-		text.WriteByte('\n')
+		table.Row()
 		row("In use", bytesize.Format(u.Total), fmt.Sprintf("%.0f%% of %s; the kernel cannot take it back",
 			100*float64(u.Total)/float64(r.Found), bytesize.Format(r.Found)))
 		part("  processes", u.Anonymous, "heaps and stacks")
@@ -45,7 +42,9 @@ func (r Report) WriteText(w io.Writer) error {
 		part("  kernel", u.KernelCache, "mostly directory entries and inodes")
 		part("Swapped out", u.Swap, "does not count")
 	}
-	text.WriteString("\nIn a program started now, the governor would set\n")
+	text := tty.Page{Style: tty.Style{Width: 79}}
+	fmt.Fprintf(&text, "%s\nIn a program started now, the governor would set\n", &table)
+	table = tty.Table{Columns: table.Columns}
 	row("  GOMEMLIMIT", bytesize.Format(r.Governor.MemoryLimit),
 		"after a reserve of "+bytesize.Format(r.Governor.Reserve)+" and memory outside Go")
 	if r.Governor.RaisesGOGC {
@@ -53,8 +52,10 @@ func (r Report) WriteText(w io.Writer) error {
 	} else {
 		row("  GOGC", "-", "left alone")
 	}
+	text.WriteString(table.String())
 	for _, note := range r.Notes {
-		text.WriteString("\n" + strings.Join(tty.Wrap(tty.Safe(note), 79), "\n") + "\n")
+		text.Gap()
+		text.Paragraph(tty.Span{Text: note})
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

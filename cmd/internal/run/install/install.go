@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/ui/files"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
@@ -56,7 +57,7 @@ func Copy(source, target string) (copied bool, err error) {
 	if isCopy(target, io.NewSectionReader(program, 0, info.Size())) {
 		return false, nil
 	}
-	if err := replace(target, program); err != nil {
+	if err := files.Replace(target, draftPrefix, mode, program); err != nil {
 		return false, explain(err, dir, info.Size())
 	}
 	return true, nil
@@ -109,23 +110,6 @@ func isCopy(target string, program *io.SectionReader) bool {
 	_, haveErr := io.Copy(have, old)
 	_, wantErr := io.Copy(want, program)
 	return haveErr == nil && wantErr == nil && bytes.Equal(have.Sum(nil), want.Sum(nil))
-}
-
-// replace renames a new file over target, since a running program's own file cannot be written.
-func replace(target string, content io.Reader) error {
-	draft, err := os.CreateTemp(filepath.Dir(target), draftPrefix)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
-	if _, err := io.Copy(draft, content); err != nil {
-		return err
-	}
-	if err := errors.Join(draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), target)
 }
 
 // explain gives the cause and the remedy, and leaves out the draft's name.

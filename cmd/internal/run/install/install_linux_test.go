@@ -14,7 +14,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"testing/iotest"
 	"time"
 )
 
@@ -103,14 +102,6 @@ func TestCopiesAtOnce(t *testing.T) {
 	}
 	copies.Wait()
 	expectAlone(t, target, content)
-}
-
-func TestAFailedCopyKeepsTheOldOne(t *testing.T) {
-	target := write(t, filepath.Join(t.TempDir(), "headroom"), "old", 0o755)
-	if err := replace(target, io.MultiReader(strings.NewReader("ne"), iotest.ErrReader(syscall.EIO))); !errors.Is(err, syscall.EIO) {
-		t.Errorf("replace = %v", err)
-	}
-	expectAlone(t, target, "old")
 }
 
 func TestCopyRemovesOnlyAbandonedDrafts(t *testing.T) {

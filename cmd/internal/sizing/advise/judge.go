@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
@@ -66,7 +67,7 @@ func (j *judgement) hold(kind Verdict, format string, args ...any) {
 }
 
 func (j *judgement) findKills() {
-	switch times := counted(j.kills, "time"); {
+	switch times := tty.Count(j.kills, "time"); {
 	case j.kills == 0:
 	case j.limit.value == 0:
 		j.hold(Killed, "OOM-killed at least %s, with no limit known: its node may have run out of memory, or its pod has a limit", times)
@@ -160,13 +161,13 @@ func (j *judgement) findDoubts(partial bool) {
 	}
 	doubt(partial, "an answer from Prometheus was partial")
 	doubt(j.history < j.options.MinHistory, "too little history: %s of %s", formatSpan(max(j.history, time.Hour)), formatSpan(j.options.MinHistory))
-	doubt(j.periodic && j.pods < leastRuns, "too little history: %s of %d", counted(j.pods, "run"), leastRuns)
+	doubt(j.periodic && j.pods < leastRuns, "too little history: %s of %d", tty.Count(j.pods, "run"), leastRuns)
 	doubt(j.samples < leastSamples*float64(j.pods), "its runs are too brief for scrapes to catch their peak")
 	doubt(!j.sawStart, "never seen starting up, when it may need more")
 	doubt(j.killedBefore && j.kills == 0, "it was OOM-killed before the window")
 	doubt(j.sigkilled && j.kills == 0 && !j.killedBefore, "it ended with status 137, which may be an OOM kill that was not marked as one")
 	doubt(!j.killsKnown && j.kills == 0, "its kills are unknown, with no %s", restartsMetric)
-	doubt(j.unexplainedStops > 0, "it restarted %s, and no %s says why", counted(j.unexplainedStops, "time"), lastEndingMetric)
+	doubt(j.unexplainedStops > 0, "it restarted %s, and no %s says why", tty.Count(j.unexplainedStops, "time"), lastEndingMetric)
 	doubt(j.beside > 0, "it shares its pod's limit with other containers")
 	doubt(!j.limit.known, "its limit is unknown")
 }

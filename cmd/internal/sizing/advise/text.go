@@ -6,7 +6,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
@@ -17,10 +16,10 @@ import (
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	const minute = "2006-01-02 15:04"
-	fmt.Fprintf(out, "%s, from %s to %s UTC\n\n", counted(len(r.Workloads), "workload"), r.From.Format(minute), r.To.Format(minute))
+	fmt.Fprintf(out, "%s, from %s to %s UTC\n\n", tty.Count(len(r.Workloads), "workload"), r.From.Format(minute), r.To.Format(minute))
 
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "WORKLOAD\tCONTAINER\tPODS\tPEAK\tKILLS\tREQUEST\tLIMIT\tVERDICT")
+	var table tty.Table
+	table.Row("WORKLOAD", "CONTAINER", "PODS", "PEAK", "KILLS", "REQUEST", "LIMIT", "VERDICT")
 	var reasons strings.Builder
 	for _, workload := range r.Workloads {
 		for _, c := range workload.Containers {
@@ -28,14 +27,14 @@ func (r *Report) WriteText(w io.Writer) error {
 				continue
 			}
 			name, container := workload.title(), tty.Safe(c.Name)
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s\n", name, container, c.Replicas, peakCell(c.Peak), countCell(c.Kills),
+			table.Row(name, container, strconv.Itoa(c.Replicas), peakCell(c.Peak), countCell(c.Kills),
 				changeCell(c.Request, c.Advice.Request), changeCell(c.Limit, c.Advice.Limit), c.Verdict.words())
 			if lines := c.reasons(); len(lines) > 0 {
 				fmt.Fprintf(&reasons, "%s, %s\n  %s\n", name, container, strings.Join(lines, "\n  "))
 			}
 		}
 	}
-	table.Flush()
+	out.WriteString(table.String())
 	if reasons.Len() > 0 {
 		fmt.Fprintf(out, "\n%s", reasons.String())
 	}

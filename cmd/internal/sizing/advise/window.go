@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 const (
@@ -116,12 +118,5 @@ func formatSpan(d time.Duration) string {
 	case d >= 2*time.Minute:
 		number, unit = d.Minutes(), "minute"
 	}
-	return counted(math.Round(number*10)/10, unit)
-}
-
-func counted[N int | float64](n N, unit string) string {
-	if n == 1 {
-		return "1 " + unit
-	}
-	return fmt.Sprintf("%v %ss", n, unit)
+	return tty.Count(math.Round(number*10)/10, unit)
 }

@@ -5,16 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/headroom/headroom/cmd/internal/ui/files"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 const (
 	baselineVersion = 1
+	draftPrefix     = ".baseline-"
 	maxBaselineSize = bytesize.MiB
 )
 
@@ -25,21 +26,15 @@ type baseline struct {
 	Figures  map[Name]Figure `json:"figures"`
 }
 
-func readBaseline(path string) (baseline, error) {
-	file, err := os.Open(path)
+func readBaseline(path string) (b baseline, _ error) {
+	text, err := files.ReadText(path, maxBaselineSize)
 	if errors.Is(err, fs.ErrNotExist) {
-		return baseline{}, fmt.Errorf("the baseline %s does not exist; write it with --save-baseline", path)
-	} else if err != nil {
-		return baseline{}, err
+		return b, fmt.Errorf("the baseline %s does not exist; write it with --save-baseline", path)
+	} else if err == nil {
+		b, err = parseBaseline(text)
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxBaselineSize))
 	if err != nil {
-		return baseline{}, err
-	}
-	b, err := parseBaseline(text)
-	if err != nil {
-		return baseline{}, fmt.Errorf("the baseline %s: %w", path, err)
+		return b, fmt.Errorf("the baseline %s: %w", path, err)
 	}
 	return b, nil
 }
@@ -47,7 +42,7 @@ func readBaseline(path string) (baseline, error) {
 func parseBaseline(text []byte) (baseline, error) {
 	const remedy = "write a new one with --save-baseline"
 	var b baseline
-	err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &b)
+	err := json.Unmarshal(text, &b)
 	switch {
 	case b.Version > baselineVersion:
 		return b, fmt.Errorf("it has version %d and this headroom reads version %d; upgrade headroom, or %s", b.Version, baselineVersion, remedy)
@@ -69,31 +64,20 @@ func parseBaseline(text []byte) (baseline, error) {
 // checkWritable also keeps a mistyped path from replacing a file of another kind.
 func checkWritable(path string) error {
 	if info, err := os.Stat(path); err == nil {
-		if !info.Mode().IsRegular() || info.Size() > 0 && !looksLikeBaseline(path, info.Size()) {
+		if !info.Mode().IsRegular() || info.Size() > 0 && !looksLikeBaseline(path) {
 			return fmt.Errorf("%s exists and is not a baseline; remove it, or save to another file", path)
 		}
 	}
-	file, err := createBeside(path)
+	file, err := os.CreateTemp(filepath.Dir(path), draftPrefix)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot save the baseline in %s: %w", filepath.Dir(path), files.Cause(err))
 	}
 	return errors.Join(file.Close(), os.Remove(file.Name()))
 }
 
-func looksLikeBaseline(path string, size int64) bool {
-	if size > maxBaselineSize {
-		return false
-	}
-	text, _ := os.ReadFile(path)
+func looksLikeBaseline(path string) bool {
+	text, _ := files.ReadText(path, maxBaselineSize)
 	return bytes.Contains(text, []byte(`"headroom_baseline"`))
-}
-
-func createBeside(path string) (*os.File, error) {
-	file, err := os.CreateTemp(filepath.Dir(path), ".baseline-*")
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = fmt.Errorf("cannot save the baseline in %s: %w", filepath.Dir(path), cause.Err)
-	}
-	return file, err
 }
 
 // writeBaseline replaces the file in one step, so that a failure leaves the old one.
@@ -111,14 +95,5 @@ func writeBaseline(path string, m Measurement) error {
 	if err != nil {
 		return err
 	}
-	file, err := createBeside(path)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(append(text, '\n'))
-	if err := errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return files.Replace(path, draftPrefix, 0o644, bytes.NewReader(append(text, '\n')))
 }

@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +14,7 @@ func Example() {
 		Peak:            Measured(48<<20, "resident"),
 		AllocPerRequest: Missing("the server has no metrics"),
 	}})
-	outcome.WriteText(os.Stdout)
+	fmt.Print(outcome)
 	// Output:
 	// ok    peak is 48 MiB, within 64 MiB
 	// FAIL  allocation a request was not measured: the server has no metrics

@@ -2,7 +2,6 @@ package budget
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -25,21 +24,16 @@ type Check struct {
 	Text         string `json:"text"`
 }
 
-// WriteText writes a line for each check.
-func (o Outcome) WriteText(w io.Writer) error {
-	var text strings.Builder
+// String returns a line for each check.
+func (o Outcome) String() string {
+	table := tty.Table{Columns: []tty.Column{{Width: len("FAIL")}}}
 	for _, check := range o.Checks {
-		verdict := "FAIL"
-		if check.Passed {
-			verdict = "ok"
-		}
-		fmt.Fprintf(&text, "%-4s  %s\n", verdict, tty.Safe(check.Text))
+		table.Row(map[bool]string{true: "ok", false: "FAIL"}[check.Passed], check.Text)
 	}
-	if o.Saved != "" {
-		fmt.Fprintf(&text, "Saved the baseline in %s\n", tty.Safe(o.Saved))
+	if o.Saved == "" {
+		return table.String()
 	}
-	_, err := io.WriteString(w, text.String())
-	return err
+	return fmt.Sprintf("%sSaved the baseline in %s\n", &table, tty.Safe(o.Saved))
 }
 
 func (n Name) words() string {

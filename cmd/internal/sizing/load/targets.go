@@ -14,10 +14,9 @@ import (
 	"strings"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/headroom/headroom/cmd/internal/observe/endpoint"
+	"github.com/headroom/headroom/cmd/internal/ui/files"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
@@ -46,7 +45,7 @@ type Defaults struct {
 // for a header, and stops without a word at a long line.
 func ReadTargets(r io.Reader, defaults Defaults) ([]Target, error) {
 	limited := &io.LimitedReader{R: r, N: MaxTargetsSize + 1}
-	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(files.Text(limited))
 	lines.Buffer(nil, MaxTargetsSize)
 	list := targetList{defaults: defaults}
 	for number := 1; lines.Scan() && limited.N > 0; number++ {

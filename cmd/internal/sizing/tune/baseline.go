@@ -138,8 +138,8 @@ func notGo() error {
 		"a script must pass on its environment and its standard error")
 }
 
-// defiant reports whether a collector of the run aimed above its GOMEMLIMIT without need.
-func defiant(r Run) bool { return !r.Governed && r.GC.MaxFreeGoal > r.Soft+r.Soft/20+bytesize.MiB }
+// ignoresLimit reports whether a collector of the run aimed above its GOMEMLIMIT without need.
+func ignoresLimit(r Run) bool { return !r.Governed && r.GC.MaxFreeGoal > r.Soft+r.Soft/20+bytesize.MiB }
 
 // checkObeyed fails if a run shows that the program pays no heed to GOMEMLIMIT.
 func (s *search) checkObeyed(r Run) error {
@@ -152,7 +152,7 @@ func (s *search) checkObeyed(r Run) error {
 
 	// One process of several may defy the limit while the others make it worth having.
 	collectsNoMore := float64(r.GC.Cycles) <= 1.6*most(func(r Run) float64 { return float64(r.GC.Cycles) })+2
-	if defiant(r) && collectsNoMore && (r.complete() || r.Phase == Listed) {
+	if ignoresLimit(r) && collectsNoMore && (r.complete() || r.Phase == Listed) {
 		return problemf(IgnoresSettings, "the command ignores the settings: with GOMEMLIMIT=%s its heap still aimed for %s; "+
 			"look for a call of debug.SetMemoryLimit, or a script that sets the variable",
 			exactSize(r.Soft), bytesize.Format(r.GC.MaxFreeGoal))

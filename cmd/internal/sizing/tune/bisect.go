@@ -28,7 +28,7 @@ func (s *search) findSmallest() error {
 	}
 	s.reconsider(largest)
 	for _, gogc := range s.gogcs()[1:] {
-		if err := s.challenge(low, gogc); err != nil {
+		if err := s.tryGOGC(low, gogc); err != nil {
 			return err
 		}
 		s.reconsider(largest)
@@ -85,8 +85,8 @@ func (s *search) finestStep(soft int64) float64 {
 	return max(resolution*min(softShare*float64(s.best.Limit), 1.25*float64(soft)), bytesize.MiB)
 }
 
-// challenge gives another GOGC one chance to beat the best setting clearly, and searches on if it does.
-func (s *search) challenge(low int64, gogc int) error {
+// tryGOGC gives another GOGC one chance to beat the best setting clearly, and searches on if it does.
+func (s *search) tryGOGC(low int64, gogc int) error {
 	soft := roundDown(float64(s.best.heapLimit()) - worthAnotherGOGC*softShare*float64(s.best.Limit))
 	tooSmall := func(r Run) bool { return r.heapLimit() >= soft && r.Outcome == Killed && outgrown(r) }
 	if soft <= low || slices.ContainsFunc(s.runs, tooSmall) || !s.worthAStep() {

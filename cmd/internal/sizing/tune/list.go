@@ -76,7 +76,7 @@ func (s *search) runRound(settings []Setting) error {
 // and no run has yet kept to a limit that binds.
 func (s *search) isUnexplainedKill(r Run) bool {
 	base := s.baselines()[0]
-	if r.Outcome != Killed || s.SoftLimits || s.governed || base.GC.Cycles == 0 || defiant(r) {
+	if r.Outcome != Killed || s.SoftLimits || s.governed || base.GC.Cycles == 0 || ignoresLimit(r) {
 		return false
 	}
 	settled := func(other Run) bool {

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"gonum.org/v1/gonum/stat"
 	"slices"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -42,7 +43,8 @@ func (s *search) need(knobs Knobs) int64 {
 		for i := range peaks {
 			peaks[i] = max(peaks[i], lowest)
 		}
-		need = max(need, mean(peaks)+tailDeviations*deviation(peaks)+kernelUse)
+		mean, deviation := stat.MeanStdDev(peaks, nil)
+		need = max(need, mean+tailDeviations*deviation+kernelUse)
 	}
 	return roundUp(need)
 }

@@ -62,7 +62,7 @@ const (
 type Interval struct{ Value, Low, High float64 }
 
 // interval takes a slowdown's error as a factor, since a run can be ten times slower but not 100% faster.
-func (g guess) interval() Interval {
+func (g estimate) interval() Interval {
 	ratio := 1 + g.value
 	factor := math.Exp(2 * g.err / max(ratio, 1))
 	return Interval{g.value, ratio/factor - 1, ratio*factor - 1}

@@ -1,6 +1,8 @@
 package tune
 
 import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 	"math"
 	"slices"
 )
@@ -21,8 +23,8 @@ const (
 // But the collector's work is steady, and all runs together tell what a unit of it costs. So the clock's figure is
 // weighed against that prediction: a quiet clock wins, and so does one that the prediction cannot explain.
 type slowdown struct {
-	measured guess // by the clock alone
-	likely   guess
+	measured estimate // by the clock alone
+	likely   estimate
 	surprise bool // the two disagree beyond chance
 }
 
@@ -49,13 +51,13 @@ func (s *search) estimate(positions []int) slowdown {
 	}
 	ratio, baselines := median(ratios), len(slices.Compact(slices.Sorted(slices.Values(base))))
 	// A median wanders about 1.15 times as far as a mean.
-	measured := guess{ratio - 1, 1.15 * s.noise(s.cost) * max(ratio, 1) * math.Sqrt(1/float64(len(ratios))+1/float64(baselines))}
+	measured := estimate{ratio - 1, 1.15 * s.noise(s.cost) * max(ratio, 1) * math.Sqrt(1/float64(len(ratios))+1/float64(baselines))}
 
 	predicted, ok := s.predict(s.at(positions))
 	if !ok || math.Abs(measured.value-predicted.value) > 2.5*math.Hypot(measured.err, predicted.err) {
 		return slowdown{measured, measured, ok}
 	}
-	return slowdown{measured: measured, likely: measured.and(predicted)}
+	return slowdown{measured: measured, likely: measured.combine(predicted)}
 }
 
 // relative returns a figure of the run at a position, over that of the baseline at about the same time.
@@ -64,14 +66,14 @@ func (s *search) relative(position int, figure func(Run) float64) float64 {
 }
 
 // predict returns the slowdown that the collector's work in these runs implies, if that was traced.
-func (s *search) predict(runs []Run) (predicted guess, ok bool) {
+func (s *search) predict(runs []Run) (predicted estimate, ok bool) {
 	usual := median(values(s.baselines(), marked))
 	if usual == 0 { // Runs that are both seen never to collect do the same work.
-		return guess{0, modelFloor}, runs[0].GC.Traced && median(values(runs, marked)) == 0
+		return estimate{0, modelFloor}, runs[0].GC.Traced && median(values(runs, marked)) == 0
 	}
-	price, extra := s.priceOfWork(runs[0].Knobs), median(values(runs, marked))/usual-1
-	predicted.value = max(price.value*extra, -0.5)
-	predicted.err = math.Sqrt(square(price.err*extra) + square(modelShare*predicted.value) + square(modelFloor))
+	slope, extra := s.gcSlope(runs[0].Knobs), median(values(runs, marked))/usual-1
+	predicted.value = max(slope.value*extra, -0.5)
+	predicted.err = math.Sqrt(square(slope.err*extra) + square(modelShare*predicted.value) + square(modelFloor))
 	return predicted, true
 }
 
@@ -79,27 +81,28 @@ func marked(r Run) float64 { return float64(r.GC.Marked) }
 
 func cpuTime(r Run) float64 { return float64(max(r.CPU, 1)) }
 
-// priceOfWork returns the slowdown that doubling the baseline's collection brings. It starts from the baseline's share
+// gcSlope returns the slowdown that doubling the baseline's collection brings. It starts from the baseline's share
 // of CPU in collection. CPU times, which other programs disturb little, refine that, and the clock has the last word.
 // The figure being judged is left out for the runs of these knobs, since it is weighed against the result.
-func (s *search) priceOfWork(except Knobs) guess {
+func (s *search) gcSlope(except Knobs) estimate {
 	share := median(values(s.baselines(), Run.GCShare))
-	price := guess{share, max(share, 0.02)}
+	slope := estimate{share, max(share, 0.02)}
 	if s.ByCPU {
-		return s.fit(price, except, cpuTime)
+		return s.fit(slope, except, cpuTime)
 	}
-	price = s.fit(price, Knobs{}, cpuTime)
-	price.err = math.Hypot(price.err, cpuShare*price.value)
+	slope = s.fit(slope, Knobs{}, cpuTime)
+	slope.err = math.Hypot(slope.err, cpuShare*slope.value)
 	if s.baselines()[0].hasLatency() {
-		price.err = max(price.err, 0.5) // A tail of latency can grow far faster than the CPU does.
+		slope.err = max(slope.err, 0.5) // A tail of latency can grow far faster than the CPU does.
 	}
-	return s.fit(price, except, s.cost)
+	return s.fit(slope, except, s.cost)
 }
 
-// fit refines a guess at the slope of a figure against the collector's work, both relative to the baseline.
-func (s *search) fit(slope guess, except Knobs, figure func(Run) float64) guess {
+// fit refines an estimate of the slope of a figure against the collector's work, both relative to the baseline,
+// by weighted least squares.
+func (s *search) fit(slope estimate, except Knobs, figure func(Run) float64) estimate {
 	usual, noise := median(values(s.baselines(), marked)), s.noise(figure)
-	var weights, sumX, sumY, sumXX, sumXY float64
+	var xs, ys, weights []float64
 	for i, r := range s.runs {
 		if !r.complete() || r.Phase == WarmUp || r.Knobs == except && r.Phase != Baseline {
 			continue
@@ -108,12 +111,12 @@ func (s *search) fit(slope guess, except Knobs, figure func(Run) float64) guess 
 		if r.Phase == Baseline {
 			x, y = 1, 1
 		}
-		weight := 1 / square(noise*max(y, 1))
-		weights, sumX, sumY = weights+weight, sumX+weight*x, sumY+weight*y
-		sumXX, sumXY = sumXX+weight*x*x, sumXY+weight*x*y
+		xs, ys, weights = append(xs, x), append(ys, y), append(weights, 1/square(noise*max(y, 1)))
 	}
-	if spread := sumXX - sumX*sumX/weights; spread > 1e-6 {
-		slope = slope.and(guess{(sumXY - sumX*sumY/weights) / spread, 1 / math.Sqrt(spread)})
+	// Each weight is 1/variance, so the slope's standard error is 1/sqrt(sum of weight * (x - mean x)²).
+	if spread := stat.PopVariance(xs, weights) * floats.Sum(weights); spread > 1e-6 {
+		_, fitted := stat.LinearRegression(xs, ys, weights, false)
+		slope = slope.combine(estimate{fitted, 1 / math.Sqrt(spread)})
 	}
 	slope.value = max(slope.value, 0)
 	return slope

@@ -30,32 +30,16 @@ func median(all []float64) float64 {
 	return (all[len(all)/2] + all[(len(all)-1)/2]) / 2
 }
 
-func mean(all []float64) (sum float64) {
-	for _, v := range all {
-		sum += v
-	}
-	return sum / float64(len(all))
-}
-
-// deviation returns the standard deviation of a sample of two or more.
-func deviation(all []float64) float64 {
-	centre, sum := mean(all), 0.0
-	for _, v := range all {
-		sum += square(v - centre)
-	}
-	return math.Sqrt(sum / float64(len(all)-1))
-}
-
 func square(v float64) float64 { return v * v }
 
-// A guess is a value with its standard error.
-type guess struct{ value, err float64 }
+// An estimate is a value with its standard error.
+type estimate struct{ value, err float64 }
 
 // low returns what the true value is almost surely above.
-func (g guess) low() float64 { return g.value - 2*g.err }
+func (g estimate) low() float64 { return g.value - 2*g.err }
 
-// and combines two independent guesses at one value, each by its precision.
-func (g guess) and(h guess) guess {
+// combine merges two independent estimates of one value, by inverse-variance weighting.
+func (g estimate) combine(h estimate) estimate {
 	a, b := 1/square(g.err), 1/square(h.err)
-	return guess{(a*g.value + b*h.value) / (a + b), math.Sqrt(1 / (a + b))}
+	return estimate{(a*g.value + b*h.value) / (a + b), math.Sqrt(1 / (a + b))}
 }

@@ -9,7 +9,7 @@ func outgrown(r Run) bool {
 func (s *search) try(knobs Knobs) (found Setting, fast bool, err error) {
 	found = Setting{max(min(knobs.container()+s.outside, s.best.Limit), knobs.container(), smallestContainer), knobs}
 	r, err := s.run(Searching, found)
-	if err == nil && r.Outcome == Killed && s.deservesRoom(r) {
+	if err == nil && r.Outcome == Killed && s.mayNeedMoreThanHeap(r) {
 		// A kill does not say by how much it missed. With more room, the peak does.
 		r, err = s.run(Searching, Setting{roundUp(1.1 * float64(max(s.best.Limit, found.Limit))), knobs})
 	}
@@ -42,16 +42,16 @@ func (s *search) try(knobs Knobs) (found Setting, fast bool, err error) {
 	return found, false, err
 }
 
-// deservesRoom reports whether a run may have been killed for memory that its GOMEMLIMIT does not cover.
-func (s *search) deservesRoom(r Run) bool {
+// mayNeedMoreThanHeap reports whether a run may have been killed for memory that its GOMEMLIMIT does not cover.
+func (s *search) mayNeedMoreThanHeap(r Run) bool {
 	if predicted, ok := s.predict([]Run{r}); ok && predicted.value-predicted.err > s.allowed() {
 		return false // It was too slow already.
 	}
-	return !outgrown(r) || defiant(r)
+	return !outgrown(r) || ignoresLimit(r)
 }
 
 // reconsider picks the best of the settings that were timed, now that later runs have told more about the noise and
-// the price of collection.
+// the cost of GC.
 func (s *search) reconsider(largest Setting) {
 	s.best = largest
 	for _, knobs := range s.timed {

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 // A Runner makes one run. A program that fails or is killed is told of in the Run; an error ends the search.
@@ -94,10 +96,7 @@ func (s *search) problem(err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		return problem
 	}
-	soFar := fmt.Sprintf("%d runs", len(s.runs))
-	if len(s.runs) == 1 {
-		soFar = "1 run"
-	}
+	soFar := tty.Count(len(s.runs), "run")
 	if s.best.Limit > 0 {
 		soFar += fmt.Sprintf("; the best so far, unconfirmed, is %v", s.best)
 	}

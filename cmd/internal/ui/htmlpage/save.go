@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/headroom/headroom/cmd/internal/ui/files"
 )
 
 // opening is how every page starts. It tells an earlier page from a file that must not be lost.
@@ -60,16 +62,8 @@ func (p Page) Save(path string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".headroom-*.html")
-	if err == nil {
-		defer os.Remove(draft.Name())
-		_, err = page.WriteTo(draft)
-		if err = errors.Join(err, draft.Close()); err == nil {
-			err = os.Rename(draft.Name(), path)
-		}
+	if err := files.Replace(path, ".headroom-page-", 0o600, &page); err != nil {
+		return fmt.Errorf("cannot write %q: %w", path, files.Cause(err)) // not the draft's name
 	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("cannot write %q: %w", path, cause.Err) // not the draft's name
-	}
-	return err
+	return nil
 }

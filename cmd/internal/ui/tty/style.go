@@ -1,6 +1,9 @@
 package tty
 
 import (
+	"runtime"
+
+	"golang.org/x/term"
 	"io"
 	"os"
 )
@@ -13,21 +16,24 @@ type Style struct {
 
 // StyleFor returns the style that suits w: a terminal's width, and colour unless NO_COLOR or TERM forbids it.
 func StyleFor(w io.Writer, getenv func(string) string) Style {
-	f, ok := w.(*os.File)
-	if !ok {
-		return Style{}
-	}
-	width, _ := terminalWidth(f)
+	width, _ := terminalWidth(w)
 	return Style{Width: min(width, 120), Colour: TakesEscapes(w, getenv) && getenv("NO_COLOR") == ""}
 }
 
 // TakesEscapes reports whether w is a terminal that obeys escape sequences, so that a line can be drawn again.
 func TakesEscapes(w io.Writer, getenv func(string) string) bool {
-	f, ok := w.(*os.File)
-	if ok {
-		_, ok = terminalWidth(f)
-	}
+	_, ok := terminalWidth(w)
 	return ok && getenv("TERM") != "dumb"
+}
+
+// terminalWidth finds no terminal on Windows, whose console may print escape sequences as they are.
+func terminalWidth(w io.Writer) (columns int, isTerminal bool) {
+	f, ok := w.(*os.File)
+	if !ok || runtime.GOOS == "windows" {
+		return 0, false
+	}
+	columns, _, err := term.GetSize(int(f.Fd()))
+	return columns, err == nil
 }
 
 // A Colour is the parameter of a terminal's escape sequence.

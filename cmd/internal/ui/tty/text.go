@@ -1,7 +1,11 @@
-// Package tty is what the commands' text has in common: what suits a terminal, colour, and making others' text safe.
+// Package tty is what the commands' text has in common: what suits a terminal, tables and paragraphs, JSON, and
+// making others' text safe.
 package tty
 
 import (
+	"encoding/json"
+	"fmt"
+	"io"
 	"strings"
 	"unicode"
 )
@@ -29,14 +33,18 @@ func Shorten(text string, longest int) string {
 	return strings.ToValidUTF8(text[:longest], "") + "..."
 }
 
-// Wrap breaks text at its spaces into lines of at most width bytes. A longer word has a line to itself.
-func Wrap(text string, width int) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
+// Count returns a number with its noun, which takes an s unless the number is 1.
+func Count[N int | float64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
 	}
-	return lines
+	return fmt.Sprintf("%v %ss", n, noun)
+}
+
+// WriteJSON writes a command's JSON: indented, and with <, > and & as they are.
+func WriteJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }

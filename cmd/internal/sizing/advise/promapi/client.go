@@ -75,7 +75,7 @@ func New(config Config) (*Client, error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config.TLS, ForceAttemptHTTP2: true, IdleConnTimeout: 10 * time.Second}
 	return &Client{
 		base: base, header: header, timeout: config.Timeout, secrets: secrets(base, config), firstPause: 500 * time.Millisecond,
-		http: &http.Client{Transport: transport, CheckRedirect: sameServer},
+		http: &http.Client{Transport: transport, CheckRedirect: endpoint.SameServer},
 	}, nil
 }
 
@@ -108,16 +108,6 @@ func secrets(base *url.URL, config Config) *strings.Replacer {
 		}
 	}
 	return strings.NewReplacer(pairs...)
-}
-
-func sameServer(next *http.Request, earlier []*http.Request) error {
-	switch first := earlier[0].URL; {
-	case next.URL.Host != first.Host || next.URL.Scheme != first.Scheme:
-		return fmt.Errorf("it redirects to %s://%s, which is not followed; give that URL if it is Prometheus, or a token if it is a login page", next.URL.Scheme, next.URL.Host)
-	case len(earlier) > 5:
-		return errors.New("it redirects too many times")
-	}
-	return nil
 }
 
 // Query calls each for every series of the answer. A warning means that the answer may be partial.

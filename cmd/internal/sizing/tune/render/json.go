@@ -1,13 +1,13 @@
 package render
 
 import (
-	"encoding/json"
 	"io"
 	"math"
 
 	"github.com/headroom/headroom/cmd/internal/sizing/budget"
 	"github.com/headroom/headroom/cmd/internal/sizing/tune"
 	"github.com/headroom/headroom/cmd/internal/sizing/tune/trial"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
 // A Document is the JSON of a result. docs/reference.md describes it. A figure that is not known is null.
@@ -83,9 +83,7 @@ func (r Result) WriteJSON(w io.Writer) error {
 			Timed: rounded(rec.Measured.Value), TimedInterval: bounds(rec.Measured), WithinNoise: rec.WithinNoise,
 		}
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(doc)
+	return tty.WriteJSON(w, doc)
 }
 
 func (r Result) runs() []Run {

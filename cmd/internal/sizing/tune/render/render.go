@@ -11,6 +11,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/sizing/budget"
 	"github.com/headroom/headroom/cmd/internal/sizing/tune"
 	"github.com/headroom/headroom/cmd/internal/sizing/tune/trial"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
@@ -45,7 +46,7 @@ func (r Result) facts() (facts []fact) {
 	if rec := r.Recommendation; rec != nil {
 		what := map[tune.Measure]string{tune.ByTime: "time", tune.ByCPU: "CPU", tune.ByLatency: "p99 latency"}[r.Measure]
 		add("Slowdown", "%s in %s, with %.0f%% allowed; the clock alone, against the nearest baselines, gave %s", interval(rec.Slowdown), what, 100*r.Allowed, interval(rec.Measured))
-		runs, files := plural(rec.Confirmations, "fresh run")+", none killed", ""
+		runs, files := tty.Count(rec.Confirmations, "fresh run")+", none killed", ""
 		if rec.Confirmations == 0 {
 			runs = "no, there were no fresh runs"
 		}
@@ -58,7 +59,7 @@ func (r Result) facts() (facts []fact) {
 		}
 	}
 	if len(r.Runs) > 0 {
-		add("Measured", "%s on %s; %s", plural(len(r.Runs), "run"), plural(r.CPUs, "CPU"), enforcement(r.Enforcer))
+		add("Measured", "%s on %s; %s", tty.Count(len(r.Runs), "run"), tty.Count(r.CPUs, "CPU"), enforcement(r.Enforcer))
 	}
 	return facts
 }
@@ -134,10 +135,3 @@ func seconds(s float64) string {
 }
 
 func roughly(d time.Duration) time.Duration { return d.Round(time.Second) }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -1,91 +1,66 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
-const labelWidth = len("  Environment  ")
-
 var rowColours = map[string]tty.Colour{"chosen": "1;32", "slow": "33", "failed": "31"}
-
-// A screen is text being laid out.
-type screen struct {
-	strings.Builder
-	style tty.Style
-}
 
 // WriteText writes the result for a person. A problem is the caller's to tell of.
 func (r Result) WriteText(w io.Writer, style tty.Style) error {
 	if len(r.Runs) == 0 {
 		return nil
 	}
-	s := &screen{style: style}
-	s.table(r.table())
-	s.WriteString("\n" + s.style.Paint(r.headline(), tty.Bold) + "\n\n")
+	p := &tty.Page{Style: style, Margin: len("  Environment  ")}
+	writeTable(p, r.table())
+	p.Gap()
+	p.Paragraph(tty.Span{Text: r.headline(), Colour: tty.Bold, Whole: true})
+	p.Gap()
 	for _, f := range r.facts() {
-		s.labelled(f.Label, s.wrap(f.Text))
+		p.Label = f.Label
+		p.Row(tty.Span{Text: f.Text})
 	}
 	for _, note := range r.Notes {
-		s.labelled("Note", s.wrap(note))
+		p.Label = "Note"
+		p.Row(tty.Span{Text: note})
 	}
 	if r.Recommendation != nil {
-		s.WriteString("\n")
+		p.Gap()
 		for _, snippet := range snippets(r.Recommendation.Setting) {
-			s.labelled(snippet.Label, snippet.Lines)
+			p.Label = snippet.Label
+			for _, line := range snippet.Lines {
+				p.Row(tty.Span{Text: line, Whole: true})
+			}
 		}
 	}
 	if r.Gate != nil {
-		s.WriteString("\n")
-		if err := r.Gate.WriteText(s); err != nil {
-			return err
-		}
+		p.WriteString("\n" + r.Gate.String())
 	}
-	_, err := io.WriteString(w, s.String())
+	_, err := io.WriteString(w, p.String())
 	return err
 }
 
-func (s *screen) table(t table) {
-	widths, names := make([]int, len(t.Columns)), make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		widths[i], names[i] = len(c.Name), c.Name
-		for _, row := range t.Rows {
-			widths[i] = max(widths[i], utf8.RuneCountInString(row.Cells[i]))
-		}
+func writeTable(p *tty.Page, t table) {
+	var text tty.Table
+	var names []string
+	for _, c := range t.Columns {
+		text.Columns, names = append(text.Columns, tty.Column{Right: !c.Left}), append(names, c.Name)
 	}
-	line := func(mark string, cells []string, colour tty.Colour) {
-		for i, cell := range cells {
-			width := widths[i]
-			if t.Columns[i].Left {
-				width = -width
-			}
-			cells[i] = fmt.Sprintf("%*s", width, cell)
-		}
-		s.WriteString(s.style.Paint(mark+strings.Join(cells, "  "), colour) + "\n")
-	}
-	line("  ", names, tty.Cyan)
+	text.Row(names...)
 	for _, row := range t.Rows {
+		text.Row(row.Cells...)
+	}
+	lines := text.Lines()
+	fmt.Fprintln(p, p.Style.Paint("  "+lines[0], tty.Cyan))
+	for i, row := range t.Rows {
 		mark := "  "
 		if row.Kind == "chosen" {
 			mark = "> "
 		}
-		line(mark, row.Cells, rowColours[row.Kind])
+		fmt.Fprintln(p, p.Style.Paint(mark+lines[i+1], rowColours[row.Kind]))
 	}
-	s.WriteString("  " + s.style.Paint(tableNote, tty.Faint) + "\n")
-}
-
-func (s *screen) labelled(label string, lines []string) {
-	for _, line := range lines {
-		s.WriteString("  " + s.style.Paint(label, tty.Cyan) + strings.Repeat(" ", labelWidth-2-len(label)) + line + "\n")
-		label = ""
-	}
-}
-
-func (s *screen) wrap(text string) []string {
-	return tty.Wrap(text, max(cmp.Or(s.style.Width, 100)-labelWidth, 30))
+	fmt.Fprintln(p, "  "+p.Style.Paint(tableNote, tty.Faint))
 }
