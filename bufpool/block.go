@@ -26,13 +26,13 @@ func roundUp(n int) int {
 // A block's state is the number of its lease, and these flags. Each release starts a new lease, so that a stale Buffer
 // matches no later state.
 //
-// Without the pool's lock, a block can only go from shelved to shelved|held and back: that is the fast path. Taking
-// it off the shelf therefore sends its next release through the lock, and the fast path need not look for waiters,
+// Without the pool's lock, a block can only go from listed to listed|held and back: that is the fast path. Taking
+// it off the free list therefore sends its next release through the lock, and the fast path need not look for waiters,
 // pressure or Close.
 const (
 	held     = 1 << iota // by a Buffer, or by the pool itself
-	shelved              // linked on the shelf, where it may stay while held
-	reserved             // idle, but only for the first in line
+	listed               // linked on the free list, where it may stay while held
+	reserved             // idle, but only for the first in the queue
 
 	nextLease
 	flags = nextLease - 1
@@ -59,18 +59,18 @@ type block struct {
 	_ [cacheLine - 80]byte // two cores' blocks must not share a line
 }
 
-// claim takes an idle block of the given size without the lock, and leaves it on the shelf.
+// claim takes an idle block of the given size without the lock, and leaves it on the free list.
 func (b *block) claim(size int) (lease uint64, ok bool) {
 	if b == nil {
 		return 0, false
 	}
 	// If the header is reused between the two loads, its state moves on and the swap fails.
 	s := b.state.Load()
-	return s &^ flags, s&flags == shelved && b.size.Load() == int64(size) && b.state.CompareAndSwap(s, s|held)
+	return s &^ flags, s&flags == listed && b.size.Load() == int64(size) && b.state.CompareAndSwap(s, s|held)
 }
 
-// unshelve marks a block as off the shelf, and reports whether it was idle. If so, the caller now holds it.
-func (b *block) unshelve() (idle bool) {
+// unlist marks a block as off the free list, and reports whether it was idle. If so, the caller now holds it.
+func (b *block) unlist() (idle bool) {
 	for {
 		if s := b.state.Load(); b.state.CompareAndSwap(s, s&^flags|held) {
 			return s&held == 0

@@ -26,12 +26,12 @@ func (b Buffer) Bytes() []byte {
 
 // Release gives the buffer back. Any later call does nothing, on this value or on a copy, whoever has the memory then.
 func (b Buffer) Release() {
-	if b.block != nil && !b.block.state.CompareAndSwap(b.lease|shelved|held, b.lease+nextLease|shelved) {
+	if b.block != nil && !b.block.state.CompareAndSwap(b.lease|listed|held, b.lease+nextLease|listed) {
 		b.block.pool.release(b.block, b.lease)
 	}
 }
 
-// release ends a lease on a block that is not on the shelf.
+// release ends a lease on a block that is not on the free list.
 func (p *Pool) release(b *block, lease uint64) {
 	p.mu.Lock()
 	defer p.unlock()
@@ -43,10 +43,10 @@ func (p *Pool) release(b *block, lease uint64) {
 		return
 	}
 	b.state.Store(lease + nextLease | held)
-	if p.closed || p.pressed && p.line.Len() == 0 && p.shelf.bytes+b.size.Load() > keptUnderPressure {
+	if p.closed || p.underPressure && p.queue.Len() == 0 && p.freeList.bytes+b.size.Load() > keptUnderPressure {
 		p.discard(b)
 	} else {
-		p.shelf.push(b, p.line.Len() > 0)
+		p.freeList.push(b, p.queue.Len() > 0)
 		p.sweepLater()
 	}
 	p.wakeFirst()

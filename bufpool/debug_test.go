@@ -24,7 +24,7 @@ func debugPool(t *testing.T) (*bufpool.Pool, chan error) {
 	return pool, reports
 }
 
-// lineAbove returns the place of the line before its call.
+// lineAbove returns the place of the queue before its call.
 func lineAbove() string {
 	_, file, line, _ := runtime.Caller(1)
 	return fmt.Sprintf("%s:%d", file, line-1)

@@ -7,11 +7,11 @@ import (
 	"unsafe"
 )
 
-// extents is a set of free stretches of mapped memory, in order of address, with neighbours joined.
+// extents is a set of free ranges of mapped memory, in order of address, with neighbours joined.
 // The capacity of each runs to the end of its mapping, so that two mappings are never joined.
 type extents struct {
-	free  [][]byte
-	bytes int64
+	ranges [][]byte
+	bytes  int64
 }
 
 func address(mem []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(mem))) }
@@ -24,47 +24,47 @@ func adjoins(low, high []byte) bool {
 	return cap(low) > len(low) && end(low) == address(high)
 }
 
-// after returns the index of the first stretch that ends after an address.
+// after returns the index of the first range that ends after an address.
 func (e *extents) after(at uintptr) int {
-	return sort.Search(len(e.free), func(i int) bool { return end(e.free[i]) > at })
+	return sort.Search(len(e.ranges), func(i int) bool { return end(e.ranges[i]) > at })
 }
 
 func (e *extents) add(mem []byte) {
 	e.bytes += int64(len(mem))
 	i := e.after(address(mem))
-	if i < len(e.free) && adjoins(mem, e.free[i]) {
-		mem = mem[:len(mem)+len(e.free[i])]
-		e.free = slices.Delete(e.free, i, i+1)
+	if i < len(e.ranges) && adjoins(mem, e.ranges[i]) {
+		mem = mem[:len(mem)+len(e.ranges[i])]
+		e.ranges = slices.Delete(e.ranges, i, i+1)
 	}
-	if i > 0 && adjoins(e.free[i-1], mem) {
-		e.free[i-1] = e.free[i-1][:len(e.free[i-1])+len(mem)]
+	if i > 0 && adjoins(e.ranges[i-1], mem) {
+		e.ranges[i-1] = e.ranges[i-1][:len(e.ranges[i-1])+len(mem)]
 	} else {
-		e.free = slices.Insert(e.free, i, mem)
+		e.ranges = slices.Insert(e.ranges, i, mem)
 	}
 }
 
-// take returns the lowest stretch of the given size, or nil.
+// take returns the lowest range of the given size, or nil.
 func (e *extents) take(size int) []byte {
-	for i, mem := range e.free {
+	for i, mem := range e.ranges {
 		if len(mem) < size {
 			continue
 		}
 		e.bytes -= int64(size)
-		if e.free[i] = mem[size:]; len(mem) == size {
-			e.free = slices.Delete(e.free, i, i+1)
+		if e.ranges[i] = mem[size:]; len(mem) == size {
+			e.ranges = slices.Delete(e.ranges, i, i+1)
 		}
 		return mem[:size]
 	}
 	return nil
 }
 
-// takeLast returns the highest stretch, cut to at most size bytes. The set must not be empty.
+// takeLast returns the highest range, cut to at most size bytes. The set must not be empty.
 func (e *extents) takeLast(size int64) []byte {
-	last := len(e.free) - 1
-	mem := e.free[last]
+	last := len(e.ranges) - 1
+	mem := e.ranges[last]
 	keep := int(max(int64(len(mem))-size, 0))
-	if e.free[last] = mem[:keep]; keep == 0 {
-		e.free = e.free[:last]
+	if e.ranges[last] = mem[:keep]; keep == 0 {
+		e.ranges = e.ranges[:last]
 	}
 	e.bytes -= int64(len(mem) - keep)
 	return mem[keep:]
@@ -72,8 +72,8 @@ func (e *extents) takeLast(size int64) []byte {
 
 // within returns how many bytes of mem are in the set.
 func (e *extents) within(mem []byte) (bytes int) {
-	for i := e.after(address(mem)); i < len(e.free) && address(e.free[i]) < end(mem); i++ {
-		bytes += int(min(end(e.free[i]), end(mem)) - max(address(e.free[i]), address(mem)))
+	for i := e.after(address(mem)); i < len(e.ranges) && address(e.ranges[i]) < end(mem); i++ {
+		bytes += int(min(end(e.ranges[i]), end(mem)) - max(address(e.ranges[i]), address(mem)))
 	}
 	return bytes
 }
@@ -82,14 +82,14 @@ func (e *extents) within(mem []byte) (bytes int) {
 func (e *extents) cut(mem []byte) {
 	from := e.after(address(mem))
 	to := from
-	for ; to < len(e.free) && address(e.free[to]) < end(mem); to++ {
-		e.bytes -= int64(len(e.free[to]))
+	for ; to < len(e.ranges) && address(e.ranges[to]) < end(mem); to++ {
+		e.bytes -= int64(len(e.ranges[to]))
 	}
 	if from == to {
 		return
 	}
-	first, last := e.free[from], e.free[to-1]
-	e.free = slices.Delete(e.free, from, to)
+	first, last := e.ranges[from], e.ranges[to-1]
+	e.ranges = slices.Delete(e.ranges, from, to)
 	if address(first) < address(mem) {
 		e.add(first[:address(mem)-address(first)])
 	}

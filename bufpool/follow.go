@@ -56,9 +56,9 @@ func orNoTicket(t gate.Ticket, err error) (ticket, error) {
 	return &t, nil
 }
 
-// An ask waits in the governor's line on a goroutine of its own, so that its waiter can look at each released buffer
+// An acquisition waits in the governor's queue on a goroutine of its own, so that its waiter can look at each released buffer
 // without losing its place there.
-type ask struct {
+type acquisition struct {
 	cancel   func()
 	answered chan struct{} // closed once the rest is set
 	ticket   ticket
@@ -66,9 +66,9 @@ type ask struct {
 	admitted bool // it was made under an HTTP request
 }
 
-func newAsk(ctx context.Context, g governor, bytes int64) *ask {
+func acquireAsync(ctx context.Context, g governor, bytes int64) *acquisition {
 	ctx, cancel := context.WithCancel(ctx)
-	a := &ask{answered: make(chan struct{}), cancel: cancel, admitted: gate.Process.UnderRequest(ctx)}
+	a := &acquisition{answered: make(chan struct{}), cancel: cancel, admitted: gate.Process.UnderRequest(ctx)}
 	go func() {
 		defer close(a.answered)
 		defer cancel()
@@ -77,9 +77,9 @@ func newAsk(ctx context.Context, g governor, bytes int64) *ask {
 	return a
 }
 
-// withdraw leaves the governor's line, and gives back a ticket that came too late. It waits for that, or the next
-// waiter would find the line still taken.
-func (a *ask) withdraw() {
+// withdraw leaves the governor's queue, and gives back a ticket that came too late. It waits for that, or the next
+// waiter would find the queue still taken.
+func (a *acquisition) withdraw() {
 	a.cancel()
 	if <-a.answered; a.ticket != nil {
 		a.ticket.Release()

@@ -74,7 +74,7 @@ type request struct {
 	one    [1]Buffer // in place, so that Get allocates nothing
 	many   []Buffer  // for GetAll
 	total  int64     // as the budget counts it
-	ticket ticket    // the governor's leave to grow by what is missing, or nil
+	ticket ticket    // the governor's permission to grow by what is missing, or nil
 	exact  bool      // its sizes are not rounded
 }
 
@@ -115,7 +115,7 @@ func (p *Pool) serve(ctx context.Context, r *request, wait bool) error {
 	if err := p.measure(r); err != nil || r.total == 0 {
 		return err
 	}
-	if p.line.Len() == 0 {
+	if p.queue.Len() == 0 {
 		if lack, err := p.take(ctx, r); lack == nothing || err != nil {
 			return err
 		}

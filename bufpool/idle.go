@@ -13,13 +13,13 @@ const (
 	keptUnderPressure = 256 << 10
 )
 
-// dissolve breaks up a block that the pool holds. Mapped memory stays resident, for requests of any size.
-func (p *Pool) dissolve(b *block) {
+// freeBlock breaks up a block that the pool holds. Mapped memory stays resident, for requests of any size.
+func (p *Pool) freeBlock(b *block) {
 	if !b.mapped {
 		p.discard(b)
 		return
 	}
-	p.loose.add(b.data)
+	p.freePages.add(b.data)
 	p.retire(b)
 	p.sweepLater()
 }
@@ -42,17 +42,17 @@ func (p *Pool) retire(b *block) {
 	b.data = nil
 }
 
-// gather empties the shelf from the given bin on, and dissolves the idle blocks.
-func (p *Pool) gather(from int) {
+// coalesce empties the free list from the given bin on, and frees the idle blocks.
+func (p *Pool) coalesce(from int) {
 	if p.debug != nil {
 		from = 0 // small blocks are not reused either, and would pile up
 	}
-	p.clearShelf(from, func(*block) bool { return true }, p.dissolve)
+	p.removeFree(from, func(*block) bool { return true }, p.freeBlock)
 }
 
-// clearShelf takes the blocks that match off the shelf, and passes the idle ones to dispose.
-func (p *Pool) clearShelf(from int, match func(*block) bool, dispose func(*block)) {
-	idle := p.shelf.removeIf(p.scratch, from, match)
+// removeFree takes the blocks that match off the free list, and passes the idle ones to dispose.
+func (p *Pool) removeFree(from int, match func(*block) bool, dispose func(*block)) {
+	idle := p.freeList.removeIf(p.scratch, from, match)
 	// In order of address they join up as they come, which keeps the lists of extents short.
 	slices.SortFunc(idle, func(a, b *block) int { return byAddress(a.data, b.data) })
 	for _, b := range idle {
@@ -62,28 +62,28 @@ func (p *Pool) clearShelf(from int, match func(*block) bool, dispose func(*block
 	p.scratch = idle[:0]
 }
 
-// evict returns at least the given amount of loose memory to the system, or all of it.
+// evict returns at least the given amount of free pages to the system, or all of it.
 func (p *Pool) evict(bytes int64) {
 	page := int64(pageSize)
-	for bytes > 0 && p.loose.bytes > 0 {
-		mem := p.loose.takeLast((bytes + page - 1) &^ (page - 1))
+	for bytes > 0 && p.freePages.bytes > 0 {
+		mem := p.freePages.takeLast((bytes + page - 1) &^ (page - 1))
 		space.give(mem)
 		p.size -= int64(len(mem))
 		bytes -= int64(len(mem))
 	}
-	p.unused = min(p.unused, p.loose.bytes)
+	p.unused = min(p.unused, p.freePages.bytes)
 }
 
 // trim returns all idle memory to the system.
 func (p *Pool) trim() {
-	p.gather(0)
-	p.evict(p.loose.bytes)
+	p.coalesce(0)
+	p.evict(p.freePages.bytes)
 }
 
-func (p *Pool) setPressed(pressed bool) {
+func (p *Pool) setPressure(underPressure bool) {
 	p.mu.Lock()
 	defer p.unlock()
-	if p.pressed = pressed; pressed {
+	if p.underPressure = underPressure; underPressure {
 		p.trim()
 	}
 }
@@ -103,7 +103,7 @@ func (p *Pool) sweep() {
 		return
 	}
 	unused := p.unused
-	p.clearShelf(0, func(b *block) bool {
+	p.removeFree(0, func(b *block) bool {
 		last := b.swept
 		b.swept = b.state.Load()
 		return b.swept == last
@@ -111,12 +111,12 @@ func (p *Pool) sweep() {
 		if b.mapped {
 			unused += b.size.Load()
 		}
-		p.dissolve(b)
+		p.freeBlock(b)
 	})
 	p.evict(unused)
-	p.unused = p.loose.bytes
+	p.unused = p.freePages.bytes
 	p.dropSpares()
-	if p.shelf.bytes > 0 || p.loose.bytes > 0 {
+	if p.freeList.bytes > 0 || p.freePages.bytes > 0 {
 		p.sweeper.Reset(sweepInterval)
 	} else {
 		p.sweeper = nil

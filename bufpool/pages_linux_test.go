@@ -27,7 +27,7 @@ func TestTheKernelAgreesWithTheCount(t *testing.T) {
 	var out []Buffer
 	var everLent extents
 	resident := func() (bytes int64) {
-		for _, mem := range everLent.free {
+		for _, mem := range everLent.ranges {
 			bytes += residentBytes(t, mem)
 		}
 		return bytes

@@ -33,7 +33,7 @@ type Options struct {
 
 	// Debug, if set, is told of each second release, write after release and buffer never released, with the lines
 	// that got and released the buffer. It may be called from any goroutine. Writes are found by the time of
-	// [Pool.Close]; a lost buffer is found by a collection, or by Close. The pool then reuses no memory, and is slow.
+	// [Pool.Close]; a lost buffer is found by a GC, or by Close. The pool then reuses no memory, and is slow.
 	Debug func(misuse error)
 }
 
@@ -49,20 +49,20 @@ type Pool struct {
 
 	_ [cacheLine]byte // keeps what the fast path reads apart from what the slow path writes
 
-	mu      sync.Mutex
-	budget  int64
-	size    int64   // all that counts against the budget: blocks, held or idle, and loose memory
-	shelf   shelf   // idle blocks
-	loose   extents // idle mapped memory that is resident, and belongs to no block
-	unused  int64   // the least that loose has held since the last sweep
-	spare   *block  // headers without memory
-	scratch []*block
-	line    list.List // of *waiter
-	stalled bool      // see stallTime
-	delayed int64
-	sweeper *time.Timer // nil while there is nothing to sweep
-	pressed bool
-	closed  bool
+	mu            sync.Mutex
+	budget        int64
+	size          int64    // all that counts against the budget: blocks, held or idle, and free pages
+	freeList      freeList // idle blocks
+	freePages     extents  // idle mapped memory that is resident, and belongs to no block
+	unused        int64    // the least that freePages has held since the last sweep
+	spare         *block   // headers without memory
+	scratch       []*block
+	queue         list.List // of *waiter
+	stalled       bool      // see stallTime
+	delayed       int64
+	sweeper       *time.Timer // nil while there is nothing to sweep
+	underPressure bool
+	closed        bool
 
 	slices slicePool
 }
@@ -82,7 +82,7 @@ func newPool(opts Options, g governor, maps bool) *Pool {
 	self := weak.Make(p)
 	p.unwatch = g.onPressure(func(s headroom.State) {
 		if p := self.Value(); p != nil {
-			p.setPressed(s.Pressure >= headroom.High && !s.Observing)
+			p.setPressure(s.Pressure >= headroom.High && !s.Observing)
 		}
 	})
 	runtime.AddCleanup(p, func(unwatch func()) { unwatch() }, p.unwatch)
@@ -123,7 +123,7 @@ type Stats struct {
 	Budget  int64 // Options.Budget or, for a pool that follows the governor, half of the limit; 0 for no bound
 	InUse   int64 // in buffers that have not been released
 	Idle    int64 // kept for reuse
-	Waiting int   // requests in line now
+	Waiting int   // requests in the queue now
 	Delayed int64 // requests that have had to wait, since New
 }
 
@@ -131,8 +131,8 @@ type Stats struct {
 func (p *Pool) Stats() Stats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	idle := p.loose.bytes + p.shelf.idleBytes()
-	stats := Stats{Budget: p.budget, InUse: p.size - idle, Idle: idle, Waiting: p.line.Len(), Delayed: p.delayed}
+	idle := p.freePages.bytes + p.freeList.idleBytes()
+	stats := Stats{Budget: p.budget, InUse: p.size - idle, Idle: idle, Waiting: p.queue.Len(), Delayed: p.delayed}
 	if p.budget == 0 {
 		stats.Budget = share(p.governor.current())
 	}

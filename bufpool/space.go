@@ -16,23 +16,23 @@ var space addressSpace
 type addressSpace struct {
 	mu     sync.Mutex
 	vacant extents
-	union  extents // scratch, for patch
+	union  extents // scratch, for stitch
 	pieces [][]byte
 }
 
 // minMapping is 16 MiB where addresses are scarce, and otherwise 256 MiB.
 const minMapping = 1 << 20 << (bits.UintSize / 8)
 
-// minPatched is the size from which the page faults saved are worth the search in [addressSpace.patch].
-const minPatched = 256 << 10
+// minStitched is the size from which the page faults saved are worth the search in [addressSpace.stitch].
+const minStitched = 256 << 10
 
-// take returns size bytes, of which as many as possible are cut from a pool's loose memory and so are resident already.
-func (s *addressSpace) take(size int, loose *extents) ([]byte, error) {
+// take returns size bytes, of which as many as possible are cut from a pool's free pages and so are resident already.
+func (s *addressSpace) take(size int, free *extents) ([]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if mem := s.patch(size, loose); mem != nil {
+	if mem := s.stitch(size, free); mem != nil {
 		s.vacant.cut(mem)
-		loose.cut(mem)
+		free.cut(mem)
 		return mem, nil
 	}
 	if mem := s.vacant.take(size); mem != nil {
@@ -50,27 +50,27 @@ func (s *addressSpace) take(size int, loose *extents) ([]byte, error) {
 	return s.vacant.take(size), nil
 }
 
-// patch returns the stretch of loose and vacant memory that has most of the first, or nil if none has much.
+// stitch returns the range of free pages and vacant addresses that has the most free pages, or nil if none has much.
 // A full pool's idle memory lies in pieces between the buffers in use. To swap those for new pages at each large request
 // would cost more than make does.
-func (s *addressSpace) patch(size int, loose *extents) (best []byte) {
-	if size < minPatched || loose.bytes == 0 {
+func (s *addressSpace) stitch(size int, free *extents) (best []byte) {
+	if size < minStitched || free.bytes == 0 {
 		return nil
 	}
-	s.pieces = append(append(s.pieces[:0], s.vacant.free...), loose.free...)
+	s.pieces = append(append(s.pieces[:0], s.vacant.ranges...), free.ranges...)
 	slices.SortFunc(s.pieces, byAddress)
-	s.union = extents{free: s.union.free[:0]}
+	s.union = extents{ranges: s.union.ranges[:0]}
 	for _, piece := range s.pieces {
 		s.union.add(piece)
 	}
 	most := 0
-	for _, piece := range loose.free {
-		around := s.union.free[s.union.after(address(piece))]
+	for _, piece := range free.ranges {
+		around := s.union.ranges[s.union.after(address(piece))]
 		if len(piece) < size/32 || len(around) < size {
 			continue
 		}
 		mem := around[min(int(address(piece)-address(around)), len(around)-size):][:size]
-		if resident := loose.within(mem); resident > most {
+		if resident := free.within(mem); resident > most {
 			best, most = mem, resident
 		}
 	}

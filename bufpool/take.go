@@ -17,7 +17,7 @@ const (
 	processRoom          // or the governor must find room
 )
 
-// slack returns how much may lie on the shelf in other sizes before it is broken up to spare the pool from growing.
+// slack returns how much may lie on the free list in other sizes before it is broken up to spare the pool from growing.
 // With none, a program that alternates between two sizes would never reach the fast path.
 func (p *Pool) slack() int64 {
 	if p.maps || p.debug != nil {
@@ -26,16 +26,16 @@ func (p *Pool) slack() int64 {
 	return 128 << 20 // a heap block that is broken up is only garbage
 }
 
-// take gives the request all its blocks or none. When it fails the shelf is empty, so every release takes the lock.
+// take gives the request all its blocks or none. When it fails the free list is empty, so every release takes the lock.
 func (p *Pool) take(ctx context.Context, r *request) (shortage, error) {
 	ceiling := p.ceiling(r)
 	if p.size > ceiling { // the limit has shrunk, or a stall is over
-		p.gather(0)
+		p.coalesce(0)
 		p.evict(p.size - ceiling)
 	}
 	missing := p.reuse(r)
-	if missing > 0 && p.shelf.bytes > 0 && p.shelf.bytes+missing > p.slack() {
-		p.gather(smallBins)
+	if missing > 0 && p.freeList.bytes > 0 && p.freeList.bytes+missing > p.slack() {
+		p.coalesce(smallBins)
 		missing = p.reuse(r)
 	}
 	if missing == 0 {
@@ -56,14 +56,14 @@ func (p *Pool) take(ctx context.Context, r *request) (shortage, error) {
 	return lack, err
 }
 
-// findRoom decides whether the request may have new memory, once loose memory has given way.
+// findRoom decides whether the request may have new memory, once free pages have given way.
 func (p *Pool) findRoom(ctx context.Context, r *request, missing, ceiling int64) (shortage, error) {
 	if p.size+missing > ceiling {
-		p.gather(0)
+		p.coalesce(0)
 		if missing = p.reuse(r); missing == 0 {
 			return nothing, nil
 		}
-		if p.size-p.loose.bytes+missing > ceiling {
+		if p.size-p.freePages.bytes+missing > ceiling {
 			return poolRoom, nil
 		}
 	}
@@ -74,7 +74,7 @@ func (p *Pool) findRoom(ctx context.Context, r *request, missing, ceiling int64)
 	if r.ticket, err = p.governor.tryAcquire(ctx, missing); !errors.Is(err, headroom.ErrNoRoom) {
 		return nothing, err
 	}
-	p.gather(0)
+	p.coalesce(0)
 	if p.reuse(r) == 0 {
 		return nothing, nil
 	}
@@ -87,7 +87,7 @@ func (p *Pool) ceiling(r *request) int64 {
 		return p.budget
 	}
 	share := share(p.governor.current())
-	if p.line.Len() == 0 && p.size+r.total <= share {
+	if p.queue.Len() == 0 && p.size+r.total <= share {
 		p.stalled = false
 	}
 	if share == 0 || p.stalled || r.ticket != nil {
@@ -121,15 +121,15 @@ func (p *Pool) idleBlock(size int) *block {
 	if p.debug != nil {
 		return nil // released memory is left alone, so that a late write shows
 	}
-	for b := p.shelf.pop(binOf(size)); b != nil; b = p.shelf.pop(binOf(size)) {
+	for b := p.freeList.pop(binOf(size)); b != nil; b = p.freeList.pop(binOf(size)) {
 		if b.size.Load() == int64(size) {
 			return b
 		}
-		p.dissolve(b)
+		p.freeBlock(b)
 	}
 	if p.mappable(size) {
-		if mem := p.loose.take(size); mem != nil {
-			p.unused = min(p.unused, p.loose.bytes)
+		if mem := p.freePages.take(size); mem != nil {
+			p.unused = min(p.unused, p.freePages.bytes)
 			return p.newBlock(size, mem)
 		}
 	}
@@ -148,15 +148,15 @@ func (p *Pool) grow(r *request) (err error) {
 			continue
 		}
 		var mem []byte
-		loose := p.loose.bytes
+		wasFree := p.freePages.bytes
 		if p.mappable(size) {
-			if mem, err = space.take(size, &p.loose); err != nil {
+			if mem, err = space.take(size, &p.freePages); err != nil {
 				return err
 			}
 		}
 		buf.block = p.newBlock(size, mem)
-		buf.block.fresh, buf.block.blank = true, p.loose.bytes == loose
-		p.size += int64(size) - (loose - p.loose.bytes)
+		buf.block.fresh, buf.block.blank = true, p.freePages.bytes == wasFree
+		p.size += int64(size) - (wasFree - p.freePages.bytes)
 	}
 	return nil
 }
@@ -170,7 +170,7 @@ func (p *Pool) undo(r *request) {
 		if b != nil && b.fresh {
 			p.discard(b)
 		} else if b != nil {
-			p.dissolve(b)
+			p.freeBlock(b)
 		}
 	}
 }

@@ -9,18 +9,18 @@ import (
 	"github.com/headroom/headroom"
 )
 
-// stallTime is how long a request waits at the head of a following pool's line before the line counts as stalled.
+// stallTime is how long a request waits at the head of a following pool's queue before the queue counts as stalled.
 // Everyone in it then asks the governor, and may take the pool over its share. Otherwise a program that needs more than
 // half of its limit at once would hang, as would a request whose own reservation keeps the one before it waiting.
 const stallTime = time.Second
 
-// A waiter is a request in line. Only the first may take memory, and it serves itself: nothing is ever granted to a
+// A waiter is a request in the queue. Only the first may take memory, and it serves itself: nothing is ever granted to a
 // waiter that has gone, and whoever leaves wakes the next.
 type waiter struct {
-	place *list.Element
-	wake  chan struct{}
-	stall *time.Timer
-	ask   *ask // the question that is with the governor, or nil
+	place   *list.Element
+	wake    chan struct{}
+	stall   *time.Timer
+	pending *acquisition // the request that is with the governor, or nil
 }
 
 func (w *waiter) signal() {
@@ -31,26 +31,26 @@ func (w *waiter) signal() {
 }
 
 func (p *Pool) wakeFirst() {
-	if first := p.line.Front(); first != nil {
+	if first := p.queue.Front(); first != nil {
 		first.Value.(*waiter).signal()
 	}
 }
 
 func (p *Pool) wakeAll() {
-	for e := p.line.Front(); e != nil; e = e.Next() {
+	for e := p.queue.Front(); e != nil; e = e.Next() {
 		e.Value.(*waiter).signal()
 	}
 }
 
-// wait joins the line, and returns once the request is served or has failed. It lets go of the lock meanwhile.
+// wait joins the queue, and returns once the request is served or has failed. It lets go of the lock meanwhile.
 func (p *Pool) wait(ctx context.Context, r *request) error {
 	w := &waiter{wake: make(chan struct{}, 1)}
-	w.place = p.line.PushBack(w)
+	w.place = p.queue.PushBack(w)
 	p.delayed++
 	defer p.leave(w)
 
 	for {
-		first := p.line.Front() == w.place
+		first := p.queue.Front() == w.place
 		lack := poolRoom
 		if first || r.ticket != nil {
 			var err error
@@ -63,8 +63,8 @@ func (p *Pool) wait(ctx context.Context, r *request) error {
 		if p.budget == 0 && first && w.stall == nil {
 			w.stall = time.NewTimer(stallTime)
 		}
-		if w.ask == nil && (lack == processRoom || p.stalled) {
-			w.ask = newAsk(ctx, p.governor, r.total)
+		if w.pending == nil && (lack == processRoom || p.stalled) {
+			w.pending = acquireAsync(ctx, p.governor, r.total)
 		}
 		if err := p.sleep(ctx, w, r); err != nil {
 			return err
@@ -82,8 +82,8 @@ func (p *Pool) sleep(ctx context.Context, w *waiter, r *request) error {
 		stall = w.stall.C
 	}
 	var answered <-chan struct{}
-	if w.ask != nil {
-		answered = w.ask.answered
+	if w.pending != nil {
+		answered = w.pending.answered
 	}
 
 	p.mu.Unlock()
@@ -98,8 +98,8 @@ func (p *Pool) sleep(ctx context.Context, w *waiter, r *request) error {
 		p.wakeAll()
 	case <-answered:
 		p.mu.Lock()
-		ask := w.ask
-		w.ask, r.ticket = nil, ask.ticket
+		ask := w.pending
+		w.pending, r.ticket = nil, ask.ticket
 		// Requests that each hold a buffer and wait for another get on only if one of them fails.
 		if ask.err != nil && (ask.admitted || !errors.Is(ask.err, headroom.ErrNoRoom) || !p.releasesCouldServe(r)) {
 			return ask.err
@@ -118,15 +118,15 @@ func (p *Pool) releasesCouldServe(r *request) bool {
 }
 
 func (p *Pool) leave(w *waiter) {
-	p.line.Remove(w.place)
+	p.queue.Remove(w.place)
 	p.wakeFirst()
 	if w.stall != nil {
 		w.stall.Stop()
 	}
-	if w.ask != nil {
-		w.ask.withdraw()
+	if w.pending != nil {
+		w.pending.withdraw()
 	}
-	if p.pressed && p.line.Len() == 0 {
+	if p.underPressure && p.queue.Len() == 0 {
 		p.trim() // what was kept for the waiters
 	}
 }

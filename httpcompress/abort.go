@@ -13,7 +13,7 @@ func (r *response) fail() {
 	r.mu.Lock()
 	phase, whole := r.phase, r.declared > 0 && r.written == r.declared
 	// A success that is held back is dropped, so that the outer handler can answer 500. An error must not become a 200.
-	deliver := phase == holding && (whole || r.status >= 300) || phase == compressing && whole
+	deliver := phase == buffering && (whole || r.status >= 300) || phase == compressing && whole
 	r.mu.Unlock()
 	if deliver {
 		r.finish()

@@ -8,7 +8,7 @@ import (
 // accepted is what a client's Accept-Encoding leaves to choose from. Both codings are set only if it likes them equally.
 type accepted struct {
 	gzip, zstd bool
-	insists    bool // it refuses a body with no coding
+	noIdentity bool // it refuses a body with no coding
 }
 
 // parseAcceptEncoding reads the lines of an Accept-Encoding header (RFC 9110, section 12.5.3).
@@ -51,7 +51,7 @@ func parseAcceptEncoding(lines []string) accepted {
 	if best <= 0 || best < identity {
 		return accepted{}
 	}
-	return accepted{gzip: gzip == best, zstd: zstd == best, insists: identity == 0}
+	return accepted{gzip: gzip == best, zstd: zstd == best, noIdentity: identity == 0}
 }
 
 // weight returns the q among a coding's parameters. One that cannot be read counts as a refusal.

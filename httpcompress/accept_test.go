@@ -26,8 +26,8 @@ func TestAcceptEncoding(t *testing.T) {
 		"*, gzip;q=0.5":                   zstd,
 		"identity, gzip;q=0.5":            none,
 		"identity;q=0":                    none,
-		"gzip, identity;q=0":              {gzip: true, insists: true},
-		"zstd, *;q=0":                     {zstd: true, insists: true},
+		"gzip, identity;q=0":              {gzip: true, noIdentity: true},
+		"zstd, *;q=0":                     {zstd: true, noIdentity: true},
 		"zstd, identity, *;q=0":           zstd,
 	} {
 		if got := parseAcceptEncoding(strings.Split(header, "\n")); got != want {

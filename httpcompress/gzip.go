@@ -7,7 +7,7 @@ import (
 	"github.com/klauspost/compress/flate"
 )
 
-var gzipCoding = &coding{name: "gzip", encoders: newLender(newGzipEncoder)}
+var gzipCoding = &coding{name: "gzip", encoders: newEncoderPool(newGzipEncoder)}
 
 // gzipHeader says deflate, with no name, time or system (RFC 1952).
 const gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"

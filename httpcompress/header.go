@@ -25,7 +25,7 @@ func lists(lines []string, token string) bool {
 type traits struct {
 	contentType string
 	declared    int64 // the Content-Length, or negative if there is no valid one
-	fixed       bool  // it would be wrong with its body encoded
+	noEncode    bool  // it would be wrong with its body encoded
 	typed       bool  // it has a Content-Type, or an entry that says to send none
 	tagged      bool  // it has an ETag
 }
@@ -35,10 +35,10 @@ func readTraits(status int, fields []field) traits {
 	t := traits{declared: -1}
 	switch status {
 	case http.StatusNoContent, http.StatusResetContent, http.StatusPartialContent, http.StatusNotModified:
-		t.fixed = true
+		t.noEncode = true
 	default:
 		// A status out of range goes to net/http at once, so that its panic shows the caller.
-		t.fixed = status < 200 || status > 999
+		t.noEncode = status < 200 || status > 999
 	}
 	for _, f := range fields {
 		switch value := first(f.values); f.key {
@@ -51,12 +51,12 @@ func readTraits(status int, fields []field) traits {
 		case "Etag", "ETag":
 			t.tagged = true
 		case "Cache-Control":
-			t.fixed = t.fixed || lists(f.values, "no-transform")
+			t.noEncode = t.noEncode || lists(f.values, "no-transform")
 		case "Trailer":
-			t.fixed = t.fixed || lists(f.values, "Content-Digest") || lists(f.values, "Repr-Digest")
+			t.noEncode = t.noEncode || lists(f.values, "Content-Digest") || lists(f.values, "Repr-Digest")
 		case "Content-Encoding", "Content-Range", "Content-Digest", "Repr-Digest", "Digest", "Content-Md5":
 			// Each of these describes the very bytes that the handler writes.
-			t.fixed = t.fixed || value != ""
+			t.noEncode = t.noEncode || value != ""
 		}
 	}
 	return t

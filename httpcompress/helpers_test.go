@@ -161,7 +161,7 @@ func expectHeader(t *testing.T, res *http.Response, key, want string) {
 // displace makes every open stream lose its encoder to another, as on a busy server.
 func displace() {
 	for _, c := range []*coding{gzipCoding, zstdCoding} {
-		for range cap(c.encoders.turns) {
+		for range cap(c.encoders.slots) {
 			other := stream{coding: c}
 			out := other.compress([]byte("item 1 is in somebody else's bin; item 2 is in somebody else's bin"), false)
 			out.release()

@@ -57,7 +57,7 @@ func (r *response) isPassing() bool {
 func (r *response) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.phase == holding {
+	if r.phase == buffering {
 		r.decide(nil, nil)
 	}
 	if r.drain(); r.err != nil {

@@ -13,7 +13,7 @@ type phase uint8
 
 const (
 	waiting     phase = iota // for the final status
-	holding                  // the header and the start of the body, until it is clear whether to compress
+	buffering                // the header and the start of the body, until it is clear whether to compress
 	passing                  // the body on as it is
 	compressing              // the body
 	closed                   // by the handler's return or a hijack
@@ -30,7 +30,7 @@ type response struct {
 	mu     sync.Mutex
 	phase  phase
 	status int
-	header *snapshot // while holding
+	header *snapshot // while buffering
 	traits
 	written int64  // by the handler, unless passing
 	overran bool   // a write went past the declared length, so all later ones fail too
@@ -63,17 +63,17 @@ func (r *response) begin(status int) {
 	r.status, r.header = status, takeSnapshot(h)
 	r.traits = readTraits(status, r.header.fields)
 	small := r.declared >= 0 && r.declared < int64(r.minSize)
-	wanted := r.accepted.insists || !small && compressible(r.contentType)
+	wanted := r.accepted.noIdentity || !small && compressible(r.contentType)
 	// HTTP/1.0 has no chunks, so only Content-Length can show that a body was cut short.
 	needsLength := r.declared >= 0 && r.request.ProtoMajor == 1 && r.request.ProtoMinor == 0
-	if wanted && !r.fixed && !needsLength && (r.accepted.gzip || r.accepted.zstd) {
-		r.phase = holding
+	if wanted && !r.noEncode && !needsLength && (r.accepted.gzip || r.accepted.zstd) {
+		r.phase = buffering
 	} else {
 		r.sendHeader(h, nil)
 	}
 }
 
-// decide ends the holding. The body starts with start, and is compressed with c unless that is nil or its type forbids.
+// decide ends the buffering. The body starts with start, and is compressed with c unless that is nil or its type forbids.
 func (r *response) decide(c *coding, start []byte) {
 	h := r.dst.Header()
 	trailers := r.header.restore(h)
@@ -84,7 +84,7 @@ func (r *response) decide(c *coding, start []byte) {
 			sniffed = http.DetectContentType(start)
 			h["Content-Type"] = []string{sniffed}
 		}
-		if !r.accepted.insists && (sniffed == "" || !compressible(sniffed)) {
+		if !r.accepted.noIdentity && (sniffed == "" || !compressible(sniffed)) {
 			c = nil
 		}
 		if r.isHead() && sniffed == "" {
@@ -122,7 +122,7 @@ func (r *response) Write(p []byte) (int, error) {
 			r.pending.append(block)
 			block = r.pending.bytes
 		}
-		if r.phase == holding {
+		if r.phase == buffering {
 			r.decide(r.accepted.choose(r.written, false), block)
 		}
 		if r.send(block, false); r.err != nil {
@@ -161,7 +161,7 @@ func (r *response) FlushError() error {
 	if r.phase == waiting {
 		r.begin(http.StatusOK)
 	}
-	if r.phase == holding {
+	if r.phase == buffering {
 		r.decide(r.accepted.choose(r.written, true), r.pending.bytes)
 	}
 	if r.drain(); r.err != nil {
@@ -195,9 +195,9 @@ func (r *response) finish() (short bool) {
 		size = max(size, r.declared)
 	}
 	whole := r.declared < 0 || size == r.declared
-	if r.phase == holding {
+	if r.phase == buffering {
 		var c *coding
-		if whole && size > 0 && (size >= int64(r.minSize) || r.accepted.insists) {
+		if whole && size > 0 && (size >= int64(r.minSize) || r.accepted.noIdentity) {
 			c = r.accepted.choose(size, false)
 		}
 		r.decide(c, r.pending.bytes)

@@ -7,7 +7,7 @@ const blockSize = 1<<16 - 1
 // A coding is a value of Content-Encoding, with the encoders that the whole process shares for it.
 type coding struct {
 	name     string
-	encoders *lender
+	encoders *encoderPool
 }
 
 // An encoder compresses one block of any stream at a time.
@@ -29,14 +29,14 @@ type stream struct {
 	size     uint32
 }
 
-// compress returns the next bytes of the stream in a buffer of their own, so that the encoder is back with its lender
+// compress returns the next bytes of the stream in a buffer of their own, so that the encoder is back in its pool
 // before they are sent.
 func (s *stream) compress(block []byte, last bool) (out buffer) {
-	var sound encoder // stays nil if it panics
-	e, resumed := s.coding.encoders.borrow(s.ticket)
-	defer func() { s.ticket = s.coding.encoders.giveBack(sound, !last) }()
+	var intact encoder // stays nil if it panics
+	e, resumed := s.coding.encoders.get(s.ticket)
+	defer func() { s.ticket = s.coding.encoders.put(intact, !last) }()
 	out.append(e.encode(s, block, resumed, last))
-	sound, s.started = e, true
+	intact, s.started = e, true
 	return out
 }
 

@@ -2,7 +2,7 @@ package httpcompress
 
 import "github.com/klauspost/compress/zstd"
 
-var zstdCoding = &coding{name: "zstd", encoders: newLender(newZstdEncoder)}
+var zstdCoding = &coding{name: "zstd", encoders: newEncoderPool(newZstdEncoder)}
 
 const (
 	// Browsers accept a window of up to 8 MiB (RFC 9659), but every encoder would hold one.

@@ -21,13 +21,13 @@ type uploadBody struct {
 	limits  UploadLimits
 	closing []byte // the line that ends the form
 
-	left    int64  // bytes until the total limit
-	framing int64  // bytes until the framing limit
-	tail    []byte // the last bytes read
-	started bool   // a part has begun
-	ended   bool   // the source has no more
-	starved bool   // and the parser asked for more
-	err     error
+	left        int64  // bytes until the total limit
+	framing     int64  // bytes until the framing limit
+	tail        []byte // the last bytes read
+	started     bool   // a part has begun
+	ended       bool   // the source has no more
+	readPastEnd bool   // and the parser asked for more
+	err         error
 }
 
 func newUploadBody(source io.Reader, boundary string, limits UploadLimits) *uploadBody {
@@ -45,7 +45,7 @@ func (b *uploadBody) Read(p []byte) (int, error) {
 	case b.err != nil:
 		return 0, b.err
 	case b.ended:
-		b.starved = true
+		b.readPastEnd = true
 		return 0, io.EOF
 	case b.framing <= 0:
 		b.err = largeUpload("a part's headers, or the text around the parts, exceed %d KiB: shorten them, "+
@@ -59,16 +59,16 @@ func (b *uploadBody) Read(p []byte) (int, error) {
 		b.err = b.limits.bodyTooLarge()
 		return 0, b.err
 	}
-	b.remember(p[:n])
+	b.keepTail(p[:n])
 	if err == io.EOF {
-		b.ended = true // told at the next call, so that starved means what it says
+		b.ended = true // told at the next call, so that readPastEnd means what it says
 	} else if err != nil {
 		b.err = uploadReadFailure(err)
 	}
 	return n, b.err
 }
 
-func (b *uploadBody) remember(read []byte) {
+func (b *uploadBody) keepTail(read []byte) {
 	keep := len(b.closing) + 64 // blanks may follow a delimiter
 	b.tail = append(b.tail, read[max(0, len(read)-keep):]...)
 	b.tail = b.tail[:copy(b.tail, b.tail[max(0, len(b.tail)-keep):])]
@@ -77,7 +77,7 @@ func (b *uploadBody) remember(read []byte) {
 // finish checks the end that the parser has reported, and reads the request to its own end.
 func (b *uploadBody) finish() error {
 	// NextPart returns a bare io.EOF for a last line with no line end, but also for a cut in a part's headers.
-	if b.starved && !bytes.HasSuffix(bytes.TrimRight(b.tail, " \t"), b.closing) {
+	if b.readPastEnd && !bytes.HasSuffix(bytes.TrimRight(b.tail, " \t"), b.closing) {
 		return cutUpload()
 	}
 	b.enterFraming()
@@ -90,10 +90,10 @@ func (b *uploadBody) explain(err error) error {
 	switch {
 	case b.err != nil:
 		return b.err
-	case b.starved && !b.started:
+	case b.readPastEnd && !b.started:
 		return badUpload("the body ends before its first part: " +
 			"check that it is complete, and that it uses the boundary in the Content-Type")
-	case b.starved:
+	case b.readPastEnd:
 		return cutUpload()
 	}
 	return badUpload("the body is malformed (%.200s): write it with a multipart library", err)

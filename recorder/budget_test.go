@@ -3,16 +3,14 @@ package recorder
 import (
 	"context"
 	"io"
-	"log/slog"
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
-	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -98,15 +96,19 @@ func TestAGoroutineProfileHoldsNoLabels(t *testing.T) {
 }
 
 func TestTheTraceStopsWhereItDoesNotFit(t *testing.T) {
-	dir := t.TempDir()
-	mustStart(t, Options{Dir: dir, Trace: true})
-	park(t, 8000, func(int) int { return 0 })
-	stop, err := headroom.Start(headroom.Options{Limit: 64 * mib, Observe: true, Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		t.Fatal(err)
+	now := recording.Sample{Limit: 256 * mib}
+	r := &run{request: &request{Options: Options{Budget: recording.DefaultBudget}}, disk: new(disk)}
+	r.budget.read = func() (recording.Sample, error) { return now, nil }
+	tr := tracer{run: r}
+	defer tr.stop()
+	for i, step := range []struct {
+		at         time.Duration
+		goroutines int64
+		runs       bool
+	}{{0, 10, true}, {1, 100_000, false}, {2, 10, false}, {2 * traceRetryAfter, 10, true}} {
+		now.Time, now.Goroutines = step.at, step.goroutines
+		if tr.check(); (tr.flight != nil) != step.runs {
+			t.Errorf("step %d: running is not %t", i, step.runs)
+		}
 	}
-	defer stop()
-	awaitRun(t, dir, "the trace's end", func(t *recording.Timeline) bool {
-		return slices.ContainsFunc(t.Events, func(e recording.Event) bool { return strings.HasPrefix(e.Text, "trace-") })
-	})
 }

@@ -33,12 +33,12 @@ type disk struct {
 func (d *disk) open() {
 	// Before this run takes room, and also where it cannot have any.
 	if previous, ok := recording.Previous(d.Dir, d.head); ok {
-		d.tellOf(previous)
+		d.logSummary(previous)
 	}
 	d.create()
 }
 
-func (d *disk) tellOf(previous recording.Run) {
+func (d *disk) logSummary(previous recording.Run) {
 	// One that is larger than we ever write would take the program's memory to read.
 	if info, err := os.Stat(filepath.Join(previous.Dir, recording.TimelineFile)); err != nil || info.Size() > bytesize.MiB {
 		return

@@ -35,8 +35,8 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// settle returns the options as changed by the environment, with defaults filled in. A bad variable is a warning.
-func (o Options) settle(getenv func(string) string, log *hostlog.Logger) (Options, error) {
+// withEnv returns the options as changed by the environment, with defaults filled in. A bad variable is a warning.
+func (o Options) withEnv(getenv func(string) string, log *hostlog.Logger) (Options, error) {
 	if o.Budget != 0 && (o.Budget < recording.MinBudget || o.Budget > bytesize.Max) {
 		return o, fmt.Errorf("recorder: Options.Budget is %d; give bytes, %s or more, or 0 for the default",
 			o.Budget, bytesize.Format(recording.MinBudget))

@@ -13,11 +13,11 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-func TestTheLookoutSeesAJumpUnderASmallLimit(t *testing.T) {
+func TestThePollerSeesAJumpUnderASmallLimit(t *testing.T) {
 	group := t.TempDir()
 	write := func(text string) { os.WriteFile(filepath.Join(group, "memory.current"), []byte(text), 0o600) }
 	write("20000000\n")
-	l := openLookout(group)
+	l := openUsagePoller(group)
 	defer l.file.Close()
 	l.reset(recording.Sample{Limit: 128 * mib, Go: 20 * mib})
 	if write("21000000\n"); l.seesJump() || l.shorten(recording.LongestWait) > recording.LongestWait/4 {
@@ -27,7 +27,7 @@ func TestTheLookoutSeesAJumpUnderASmallLimit(t *testing.T) {
 		t.Error("it missed the jump")
 	}
 	if l.reset(recording.Sample{Limit: 4096 * mib}); l.shorten(recording.LongestWait) != recording.LongestWait {
-		t.Error("it glances where no burst could outrun the samples")
+		t.Error("it polls where no burst could outrun the samples")
 	}
 }
 
@@ -35,7 +35,7 @@ func TestALoadThatEndedLongAgoIsTheBaselineOfALeak(t *testing.T) {
 	s := newSites()
 	var before map[string]int64
 	for i, leak := range []int64{0, 10 * mib, 25 * mib, 45 * mib} {
-		before = s.settle(siteList{at: time.Duration(i+1) * time.Second, total: 75*mib + leak, amounts: map[string]int64{"load": 75 * mib, "leak": leak}})
+		before = s.rebase(siteList{at: time.Duration(i+1) * time.Second, total: 75*mib + leak, amounts: map[string]int64{"load": 75 * mib, "leak": leak}})
 	}
 	if before["load"] != 75*mib || before["leak"] != 0 {
 		t.Errorf("got %v", before)
@@ -46,10 +46,10 @@ func TestASnapshotIsRepeatedEarlyOnlyAsThingsGetWorse(t *testing.T) {
 	meter := selfsample.Open(time.Now())
 	meter.Close() // so that writing changes nothing
 	n := snapshots{run: &run{request: &request{log: hostlog.New(slog.New(slog.DiscardHandler), config.LogWarn)}, meter: meter}}
-	for i, step := range []struct{ use, told int64 }{{76, 76}, {80, 76}, {90, 90}, {93, 90}, {97, 97}, {90, 97}, {98, 97}} {
+	for i, step := range []struct{ use, logged int64 }{{76, 76}, {80, 76}, {90, 90}, {93, 90}, {97, 97}, {90, 97}, {98, 97}} {
 		n.note(recording.Sample{Time: time.Duration(i) * time.Second, Limit: 100 * mib, Go: step.use * mib, Pressure: 2}, recording.Near)
-		if n.told.Go != step.told*mib {
-			t.Errorf("at %d MiB, the last snapshot is of %d", step.use, n.told.Go/mib)
+		if n.logged.Go != step.logged*mib {
+			t.Errorf("at %d MiB, the last snapshot is of %d", step.use, n.logged.Go/mib)
 		}
 	}
 }

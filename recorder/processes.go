@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	mostProcessesRead = 512
-	mostProcessesKept = 5
+	maxProcessesRead = 512
+	maxProcessesKept = 5
 )
 
 // otherProcesses returns the largest of the others in the cgroup whose directory is group, if they hold enough to matter.
@@ -19,9 +19,9 @@ func otherProcesses(group string, s recording.Sample) []recording.Process {
 		return nil
 	}
 	pids := kernel.Members(group) // without them, the memory is still counted, though not named
-	others := kernel.System.Consumers(pids[max(len(pids)-mostProcessesRead, 0):])
+	others := kernel.System.Consumers(pids[max(len(pids)-maxProcessesRead, 0):])
 	var found []recording.Process
-	for _, p := range others[:min(len(others), mostProcessesKept)] {
+	for _, p := range others[:min(len(others), maxProcessesKept)] {
 		found = append(found, recording.Process{Time: s.Time, PID: int64(p.PID), Name: cmp.Or(p.Name, "process"), Resident: p.Anonymous})
 	}
 	return found

@@ -4,7 +4,7 @@ import (
 	"io"
 	"runtime"
 	"runtime/pprof"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/headroom/headroom"
@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// catchUp is how long the program's own collections are given to bring a profile up to date, if nothing presses.
+	// catchUp is how long the program's own GCs are given to bring a profile up to date, unless it is urgent.
 	catchUp = time.Second
 
 	// Collections that we force may take forceAllowance, and then a forceShare of the time.
@@ -21,11 +21,11 @@ const (
 	forceShare     = 200
 )
 
-// A demand is a sample that merits profiles.
-type demand struct {
+// A profileRequest is a sample that merits profiles.
+type profileRequest struct {
 	recording.Sample
-	reason   recording.Reason
-	pressing bool
+	reason recording.Reason
+	urgent bool
 }
 
 // A profiler takes profiles, one at a time.
@@ -33,30 +33,21 @@ type profiler struct {
 	*run
 	woken chan struct{}
 
-	mu      sync.Mutex
-	pending demand
+	pending atomic.Pointer[profileRequest]
 
 	tracer     tracer
 	forced     time.Duration // spent in collections of ours
 	goroutines int64         // at their last profile
 }
 
-// ask replaces any demand that waits.
-func (p *profiler) ask(d demand) {
-	p.mu.Lock()
-	p.pending = d
-	p.mu.Unlock()
+// ask replaces any request that waits.
+func (p *profiler) ask(d profileRequest) {
+	p.pending.Store(&d)
 	signal(p.woken)
 }
 
-func (p *profiler) demanded() demand {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.pending
-}
-
 func (p *profiler) loop() {
-	var owed, traceDue <-chan time.Time
+	var catchUpDue, traceDue <-chan time.Time
 	if p.Trace {
 		p.tracer.check()
 		defer p.tracer.stop()
@@ -67,11 +58,11 @@ func (p *profiler) loop() {
 		case <-p.quit:
 			return
 		case <-p.woken:
-			if behind := p.take(p.demanded()); behind && owed == nil {
-				owed = time.After(catchUp)
+			if behind := p.take(*p.pending.Load()); behind && catchUpDue == nil {
+				catchUpDue = time.After(catchUp)
 			}
-		case <-owed:
-			owed = nil
+		case <-catchUpDue:
+			catchUpDue = nil
 			p.catchUp()
 		case <-traceDue:
 			p.tracer.check()
@@ -81,10 +72,10 @@ func (p *profiler) loop() {
 
 // take goes from the quickest to the slowest, since the kill may be milliseconds away.
 // It reports whether the heap profile is still behind the heap.
-func (p *profiler) take(d demand) (behind bool) {
+func (p *profiler) take(d profileRequest) (behind bool) {
 	baseline := d.reason == recording.Baseline
 	noteAll(p.disk, otherProcesses(p.meter.Group(), d.Sample))
-	behind = p.saveHeap(d.Sample, d.pressing || baseline, baseline)
+	behind = p.saveHeap(d.Sample, d.urgent || baseline, baseline)
 	// In a burst, the next heap profile says more than the same goroutines again.
 	if now := int64(runtime.NumGoroutine()); baseline || len(p.woken) == 0 || now > p.goroutines+p.goroutines/8+fewGoroutines {
 		p.goroutines = now
@@ -96,14 +87,14 @@ func (p *profiler) take(d demand) (behind bool) {
 	return behind
 }
 
-// catchUp attributes a burst after which no collection has come.
+// catchUp attributes a burst after which no GC has come.
 func (p *profiler) catchUp() {
 	if s, _, err := p.meter.Read(); err == nil {
 		p.saveHeap(s, true, false)
 	}
 }
 
-// isBehind reports whether a profile misses much of the heap. It is as old as the last collection but one, unless that
+// isBehind reports whether a profile misses much of the heap. It is as old as the last GC but one, unless that
 // was forced, and what it misses may be garbage or a burst.
 func isBehind(profile siteList, s recording.Sample) bool {
 	missed := s.Heap - profile.total
@@ -115,7 +106,7 @@ func (p *profiler) mayForce() bool {
 	return !p.observing && !headroom.Current().Observing && p.forced < forceAllowance+p.now()/forceShare
 }
 
-// force may wait through several of the program's own collections, each of which brings the profile nearer.
+// force may wait through several of the program's own GCs, each of which brings the profile nearer.
 func (p *profiler) force() {
 	began, done, asked := time.Now(), make(chan struct{}), false
 	go func() {
@@ -151,11 +142,11 @@ func (p *profiler) saveHeap(s recording.Sample, urgent, baseline bool) (behind b
 	}
 	sites, _, ok := p.list(file, listHeap)
 	if behind = ok && isBehind(sites, s); behind && urgent && p.mayForce() {
-		noteAll(p.disk, sites.largest()) // in case the collection does not end in time
+		noteAll(p.disk, sites.largest()) // in case the GC does not end in time
 		p.force()
 		file.Time, behind = p.now(), false
 		sites, _, ok = p.list(file, listHeap)
-		go p.contain(p.snapshots.amend)
+		go p.recovering(p.snapshots.amend)
 	}
 	if ok {
 		records, _ := runtime.MemProfile(nil, true)

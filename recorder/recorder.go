@@ -30,7 +30,7 @@ func Start(opts Options) (stop func(), err error) {
 	general, _ := config.FromEnv(os.Getenv) // the governor reports bad values
 	log := hostlog.New(opts.Logger, general.Log)
 	defer log.Flush()
-	opts, err = opts.settle(os.Getenv, log)
+	opts, err = opts.withEnv(os.Getenv, log)
 	if err != nil || general.Mode == config.Off {
 		return func() {}, err
 	}

@@ -45,7 +45,7 @@ func TestABurstThatNoCollectionFollowsIsAttributed(t *testing.T) {
 	})
 	runtime.KeepAlive(held)
 	stop()
-	awaitRun(t, dir, "its last word", func(t *recording.Timeline) bool { return t.End != nil && !t.Died() && !t.Running })
+	awaitRun(t, dir, "its End record", func(t *recording.Timeline) bool { return t.End != nil && !t.Died() && !t.Running })
 }
 
 func TestObservingForcesNoCollection(t *testing.T) {
@@ -134,19 +134,19 @@ func TestOffRecordsNothing(t *testing.T) {
 
 func TestOptionsAndVariables(t *testing.T) {
 	log := new(logBook)
-	settle := func(o Options, env map[string]string) (Options, error) {
-		return o.settle(func(name string) string { return env[name] }, hostlog.New(slog.New(slog.NewTextHandler(log, nil)), config.LogWarn))
+	withEnv := func(o Options, env map[string]string) (Options, error) {
+		return o.withEnv(func(name string) string { return env[name] }, hostlog.New(slog.New(slog.NewTextHandler(log, nil)), config.LogWarn))
 	}
 	for _, wrong := range []Options{{}, {Dir: "d", Budget: 32}, {Dir: "d", Budget: -1}} {
-		if _, err := settle(wrong, nil); err == nil {
+		if _, err := withEnv(wrong, nil); err == nil {
 			t.Errorf("%+v is accepted", wrong)
 		}
 	}
-	got, err := settle(Options{Dir: "code"}, map[string]string{"HEADROOM_DIR": "env\r\n", "HEADROOM_DIR_BUDGET": "64Mi", "HEADROOM_KEEP": "Trace, CRASHES"})
+	got, err := withEnv(Options{Dir: "code"}, map[string]string{"HEADROOM_DIR": "env\r\n", "HEADROOM_DIR_BUDGET": "64Mi", "HEADROOM_KEEP": "Trace, CRASHES"})
 	if err != nil || filepath.Base(got.Dir) != "env" || got.Budget != 64*mib || !got.Trace || !got.Crashes {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	got, err = settle(Options{Dir: "code"}, map[string]string{"HEADROOM_DIR_BUDGET": "32", "HEADROOM_KEEP": "cores"})
+	got, err = withEnv(Options{Dir: "code"}, map[string]string{"HEADROOM_DIR_BUDGET": "32", "HEADROOM_KEEP": "cores"})
 	if err != nil || got.Budget != recording.DefaultBudget || got.Trace || got.Crashes {
 		t.Errorf("got %+v, %v", got, err)
 	}

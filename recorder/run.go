@@ -14,21 +14,21 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// stopPatience bounds the wait for a disk that has hung.
-const stopPatience = 2 * time.Second
+// stopTimeout bounds the wait for a disk that has hung.
+const stopTimeout = 2 * time.Second
 
 // A run is one recording. The timeline and the profiles each have a goroutine, so that neither waits for the other,
 // and the snapshot needs neither of them, nor the disk.
 type run struct {
 	*request
-	head        recording.Header
-	meter       *selfsample.Meter
-	budget      budget
-	disk        *disk
-	sites       *sites
-	snapshots   *snapshots
-	profiler    *profiler
-	collections *collections
+	head      recording.Header
+	meter     *selfsample.Meter
+	budget    budget
+	disk      *disk
+	sites     *sites
+	snapshots *snapshots
+	profiler  *profiler
+	gcWatcher *gcWatcher
 
 	woken      chan struct{}
 	quit, done chan struct{}
@@ -46,7 +46,7 @@ func startRun(req *request) *run {
 	}
 	r.snapshots = &snapshots{run: r}
 	r.profiler = &profiler{run: r, tracer: tracer{run: r}, woken: make(chan struct{}, 1)}
-	r.collections = watchCollections(head.Started, r.wake)
+	r.gcWatcher = watchGC(head.Started, r.wake)
 	cancel := headroom.OnPressure(func(state headroom.State) {
 		if r.wake(); state.Pressure == headroom.Critical {
 			r.snapshots.take()
@@ -57,14 +57,14 @@ func startRun(req *request) *run {
 		defer close(r.done)
 		defer r.meter.Close()
 		defer cancel()
-		defer r.collections.stop()
-		r.contain(r.disk.open)
+		defer r.gcWatcher.stop()
+		r.recovering(r.disk.open)
 		close(opened)
 		var loops sync.WaitGroup
-		loops.Go(func() { r.contain(r.profiler.loop) })
-		r.contain((&timeline{run: r}).loop)
+		loops.Go(func() { r.recovering(r.profiler.loop) })
+		r.recovering((&timeline{run: r}).loop)
 		loops.Wait()
-		r.contain(func() { r.disk.close(time.Since(head.Started)) })
+		r.recovering(func() { r.disk.close(time.Since(head.Started)) })
 	}()
 	// A program that dies again at once should still have told of its last run.
 	mailbox.WaitBriefly(opened)
@@ -80,8 +80,8 @@ func programName() string {
 	return filepath.Base(path)
 }
 
-// contain keeps a bug of ours from ending the host.
-func (r *run) contain(work func()) {
+// recovering keeps a bug of ours from ending the host.
+func (r *run) recovering(work func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.log.Warn("a part of the recorder has stopped, which is a bug in headroom", slog.Any("panic", cause))
@@ -115,6 +115,6 @@ func (r *run) stop() {
 	close(r.quit)
 	select {
 	case <-r.done:
-	case <-time.After(stopPatience):
+	case <-time.After(stopTimeout):
 	}
 }

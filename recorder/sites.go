@@ -139,15 +139,15 @@ func (s *sites) name(kind string, at time.Duration, stacks []weightedStack) site
 	defer s.mu.Unlock()
 	list.before = s.baselines[kind]
 	if kind == recording.HeapFile {
-		list.before = s.settle(list)
+		list.before = s.rebase(list)
 	}
 	s.latest[kind] = list
 	return list
 }
 
-// settle returns the baseline of a heap's sites, in which one that stopped growing long ago has all that it holds.
+// rebase returns the baseline of a heap's sites, in which one that stopped growing long ago has all that it holds.
 // A program that leaks from the start is never calm, and what it loaded then would otherwise seem to have grown most.
-func (s *sites) settle(list siteList) map[string]int64 {
+func (s *sites) rebase(list siteList) map[string]int64 {
 	before, levels := map[string]int64{}, map[string]level{}
 	for calls, amount := range list.amounts {
 		l, known := s.levels[calls]

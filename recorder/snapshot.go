@@ -9,11 +9,11 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// A snapshot is not repeated within firstQuiet. That doubles with each, so that a program which lives at its limit
+// A snapshot is not repeated within minBackoff. That doubles with each, so that a program which lives at its limit
 // does not fill its log, and begins again once it has passed with room to spare.
 const (
-	firstQuiet   = 15 * time.Second
-	longestQuiet = 15 * time.Minute
+	minBackoff = 15 * time.Second
+	maxBackoff = 15 * time.Minute
 )
 
 const recent = 2 * time.Second
@@ -25,11 +25,11 @@ type snapshots struct {
 	mu      sync.Mutex
 	history recording.History
 	next    time.Duration
-	quiet   time.Duration
+	backoff time.Duration
 
-	told        recording.Sample // that of the last snapshot
-	toldAtLimit bool             // since the last that was due
-	behind      bool             // its heap profile missed much of the heap
+	logged        recording.Sample // that of the last snapshot
+	loggedAtLimit bool             // since the last that was due
+	behind        bool             // its heap profile missed much of the heap
 }
 
 // note is shown every sample. It looks for itself too, since a burst may outrun the governor, or there may be none.
@@ -37,22 +37,22 @@ func (n *snapshots) note(s recording.Sample, urgency recording.Urgency) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.history.Add(s)
-	if s.Time > n.next+n.quiet {
-		n.quiet = 0
+	if s.Time > n.next+n.backoff {
+		n.backoff = 0
 	}
 	critical := s.Pressure == 2 || urgency == recording.Imminent || (s.Full() || s.Short() && s.AtLimit()) && s.Use() <= s.Limit
 	// A start-up's snapshot must not stand in for that of the leak after it. The limit bounds how often this can hold.
-	worse := n.told.Limit > 0 && n.told.Need() < s.Limit && (s.Need() >= n.told.Need()+s.Limit/12 || s.AtLimit() && !n.toldAtLimit)
+	worse := n.logged.Limit > 0 && n.logged.Need() < s.Limit && (s.Need() >= n.logged.Need()+s.Limit/12 || s.AtLimit() && !n.loggedAtLimit)
 	if critical && (n.due(s.Time) || worse) {
-		n.told, n.toldAtLimit = s, n.toldAtLimit || s.AtLimit()
-		go n.contain(n.write)
+		n.logged, n.loggedAtLimit = s, n.loggedAtLimit || s.AtLimit()
+		go n.recovering(n.write)
 	}
 }
 
-// amend repeats a snapshot that came before the collection which names its cause.
+// amend repeats a snapshot that came before the GC which names its cause.
 func (n *snapshots) amend() {
 	n.mu.Lock()
-	behind := n.behind && n.now() < n.next-n.quiet+firstQuiet
+	behind := n.behind && n.now() < n.next-n.backoff+minBackoff
 	n.behind = false
 	n.mu.Unlock()
 	if behind {
@@ -66,7 +66,7 @@ func (n *snapshots) take() {
 	due := n.due(n.now())
 	n.mu.Unlock()
 	if due {
-		n.contain(n.write)
+		n.recovering(n.write)
 	}
 }
 
@@ -74,8 +74,8 @@ func (n *snapshots) due(now time.Duration) bool {
 	if now < n.next {
 		return false
 	}
-	n.quiet = min(max(2*n.quiet, firstQuiet), longestQuiet)
-	n.next, n.toldAtLimit = now+n.quiet, false
+	n.backoff = min(max(2*n.backoff, minBackoff), maxBackoff)
+	n.next, n.loggedAtLimit = now+n.backoff, false
 	return true
 }
 
@@ -87,9 +87,9 @@ func (n *snapshots) write() {
 	t := recording.Timeline{Header: n.head, Running: true, Processes: otherProcesses(n.meter.Group(), s)}
 	n.mu.Lock()
 	t.Samples = append(n.history.Before(s.Time), s)
-	n.told, n.toldAtLimit = s, n.toldAtLimit || s.AtLimit()
+	n.logged, n.loggedAtLimit = s, n.loggedAtLimit || s.AtLimit()
 	n.mu.Unlock()
-	// A look that was taken a moment ago will do, and a new one may not end before the kill.
+	// A listing that was made a moment ago will do, and a new one may not end before the kill.
 	heap, goroutines := n.sites.latestOf(recording.HeapFile), n.sites.latestOf(recording.GoroutineFile)
 	if heap.total < s.Live/4*3 || s.Time-heap.at > recent {
 		heap, _ = n.listSites(listHeap())

@@ -21,8 +21,8 @@ type timeline struct {
 }
 
 func (t *timeline) loop() {
-	lookout := openLookout(t.meter.Group())
-	defer lookout.file.Close()
+	poller := openUsagePoller(t.meter.Group())
+	defer poller.file.Close()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var due time.Duration
@@ -35,12 +35,12 @@ func (t *timeline) loop() {
 		case <-t.woken:
 			due = min(due, t.last.Time+recording.LeastWait)
 		}
-		if t.now() >= due || lookout.seesJump() {
+		if t.now() >= due || poller.seesJump() {
 			wait := t.tick()
 			due = t.now() + wait
-			lookout.reset(t.last)
+			poller.reset(t.last)
 		}
-		timer.Reset(lookout.shorten(due - t.now()))
+		timer.Reset(poller.shorten(due - t.now()))
 	}
 }
 
@@ -54,12 +54,12 @@ func (t *timeline) tick() time.Duration {
 	wait, urgency := t.pace.Next(s)
 	// First, since the disk may be slow.
 	if reason := t.trigger.Next(s); reason != recording.NoReason {
-		// Under a GOMEMLIMIT, a burst passes for garbage until a collection has seen it.
-		t.profiler.ask(demand{s, reason, urgency >= recording.Near || s.Limit > 0 && s.Use() >= s.Limit/4})
+		// Under a GOMEMLIMIT, a burst passes for garbage until a GC has seen it.
+		t.profiler.ask(profileRequest{s, reason, urgency >= recording.Near || s.Limit > 0 && s.Use() >= s.Limit/4})
 	}
 	t.snapshots.note(s, urgency)
 
-	t.records = t.collections.drain(t.records[:0], s)
+	t.records = t.gcWatcher.drain(t.records[:0], s)
 	t.noteChanges(s, state)
 	t.last, t.state = s, state
 	t.disk.add(append(t.records, &t.last)...)

@@ -25,7 +25,7 @@ type tracer struct {
 
 // check starts or stops the flight recorder. Writing the trace is the one way to learn its size, and ends a generation.
 func (t *tracer) check() {
-	s, _, err := t.meter.Read()
+	s, err := t.budget.read()
 	if err != nil || s.Time < t.retryAt {
 		return
 	}

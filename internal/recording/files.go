@@ -20,7 +20,7 @@ const (
 	CrashFile = "crash.txt"
 
 	baselineMark = "-baseline"
-	mostProfiles = 8 // of each kind in a run
+	maxProfiles  = 8 // of each kind in a run
 )
 
 // A File is a profile or a trace in a run's folder. Its name says all but its size.
@@ -130,7 +130,7 @@ func surplus(files []File, room int64) (gone []File) {
 		}
 		victim, least := -1, 0.0
 		for i, f := range files {
-			if total <= room && (count[f.Kind] <= mostProfiles && f.Kind != TraceFile || count[f.Kind] == 1) {
+			if total <= room && (count[f.Kind] <= maxProfiles && f.Kind != TraceFile || count[f.Kind] == 1) {
 				continue
 			}
 			if worth := fileWorth(files, i); victim < 0 || worth < least {

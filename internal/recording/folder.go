@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	block    = 4096 // what a file's size is rounded up to
-	mostRuns = 64   // so that a look through them stays cheap
+	block   = 4096 // what a file's size is rounded up to
+	maxRuns = 64   // so that a look through them stays cheap
 )
 
 // A folder holds runs within one budget.
@@ -41,14 +41,14 @@ func (f folder) makeRoom(want int64, forNewRun bool) int64 {
 	entries, _ := os.ReadDir(f.dir) // the write that follows reports the trouble
 	for _, entry := range entries {
 		if dir := filepath.Join(f.dir, entry.Name()); entry.IsDir() && IsRunName(entry.Name()) {
-			sizes[dir] = f.tidy(dir)
+			sizes[dir] = f.cleanUp(dir)
 			free -= sizes[dir]
 		}
 	}
-	enough := func() bool { return free >= want && (!forNewRun || len(sizes) < mostRuns) }
+	enough := func() bool { return free >= want && (!forNewRun || len(sizes) < maxRuns) }
 	if !enough() {
 		runs, _ := Runs(f.dir)
-		for _, run := range expendable(runs) {
+		for _, run := range evictable(runs) {
 			if removeRun(run.Dir) {
 				free += sizes[run.Dir]
 				delete(sizes, run.Dir)
@@ -61,8 +61,8 @@ func (f folder) makeRoom(want int64, forNewRun bool) int64 {
 	return min(max(free, 0), want)
 }
 
-// tidy clears what a kill has left in a run, and returns the bytes that the run has or may take.
-func (f folder) tidy(dir string) int64 {
+// cleanUp clears what a kill has left in a run, and returns the bytes that the run has or may take.
+func (f folder) cleanUp(dir string) int64 {
 	running := IsRunning(dir)
 	size := int64(block)
 	if running {
@@ -111,14 +111,14 @@ func removeRun(dir string) bool {
 	return err == nil
 }
 
-// expendable returns the runs that may be removed, the least telling first. A run is worth its length against its age,
+// evictable returns the runs that may be removed, the least useful first. A run is worth its length against its age,
 // so a crash loop's brief runs push out one another, and not the long one before them. Of those that died, the
-// telling one and the longest always stay.
-func expendable(runs []Run) []Run {
+// most relevant and the longest always stay.
+func evictable(runs []Run) []Run {
 	if len(runs) == 0 {
 		return nil
 	}
-	telling, longest := runs[Telling(runs)], Run{}
+	relevant, longest := runs[MostRelevant(runs)], Run{}
 	for _, r := range runs {
 		if r.Died && r.Lasted > longest.Lasted {
 			longest = r
@@ -134,7 +134,7 @@ func expendable(runs []Run) []Run {
 		return worth
 	}
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r Run) bool {
-		return r.Running || r.Died && (r.Dir == telling.Dir || r.Dir == longest.Dir)
+		return r.Running || r.Died && (r.Dir == relevant.Dir || r.Dir == longest.Dir)
 	})
 	sort.SliceStable(runs, func(i, j int) bool { return worth(runs[i]) < worth(runs[j]) })
 	return runs

@@ -19,7 +19,7 @@ func TestARunOutlivesTheClearingOfItsFolder(t *testing.T) {
 	w := mustCreate(t, dir, epoch, DefaultBudget)
 	must(t, w.Add(using(time.Second, mib)))
 	must(t, os.RemoveAll(dir))
-	w.nextLook = time.Time{}
+	w.nextCheck = time.Time{}
 	must(t, w.Add(using(2*time.Second, mib)))
 	must(t, w.Save(File{Kind: HeapFile}, zeros(1)))
 	if got := mustRead(t, w.Dir()); len(got.Samples) != 2 || got.Program != "app" || !got.Running {
@@ -49,8 +49,8 @@ func TestAPipeInPlaceOfATimelineIsRefused(t *testing.T) {
 }
 
 func TestVeryShortLinesTakeBoundedMemory(t *testing.T) {
-	got, err := Read(bytes.NewReader(bytes.Repeat(seal([]byte(collectionTag), 0), 2*mostRecords)))
-	if err != nil || len(got.Collections) != mostRecords || !strings.Contains(got.Damage[0], "records is left out") {
+	got, err := Read(bytes.NewReader(bytes.Repeat(seal([]byte(collectionTag), 0), 2*maxRecords)))
+	if err != nil || len(got.Collections) != maxRecords || !strings.Contains(got.Damage[0], "records is left out") {
 		t.Errorf("got %d records, %v, %v", len(got.Collections), got.Damage, err)
 	}
 }

@@ -11,13 +11,13 @@ var errLocked = errors.New("it is locked")
 
 // lock keeps other processes from using the room that this one has counted. It gives up on one that has been stopped
 // with the lock in hand: a late profile is worth less than a budget that is passed by one file.
-func (f folder) lock() (unlock func()) { return lockPatiently(f.dir, 2*time.Second) }
+func (f folder) lock() (unlock func()) { return lockWithin(f.dir, 2*time.Second) }
 
-// hold shows others that a run is alive, until release or the end of the process.
-func hold(dir string) (release func()) { return lockPatiently(dir, time.Second) }
+// markAlive shows others that a run is alive, until release or the end of the process.
+func markAlive(dir string) (release func()) { return lockWithin(dir, time.Second) }
 
-func lockPatiently(dir string, patience time.Duration) (unlock func()) {
-	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Millisecond) {
+func lockWithin(dir string, timeout time.Duration) (unlock func()) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(2 * time.Millisecond) {
 		unlock, err := tryLock(dir, true)
 		if err == nil {
 			return unlock

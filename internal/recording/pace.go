@@ -2,7 +2,7 @@ package recording
 
 import "time"
 
-// The bounds of the wait between two samples. The longest leaves a busy machine some slack within [unseen].
+// The bounds of the wait between two samples. The longest leaves a busy machine some slack within [maxMissingTail].
 const (
 	LeastWait   = 10 * time.Millisecond
 	LongestWait = 200 * time.Millisecond
@@ -49,15 +49,15 @@ func (p *Pace) Next(s Sample) (wait time.Duration, urgency Urgency) {
 	left := float64(max(s.Limit-need(s), s.Limit/16)) / max(p.rate, 1)
 	wait = time.Duration(min(left/16, LongestWait.Seconds()) * float64(time.Second))
 	switch {
-	case left < unseen.Seconds()/2 && need(s) >= s.Limit/4*3 && s.Use() <= s.Limit:
+	case left < maxMissingTail.Seconds()/2 && need(s) >= s.Limit/4*3 && s.Use() <= s.Limit:
 		urgency = Imminent
 	case s.Short() || left < 2 && need(s) >= s.Limit/8:
 		urgency = Near
 	}
-	return p.ration(max(wait, LeastWait), s.Time, need(s), s.Limit), urgency
+	return p.rateLimit(max(wait, LeastWait), s.Time, need(s), s.Limit), urgency
 }
 
-func (p *Pace) ration(wait, now time.Duration, need, limit int64) time.Duration {
+func (p *Pace) rateLimit(wait, now time.Duration, need, limit int64) time.Duration {
 	if p.high.passed(now, need, limit/64) {
 		p.high.high, p.spent = need, min(p.spent, allowance/2)
 	}

@@ -19,8 +19,8 @@ const TimelineFile = "timeline.txt"
 // MaxTimeline is the most bytes that are read of a timeline. A writer keeps it under 1 MiB.
 const MaxTimeline = 16 << 20
 
-// mostRecords bounds the memory for a timeline of very short lines, each of which stands for a whole sample.
-const mostRecords = 250_000
+// maxRecords bounds the memory for a timeline of very short lines, each of which stands for a whole sample.
+const maxRecords = 250_000
 
 // A NewerError means that a recording is of a later format than this release knows.
 type NewerError struct{ Version int }
@@ -76,8 +76,8 @@ func Read(r io.Reader) (*Timeline, error) {
 		default:
 			losses.note(t.Lasted())
 		}
-		if whole >= mostRecords {
-			t.Damage = append(t.Damage, fmt.Sprintf("all past %d records is left out", mostRecords))
+		if whole >= maxRecords {
+			t.Damage = append(t.Damage, fmt.Sprintf("all past %d records is left out", maxRecords))
 			break
 		}
 		if err != nil && err != bufio.ErrBufferFull {
@@ -105,7 +105,7 @@ func Read(r io.Reader) (*Timeline, error) {
 
 // ReadRun reads the timeline in a run's folder, and finds out whether its writer is alive.
 func ReadRun(dir string) (*Timeline, error) {
-	running := IsRunning(dir) // first, or a run that ends meanwhile would seem to lack its last word
+	running := IsRunning(dir) // first, or a run that ends meanwhile would seem to lack its End record
 	f, _, err := openRegular(filepath.Join(dir, TimelineFile))
 	if err != nil {
 		return nil, err

@@ -115,7 +115,7 @@ func FuzzRead(f *testing.F) {
 				}
 				timeline.Summary()
 			}
-			if thinned := thin(bytes.Clone(text), time.Hour, 1); len(thinned) > len(text) {
+			if thinned := downsample(bytes.Clone(text), time.Hour, 1); len(thinned) > len(text) {
 				t.Error("thinning made it longer")
 			}
 		}

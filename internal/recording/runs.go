@@ -38,7 +38,7 @@ func IsRunName(name string) bool {
 	return err == nil
 }
 
-// A Run is what a glance at the start and the end of a timeline shows.
+// A Run is what the start and the end of a timeline show.
 type Run struct {
 	Dir string
 	Header
@@ -58,14 +58,14 @@ func Runs(dir string) ([]Run, error) {
 	var runs []Run
 	for _, entry := range entries {
 		if entry.IsDir() && IsRunName(entry.Name()) {
-			runs = append(runs, glance(filepath.Join(dir, entry.Name())))
+			runs = append(runs, readRunInfo(filepath.Join(dir, entry.Name())))
 		}
 	}
 	sort.SliceStable(runs, func(i, j int) bool { return runs[i].Ended().Before(runs[j].Ended()) })
 	return runs, err
 }
 
-func glance(dir string) Run {
+func readRunInfo(dir string) Run {
 	run := Run{Dir: dir, Running: IsRunning(dir), Profiled: len(listFiles(dir)) > 0}
 	t, err := readEnds(filepath.Join(dir, TimelineFile))
 	if run.Err = err; err == nil {
@@ -92,9 +92,9 @@ func readEnds(name string) (*Timeline, error) {
 	return Read(io.MultiReader(io.NewSectionReader(f, 0, start), bytes.NewReader([]byte{'\n'}), io.NewSectionReader(f, size-end, end)))
 }
 
-// Telling returns the index of the run that a person would ask about, or -1 if there is none: the last that died, where
+// MostRelevant returns the index of the run that a person would ask about, or -1 if there is none: the last that died, where
 // one with a profile counts for more, or else the last.
-func Telling(runs []Run) int {
+func MostRelevant(runs []Run) int {
 	rank := func(r Run) int {
 		switch {
 		case r.Err != nil:

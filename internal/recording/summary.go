@@ -19,13 +19,13 @@ const (
 
 const (
 	diedWords    = "it was killed for lack of memory"
-	vanishWords  = "it ended without a word while memory was short"
+	abruptWords  = "it ended without a word while memory was short"
 	shortWords   = "memory is short"
 	calmWords    = "memory was not short"
 	callerJoiner = " from "
 
 	summaryMoments = 5
-	mostOfAMoment  = 64 // sites or processes; a writer notes far fewer
+	maxPerMoment   = 64 // sites or processes; a writer notes far fewer
 )
 
 // A figure is one of a sample's, by its name in a summary.
@@ -51,26 +51,26 @@ func (t *Timeline) Summary() []string {
 	if focus < 0 {
 		return nil
 	}
-	prefix, fate := LastRunPrefix, calmWords
+	prefix, outcome := LastRunPrefix, calmWords
 	switch {
 	case t.Running:
-		prefix, fate, focus = SnapshotPrefix, shortWords, len(t.Samples)-1
+		prefix, outcome, focus = SnapshotPrefix, shortWords, len(t.Samples)-1
 	case t.End != nil && t.End.OOMKilled:
-		fate = diedWords
+		outcome = diedWords
 	case t.Died(), t.End == nil && t.Samples[len(t.Samples)-1].Short():
-		fate = vanishWords
+		outcome = abruptWords
 	}
 	at := t.Samples[focus]
-	if fate == calmWords {
+	if outcome == calmWords {
 		at = t.Samples[len(t.Samples)-1]
 	}
 	lines := []string{fmt.Sprintf("%s; %s in use %s after the start at %s",
-		fate, bytesize.Format(at.Use()), Clock(at.Time), t.Started.UTC().Format(time.RFC3339))}
-	if fate != calmWords {
+		outcome, bytesize.Format(at.Use()), Clock(at.Time), t.Started.UTC().Format(time.RFC3339))}
+	if outcome != calmWords {
 		for _, s := range Spread(t.Samples[:focus+1], summaryMoments) {
 			lines = append(lines, momentLine(s))
 		}
-		lines = append(lines, t.culpritLines(at)...)
+		lines = append(lines, t.topLines(at)...)
 	}
 	for i, line := range lines {
 		lines[i] = prefix + strings.Map(plain, line)
@@ -111,8 +111,8 @@ func momentLine(s Sample) string {
 	return "at " + Clock(s.Time) + ": " + strings.Join(parts, ", ") + ";"
 }
 
-// culpritLines names the largest sites and processes as they were last seen by the time of at.
-func (t *Timeline) culpritLines(at Sample) (lines []string) {
+// topLines names the largest sites and processes as they were last seen by the time of at.
+func (t *Timeline) topLines(at Sample) (lines []string) {
 	until := at.Time + 2*time.Second // a profile follows the sample that asked for it
 	for _, site := range t.LatestSites(HeapFile, until) {
 		if site.Amount >= at.Live/50 {
@@ -140,7 +140,7 @@ func (t *Timeline) LatestSites(kind string, until time.Duration) []Site {
 	}
 	latest := sites[len(sites)-1].Time
 	sites = slices.DeleteFunc(sites, func(s Site) bool { return s.Time != latest })
-	return sites[:min(len(sites), mostOfAMoment)]
+	return sites[:min(len(sites), maxPerMoment)]
 }
 
 // LatestProcesses returns the processes of the last moment up to until.
@@ -153,5 +153,5 @@ func (t *Timeline) LatestProcesses(until time.Duration) []Process {
 	for start > 0 && t.Processes[start-1].Time == t.Processes[end-1].Time {
 		start--
 	}
-	return t.Processes[start:min(end, start+mostOfAMoment)]
+	return t.Processes[start:min(end, start+maxPerMoment)]
 }

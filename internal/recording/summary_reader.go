@@ -28,7 +28,7 @@ func (r *SummaryReader) Read(text string, number int) {
 		}
 	}
 	message, rest, _ := strings.Cut(message, ";")
-	heading := message == diedWords || message == vanishWords || message == shortWords || message == calmWords
+	heading := message == diedWords || message == abruptWords || message == shortWords || message == calmWords
 	if heading || r.pending == nil || r.pending.Running != snapshot {
 		r.pending, r.pendingLine = &Timeline{Running: snapshot}, number
 	}

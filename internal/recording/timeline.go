@@ -55,13 +55,13 @@ type Sample struct {
 
 	// The runtime's own figures.
 	Heap       int64 // objects, live or dead
-	Live       int64 // as of the last collection
+	Live       int64 // as of the last GC
 	Goal       int64
 	Stacks     int64
 	Mapped     int64 // what GOMEMLIMIT counts
 	Goroutines int64
 
-	// Running counts. The CPU times move only when a collection ends.
+	// Running counts. The CPU times move only when a GC ends.
 	Allocated, Cycles, Refaulted, Kills int64
 	CollectorCPU, ProgramCPU            time.Duration
 
@@ -113,7 +113,7 @@ type Site struct {
 	Stack  string // a few calls as "function file:line", the innermost first, joined by " from "
 }
 
-// An End is the writer's last word.
+// An End is the writer's final record.
 type End struct {
 	Time      time.Duration
 	Status    int64 // as a shell gives it; -1 if unknown, or if only the recording ended

@@ -10,11 +10,11 @@ const (
 	// forgetAfter is how long a high is remembered, so that yesterday's peak does not hide today's climb.
 	forgetAfter = 2 * time.Minute
 
-	// Profiles come in runs of at most mostAtOnce, and then one each profileEvery.
-	mostAtOnce   = 24
+	// Profiles come in runs of at most maxBurst, and then one each profileEvery.
+	maxBurst     = 24
 	profileEvery = 20 * time.Second
 
-	leastStep = 8 << 20
+	minStep = 8 << 20
 )
 
 // A Reason is why profiles are due.
@@ -35,7 +35,7 @@ type Trigger struct {
 	pressure                     int64
 	calmSince                    time.Duration
 	hasBaseline                  bool
-	paidUntil                    time.Duration
+	nextDue                      time.Duration
 }
 
 // A mark is a figure's last high.
@@ -56,9 +56,9 @@ func (m *mark) passed(now time.Duration, value, step int64) bool {
 func (t *Trigger) Next(s Sample) Reason {
 	total, own := s.Use()+s.Untouched(), s.Go+s.Native+s.Unsplit+s.Untouched()
 	step := func(high int64) int64 {
-		step := max(high/2, leastStep)
+		step := max(high/2, minStep)
 		if s.Limit > 0 {
-			step = min(step, max(s.Limit/10, leastStep/4))
+			step = min(step, max(s.Limit/10, minStep/4))
 		}
 		return step
 	}
@@ -81,7 +81,7 @@ func (t *Trigger) Next(s Sample) Reason {
 	if !t.hasBaseline && reason == NoReason && !s.Short() && (s.Time-t.calmSince >= calmFor || s.Time >= latestBaseline) {
 		reason, t.hasBaseline = Baseline, true
 	}
-	if reason == NoReason || reason != Baseline && !t.afford(s.Time) {
+	if reason == NoReason || reason != Baseline && !t.allow(s.Time) {
 		return NoReason
 	}
 	t.total.high, t.own.high = max(t.total.high, total), max(t.own.high, own)
@@ -89,10 +89,11 @@ func (t *Trigger) Next(s Sample) Reason {
 	return reason
 }
 
-func (t *Trigger) afford(now time.Duration) bool {
-	if t.paidUntil-now >= mostAtOnce*profileEvery {
+// allow is a rate limiter: the generic cell rate algorithm, with a burst of maxBurst.
+func (t *Trigger) allow(now time.Duration) bool {
+	if t.nextDue-now >= maxBurst*profileEvery {
 		return false
 	}
-	t.paidUntil = max(t.paidUntil, now) + profileEvery
+	t.nextDue = max(t.nextDue, now) + profileEvery
 	return true
 }

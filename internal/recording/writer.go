@@ -50,13 +50,13 @@ type Writer struct {
 	latest    time.Duration
 	nextThin  time.Time // after a failure
 	thinError error
-	nextLook  time.Time // for the timeline, which someone may have removed
+	nextCheck time.Time // for the timeline, which someone may have removed
 	codec     codec
 	buf       []byte
 }
 
 // Create starts a run in a folder of its own under dir, which it makes if need be. To keep all runs there within budget
-// bytes it removes old ones, the least telling first. Processes may share dir.
+// bytes it removes old ones, the least useful first. Processes may share dir.
 func Create(dir string, head Header, budget int64) (*Writer, error) {
 	dir, err := filepath.Abs(dir) // the program may change its directory
 	if err == nil {
@@ -73,7 +73,7 @@ func Create(dir string, head Header, budget int64) (*Writer, error) {
 	if w.dir, err = os.MkdirTemp(dir, runPattern(head)); err != nil {
 		return nil, err
 	}
-	w.release = hold(w.dir)
+	w.release = markAlive(w.dir)
 	if w.file, err = openTimeline(w.dir); err == nil {
 		err = w.Add(&head)
 	}
@@ -107,8 +107,8 @@ func (w *Writer) Add(records ...Record) error {
 			w.latest = s.Time
 		}
 	}
-	if now := time.Now(); now.After(w.nextLook) {
-		w.nextLook = now.Add(time.Second)
+	if now := time.Now(); now.After(w.nextCheck) {
+		w.nextCheck = now.Add(time.Second)
 		if err := w.restore(); err != nil {
 			return err
 		}
@@ -137,11 +137,11 @@ func (w *Writer) restore() error {
 		return err
 	}
 	w.release()
-	w.release = hold(w.dir)
+	w.release = markAlive(w.dir)
 	return w.rewrite(w.size)
 }
 
-// rewrite replaces the timeline with a thinner one of at most target bytes, in one step.
+// rewrite replaces the timeline with a downsampled one of at most target bytes, in one step.
 func (w *Writer) rewrite(target int64) error {
 	text := make([]byte, w.size)
 	if n, err := w.file.ReadAt(text, 0); err != nil {
@@ -149,7 +149,7 @@ func (w *Writer) rewrite(target int64) error {
 		return err
 	}
 	for detail := fullDetail; detail > 0 && int64(len(text)) > target; detail /= 2 {
-		text = thin(text, w.latest, detail)
+		text = downsample(text, w.latest, detail)
 	}
 	if int64(len(text)) > target {
 		return ErrNoRoom
@@ -171,7 +171,7 @@ func (w *Writer) rewrite(target int64) error {
 	return errors.Join(err, openErr)
 }
 
-// Close writes the run's last word, unless that is nil, and ends it.
+// Close writes the run's End record, unless that is nil, and ends it.
 func (w *Writer) Close(end *End) error {
 	var err error
 	if end != nil {

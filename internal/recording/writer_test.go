@@ -62,13 +62,13 @@ func TestProfilesAreBoundedAndTheBaselineAndTheLatestStay(t *testing.T) {
 			t.Errorf("%s has mode %v", entry.Name(), info.Mode())
 		}
 	}
-	if !slices.Contains(names, baseline.Name()) || !slices.Contains(names, "heap-32000ms.pb.gz") || len(names) > mostProfiles+2 ||
+	if !slices.Contains(names, baseline.Name()) || !slices.Contains(names, "heap-32000ms.pb.gz") || len(names) > maxProfiles+2 ||
 		diskUse(t, w.Dir()) > DefaultBudget/4 {
 		t.Errorf("%d bytes in %v", diskUse(t, w.Dir()), names)
 	}
 }
 
-func TestACrashLoopStaysWithinTheBudgetAndKeepsTheTellingRun(t *testing.T) {
+func TestACrashLoopStaysWithinTheBudgetAndKeepsTheMostRelevantRun(t *testing.T) {
 	dir, now := t.TempDir(), epoch
 	notes := filepath.Join(dir, "notes.txt")
 	must(t, os.WriteFile(notes, nil, 0o600))
@@ -83,13 +83,13 @@ func TestACrashLoopStaysWithinTheBudgetAndKeepsTheTellingRun(t *testing.T) {
 		return w.Dir()
 	}
 	run(30*24*time.Hour, 99*mib) // an older and longer incident must not stand in for it
-	telling := run(2*time.Hour, 99*mib)
+	relevant := run(2*time.Hour, 99*mib)
 	neighbour := mustCreate(t, dir, now, 2*mib)
 	var last string
 	for i := range 100 {
 		last = run(3*time.Second, []int64{10 * mib, 99 * mib}[i%2])
 	}
-	for _, name := range []string{telling, last, neighbour.Dir(), notes} {
+	for _, name := range []string{relevant, last, neighbour.Dir(), notes} {
 		if _, err := os.Stat(name); err != nil {
 			t.Error(err)
 		}

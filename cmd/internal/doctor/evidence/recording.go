@@ -40,7 +40,7 @@ func (f *Facts) settleRecordings() {
 	for i, t := range f.Timelines {
 		runs[i] = recording.Run{Header: t.Header, Lasted: t.Lasted(), Died: t.Died() || t.inLog(), Profiled: !t.inLog() && len(t.Sites) > 0}
 	}
-	telling := recording.Telling(runs)
+	telling := recording.MostRelevant(runs)
 	chosen, others := f.Timelines[telling], 0
 	for _, t := range slices.Delete(slices.Clone(f.Timelines), telling, telling+1) {
 		if folder := path.Dir(t.At.Source); !t.inLog() && folder != path.Dir(chosen.At.Source) && recording.IsRunName(path.Base(folder)) {

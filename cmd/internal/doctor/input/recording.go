@@ -14,7 +14,7 @@ import (
 // recordingEntries leaves out of a folder the runs but the telling one, and out of a run what holds nothing yet.
 func (in *reader) recordingEntries(dir string, entries []fs.DirEntry) []fs.DirEntry {
 	runs, _ := recording.Runs(dir) // the caller has named any trouble with dir
-	telling := recording.Telling(runs)
+	telling := recording.MostRelevant(runs)
 	for i, run := range runs {
 		if _, newer := errors.AsType[*recording.NewerError](run.Err); newer && i != telling {
 			in.skip(run.Dir, run.Err)

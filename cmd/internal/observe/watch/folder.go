@@ -104,7 +104,7 @@ func (f *folder) choose() (string, error) {
 			return run.Dir, nil
 		}
 	}
-	return cmp.Or(f.run, runs[recording.Telling(runs)].Dir), nil
+	return cmp.Or(f.run, runs[recording.MostRelevant(runs)].Dir), nil
 }
 
 func (*folder) Close() {}

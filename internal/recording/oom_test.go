@@ -76,7 +76,7 @@ func TestTrigger(t *testing.T) {
 			taken++
 		}
 	}
-	if taken < mostAtOnce || taken > mostAtOnce+2+int(time.Hour/profileEvery) {
+	if taken < maxBurst || taken > maxBurst+2+int(time.Hour/profileEvery) {
 		t.Errorf("flapping pressure: %d profiles", taken)
 	}
 }

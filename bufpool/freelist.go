@@ -2,9 +2,9 @@ package bufpool
 
 import "math/bits"
 
-// A shelf lists every idle block by size, newest first. It also lists those that were claimed through a hint since,
+// A freeList has every idle block by size, newest first. It also lists those that were claimed through a hint since,
 // and finds that out when it comes to them.
-type shelf struct {
+type freeList struct {
 	bins  [bins]*block
 	bytes int64 // of all that is listed, held or not
 }
@@ -23,12 +23,12 @@ func binOf(size int) int {
 }
 
 // push makes a held block idle. If reserve is set, no hint can claim it.
-func (s *shelf) push(b *block, reserve bool) {
+func (s *freeList) push(b *block, reserve bool) {
 	size := b.size.Load()
 	bin := &s.bins[binOf(int(size))]
 	b.next, *bin = *bin, b
 	s.bytes += size
-	state := b.state.Load()&^flags | shelved
+	state := b.state.Load()&^flags | listed
 	if reserve {
 		state |= reserved
 	}
@@ -36,18 +36,18 @@ func (s *shelf) push(b *block, reserve bool) {
 }
 
 // remove unlinks the block at link, and returns it if it was idle.
-func (s *shelf) remove(link **block) *block {
+func (s *freeList) remove(link **block) *block {
 	b := *link
 	*link, b.next = b.next, nil
 	s.bytes -= b.size.Load()
-	if b.unshelve() {
+	if b.unlist() {
 		return b
 	}
 	return nil
 }
 
 // pop returns an idle block from a bin, or nil.
-func (s *shelf) pop(bin int) *block {
+func (s *freeList) pop(bin int) *block {
 	for s.bins[bin] != nil {
 		if b := s.remove(&s.bins[bin]); b != nil {
 			return b
@@ -57,7 +57,7 @@ func (s *shelf) pop(bin int) *block {
 }
 
 // removeIf unlinks the blocks that match, from the given bin on, and appends the idle ones to idle.
-func (s *shelf) removeIf(idle []*block, from int, match func(*block) bool) []*block {
+func (s *freeList) removeIf(idle []*block, from int, match func(*block) bool) []*block {
 	for bin := from; bin < bins && s.bytes > 0; bin++ {
 		for link := &s.bins[bin]; *link != nil; {
 			if !match(*link) {
@@ -70,7 +70,7 @@ func (s *shelf) removeIf(idle []*block, from int, match func(*block) bool) []*bl
 	return idle
 }
 
-func (s *shelf) idleBytes() (bytes int64) {
+func (s *freeList) idleBytes() (bytes int64) {
 	for _, b := range &s.bins {
 		for ; b != nil; b = b.next {
 			if b.state.Load()&held == 0 {

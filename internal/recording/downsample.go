@@ -19,21 +19,21 @@ func spanOf(at, now time.Duration, detail int) span {
 	return span{int64(level), int64(at) >> level}
 }
 
-// thinner keeps one moment of each span for one kind of record. It is shown them latest first.
-type thinner struct {
+// downsampler keeps one moment of each span for one kind of record. It is shown them latest first.
+type downsampler struct {
 	span span
 	at   time.Duration // of the moment that it kept
 	line int
 	use  int64
 }
 
-// thin returns the lines of a timeline that are worth keeping, in their order. Of each span it keeps the sample with the
+// downsample returns the lines of a timeline that are worth keeping, in their order. Of each span it keeps the sample with the
 // highest use, so that no peak is lost, and the latest moment of every other kind. It writes over text.
-func thin(text []byte, now time.Duration, detail int) []byte {
+func downsample(text []byte, now time.Duration, detail int) []byte {
 	var (
-		lines    = slices.Collect(bytes.Lines(text))
-		d        decoder
-		thinners = map[string]*thinner{}
+		lines        = slices.Collect(bytes.Lines(text))
+		d            decoder
+		downsamplers = map[string]*downsampler{}
 	)
 	first := slices.IndexFunc(lines, func(line []byte) bool { return bytes.HasPrefix(line, []byte(sampleTag+" ")) })
 	for i, line := range slices.Backward(lines) {
@@ -46,14 +46,14 @@ func thin(text []byte, now time.Duration, detail int) []byte {
 			continue
 		}
 		in := spanOf(at, now, max(detail/rarer, 1))
-		switch kept := thinners[kind]; {
+		switch kept := downsamplers[kind]; {
 		case kept == nil:
-			thinners[kind] = &thinner{in, at, i, use}
+			downsamplers[kind] = &downsampler{in, at, i, use}
 		case kept.span != in:
-			*kept = thinner{in, at, i, use}
+			*kept = downsampler{in, at, i, use}
 		case use > kept.use:
 			lines[kept.line] = nil
-			*kept = thinner{in, at, i, use}
+			*kept = downsampler{in, at, i, use}
 		case at != kept.at || kind == sampleTag:
 			lines[i] = nil
 		}

@@ -9,12 +9,12 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// mostBetweenSamples bounds what a collector that runs back to back adds to the timeline.
-const mostBetweenSamples = 16
+// maxBetweenSamples bounds what a collector that runs back to back adds to the timeline.
+const maxBetweenSamples = 16
 
-// collections notes the end of each one. That costs a read of four metrics; a whole sample is asked for only where the
+// A gcWatcher notes the end of each GC. That costs a read of four metrics; a whole sample is asked for only where the
 // live heap has jumped, which is the first sign of a burst.
-type collections struct {
+type gcWatcher struct {
 	started time.Time
 	wake    func()
 
@@ -28,11 +28,11 @@ type collections struct {
 	wakeFrom int64 // the live heap that is worth a sample
 }
 
-// A sentinel is garbage whose finalizer marks a collection. The pointer keeps it from being batched with tiny objects.
+// A sentinel is garbage whose finalizer marks a GC. The pointer keeps it from being batched with tiny objects.
 type sentinel struct{ _ *byte }
 
-func watchCollections(started time.Time, wake func()) *collections {
-	c := &collections{started: started, wake: wake, metrics: [...]metrics.Sample{
+func watchGC(started time.Time, wake func()) *gcWatcher {
+	c := &gcWatcher{started: started, wake: wake, metrics: [...]metrics.Sample{
 		{Name: "/gc/cycles/total:gc-cycles"}, {Name: "/gc/cycles/forced:gc-cycles"}, {Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/goal:bytes"},
 	}}
 	var ended func(*sentinel)
@@ -48,7 +48,7 @@ func watchCollections(started time.Time, wake func()) *collections {
 	return c
 }
 
-func (c *collections) note() {
+func (c *gcWatcher) note() {
 	metrics.Read(c.metrics[:])
 	var values [len(c.metrics)]uint64
 	for i, m := range c.metrics {
@@ -63,14 +63,14 @@ func (c *collections) note() {
 		return
 	}
 	c.number, c.forced = ended.Number, values[1]
-	c.pending = append(c.pending[:min(len(c.pending), mostBetweenSamples-1)], ended)
+	c.pending = append(c.pending[:min(len(c.pending), maxBetweenSamples-1)], ended)
 	if ended.Live >= c.wakeFrom {
 		c.wake()
 	}
 }
 
-// drain appends the collections up to sample s. They are valid until the next call.
-func (c *collections) drain(records []recording.Record, s recording.Sample) []recording.Record {
+// drain appends the GCs up to sample s. They are valid until the next call.
+func (c *gcWatcher) drain(records []recording.Record, s recording.Sample) []recording.Record {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if s.Cycles > c.number { // finalizers are late, or one of the program's blocks them
@@ -84,7 +84,7 @@ func (c *collections) drain(records []recording.Record, s recording.Sample) []re
 	return records
 }
 
-func (c *collections) stop() {
+func (c *gcWatcher) stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.stopped = true

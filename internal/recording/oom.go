@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// unseen is how much of a run's end may be missing.
-	unseen = 250 * time.Millisecond
+	// maxMissingTail is how much of a run's end may be missing.
+	maxMissingTail = 250 * time.Millisecond
 	// killedStatus is what a shell gives for SIGKILL.
 	killedStatus = 137
 )
@@ -68,11 +68,11 @@ func (t *Timeline) Died() bool {
 		return false
 	}
 	last := t.Samples[len(t.Samples)-1]
-	if last.Pressure == 2 || last.Full() || last.Short() && t.Reached() || t.endsInALeap() {
+	if last.Pressure == 2 || last.Full() || last.Short() && t.Reached() || t.endsInAJump() {
 		return true
 	}
 	// A burst may starve the recorder, so twice the usual may be missing. In one, what passes for garbage is new.
-	need, growth := last.Need(), t.growthIn(2*unseen)
+	need, growth := last.Need(), t.growthIn(2*maxMissingTail)
 	if growth >= last.Limit/4 {
 		need = last.Use()
 	}
@@ -80,9 +80,9 @@ func (t *Timeline) Died() bool {
 	return last.Limit > 0 && need+max(last.Untouched(), growth) >= last.Limit && (last.Use() >= last.Limit/2 || last.Heap >= last.Limit)
 }
 
-// endsInALeap reports whether a program that had been level was last seen holding far more, and much of its limit.
+// endsInAJump reports whether a program that had been level was last seen holding far more, and much of its limit.
 // A burst from many goroutines, or one large copy, can keep the recorder from running until the kill.
-func (t *Timeline) endsInALeap() bool {
+func (t *Timeline) endsInAJump() bool {
 	last := t.Samples[len(t.Samples)-1]
 	if last.Limit <= 0 || last.Use() < last.Limit/4 {
 		return false
@@ -94,7 +94,7 @@ func (t *Timeline) endsInALeap() bool {
 	lastBy := func(at time.Duration) int {
 		return sort.Search(len(t.Samples), func(i int) bool { return t.Samples[i].Time > at }) - 1
 	}
-	for ago := 2 * unseen; ago <= 16*unseen && last.Time-ago >= 2*unseen; ago *= 2 {
+	for ago := 2 * maxMissingTail; ago <= 16*maxMissingTail && last.Time-ago >= 2*maxMissingTail; ago *= 2 {
 		from, earlier := lastBy(last.Time-ago), lastBy((last.Time-ago)/2)
 		if earlier < 0 || earlier == from {
 			continue
@@ -116,7 +116,7 @@ func (t *Timeline) Reached() bool {
 	last := t.Samples[len(t.Samples)-1]
 	most := last.Use() + last.KernelCache + max(last.Untouched(), t.growthIn(LeastWait))
 	for _, s := range slices.Backward(t.Samples) {
-		if last.Time-s.Time > unseen {
+		if last.Time-s.Time > maxMissingTail {
 			break
 		}
 		most = max(most, s.Use()+s.KernelCache)
@@ -129,7 +129,7 @@ func (t *Timeline) growthIn(span time.Duration) (growth int64) {
 	last := t.Samples[len(t.Samples)-1]
 	for _, s := range slices.Backward(t.Samples) {
 		gap := last.Time - s.Time
-		if gap > 4*unseen {
+		if gap > 4*maxMissingTail {
 			break
 		}
 		// Less is noise, which over a short gap would look steep.

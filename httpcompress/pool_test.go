@@ -13,33 +13,35 @@ import (
 // A fakeEncoder panics if it is given anything to encode.
 type fakeEncoder struct{ encoder }
 
-func newFakeLender() *lender { return newLender(func() encoder { return new(fakeEncoder) }) }
+func newFakeEncoderPool() *encoderPool {
+	return newEncoderPool(func() encoder { return new(fakeEncoder) })
+}
 
 func TestEncodersAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := newFakeLender()
+		l := newFakeEncoderPool()
 		var streams sync.WaitGroup
-		for range 10 * cap(l.turns) {
+		for range 10 * cap(l.slots) {
 			streams.Go(func() {
 				var last ticket
 				for range 5 {
-					e, _ := l.borrow(last)
+					e, _ := l.get(last)
 					time.Sleep(time.Millisecond)
-					last = l.giveBack(e, true)
+					last = l.put(e, true)
 				}
 			})
 		}
-		if streams.Wait(); len(l.idle) > cap(l.turns) {
-			t.Errorf("%d encoders were made for %d turns", len(l.idle), cap(l.turns))
+		if streams.Wait(); len(l.idle) > cap(l.slots) {
+			t.Errorf("%d encoders were made for %d turns", len(l.idle), cap(l.slots))
 		}
 	})
 }
 
 func TestAStreamResumesOnlyTheStateThatItLeft(t *testing.T) {
-	l := newFakeLender()
+	l := newFakeEncoderPool()
 	use := func(last ticket) (ticket, bool) {
-		e, resumed := l.borrow(last)
-		return l.giveBack(e, true), resumed
+		e, resumed := l.get(last)
+		return l.put(e, true), resumed
 	}
 	mine, _ := use(0)
 	use(0)
@@ -47,7 +49,7 @@ func TestAStreamResumesOnlyTheStateThatItLeft(t *testing.T) {
 	if !resumed {
 		t.Error("one other stream took the encoder")
 	}
-	for range cap(l.turns) {
+	for range cap(l.slots) {
 		use(0)
 	}
 	if _, resumed := use(mine); resumed {
@@ -57,10 +59,10 @@ func TestAStreamResumesOnlyTheStateThatItLeft(t *testing.T) {
 
 func TestIdleEncodersAreDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := newFakeLender()
+		l := newFakeEncoderPool()
 		for range 2 {
-			e, _ := l.borrow(0)
-			l.giveBack(e, true)
+			e, _ := l.get(0)
+			l.put(e, true)
 			time.Sleep(2*idlePeriod + time.Second)
 			l.mu.Lock()
 			if len(l.idle) > 0 || l.sweeping {
@@ -78,9 +80,9 @@ func panics(f func()) (did bool) {
 }
 
 func TestAnEncoderThatPanicsIsDropped(t *testing.T) {
-	s := stream{coding: &coding{encoders: newFakeLender()}}
-	if l := s.coding.encoders; !panics(func() { s.compress(nil, false) }) || len(l.turns) > 0 || len(l.idle) > 0 {
-		t.Errorf("%d encoders are out and %d idle", len(l.turns), len(l.idle))
+	s := stream{coding: &coding{encoders: newFakeEncoderPool()}}
+	if l := s.coding.encoders; !panics(func() { s.compress(nil, false) }) || len(l.slots) > 0 || len(l.idle) > 0 {
+		t.Errorf("%d encoders are out and %d idle", len(l.slots), len(l.idle))
 	}
 }
 
@@ -90,7 +92,7 @@ func TestAPanicNeitherLosesAnEncoderNorPutsItBackTwice(t *testing.T) {
 			w.Write(text(blockSize + 10))
 			panic("in the handler")
 		}))
-		for range 2 * cap(c.encoders.turns) {
+		for range 2 * cap(c.encoders.slots) {
 			for _, w := range []http.ResponseWriter{httptest.NewRecorder(), client{http.Header{}, func([]byte) (int, error) { panic("in the server") }}} {
 				if !panics(func() { h.ServeHTTP(w, request(c.name)) }) {
 					t.Fatal("the panic was swallowed")
@@ -102,8 +104,8 @@ func TestAPanicNeitherLosesAnEncoderNorPutsItBackTwice(t *testing.T) {
 		for _, e := range c.encoders.idle {
 			distinct[e.encoder] = true
 		}
-		if len(distinct) != len(c.encoders.idle) || len(c.encoders.turns) > 0 {
-			t.Errorf("%s: %d encoders are listed %d times, and %d are out", c.name, len(distinct), len(c.encoders.idle), len(c.encoders.turns))
+		if len(distinct) != len(c.encoders.idle) || len(c.encoders.slots) > 0 {
+			t.Errorf("%s: %d encoders are listed %d times, and %d are out", c.name, len(distinct), len(c.encoders.idle), len(c.encoders.slots))
 		}
 		c.encoders.mu.Unlock()
 	}

@@ -9,29 +9,29 @@ import (
 
 const (
 	// fastestFill is about how many bytes of new memory can be touched in a millisecond.
-	fastestFill = 3 << 20
-	leastGlance = 25 * time.Millisecond
+	fastestFill     = 3 << 20
+	minPollInterval = 25 * time.Millisecond
 )
 
-// A lookout glances at the cgroup's one figure between samples. A child or cgo starts no collection, and can fill a
+// A usagePoller reads the cgroup's usage between samples. A child or cgo starts no GC, and can fill a
 // small limit before the next sample is due.
-type lookout struct {
+type usagePoller struct {
 	file *kernel.File // nil where there is none
 	gap  time.Duration
 	from int64 // the figure that is worth a sample
 }
 
-func openLookout(group string) *lookout {
+func openUsagePoller(group string) *usagePoller {
 	if group == "" {
-		return &lookout{}
+		return &usagePoller{}
 	}
-	return &lookout{file: kernel.OpenCharge(group)}
+	return &usagePoller{file: kernel.OpenCharge(group)}
 }
 
 // reset takes the latest sample as the level to watch from.
-func (l *lookout) reset(s recording.Sample) {
+func (l *usagePoller) reset(s recording.Sample) {
 	l.gap = 0
-	gap := max(time.Duration((s.Limit-s.Use())/fastestFill)*time.Millisecond, leastGlance)
+	gap := max(time.Duration((s.Limit-s.Use())/fastestFill)*time.Millisecond, minPollInterval)
 	if l.file == nil || s.Limit <= 0 || gap >= recording.LongestWait {
 		return
 	}
@@ -40,15 +40,15 @@ func (l *lookout) reset(s recording.Sample) {
 	}
 }
 
-// shorten returns how much of a wait may pass before the next glance.
-func (l *lookout) shorten(wait time.Duration) time.Duration {
+// shorten returns how much of a wait may pass before the next poll.
+func (l *usagePoller) shorten(wait time.Duration) time.Duration {
 	if l.gap == 0 || wait < l.gap*3/2 {
 		return wait
 	}
 	return l.gap
 }
 
-func (l *lookout) seesJump() bool {
+func (l *usagePoller) seesJump() bool {
 	if l.gap == 0 {
 		return false
 	}

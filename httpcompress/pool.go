@@ -17,10 +17,10 @@ const (
 // A ticket names the state in which a stream left an encoder. Zero names none.
 type ticket uint64
 
-// A lender lends a bounded number of encoders, first come, first served. Borrowers only compute, so a wait is short.
-type lender struct {
+// An encoderPool lends a bounded number of encoders, first come, first served. Borrowers only compute, so a wait is short.
+type encoderPool struct {
 	newEncoder func() encoder
-	turns      chan struct{} // holds one element for each encoder that is out
+	slots      chan struct{} // a semaphore, with one element for each encoder that is out
 
 	mu       sync.Mutex
 	idle     []idleEncoder // the longest idle first
@@ -34,14 +34,14 @@ type idleEncoder struct {
 	stale  bool // it was idle at the last sweep too
 }
 
-func newLender(newEncoder func() encoder) *lender {
+func newEncoderPool(newEncoder func() encoder) *encoderPool {
 	// Two more than can run, since a borrower may be preempted.
-	return &lender{newEncoder: newEncoder, turns: make(chan struct{}, runtime.GOMAXPROCS(0)+2)}
+	return &encoderPool{newEncoder: newEncoder, slots: make(chan struct{}, runtime.GOMAXPROCS(0)+2)}
 }
 
-// borrow returns an encoder, and whether it is still as the holder of t left it. The caller must call giveBack.
-func (l *lender) borrow(t ticket) (e encoder, resumed bool) {
-	l.turns <- struct{}{}
+// get returns an encoder, and whether it is still as the holder of t left it. The caller must call put.
+func (l *encoderPool) get(t ticket) (e encoder, resumed bool) {
+	l.slots <- struct{}{}
 	l.mu.Lock()
 	i := l.pick(t)
 	if i < 0 {
@@ -55,7 +55,7 @@ func (l *lender) borrow(t ticket) (e encoder, resumed bool) {
 }
 
 // pick returns the index of the idle encoder that best suits the holder of t, or -1 if a new one should be made.
-func (l *lender) pick(t ticket) int {
+func (l *encoderPool) pick(t ticket) int {
 	unclaimed := -1
 	for i, e := range slices.Backward(l.idle) {
 		if e.ticket == t {
@@ -68,19 +68,19 @@ func (l *lender) pick(t ticket) int {
 	if unclaimed >= 0 {
 		return unclaimed
 	}
-	// The turns include the caller's, so this counts the encoder that would be made.
-	if len(l.idle) == 0 || len(l.idle)+len(l.turns) <= min(spareEncoders, cap(l.turns)) {
+	// The slots include the caller's, so this counts the encoder that would be made.
+	if len(l.idle) == 0 || len(l.idle)+len(l.slots) <= min(spareEncoders, cap(l.slots)) {
 		return -1
 	}
 	return 0
 }
 
-// giveBack ends a loan. A stream that has more to come gets a ticket to ask for the same encoder with.
+// put ends a loan. A stream that has more to come gets a ticket to ask for the same encoder with.
 // A nil encoder stands for one that broke.
-func (l *lender) giveBack(e encoder, more bool) (t ticket) {
+func (l *encoderPool) put(e encoder, more bool) (t ticket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	<-l.turns
+	<-l.slots
 	if e == nil {
 		return 0
 	}
@@ -97,7 +97,7 @@ func (l *lender) giveBack(e encoder, more bool) (t ticket) {
 }
 
 // sweep drops the encoders that have been idle since the last sweep. No timer runs once none is left.
-func (l *lender) sweep() {
+func (l *encoderPool) sweep() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.idle = slices.DeleteFunc(l.idle, func(e idleEncoder) bool { return e.stale })
