@@ -99,7 +99,7 @@ func TestTheLinkOfADeletedFileIsTried(t *testing.T) {
 	if err := share.audit(t.Context(), true); err != nil {
 		t.Fatal(err)
 	}
-	wantCounts(t, "audit", share.tally, undead, audits)
+	wantCounts(t, "audit", share.tally, reappeared, audits)
 }
 
 func TestTheListIsHeldAgainstTheLedger(t *testing.T) {
@@ -117,7 +117,7 @@ func TestTheListIsHeldAgainstTheLedger(t *testing.T) {
 		"twice":                {kept, kept, []entry{whole, whole}, []counter{halfFile}},
 		"a stranger":           {kept, kept, []entry{whole, {Name: "other"}}, []counter{halfFile}},
 		"deleted":              {gone, gone, nil, nil},
-		"back again":           {gone, gone, []entry{whole}, []counter{undead}},
+		"back again":           {gone, gone, []entry{whole}, []counter{reappeared}},
 		"refused, but there":   {absent, absent, []entry{whole}, []counter{halfFile}},
 		"cut off, and whole":   {uncertain, kept, []entry{whole}, nil},
 		"cut off, and missing": {uncertain, gone, nil, nil},

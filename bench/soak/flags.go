@@ -51,7 +51,7 @@ func (c flagClient) post(ctx context.Context, random *rand.Rand, path string, bo
 		header.Set("Expect", "100-continue") // or a refusal may close the connection under the body
 	}
 	got := c.do(ctx, request{method: "POST", path: path, header: header, body: bytes.NewReader(body), length: int64(len(body))})
-	if got.fate != served {
+	if got.ending != served {
 		return false
 	}
 	want, _ := json.Marshal(answer)

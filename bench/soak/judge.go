@@ -41,7 +41,7 @@ func judge(r result) []harness.Verdict {
 		r.share.enough(uploaded, int64(leastUploads*minutes), inPieces, fullDisks, noSpace),
 		r.flags.enough(answered, int64(leastAnswers*minutes), shed),
 		r.share.never("every acknowledged upload downloads with its hash", lost, uploaded, downloaded),
-		r.share.never("deleted files stay deleted", undead, deleted),
+		r.share.never("deleted files stay deleted", reappeared, deleted),
 		r.share.never("no half-file is listed", halfFile, abandoned, audits),
 		r.share.never("the database is sound after each kill", corrupt, checked),
 		r.flags.never("every 200 is the right answer", wrongAnswer, answered),

@@ -49,7 +49,7 @@ func TestASoundRunMeetsEveryTarget(t *testing.T) {
 
 func TestEachFaultMissesItsTarget(t *testing.T) {
 	for fault, want := range map[counter]string{
-		died: "no unplanned kill", lost: "every acknowledged upload", undead: "deleted files", halfFile: "no half-file", corrupt: "the database",
+		died: "no unplanned kill", lost: "every acknowledged upload", reappeared: "deleted files", halfFile: "no half-file", corrupt: "the database",
 		undocumented: "only documented", stalled: "service resumes", unreadable: "the recording",
 	} {
 		r := soundResult(42)

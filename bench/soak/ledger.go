@@ -109,7 +109,7 @@ func (l *ledger) reconcile(listed []entry, t *tally) {
 		case f == nil || f.state == absent || seen[f]:
 			t.fault(halfFile, "%+v", e)
 		case f.state == gone:
-			t.fault(undead, "%+v is listed", e)
+			t.fault(reappeared, "%+v is listed", e)
 		case e.Size != len(f.content) || e.SHA256 != f.hash() || f.id != "" && e.ID != f.id:
 			kind := lost
 			if f.state == uncertain {

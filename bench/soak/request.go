@@ -27,18 +27,18 @@ type request struct {
 
 // A reply is what became of a request.
 type reply struct {
-	fate   fate
+	ending ending
 	status int
 	header http.Header
 	body   []byte
 }
 
-type fate int
+type ending int
 
 const (
-	served  fate = iota
-	refused      // for a documented reason, and so without effect
-	unknown      // it was cut off or failed, and may have had its effect
+	served  ending = iota
+	refused        // for a documented reason, and so without effect
+	unknown        // it was cut off or failed, and may have had its effect
 )
 
 // errWalkedAway is how a body says that its client gives up on purpose.
@@ -48,10 +48,10 @@ var errWalkedAway = errors.New("the client walked away")
 func (s *server) do(ctx context.Context, r request) reply {
 	var l *life
 	if await(ctx, s.name, func() bool { l = s.life.Load(); return l != nil }) != nil {
-		return reply{fate: unknown}
+		return reply{ending: unknown}
 	}
 	got, err := l.exchange(ctx, r)
-	got.fate = unknown
+	got.ending = unknown
 	switch {
 	case ctx.Err() != nil, errors.Is(err, errWalkedAway):
 	case err != nil && l.doomed.Load():
@@ -59,13 +59,13 @@ func (s *server) do(ctx context.Context, r request) reply {
 	case err != nil:
 		s.fault(undocumented, "%s %s: %v", r.method, r.path, err)
 	case got.status/100 == 2, slices.Contains(r.expect, got.status):
-		got.fate = served
+		got.ending = served
 	case got.status == http.StatusServiceUnavailable && got.header.Get("Retry-After") != "":
 		s.count(shed)
-		got.fate = refused
+		got.ending = refused
 	case got.status == http.StatusInsufficientStorage && r.mayBeFull != nil && r.mayBeFull():
 		s.count(noSpace)
-		got.fate = refused
+		got.ending = refused
 	default:
 		s.fault(undocumented, "%s %s: %d %.200q", r.method, r.path, got.status, got.body)
 	}
@@ -76,7 +76,7 @@ func (s *server) do(ctx context.Context, r request) reply {
 func (s *server) insist(ctx context.Context, r request) (got reply, err error) {
 	err = await(ctx, fmt.Sprintf("%s to serve %s %s", s.name, r.method, r.path), func() bool {
 		got = s.do(ctx, r)
-		return got.fate == served
+		return got.ending == served
 	})
 	return got, err
 }

@@ -57,7 +57,7 @@ func (c *shareClient) fetch(ctx context.Context, random *rand.Rand, _ level) {
 func (c *shareClient) download(ctx context.Context, f *file) bool {
 	hash := sha256.New()
 	got := c.do(ctx, request{method: "GET", path: "/-" + f.id, header: http.Header{}, into: hash, expect: []int{http.StatusNotFound}})
-	if got.fate != served {
+	if got.ending != served {
 		return false
 	}
 	if sum := fmt.Sprintf("%x", hash.Sum(nil)); got.status != http.StatusOK || sum != f.hash() {
@@ -72,7 +72,7 @@ func (c *shareClient) download(ctx context.Context, f *file) bool {
 func (c *shareClient) retire(ctx context.Context, f *file) bool {
 	outcome := refused
 	if c.download(ctx, f) {
-		outcome = c.do(ctx, c.owner("DELETE", "/api/entry/"+f.id)).fate
+		outcome = c.do(ctx, c.owner("DELETE", "/api/entry/"+f.id)).ending
 	}
 	switch outcome {
 	case served:

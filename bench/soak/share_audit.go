@@ -31,7 +31,7 @@ func (c *shareClient) audit(ctx context.Context, links bool) error {
 			var got reply
 			got, err = c.insist(ctx, request{method: "GET", path: "/-" + f.id, header: http.Header{}, expect: []int{http.StatusNotFound}})
 			if err == nil && got.status != http.StatusNotFound {
-				c.fault(undead, "%s (%s) gives %d", f.name, f.id, got.status)
+				c.fault(reappeared, "%s (%s) gives %d", f.name, f.id, got.status)
 			}
 		}
 		if err != nil {

@@ -54,10 +54,10 @@ func (c *shareClient) uploadForm(ctx context.Context, f *file, midway pause) boo
 	r.body = io.MultiReader(strings.NewReader(head), halting(f.content, midway), strings.NewReader(tail))
 	r.length = int64(len(head) + len(f.content) + len(tail))
 	got := c.do(ctx, r)
-	if got.fate == unknown {
+	if got.ending == unknown {
 		f.state = uncertain
 	}
-	if got.fate != served {
+	if got.ending != served {
 		return false
 	}
 	var made entry
@@ -82,7 +82,7 @@ func (c *shareClient) uploadPieces(ctx context.Context, f *file, midway pause) {
 	create.header.Set("Upload-Length", strconv.Itoa(len(f.content)))
 	create.header.Set("Upload-Metadata", "filename "+encode([]byte(f.name))+",lifetime "+encode([]byte("never")))
 	made := c.tus(ctx, create)
-	if made.fate != served {
+	if made.ending != served {
 		return
 	}
 	location, err := url.Parse(made.header.Get("Location"))
@@ -102,7 +102,7 @@ func (c *shareClient) uploadPieces(ctx context.Context, f *file, midway pause) {
 			r.header.Set("Upload-Offset", strconv.Itoa(offset))
 		}
 		got := c.tus(ctx, r)
-		if sure = got.fate == served; !sure {
+		if sure = got.ending == served; !sure {
 			if sleep(ctx, 500*time.Millisecond) != nil {
 				return
 			}

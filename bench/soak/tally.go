@@ -35,7 +35,7 @@ const (
 const (
 	died         counter = "unplanned ends"
 	lost         counter = "files lost or changed"
-	undead       counter = "deleted files that came back"
+	reappeared   counter = "deleted files that came back"
 	halfFile     counter = "files listed that were never sent whole"
 	corrupt      counter = "failed integrity checks"
 	wrongAnswer  counter = "wrong answers"

@@ -27,11 +27,6 @@ func BuildTagged(pkg, ldflags string, tags ...string) (string, error) {
 	return Program{Package: pkg, Tags: strings.Join(tags, ","), LDFlags: ldflags}.Build()
 }
 
-// BuildCgo is like [Build] for a package that needs cgo, and sets the given build tags.
-func BuildCgo(pkg string, tags ...string) (string, error) {
-	return Program{Package: pkg, Tags: strings.Join(tags, ","), Cgo: true}.Build()
-}
-
 // GoRoot returns the root of the toolchain that builds the programs.
 var GoRoot = sync.OnceValues(func() (string, error) {
 	out, err := exec.Command("go", "env", "GOROOT").Output()

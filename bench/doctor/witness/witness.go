@@ -14,6 +14,8 @@ import (
 	"runtime/pprof"
 	"runtime/trace"
 	"time"
+
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // DirVariable names the environment variable that holds the folder to write in.
@@ -75,11 +77,15 @@ func record(dir string) error {
 func writeCgroup(f *os.File) error {
 	var text bytes.Buffer
 	for _, name := range cgroupFiles {
-		name = "/sys/fs/cgroup/" + name
-		content, _ := os.ReadFile(name)
-		for line := range bytes.Lines(content) {
-			fmt.Fprintf(&text, "%s:%s", name, line)
+		file, err := kernel.Open(kernel.System.Path("sys/fs/cgroup", name))
+		if err != nil {
+			continue
 		}
+		content, _ := file.Read()
+		for line := range bytes.Lines(content) {
+			fmt.Fprintf(&text, "%s:%s", file.Path(), line)
+		}
+		file.Close()
 	}
 	_, err := text.WriteTo(f)
 	return err

@@ -40,7 +40,7 @@ var bursts = map[string]func(bytes int) error{
 }
 
 var (
-	garbage []byte
+	garbage []byte // a global, so that it is on the heap
 	live    [][]byte
 )
 
@@ -79,6 +79,7 @@ func burst() error {
 			garbage = touch(make([]byte, 4096))
 		}
 	}
+	runtime.KeepAlive(garbage)
 	for range *spin {
 		go func() {
 			for n := 0; n >= 0; n = (n + 1) % mib {

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,10 +98,12 @@ func (r *Results) Compare(ctx context.Context, peers ...Series) (Peers, error) {
 			if len(s.Trials)*rounds >= (round+1)*s.Runs || s.Count(TimedOut) >= giveUpAfter {
 				continue
 			}
+			began := time.Now()
 			t, err := s.Run(ctx, len(s.Trials))
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return peers, fmt.Errorf("%s, %s: %w", s.Workload, s.Peer, err)
 			}
+			t.Lifetime = cmp.Or(t.Lifetime, time.Since(began))
 			s.Trials = append(s.Trials, t)
 			r.Logf("%-12s  %-12s  %9s  %s after %.1f s  %.2000s", s.Workload, s.Peer, limitText(s.Limit), t.Outcome, t.Lifetime.Seconds(), t.Detail)
 		}
