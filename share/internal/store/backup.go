@@ -14,7 +14,7 @@ import (
 
 const (
 	// backupStep is the chunks of one transaction, which bounds the unsynced pages and the wait of the server's log.
-	backupStep = 128
+	backupStep = 64
 	// catchUps bounds the passes over what was uploaded during the pass before.
 	catchUps = 4
 )
@@ -39,10 +39,8 @@ func Backup(ctx context.Context, from, to string) (files int64, err error) {
 		return 0, fmt.Errorf("%w: name a file in a folder that this user can write to", err)
 	}
 	defer os.Remove(partial.Name())
-	if err := partial.Close(); err != nil {
-		return 0, err
-	}
-	if files, err = copyDatabase(ctx, from, partial.Name()); outOfSpace(err) {
+	files, err = copyDatabase(ctx, from, partial)
+	if err = errors.Join(err, partial.Close()); outOfSpace(err) {
 		return 0, fmt.Errorf("the disk of %s is full: free some of it, or name a file on another (%w)", to, err)
 	} else if err != nil {
 		return 0, err
@@ -79,11 +77,13 @@ func checkBackup(ctx context.Context, from, to string) error {
 }
 
 // A backup is a connection to the copy, with the source attached as live.
-type backup struct{ tx }
+type backup struct {
+	tx
+	file *os.File // the copy
+}
 
-func copyDatabase(ctx context.Context, from, to string) (files int64, err error) {
-	// A copy that fails is thrown away, so it needs no journal.
-	db, err := sql.Open("sqlite", sqlitefile.URI(to, "_pragma=busy_timeout(30000)&_pragma=temp_store(MEMORY)"))
+func copyDatabase(ctx context.Context, from string, to *os.File) (files int64, err error) {
+	db, err := sql.Open("sqlite", sqlitefile.URI(to.Name(), "_pragma=busy_timeout(30000)&_pragma=temp_store(MEMORY)"))
 	if err != nil {
 		return 0, err
 	}
@@ -93,9 +93,10 @@ func copyDatabase(ctx context.Context, from, to string) (files int64, err error)
 		return 0, err
 	}
 	defer conn.Close()
-	b := backup{tx{Conn: conn}}
+	b := backup{tx{Conn: conn}, to}
+	// A copy that fails is thrown away, so it needs no journal.
 	err = b.exec(fmt.Sprintf(`PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = OFF;
-		PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST`, pageSize))
+		PRAGMA synchronous = OFF; PRAGMA secure_delete = FAST`, pageSize))
 	if err != nil {
 		return 0, err
 	}
@@ -106,7 +107,15 @@ func copyDatabase(ctx context.Context, from, to string) (files int64, err error)
 		return 0, err
 	}
 	err = b.row("SELECT count(*) FROM main.entries").Scan(&files)
-	return files, err
+	return files, errors.Join(err, to.Sync())
+}
+
+// nextTransaction waits for the disk with no read open, which is when the server can restart its log.
+func (b backup) nextTransaction() error {
+	if err := b.exec("COMMIT"); err != nil {
+		return err
+	}
+	return errors.Join(b.file.Sync(), b.exec("BEGIN"))
 }
 
 func (b backup) copyAll(ctx context.Context) error {
@@ -126,9 +135,8 @@ func (b backup) copyAll(ctx context.Context) error {
 	if err := b.exec(schema.String); err != nil {
 		return err
 	}
-	const nextTransaction = "COMMIT; BEGIN"
 	for range catchUps {
-		chunks, err := b.copyChunks(ctx, func() error { return b.exec(nextTransaction) })
+		chunks, err := b.copyChunks(ctx, b.nextTransaction)
 		if err != nil {
 			return err
 		} else if chunks < backupStep {
@@ -136,7 +144,7 @@ func (b backup) copyAll(ctx context.Context) error {
 		}
 	}
 
-	if err := b.exec(nextTransaction); err != nil {
+	if err := b.nextTransaction(); err != nil {
 		return err
 	}
 	if _, err := b.copyChunks(ctx, func() error { return nil }); err != nil {

@@ -64,12 +64,18 @@ func (s *Server) sessionToken(cookie string) string {
 	return s.sign("session", s.config.Secret, cookie)
 }
 
+func (s *Server) hasSession(r *http.Request) (bool, error) {
+	cookie, err := r.Cookie(sessionCookie)
+	if err != nil {
+		return false, nil
+	}
+	return s.store.HasSession(r.Context(), s.sessionToken(cookie.Value))
+}
+
 // authenticate returns nil for the owner, and errNotLoggedIn for a request that does not claim to be.
 func (s *Server) authenticate(r *http.Request) error {
-	if cookie, err := r.Cookie(sessionCookie); err == nil {
-		if known, err := s.store.HasSession(r.Context(), s.sessionToken(cookie.Value)); known || err != nil {
-			return err
-		}
+	if known, err := s.hasSession(r); known || err != nil {
+		return err
 	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {

@@ -27,6 +27,8 @@ func TestTheOwnerGetsInWhenTransfersHaveAllTheRoom(t *testing.T) {
 	browser.get("/static/page.js").is(200)
 	browser.do("POST", "/api/auth", `{"sharedSecretKey":"`+secret+`"}`).is(200)
 	browser.get("/files").is(200, "a.txt")
+	browser.get("/-"+id).is(200, "x")
+	browser.form(ownerPath, filePart("b.txt", "", "x")).is(200)
 	browser.do("DELETE", "/api/entry/"+id, "").is(200)
 	equal(t, "requests that waited", headroom.Current().Work.Delayed, before.Delayed)
 }

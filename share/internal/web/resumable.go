@@ -96,7 +96,7 @@ func (s *Server) routeResumable(mux *http.ServeMux) error {
 	for _, pattern := range []string{
 		"/api/uploads", resumablePath + "{$}", resumablePath + "{upload}", "/api/guest/{link}/uploads", "/api/guest/{link}/uploads/{$}",
 	} {
-		mux.Handle(pattern, admitted(handler))
+		mux.Handle(pattern, s.admitted(handler))
 	}
 	return nil
 }

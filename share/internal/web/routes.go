@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/httpcompress"
-	"github.com/headroom/headroom/httpmem"
 	"github.com/headroom/headroom/share/internal/web/serve"
 )
 
@@ -14,10 +13,6 @@ const (
 	healthPath = "/healthz"
 	pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-
-	// Every transfer streams, so its cost is its buffers, whatever its length.
-	transferCost  = 192 << 10
-	admissionWait = 10 * time.Second
 )
 
 // A handlerFunc leaves the answer to a failure to its caller. It returns no error once it has begun its own.
@@ -30,7 +25,7 @@ func (s *Server) routes() (http.Handler, error) {
 	if err := s.routeResumable(mux); err != nil {
 		return nil, err
 	}
-	link := admitted(s.handle(s.serveLink))
+	link := s.admitted(s.handle(s.serveLink))
 	routed := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A pattern cannot match part of a segment.
 		if strings.HasPrefix(r.URL.Path, "/-") || strings.HasPrefix(r.URL.Path, "/!") {
@@ -42,15 +37,9 @@ func (s *Server) routes() (http.Handler, error) {
 	return withSafeHeaders(s.underBasePath(s.watchBodies(http.NewCrossOriginProtection().Handler(routed)))), nil
 }
 
-// admitted makes a transfer wait for memory. Nothing else does: the other requests are small and end at once, and the
-// owner needs them most when transfers have taken all the room.
-func admitted(transfer http.Handler) http.Handler {
-	return httpmem.Admit(transfer, httpmem.Queue(admissionWait), httpmem.Cost(func(*http.Request) int64 { return transferCost }))
-}
-
 func (s *Server) routeAPI(mux *http.ServeMux) {
-	mux.Handle("POST /api/entry", admitted(s.handle(s.ownerOnly(s.uploadAsOwner))))
-	mux.Handle("POST /api/guest/{id}", admitted(s.handle(s.uploadAsGuest)))
+	mux.Handle("POST /api/entry", s.admitted(s.handle(s.ownerOnly(s.uploadAsOwner))))
+	mux.Handle("POST /api/guest/{id}", s.admitted(s.handle(s.uploadAsGuest)))
 	for pattern, h := range map[string]handlerFunc{
 		"GET " + healthPath: s.health,
 		"POST /api/auth":    s.logIn,

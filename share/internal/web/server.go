@@ -45,6 +45,7 @@ type Server struct {
 
 	guestCreation sync.Mutex    // makes counting a link's unfinished uploads and adding one a single step
 	rendering     chan struct{} // slots for the owner's pages, whose long lists take memory
+	ownerSlots    chan struct{} // for the transfers that do not wait for memory
 }
 
 // New returns a server over the store, which stays the caller's to close.
@@ -64,6 +65,7 @@ func New(ctx context.Context, st *store.Store, config Config) (*Server, error) {
 	s := &Server{
 		config: config, store: st, signingKey: key, started: config.Now(),
 		logins: throttle.New(config.Now), unlocks: throttle.New(config.Now), rendering: make(chan struct{}, pagesAtOnce),
+		ownerSlots: make(chan struct{}, ownerTransfers),
 	}
 	s.limited.KeepFinished = true
 	if s.handler, err = s.routes(); err != nil {
