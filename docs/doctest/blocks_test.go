@@ -69,6 +69,8 @@ func account(t *testing.T, b block) (ways []string, err error) {
 			return nil, errors.New("this code is in no example that runs: put the same lines in one, as in docs/doctest/snippets")
 		}
 		return []string{"excerpts of Go that runs"}, nil
+	case b.language == "caddyfile" && strings.HasPrefix(b.String(), "share/docs/proxy.md:"):
+		return []string{"run by share's browser tests"}, nil
 	case slices.Contains([]string{"yaml", "ini", "dockerfile"}, b.language):
 		if !excerptOfAny(b.text, configuration(t)) {
 			return nil, errors.New("these lines are in no file of deploy: copy them from one, with an empty line for each part left out")

@@ -66,6 +66,7 @@ var asWritten = []rule{
 	{match: `^export PS_SHARED_SECRET='[^']+'$`},
 	{match: `^PS_SHARED_SECRET=.* \./headroom-share .*--listen `, real: true, endless: true, prints: shareIsUp},
 	{match: `^headroom-share import `, needs: picoShareDatabase, real: true, prints: `verified: 2`},
+	{match: `^headroom-share backup `, needs: runningShare, real: true, prints: `Backed up`, makes: "monday.db"},
 	{match: `^headroom-share --db \S+ --listen `, needs: shareInstalled, real: true, endless: true, prints: shareIsUp},
 	{match: `^curl .*/api/entry`, needs: runningShare, real: true, varies: `("id":")\w+`},
 	{match: `^curl -OJ `, needs: lastUpload, real: true, makes: "report.pdf"},

@@ -7,6 +7,7 @@
 //	console                  the same for each line after "$ "; the other lines must have the shape of its output
 //	go                       an excerpt of an example that runs, such as those in snippets
 //	yaml, ini, dockerfile    an excerpt of a file in deploy, which has tests of its own
+//	caddyfile                in share/docs/proxy.md, which share's browser tests read and run
 //	none, with ── in it      a diagram, which nothing checks
 //	<!-- output of: CMD -->  has the shape of what CMD prints
 //	<!-- input of: CMD -->   is given to CMD

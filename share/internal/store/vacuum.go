@@ -45,7 +45,7 @@ func (w *writer) settle(freed bool) error {
 			if err = w.restartLog(idleLog); err == nil {
 				err = w.eraseStaleLog()
 			}
-			w.log.stale = err != nil
+			w.log.stale = err != nil && !w.log.replicated // only Litestream can restart a log that it holds
 			return err
 		}
 		if !w.log.replicated {
