@@ -34,7 +34,7 @@ type Facts struct {
 	Containers []Container
 	GoPrograms []Name // processes that the evidence shows, or says, to be written in Go
 
-	// The recorder's. Of several runs, only the telling one is kept.
+	// The recorder's. Of several runs, only the most relevant one is kept.
 	Timelines []Timeline
 
 	// The governor's, from its metrics. Of several processes, only the one with least room is kept.
@@ -139,9 +139,9 @@ type Snapshot struct {
 // Reconcile keeps one run and one governed process, and restates them as the facts that other formats give.
 // Call it once, after the last source.
 func (f *Facts) Reconcile() {
-	f.settleRecordings()
-	f.settleSteering()
-	f.settleGovernors()
+	f.reconcileRecordings()
+	f.reconcileSteering()
+	f.reconcileGovernors()
 }
 
 // Usable reports whether any source held a known format.

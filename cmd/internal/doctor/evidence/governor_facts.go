@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// settleGovernors keeps the scrapes of one process, and restates them as the facts that other formats give.
+// reconcileGovernors keeps the scrapes of one process, and restates them as the facts that other formats give.
 // A recording has the same figures, of a better moment.
-func (f *Facts) settleGovernors() {
+func (f *Facts) reconcileGovernors() {
 	if len(f.Governors) == 0 || len(f.Timelines) > 0 {
 		f.Governors = nil
 		return

@@ -29,9 +29,9 @@ const (
 
 const governorLoop = "/headroom.(*governor).loop"
 
-// settleSteering adds to the log's word that of scrapes, goroutines and a recording. It needs the scrapes, which
-// settleGovernors drops beside a recording.
-func (f *Facts) settleSteering() {
+// reconcileSteering adds to the log's word that of scrapes, goroutines and a recording. It needs the scrapes, which
+// reconcileGovernors drops beside a recording.
+func (f *Facts) reconcileSteering() {
 	s := &f.Steering
 	if s.Mode == Ungoverned {
 		s.Mode, s.At = f.governorSeen()

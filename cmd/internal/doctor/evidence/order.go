@@ -12,15 +12,15 @@ import (
 
 // CompareNames compares names as a person would: heap2 precedes heap10, and "before" precedes "after".
 func CompareNames(a, b string) int {
-	return cmp.Or(orderWords(orderKey(a), orderKey(b)), cmp.Compare(a, b))
+	return cmp.Or(compareWords(sortKey(a), sortKey(b)), cmp.Compare(a, b))
 }
 
-var orderRotated = regexp.MustCompile(`(?:log|messages)(\.\d{1,3})?(?:\.gz)?$`)
+var rotatedLog = regexp.MustCompile(`(?:log|messages)(\.\d{1,3})?(?:\.gz)?$`)
 
-// orderKey counts rotated logs down: app.log.2, then app.log.1 or app.log.20260304, then app.log.
-func orderKey(name string) string {
+// sortKey counts rotated logs down: app.log.2, then app.log.1 or app.log.20260304, then app.log.
+func sortKey(name string) string {
 	name = strings.ReplaceAll(strings.ToLower(name), "before", "\x00")
-	m := orderRotated.FindStringSubmatch(name[max(len(name)-len("messages.999.gz"), 0):])
+	m := rotatedLog.FindStringSubmatch(name[max(len(name)-len("messages.999.gz"), 0):])
 	if m == nil {
 		return name
 	}
@@ -28,7 +28,7 @@ func orderKey(name string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), m[1]) + "." + strconv.FormatInt(math.MaxInt64-int64(age), 10)
 }
 
-func orderWords(a, b string) int {
+func compareWords(a, b string) int {
 	for a != "" && b != "" {
 		restA, restB := strings.TrimLeft(a, "0123456789"), strings.TrimLeft(b, "0123456789")
 		var order int
@@ -52,7 +52,7 @@ func SeriesName(name string) string {
 			return -1
 		}
 		return r
-	}, orderKey(strings.ReplaceAll(name, "before", "after")))
+	}, sortKey(strings.ReplaceAll(name, "before", "after")))
 }
 
 // lists returns every list of facts. It reflects, so that a new kind of fact needs no change here.
@@ -80,12 +80,12 @@ func (f *Facts) SortFrom(lengths []int) {
 	for i, list := range f.lists() {
 		added := list.Slice(min(lengths[i], list.Len()), list.Len())
 		sort.SliceStable(added.Interface(), func(a, b int) bool {
-			return CompareNames(orderSource(added.Index(a)), orderSource(added.Index(b))) < 0
+			return CompareNames(sourceOf(added.Index(a)), sourceOf(added.Index(b))) < 0
 		})
 	}
 }
 
-func orderSource(fact reflect.Value) string {
+func sourceOf(fact reflect.Value) string {
 	switch fact := fact.Interface().(type) {
 	case Source:
 		return fact.Name
@@ -94,7 +94,7 @@ func orderSource(fact reflect.Value) string {
 	}
 	if fact.Kind() == reflect.Struct {
 		if at := fact.FieldByName("At"); at.IsValid() {
-			return orderSource(at)
+			return sourceOf(at)
 		}
 	}
 	return ""

@@ -29,9 +29,9 @@ func OtherRuns(runs int, chosen string) error {
 	return fmt.Errorf("of its %d runs only %s is read; to read another, give that run's own folder", runs, path.Base(filepath.ToSlash(chosen)))
 }
 
-// settleRecordings keeps the telling run, and adds what the rules need of it to the other facts. A folder's was chosen
+// reconcileRecordings keeps the most relevant run, and adds what the rules need of it to the other facts. A folder's was chosen
 // at a glance, to spare reading the rest; a bundle's, a log's and those of several arguments cannot be.
-func (f *Facts) settleRecordings() {
+func (f *Facts) reconcileRecordings() {
 	f.Timelines = slices.DeleteFunc(f.Timelines, func(t Timeline) bool { return len(t.Samples) == 0 })
 	if len(f.Timelines) == 0 {
 		return
@@ -40,9 +40,9 @@ func (f *Facts) settleRecordings() {
 	for i, t := range f.Timelines {
 		runs[i] = recording.Run{Header: t.Header, Lasted: t.Lasted(), Died: t.Died() || t.inLog(), Profiled: !t.inLog() && len(t.Sites) > 0}
 	}
-	telling := recording.MostRelevant(runs)
-	chosen, others := f.Timelines[telling], 0
-	for _, t := range slices.Delete(slices.Clone(f.Timelines), telling, telling+1) {
+	best := recording.MostRelevant(runs)
+	chosen, others := f.Timelines[best], 0
+	for _, t := range slices.Delete(slices.Clone(f.Timelines), best, best+1) {
 		if folder := path.Dir(t.At.Source); !t.inLog() && folder != path.Dir(chosen.At.Source) && recording.IsRunName(path.Base(folder)) {
 			f.dropFrom(folder + "/")
 			others++
@@ -73,7 +73,7 @@ func (f *Facts) dropFrom(prefix string) {
 	for _, list := range f.lists() {
 		kept := list.Slice(0, 0)
 		for i := range list.Len() {
-			if !strings.HasPrefix(orderSource(list.Index(i)), prefix) {
+			if !strings.HasPrefix(sourceOf(list.Index(i)), prefix) {
 				kept = reflect.Append(kept, list.Index(i))
 			}
 		}

@@ -16,7 +16,7 @@ import (
 // recordingReadings is how many samples are handed to the rules: enough for a trend.
 const recordingReadings = 24
 
-// addRecording restates a run, up to its telling moment, as the facts that other formats give.
+// addRecording restates a run, up to its worst moment, as the facts that other formats give.
 func (f *Facts) addRecording(t Timeline) {
 	samples := t.Samples[:t.Focus()+1]
 	last := samples[len(samples)-1]

@@ -23,7 +23,7 @@ var (
 // cgroupFiles reads the memory files of a cgroup. A file with one number is known only by its name, which is
 // the source's own or stands before it in a paste.
 type cgroupFiles struct {
-	facts    *evidence.Facts
+	sink
 	stat     cgroupStat
 	snapshot evidence.Snapshot
 	awaited  []string // the files with one number that a command has named
@@ -31,11 +31,10 @@ type cgroupFiles struct {
 	inReport bool     // the kernel's report of a kill has its own parser
 	inStats  bool
 	started  bool
-	found    bool
 }
 
 func openCgroupFiles(facts *evidence.Facts) parser {
-	return &cgroupFiles{facts: facts, stat: cgroupStat{}}
+	return &cgroupFiles{sink: sink{facts: facts}, stat: cgroupStat{}}
 }
 
 func (p *cgroupFiles) line(l *unwrap.Line) {
@@ -46,8 +45,8 @@ func (p *cgroupFiles) line(l *unwrap.Line) {
 		}
 		p.other = cgroupOtherPressure([]byte(l.At.Source))
 	}
-	text := bytes.TrimRight(sysTrim(l.Text), " \t")
-	if len(text) == 0 || len(text) > sysLongest {
+	text := trim(l.Text)
+	if len(text) == 0 || len(text) > maxSystemLine {
 		return
 	}
 	if bytes.HasPrefix(text, []byte("Memory cgroup stats for")) {
@@ -101,18 +100,18 @@ func (p *cgroupFiles) await(name string) {
 func (p *cgroupFiles) content(text []byte, l *unwrap.Line) bool {
 	if len(p.awaited) > 0 && (string(text) == "max" || len(bytes.Trim(text, "0123456789")) == 0) {
 		if name := p.awaited[0]; name != "" {
-			p.set(name, sysCount(string(text), 1, l.At), l)
+			p.set(name, parseCount(string(text), 1, l.At), l)
 		}
 		p.awaited = p.awaited[1:]
 		return true
 	}
-	key, rest := sysKey(text, ' ')
+	key, rest := cutKey(text, ' ')
 	if n := len(key); n > 3 && key[0] == '"' && string(key[n-2:]) == `":` {
 		return p.quoted(key[1:n-2], bytes.TrimSuffix(rest, []byte(",")), l)
 	}
 	switch {
 	case cgroupStatKey(key):
-		figure := sysCount(string(sysTrim(rest)), 1, l.At)
+		figure := parseCount(string(trim(rest)), 1, l.At)
 		p.set(string(key), figure, l)
 		return figure.Known
 	case !p.other && (string(key) == "some" || string(key) == "full"):
@@ -141,7 +140,7 @@ func (p *cgroupFiles) quoted(key, value []byte, l *unwrap.Line) bool {
 	case !cgroupStatKey(key):
 		return false
 	}
-	p.set(name, sysCount(string(value), 1, l.At), l)
+	p.set(name, parseCount(string(value), 1, l.At), l)
 	return true
 }
 
@@ -153,7 +152,7 @@ func (p *cgroupFiles) set(key string, figure evidence.Figure, l *unwrap.Line) {
 		p.flush()
 	}
 	p.stat[key] = figure
-	p.snapshot = cmp.Or(p.snapshot, evidence.Snapshot{At: l.At, Time: l.Time})
+	p.snapshot = cmp.Or(p.snapshot, l.Snapshot())
 }
 
 func (p *cgroupFiles) flush() {
@@ -170,10 +169,10 @@ func (p *cgroupFiles) flush() {
 	p.found = true
 	n := len(p.facts.Cgroups)
 	if n == 0 || !cgroupMerge(&p.facts.Cgroups[n-1], c) {
-		p.facts.Cgroups = sysAppend(p.facts.Cgroups, c)
+		p.facts.Cgroups = appendBounded(p.facts.Cgroups, c)
 	}
 	if c.Limit.Known {
-		sysLimit(p.facts, p.facts.Cgroups[len(p.facts.Cgroups)-1].Limit, evidence.ContainerLimit)
+		addLimit(p.facts, p.facts.Cgroups[len(p.facts.Cgroups)-1].Limit, evidence.ContainerLimit)
 	}
 }
 

@@ -26,11 +26,11 @@ file 800
 func TestCgroupFiles(t *testing.T) {
 	facts, _ := parse(openCgroupFiles, cgroupV1Sample)
 	c := facts.Cgroups[0]
-	sysWant(t, []evidence.Figure{c.Anonymous, c.Cache, c.Tmpfs, c.Limit}, 50, 300, 600, -1)
+	wantFigures(t, []evidence.Figure{c.Anonymous, c.Cache, c.Tmpfs, c.Limit}, 50, 300, 600, -1)
 
 	facts, _ = parse(openCgroupFiles, cgroupV2Sample)
 	c = facts.Cgroups[0]
-	sysWant(t, []evidence.Figure{c.Limit, c.Current, c.Anonymous, c.Cache, c.Kills, c.SomeStall, facts.Cgroups[1].Anonymous}, 256*sysMiB, 1000, 10, 500, 2, 1250, 20)
+	wantFigures(t, []evidence.Figure{c.Limit, c.Current, c.Anonymous, c.Cache, c.Kills, c.SomeStall, facts.Cgroups[1].Anonymous}, 256*mib, 1000, 10, 500, 2, 1250, 20)
 
 	for _, text := range []string{"268435456", "max 3", "$ cat memory.max\nmax\n", oomCgroupSample} {
 		if facts, found := parse(openCgroupFiles, text); found {

@@ -55,7 +55,7 @@ func (s cgroupStat) cgroup() evidence.Cgroup {
 		Refaults:          s.get("workingset_refault_file", "workingset_refault"),
 		MajorFaults:       s.get("pgmajfault"),
 		Reclaimed:         s.get("pgsteal"),
-		LimitHits:         sysSum(s["max"], s["high"], s["memory.failcnt"]),
+		LimitHits:         sumOf(s["max"], s["high"], s["memory.failcnt"]),
 		Kills:             s.get("oom_kill"),
 		SomeStall:         s["some"],
 		FullStall:         s["full"],
@@ -65,15 +65,15 @@ func (s cgroupStat) cgroup() evidence.Cgroup {
 			c.Limit = f
 		}
 	}
-	slab := cmp.Or(s["slab"], sysSum(c.SlabReclaimable, c.SlabUnreclaimable))
-	c.Kernel = cmp.Or(s.get("kernel", "memory.kmem.usage_in_bytes"), sysSum(slab, c.KernelStacks, c.PageTables))
+	slab := cmp.Or(s["slab"], sumOf(c.SlabReclaimable, c.SlabUnreclaimable))
+	c.Kernel = cmp.Or(s.get("kernel", "memory.kmem.usage_in_bytes"), sumOf(slab, c.KernelStacks, c.PageTables))
 
-	files, lists := s.get("file", "cache"), sysSum(c.InactiveFile, c.ActiveFile)
+	files, lists := s.get("file", "cache"), sumOf(c.InactiveFile, c.ActiveFile)
 	if !c.Tmpfs.Known && files.Known && c.InactiveFile.Known && c.ActiveFile.Known {
 		// Old kernels have no shmem line, but keep those pages off the file lists.
-		c.Tmpfs = sysLess(files, sysSum(lists, s.get("unevictable")))
+		c.Tmpfs = minus(files, sumOf(lists, s.get("unevictable")))
 	}
-	c.Cache = cmp.Or(sysLess(files, c.Tmpfs), lists)
+	c.Cache = cmp.Or(minus(files, c.Tmpfs), lists)
 	return c
 }
 

@@ -17,16 +17,17 @@ var (
 
 // containerStats reads the tables of docker stats and kubectl top pod.
 type containerStats struct {
-	facts   *evidence.Facts
+	sink
 	inTable bool
 	fullest evidence.Container
-	found   bool
 }
 
-func openContainerStats(facts *evidence.Facts) parser { return &containerStats{facts: facts} }
+func openContainerStats(facts *evidence.Facts) parser {
+	return &containerStats{sink: sink{facts: facts}}
+}
 
 func (p *containerStats) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
+	text := trim(l.Text)
 	if len(text) < 8 || len(text) > 512 {
 		return
 	}
@@ -37,9 +38,9 @@ func (p *containerStats) line(l *unwrap.Line) {
 	if !p.inTable && l.Deep {
 		return
 	}
-	c := evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}}
+	c := evidence.Container{Snapshot: l.Snapshot()}
 	size := func(text []byte) evidence.Figure {
-		return sysScaled(strings.ReplaceAll(string(text), " ", ""), 1, l.At)
+		return parseSize(strings.ReplaceAll(string(text), " ", ""), 1, l.At)
 	}
 	if bytes.Contains(text, []byte("iB / ")) && (p.inTable || bytes.Contains(text, []byte("%"))) {
 		if m := containerStatsRow.FindSubmatch(text); m != nil {
@@ -53,7 +54,7 @@ func (p *containerStats) line(l *unwrap.Line) {
 	if p.inTable = c.Use.Known; !c.Use.Known {
 		return
 	}
-	p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+	add(&p.sink, &p.facts.Containers, c)
 	if c.Limit.Value > 0 && float64(c.Use.Value)*float64(p.fullest.Limit.Value) >= float64(p.fullest.Use.Value)*float64(c.Limit.Value) {
 		p.fullest = c
 	}
@@ -65,6 +66,6 @@ func (p *containerStats) end() bool {
 	if limit := p.fullest.Limit.Value; limit > bytesize.GiB && limit%(128*bytesize.MiB) != 0 {
 		kind = evidence.HostLimit
 	}
-	sysLimit(p.facts, p.fullest.Limit, kind)
+	addLimit(p.facts, p.fullest.Limit, kind)
 	return p.found
 }

@@ -14,9 +14,9 @@ const containerStatsSample = `CONTAINER ID   NAME   CPU %   MEM USAGE / LIMIT   
 func TestContainerStats(t *testing.T) {
 	facts, _ := parse(openContainerStats, containerStatsSample+"NAME CPU(cores) MEMORY(bytes)\nweb-1  3m  200Mi  \n")
 	c := facts.Containers
-	sysWant(t, []evidence.Figure{c[0].Use, c[1].Use, c[2].Use, c[2].Limit}, 150*sysMiB, 1536*sysMiB, 200*sysMiB, -1)
-	sysWantLimit(t, openContainerStats, containerStatsSample, 160*sysMiB, evidence.ContainerLimit)
-	sysWantLimit(t, openContainerStats, "db 0.3% 1GiB / 7.66GiB", 8224862371, evidence.HostLimit)
+	wantFigures(t, []evidence.Figure{c[0].Use, c[1].Use, c[2].Use, c[2].Limit}, 150*mib, 1536*mib, 200*mib, -1)
+	wantLimit(t, openContainerStats, containerStatsSample, 160*mib, evidence.ContainerLimit)
+	wantLimit(t, openContainerStats, "db 0.3% 1GiB / 7.66GiB", 8224862371, evidence.HostLimit)
 }
 
 func FuzzContainerStats(f *testing.F) {

@@ -21,7 +21,7 @@ type df struct {
 func openDF(facts *evidence.Facts) parser { return &df{facts: facts, unit: bytesize.KiB} }
 
 func (p *df) line(l *unwrap.Line) {
-	switch text := sysTrim(l.Text); {
+	switch text := trim(l.Text); {
 	case bytes.HasPrefix(text, []byte("Filesystem ")):
 		if p.unit = bytesize.KiB; bytes.Contains(text, []byte("1M-blocks")) {
 			p.unit = bytesize.MiB
@@ -30,8 +30,8 @@ func (p *df) line(l *unwrap.Line) {
 		}
 	case p.unit > 0 && (bytes.HasPrefix(text, []byte("tmpfs")) || bytes.HasPrefix(text, []byte("shm"))):
 		if m := dfRow.FindSubmatch(text); m != nil {
-			if used := sysScaled(string(m[1]), p.unit, l.At); used.Known && used.Value >= p.fullest.VolumeUse.Value {
-				p.fullest = evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, MemoryVolume: evidence.Name{Text: "a tmpfs at " + string(m[2]), At: l.At}, VolumeUse: used}
+			if used := parseSize(string(m[1]), p.unit, l.At); used.Known && used.Value >= p.fullest.VolumeUse.Value {
+				p.fullest = evidence.Container{Snapshot: l.Snapshot(), MemoryVolume: evidence.Name{Text: "a tmpfs at " + string(m[2]), At: l.At}, VolumeUse: used}
 			}
 		}
 	}
@@ -39,7 +39,7 @@ func (p *df) line(l *unwrap.Line) {
 
 func (p *df) end() bool {
 	if p.fullest.VolumeUse.Known {
-		p.facts.Containers = sysAppend(p.facts.Containers, p.fullest)
+		p.facts.Containers = appendBounded(p.facts.Containers, p.fullest)
 	}
 	return p.fullest.VolumeUse.Known
 }

@@ -12,27 +12,25 @@ var dockerExit = regexp.MustCompile(`\bexitCode=(\d+)`)
 
 // dockerEvents reads how a container ended, which Docker remembers after it has been removed.
 type dockerEvents struct {
-	facts         *evidence.Facts
-	killed, found bool
+	sink
+	killed bool
 }
 
-func openDockerEvents(facts *evidence.Facts) parser { return &dockerEvents{facts: facts} }
+func openDockerEvents(facts *evidence.Facts) parser { return &dockerEvents{sink: sink{facts: facts}} }
 
 func (p *dockerEvents) line(l *unwrap.Line) {
-	event, ok := bytes.CutPrefix(sysTrim(l.Text), []byte("container "))
+	event, ok := bytes.CutPrefix(trim(l.Text), []byte("container "))
 	if !ok || !bytes.HasSuffix(event, []byte(")")) {
 		return
 	}
-	c := evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Ended: l.At}
+	c := evidence.Container{Snapshot: l.Snapshot(), Ended: l.At}
 	if bytes.HasPrefix(event, []byte("oom ")) {
 		c.OOMKilled, p.killed = true, true
 	} else if m := dockerExit.FindSubmatch(event); m != nil && bytes.HasPrefix(event, []byte("die ")) {
-		c.ExitCode = sysCount(string(m[1]), 1, l.At)
+		c.ExitCode = parseCount(string(m[1]), 1, l.At)
 		c.OOMKilled, c.Finished, p.killed = p.killed, !p.killed && string(m[1]) == "0", false
 	} else {
 		return
 	}
-	p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+	add(&p.sink, &p.facts.Containers, c)
 }
-
-func (p *dockerEvents) end() bool { return p.found }

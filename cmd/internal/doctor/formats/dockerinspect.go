@@ -15,20 +15,19 @@ var dockerNumber = regexp.MustCompile(`\b\d+\b`)
 
 // dockerInspect picks its few fields out of the JSON, which is often cut or filtered and so cannot be decoded.
 type dockerInspect struct {
-	facts     *evidence.Facts
+	sink
 	container evidence.Container
 	stated    bool // whether it was OOM-killed
 	asked     bool // the last line was a command whose template asks that
 	exited    bool
 	limit     evidence.Figure
 	killed    bool // the container that limit is of
-	found     bool
 }
 
-func openDockerInspect(facts *evidence.Facts) parser { return &dockerInspect{facts: facts} }
+func openDockerInspect(facts *evidence.Facts) parser { return &dockerInspect{sink: sink{facts: facts}} }
 
 func (p *dockerInspect) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
+	text := trim(l.Text)
 	if p.asked {
 		p.answer(text, l)
 	}
@@ -45,16 +44,16 @@ func (p *dockerInspect) line(l *unwrap.Line) {
 			if p.stated {
 				p.flush()
 			}
-			c.Snapshot, c.OOMKilled, c.Ended, p.stated = evidence.Snapshot{At: l.At, Time: l.Time}, value == "true", l.At, true
+			c.Snapshot, c.OOMKilled, c.Ended, p.stated = l.Snapshot(), value == "true", l.At, true
 		case "ExitCode":
 			if !c.ExitCode.Known { // those of health checks follow
-				c.ExitCode = sysCount(value, 1, l.At)
+				c.ExitCode = parseCount(value, 1, l.At)
 				c.Finished, p.exited = p.exited && value == "0" && !c.OOMKilled, false
 			}
 		case "RestartCount":
-			c.Restarts = sysCount(value, 1, l.At)
+			c.Restarts = parseCount(value, 1, l.At)
 		case "Memory":
-			if limit := sysCount(value, 1, l.At); limit.Value > 0 {
+			if limit := parseCount(value, 1, l.At); limit.Value > 0 {
 				c.Limit = limit
 			}
 		case "Name":
@@ -76,9 +75,9 @@ func (p *dockerInspect) answer(text []byte, l *unwrap.Line) {
 		return
 	}
 	p.flush()
-	p.container, p.stated = evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, OOMKilled: killed, Ended: l.At}, true
+	p.container, p.stated = evidence.Container{Snapshot: l.Snapshot(), OOMKilled: killed, Ended: l.At}, true
 	for _, number := range dockerNumber.FindAll(text, 8) {
-		if figure := sysCount(string(number), 1, l.At); figure.Value == 137 {
+		if figure := parseCount(string(number), 1, l.At); figure.Value == 137 {
 			p.container.ExitCode = figure
 		} else if figure.Value > 0 && figure.Value%bytesize.MiB == 0 && !p.container.Limit.Known {
 			p.container.Limit = figure
@@ -91,7 +90,7 @@ func (p *dockerInspect) flush() {
 		if !p.stated {
 			c.At = c.Limit.At
 		}
-		p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+		add(&p.sink, &p.facts.Containers, c)
 		if !p.killed {
 			p.limit, p.killed = c.Limit, c.OOMKilled
 		}
@@ -101,6 +100,6 @@ func (p *dockerInspect) flush() {
 
 func (p *dockerInspect) end() bool {
 	p.flush()
-	sysLimit(p.facts, p.limit, evidence.ContainerLimit)
+	addLimit(p.facts, p.limit, evidence.ContainerLimit)
 	return p.found
 }

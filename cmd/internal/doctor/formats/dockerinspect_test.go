@@ -19,12 +19,12 @@ const dockerSample = `"OOMKilled": true,
 func TestDockerInspect(t *testing.T) {
 	facts, _ := parse(openDockerInspect, dockerSample)
 	c := facts.Containers
-	sysWant(t, []evidence.Figure{c[0].ExitCode, c[0].Limit, c[1].Limit}, 137, 256*sysMiB, -1)
+	wantFigures(t, []evidence.Figure{c[0].ExitCode, c[0].Limit, c[1].Limit}, 137, 256*mib, -1)
 	if c[0].Name != "api" || !c[0].OOMKilled || c[1].OOMKilled {
 		t.Errorf("the containers are %+v", c)
 	}
-	sysWantLimit(t, openDockerInspect, "$ docker inspect -f '{{.State.OOMKilled}} {{.HostConfig.Memory}}' api\ntrue 67108864", 64*sysMiB, evidence.ContainerLimit)
-	sysWantLimit(t, openDockerInspect, dockerSample, 256*sysMiB, evidence.ContainerLimit)
+	wantLimit(t, openDockerInspect, "$ docker inspect -f '{{.State.OOMKilled}} {{.HostConfig.Memory}}' api\ntrue 67108864", 64*mib, evidence.ContainerLimit)
+	wantLimit(t, openDockerInspect, dockerSample, 256*mib, evidence.ContainerLimit)
 }
 
 func FuzzDockerInspect(f *testing.F) {

@@ -59,6 +59,17 @@ type parser interface {
 	end() (found bool)
 }
 
+// A sink is where a parser puts its facts. It supplies the end of one that has nothing pending.
+type sink struct {
+	facts *evidence.Facts
+	found bool
+}
+
+func (s *sink) end() bool { return s.found }
+
+// add appends a fact to one of the sink's lists.
+func add[T any](s *sink, list *[]T, fact T) { *list, s.found = appendBounded(*list, fact), true }
+
 // A textFormat is one that may be mixed with others, and with prose.
 type textFormat struct {
 	name string // as a person would ask for it

@@ -47,7 +47,7 @@ func (p *gctraceParser) line(l *unwrap.Line) {
 	if start < 0 {
 		return
 	}
-	text, from := l.Text[start:], evidence.Snapshot{At: l.At, Time: l.Time}
+	text, from := l.Text[start:], l.Snapshot()
 	w := p.writers[l.Writer]
 	if gctrace.HasEnd(text) || w == nil && len(p.writers) == gctraceMaxWriters {
 		p.add(l.Writer, text, from)

@@ -20,13 +20,13 @@ type goroutineCount struct {
 func openGoroutineCount(facts *evidence.Facts) parser { return &goroutineCount{facts: facts} }
 
 func (p *goroutineCount) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
+	text := trim(l.Text)
 	if len(text) > 256 || len(text) > 0 && text[len(text)-1] == ':' || !bytes.Contains(text, []byte("oroutine")) || bytes.HasPrefix(text, []byte("created by")) {
 		return
 	}
 	if m := goroutineCountLine.FindSubmatch(text); m != nil {
-		if count := sysCount(string(m[1])+string(m[2]), 1, l.At); count.Value > 0 {
-			p.all = readingsAppend(p.all, evidence.RuntimeStats{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Goroutines: count})
+		if count := parseCount(string(m[1])+string(m[2]), 1, l.At); count.Value > 0 {
+			p.all = appendThinned(p.all, evidence.RuntimeStats{Snapshot: l.Snapshot(), Goroutines: count})
 		}
 	}
 }

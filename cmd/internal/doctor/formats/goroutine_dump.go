@@ -68,7 +68,7 @@ func (p *dumpParser) begin(l *unwrap.Line, head tracebackHead) {
 		p.endDump()
 	}
 	if p.dump.Total == 0 {
-		p.dump.Snapshot, p.firstID = evidence.Snapshot{At: l.At, Time: l.Time}, head.id
+		p.dump.Snapshot, p.firstID = l.Snapshot(), head.id
 	}
 	p.sawMain = p.sawMain || head.id == 1
 	p.key = append(p.key[:0], head.state...)

@@ -23,7 +23,7 @@ type goroutineTextParser struct {
 func openGoroutineText(facts *evidence.Facts) parser { return &goroutineTextParser{facts: facts} }
 
 func (p *goroutineTextParser) line(l *unwrap.Line) {
-	text := tracebackTrim(l.Text)
+	text := trim(l.Text)
 	if len(text) == 0 {
 		return
 	}
@@ -31,7 +31,7 @@ func (p *goroutineTextParser) line(l *unwrap.Line) {
 	case first == '#' || first == '0' && len(text) > 1 && text[1] == 'x':
 		p.stack.add(text)
 	case first-'0' <= 9:
-		count, rest := tracebackNumber(text)
+		count, rest := cutNumber(text)
 		if bytes.HasPrefix(rest, []byte(" @ 0x")) {
 			p.record(l, count)
 		} else if p.stack.into != nil && bytes.Contains(rest, []byte(" @ 0x")) {
@@ -45,8 +45,8 @@ func (p *goroutineTextParser) line(l *unwrap.Line) {
 			p.endDump()
 			p.leaked = string(name) == "goroutineleak"
 			if p.foreign = !p.leaked && string(name) != "goroutine"; !p.foreign {
-				p.dump.Snapshot = evidence.Snapshot{At: l.At, Time: l.Time}
-				p.dump.Total, _ = tracebackNumber(total)
+				p.dump.Snapshot = l.Snapshot()
+				p.dump.Total, _ = cutNumber(total)
 			}
 		}
 	}
@@ -62,7 +62,7 @@ func (p *goroutineTextParser) record(l *unwrap.Line, count int) {
 		p.endDump()
 	}
 	if p.sum == 0 && p.dump.Total == 0 {
-		p.dump.Snapshot = evidence.Snapshot{At: l.At, Time: l.Time}
+		p.dump.Snapshot = l.Snapshot()
 	}
 	p.sum, p.last = int(min(int64(p.sum)+int64(count), 1<<30)), count
 	if p.stack.hasRoom() {

@@ -32,11 +32,10 @@ func governorLogOnlyPlans(text []byte) bool {
 
 // A governorLog follows what the governor says of itself. The last start counts.
 type governorLog struct {
-	facts *evidence.Facts
-	found bool
+	sink
 }
 
-func openGovernorLog(facts *evidence.Facts) parser { return &governorLog{facts: facts} }
+func openGovernorLog(facts *evidence.Facts) parser { return &governorLog{sink: sink{facts: facts}} }
 
 func (p *governorLog) line(l *unwrap.Line) {
 	message, ok := governorLogMessage(l.Text)
@@ -84,8 +83,6 @@ func (p *governorLog) limit(l *unwrap.Line) {
 		if governorLogHost.Match(l.Text) {
 			kind = evidence.HostLimit
 		}
-		p.facts.Limits = sysAppend(p.facts.Limits, evidence.Limit{Bytes: size, Kind: kind, At: l.At})
+		p.facts.Limits = appendBounded(p.facts.Limits, evidence.Limit{Bytes: size, Kind: kind, At: l.At})
 	}
 }
-
-func (p *governorLog) end() bool { return p.found }

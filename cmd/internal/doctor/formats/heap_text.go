@@ -30,7 +30,7 @@ func openHeapText(facts *evidence.Facts) parser {
 }
 
 func (p *heapTextParser) line(l *unwrap.Line) {
-	text := tracebackTrim(l.Text)
+	text := trim(l.Text)
 	if len(text) < 4 {
 		return
 	}
@@ -40,7 +40,7 @@ func (p *heapTextParser) line(l *unwrap.Line) {
 	case first == '#' || first == '0' && text[1] == 'x':
 		p.stack.add(text)
 	case first-'0' <= 9:
-		if _, rest := tracebackNumber(text); bytes.HasPrefix(rest, []byte(": ")) {
+		if _, rest := cutNumber(text); bytes.HasPrefix(rest, []byte(": ")) {
 			p.record(l, text)
 		} else if p.stack.into != nil && bytes.Contains(rest, []byte(" @ 0x")) {
 			p.stack.into = nil // a record of another sort of profile
@@ -59,7 +59,7 @@ func (p *heapTextParser) line(l *unwrap.Line) {
 
 func (p *heapTextParser) begin(l *unwrap.Line) {
 	total := evidence.Figure{Known: true, At: l.At}
-	p.profile = evidence.HeapProfile{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, InUse: total, Allocated: total}
+	p.profile = evidence.HeapProfile{Snapshot: l.Snapshot(), InUse: total, Allocated: total}
 }
 
 func (p *heapTextParser) record(l *unwrap.Line, text []byte) {

@@ -18,17 +18,16 @@ var (
 
 // meminfo reads a machine's memory from /proc/meminfo, free, or the head of top.
 type meminfo struct {
-	facts   *evidence.Facts
+	sink
 	host    evidence.Host
 	columns []string // of free
 	unit    int64    // that free was asked for
-	found   bool
 }
 
-func openMeminfo(facts *evidence.Facts) parser { return &meminfo{facts: facts} }
+func openMeminfo(facts *evidence.Facts) parser { return &meminfo{sink: sink{facts: facts}} }
 
 func (p *meminfo) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
+	text := trim(l.Text)
 	switch {
 	case len(text) > 200:
 		return
@@ -37,13 +36,13 @@ func (p *meminfo) line(l *unwrap.Line) {
 	case len(text) > 8 && string(text[1:7]) == "iB Mem":
 		if m := meminfoTop.FindStringSubmatch(string(text)); m != nil {
 			p.flush()
-			size := func(i int) evidence.Figure { return sysScaled(m[i]+m[1], 1, l.At) }
-			p.host = evidence.Host{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Total: size(2), Free: size(3), Cache: size(4)}
+			size := func(i int) evidence.Figure { return parseSize(m[i]+m[1], 1, l.At) }
+			p.host = evidence.Host{Snapshot: l.Snapshot(), Total: size(2), Free: size(3), Cache: size(4)}
 			p.flush()
 		}
 	case !l.Deep && bytes.Contains(text, []byte("free -")):
 		if m := meminfoFreeCommand.FindSubmatch(text); m != nil {
-			p.unit = sysScaled("1"+string(m[1]), 1, l.At).Value
+			p.unit = parseSize("1"+string(m[1]), 1, l.At).Value
 		}
 	}
 	key, rest := procField(text)
@@ -83,11 +82,11 @@ func (p *meminfo) line(l *unwrap.Line) {
 		return
 	}
 	if figure := procFigure(rest, bytesize.KiB, l.At); field == &p.host.Cache {
-		*field = sysSum(*field, figure)
+		*field = sumOf(*field, figure)
 	} else {
 		*field = cmp.Or(*field, figure) // smaps, further down, has an AnonHugePages too
 	}
-	p.host.Snapshot = cmp.Or(p.host.Snapshot, evidence.Snapshot{At: l.At, Time: l.Time})
+	p.host.Snapshot = cmp.Or(p.host.Snapshot, l.Snapshot())
 }
 
 // free reads the Mem row of free, which does not print its unit.
@@ -96,7 +95,7 @@ func (p *meminfo) free(values []string, l *unwrap.Line) {
 		return
 	}
 	unit := p.unit
-	if total := sysCount(values[0], 1, l.At).Value; unit == 0 && total < 100_000 {
+	if total := parseCount(values[0], 1, l.At).Value; unit == 0 && total < 100_000 {
 		unit = bytesize.MiB
 	} else if unit == 0 {
 		unit = bytesize.KiB
@@ -104,21 +103,21 @@ func (p *meminfo) free(values []string, l *unwrap.Line) {
 	p.flush()
 	column := map[string]evidence.Figure{}
 	for i, name := range p.columns {
-		column[name] = sysScaled(values[i], unit, l.At)
+		column[name] = parseSize(values[i], unit, l.At)
 	}
 	p.host = evidence.Host{
-		Snapshot: evidence.Snapshot{At: l.At, Time: l.Time},
+		Snapshot: l.Snapshot(),
 		Total:    column["total"], Free: column["free"], Available: column["available"], Tmpfs: column["shared"],
-		Cache: sysSum(column["buff/cache"], column["buffers"], column["cache"], column["cached"]),
+		Cache: sumOf(column["buff/cache"], column["buffers"], column["cache"], column["cached"]),
 	}
 	p.flush()
 }
 
 func (p *meminfo) flush() {
 	if host := p.host; host.Total.Value > 0 || host.CommitLimit.Known {
-		host.Cache = sysLess(host.Cache, host.Tmpfs)
-		p.facts.Hosts, p.found = sysAppend(p.facts.Hosts, host), true
-		sysLimit(p.facts, host.Total, evidence.HostLimit)
+		host.Cache = minus(host.Cache, host.Tmpfs)
+		add(&p.sink, &p.facts.Hosts, host)
+		addLimit(p.facts, host.Total, evidence.HostLimit)
 	}
 	p.host = evidence.Host{}
 }

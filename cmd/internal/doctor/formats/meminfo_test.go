@@ -15,9 +15,9 @@ func TestMeminfo(t *testing.T) {
 	for _, text := range []string{meminfoSample, meminfoFreeSample, "$ free -m\n total used free shared buff/cache available\nMem: 1024 900 1 2 5 0\n"} {
 		facts, _ := parse(openMeminfo, text)
 		h := facts.Hosts[0]
-		sysWant(t, []evidence.Figure{h.Total, h.Free, h.Cache, h.Tmpfs}, 1024*sysMiB, sysMiB, 3*sysMiB, 2*sysMiB)
+		wantFigures(t, []evidence.Figure{h.Total, h.Free, h.Cache, h.Tmpfs}, 1024*mib, mib, 3*mib, 2*mib)
 	}
-	sysWantLimit(t, openMeminfo, "MiB Mem :   1024.0 total,  200.1 free,  500.0 used,  323.9 buff/cache", 1024*sysMiB, evidence.HostLimit)
+	wantLimit(t, openMeminfo, "MiB Mem :   1024.0 total,  200.1 free,  500.0 used,  323.9 buff/cache", 1024*mib, evidence.HostLimit)
 }
 
 func FuzzMeminfo(f *testing.F) { fuzzParser(f, openMeminfo, meminfoSample, meminfoFreeSample) }

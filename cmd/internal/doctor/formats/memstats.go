@@ -11,8 +11,8 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
 )
 
-// readingsMaxKept bounds the readings kept of one source.
-const readingsMaxKept = 1024
+// maxReadings bounds the readings kept of one source.
+const maxReadings = 1024
 
 // A memStatsParser reads runtime.MemStats as JSON, as %+v, as a log's key=value pairs, and at the end of a heap profile.
 type memStatsParser struct {
@@ -135,9 +135,9 @@ func (p *memStatsParser) set(name, text []byte, l *unwrap.Line) {
 		value *= 1e6
 	}
 	if p.current.At == (evidence.Origin{}) {
-		p.current.Snapshot = evidence.Snapshot{At: l.At, Time: l.Time}
+		p.current.Snapshot = l.Snapshot()
 	}
-	*field, p.lastLine = readingFigure(value, l.At), l.At.Line
+	*field, p.lastLine = floatFigure(value, l.At), l.At.Line
 }
 
 // readPauses takes a list that indented JSON spreads over many lines.
@@ -181,7 +181,7 @@ func (p *memStatsParser) flush() {
 	}
 	// No Go program has less than a MiB from the system, so smaller figures are in some unit that is not given.
 	if r.Sys.Value >= 1<<20 && (r.HeapAlloc.Known || r.TotalAlloc.Known) || r.HeapAlloc.Value >= 1<<16 && (r.HeapInuse.Known || r.Goroutines.Known || r.Cycles.Known) {
-		p.all = readingsAppend(p.all, r)
+		p.all = appendThinned(p.all, r)
 	}
 	p.current, p.alloc, p.pauses = evidence.RuntimeStats{}, evidence.Figure{}, p.pauses[:0]
 }
@@ -192,19 +192,19 @@ func (p *memStatsParser) end() bool {
 	return len(p.all) > 0
 }
 
-// readingsAppend drops every other reading when there are too many.
-func readingsAppend[T any](all []T, reading T) []T {
-	if len(all) == readingsMaxKept {
-		for i := range readingsMaxKept / 2 {
+// appendThinned drops every other reading when there are too many.
+func appendThinned[T any](all []T, reading T) []T {
+	if len(all) == maxReadings {
+		for i := range maxReadings / 2 {
 			all[i] = all[2*i]
 		}
-		all = all[:readingsMaxKept/2]
+		all = all[:maxReadings/2]
 	}
 	return append(all, reading)
 }
 
-// readingFigure gives no figure for what is negative, not a number, or so large that sums of it could overflow.
-func readingFigure(value float64, at evidence.Origin) evidence.Figure {
+// floatFigure gives no figure for what is negative, not a number, or so large that sums of it could overflow.
+func floatFigure(value float64, at evidence.Origin) evidence.Figure {
 	if !(value >= 0 && value < 1<<58) {
 		return evidence.Figure{}
 	}

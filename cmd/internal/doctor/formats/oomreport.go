@@ -26,7 +26,7 @@ var (
 // oomReport reads what the kernel logs when it kills for memory. Sizes in pages are kept as such until the
 // last line, which gives the victim's size in kB and so the size of a page.
 type oomReport struct {
-	facts      *evidence.Facts
+	sink
 	open       bool
 	kill       evidence.Kill
 	stat, host cgroupStat
@@ -34,16 +34,15 @@ type oomReport struct {
 	table      evidence.Origin
 	inStat     bool
 	groupKill  bool // the victims that follow die only because the first did
-	found      bool
 }
 
 func openOOMReport(facts *evidence.Facts) parser {
-	return &oomReport{facts: facts, stat: cgroupStat{}, host: cgroupStat{}}
+	return &oomReport{sink: sink{facts: facts}, stat: cgroupStat{}, host: cgroupStat{}}
 }
 
 func (p *oomReport) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
-	if len(text) < 5 || len(text) > sysLongest {
+	text := trim(l.Text)
+	if len(text) < 5 || len(text) > maxSystemLine {
 		return
 	}
 	starts := func(prefix string) bool { return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix }
@@ -81,7 +80,7 @@ func (p *oomReport) line(l *unwrap.Line) {
 		p.kill.OnHost = true
 	case bytes.HasSuffix(text, []byte(" pages RAM")) || bytes.HasSuffix(text, []byte(" pages reserved")):
 		number, name, _ := strings.Cut(string(text), " pages ")
-		p.host[name] = sysCount(number, 1, l.At)
+		p.host[name] = parseCount(number, 1, l.At)
 	case !bytes.Contains(text, []byte("kB")) && (starts("active_") || starts("unevictable:") || starts("slab_") || starts("mapped:") || starts("free:")):
 		p.pairs(p.host, text, l.At)
 	}
@@ -89,7 +88,7 @@ func (p *oomReport) line(l *unwrap.Line) {
 
 func (p *oomReport) begin(l *unwrap.Line) {
 	if !p.open {
-		p.open, p.groupKill, p.kill.Snapshot = true, false, evidence.Snapshot{At: l.At, Time: l.Time}
+		p.open, p.groupKill, p.kill.Snapshot = true, false, l.Snapshot()
 	}
 }
 
@@ -98,7 +97,7 @@ func (p *oomReport) usage(text []byte, l *unwrap.Line) {
 	if m == nil {
 		return
 	}
-	use := sysCount(m[2], bytesize.KiB, l.At)
+	use := parseCount(m[2], bytesize.KiB, l.At)
 	if m[1] == "kmem" {
 		if use.Value > 0 {
 			p.stat["memory.kmem.usage_in_bytes"] = use
@@ -110,7 +109,7 @@ func (p *oomReport) usage(text []byte, l *unwrap.Line) {
 	}
 	p.begin(l)
 	p.kill.InCgroup = true
-	p.stat["memory.current"], p.stat["memory.max"] = use, sysCount(m[3], bytesize.KiB, l.At)
+	p.stat["memory.current"], p.stat["memory.max"] = use, parseCount(m[3], bytesize.KiB, l.At)
 }
 
 // pairs adds up a line's figures, since old kernels print one line for each group under the limit.
@@ -121,7 +120,7 @@ func (p *oomReport) pairs(into cgroupStat, text []byte, at evidence.Origin) {
 			unit = bytesize.KiB
 		}
 		if key := string(m[1]); cgroupStatKey(m[1]) || key == "free" {
-			into[key] = sysSum(into[key], sysCount(string(m[2]), unit, at))
+			into[key] = sumOf(into[key], parseCount(string(m[2]), unit, at))
 		}
 	}
 }
@@ -149,13 +148,13 @@ func (p *oomReport) task(text []byte, l *unwrap.Line) {
 	p.table = cmp.Or(p.table, l.At)
 	column := func(name string) evidence.Figure {
 		if i := slices.Index(columns, name); i >= 0 && i < len(values) {
-			return sysCount(values[i], 1, l.At)
+			return parseCount(values[i], 1, l.At)
 		}
 		return evidence.Figure{}
 	}
 	pid, _ := strconv.Atoi(m[1])
-	p.kill.Tasks = sysAppend(p.kill.Tasks, evidence.Process{
-		Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Table: p.table, PID: pid, Name: strings.TrimSpace(m[3]),
+	p.kill.Tasks = appendBounded(p.kill.Tasks, evidence.Process{
+		Snapshot: l.Snapshot(), Table: p.table, PID: pid, Name: strings.TrimSpace(m[3]),
 		Virtual: column("total_vm"), Resident: column("rss"), Swap: column("swapents"), PageTables: column("pgtables_bytes"),
 		Anonymous: column("rss_anon"), File: column("rss_file"), Shared: column("rss_shmem"),
 	})
@@ -175,12 +174,12 @@ func (p *oomReport) victim(text []byte, l *unwrap.Line) {
 	p.begin(l)
 	size := map[string]evidence.Figure{}
 	for _, pair := range oomPair.FindAllSubmatch(text, -1) {
-		size[string(pair[1])] = sysCount(string(pair[2]), bytesize.KiB, l.At)
+		size[string(pair[1])] = parseCount(string(pair[2]), bytesize.KiB, l.At)
 	}
 	p.kill.Victim = evidence.Process{
-		Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, PID: pid, Name: string(m[2]),
+		Snapshot: l.Snapshot(), PID: pid, Name: string(m[2]),
 		Virtual: size["total-vm"], Anonymous: size["anon-rss"], File: size["file-rss"], Shared: size["shmem-rss"],
-		Resident: sysSum(size["anon-rss"], size["file-rss"], size["shmem-rss"]), PageTables: size["pgtables"],
+		Resident: sumOf(size["anon-rss"], size["file-rss"], size["shmem-rss"]), PageTables: size["pgtables"],
 	}
 	p.kill.InCgroup = p.kill.InCgroup || bytes.Contains(text, []byte("Memory cgroup out of memory"))
 	p.kill.OnHost = !p.kill.InCgroup && (p.kill.OnHost || bytes.Contains(text, []byte("Out of memory")))
@@ -218,18 +217,18 @@ func (p *oomReport) flush() {
 		if len(p.stat) > 0 {
 			kill.Cgroup = p.stat.cgroup()
 			kill.Cgroup.Snapshot = kill.Snapshot
-			sysLimit(p.facts, kill.Cgroup.Limit, evidence.ContainerLimit)
+			addLimit(p.facts, kill.Cgroup.Limit, evidence.ContainerLimit)
 		}
 		if h := p.host; len(h) > 0 && !kill.InCgroup {
 			kill.OnHost = true
 			kill.Host = evidence.Host{
-				Snapshot: kill.Snapshot, Total: inBytes(sysLess(h["RAM"], h["reserved"])), Free: inBytes(h["free"]),
-				Anonymous: inBytes(sysLess(sysSum(h["active_anon"], h["inactive_anon"]), h["shmem"])),
-				Cache:     inBytes(sysSum(h["active_file"], h["inactive_file"])),
+				Snapshot: kill.Snapshot, Total: inBytes(minus(h["RAM"], h["reserved"])), Free: inBytes(h["free"]),
+				Anonymous: inBytes(minus(sumOf(h["active_anon"], h["inactive_anon"]), h["shmem"])),
+				Cache:     inBytes(sumOf(h["active_file"], h["inactive_file"])),
 				Tmpfs:     inBytes(h["shmem"]), PageTables: inBytes(h["pagetables"]),
 				SlabReclaimable: inBytes(h["slab_reclaimable"]), SlabUnreclaimable: inBytes(h["slab_unreclaimable"]),
 			}
-			sysLimit(p.facts, kill.Host.Total, evidence.HostLimit)
+			addLimit(p.facts, kill.Host.Total, evidence.HostLimit)
 		}
 		// A report can hold thousands of tasks, so fewer kills are kept than other facts.
 		if len(p.facts.Kills) >= 32 {

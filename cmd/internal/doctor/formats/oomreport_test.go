@@ -43,9 +43,9 @@ func TestOOMReport(t *testing.T) {
 		t.Fatalf("%d kills are found, want 3", len(facts.Kills))
 	}
 	largePages, old, host := facts.Kills[0], facts.Kills[1], facts.Kills[2]
-	sysWant(t, []evidence.Figure{largePages.Cgroup.Limit, largePages.Cgroup.Anonymous, largePages.Tasks[0].Resident, largePages.Tasks[0].Anonymous}, 256*sysMiB, sysMiB, 2*sysMiB, sysMiB)
-	sysWant(t, []evidence.Figure{old.Cgroup.Anonymous, old.Cgroup.Tmpfs, old.Tasks[0].Resident, old.Victim.Anonymous}, 2*sysMiB, 2*sysMiB, 2*sysMiB, 2*sysMiB)
-	sysWant(t, []evidence.Figure{host.Host.Total, host.Host.Anonymous, host.Host.Tmpfs}, 1024*sysMiB, 3*sysMiB, sysMiB)
+	wantFigures(t, []evidence.Figure{largePages.Cgroup.Limit, largePages.Cgroup.Anonymous, largePages.Tasks[0].Resident, largePages.Tasks[0].Anonymous}, 256*mib, mib, 2*mib, mib)
+	wantFigures(t, []evidence.Figure{old.Cgroup.Anonymous, old.Cgroup.Tmpfs, old.Tasks[0].Resident, old.Victim.Anonymous}, 2*mib, 2*mib, 2*mib, 2*mib)
+	wantFigures(t, []evidence.Figure{host.Host.Total, host.Host.Anonymous, host.Host.Tmpfs}, 1024*mib, 3*mib, mib)
 	if largePages.Tasks[1].Name != "Web Content" || !old.InCgroup || !host.OnHost || host.Invoker != "cron" {
 		t.Errorf("the kills are %+v", facts.Kills)
 	}

@@ -17,21 +17,20 @@ var (
 
 // pmap adds up a process's mappings. A paste is often only the largest, so the total counts if it is there.
 type pmap struct {
-	facts   *evidence.Facts
+	sink
 	process evidence.Process
-	found   bool
 }
 
-func openPmap(facts *evidence.Facts) parser { return &pmap{facts: facts} }
+func openPmap(facts *evidence.Facts) parser { return &pmap{sink: sink{facts: facts}} }
 
 func (p *pmap) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
+	text := trim(l.Text)
 	if !bytes.HasPrefix(text, []byte("0000")) && !bytes.HasPrefix(text, []byte("total kB")) {
 		return
 	}
-	size := func(text []byte) evidence.Figure { return sysCount(string(text), bytesize.KiB, l.At) }
+	size := func(text []byte) evidence.Figure { return parseCount(string(text), bytesize.KiB, l.At) }
 	if m := pmapTotal.FindSubmatch(text); m != nil {
-		p.process.Snapshot, p.process.Virtual, p.process.Resident = evidence.Snapshot{At: l.At, Time: l.Time}, size(m[1]), size(m[2])
+		p.process.Snapshot, p.process.Virtual, p.process.Resident = l.Snapshot(), size(m[1]), size(m[2])
 		p.end()
 		return
 	}
@@ -40,21 +39,21 @@ func (p *pmap) line(l *unwrap.Line) {
 		return
 	}
 	process, resident := &p.process, size(m[3])
-	process.Snapshot = evidence.Snapshot{At: l.At, Time: l.Time}
-	process.Virtual, process.Resident = sysSum(process.Virtual, size(m[2])), sysSum(process.Resident, resident)
+	process.Snapshot = l.Snapshot()
+	process.Virtual, process.Resident = sumOf(process.Virtual, size(m[2])), sumOf(process.Resident, resident)
 	if !bytes.HasPrefix(m[4], []byte("[")) {
-		process.File = sysSum(process.File, resident)
+		process.File = sumOf(process.File, resident)
 	} else if address, _ := strconv.ParseUint(string(m[1]), 16, 64); smapsInGoHeap(address) || bytes.Contains(m[4], []byte("Go: heap")) {
-		process.GoHeap = sysSum(process.GoHeap, resident)
+		process.GoHeap = sumOf(process.GoHeap, resident)
 	}
 }
 
 func (p *pmap) end() bool {
 	if process := p.process; process.Resident.Known {
 		if process.File.Known {
-			process.Anonymous = sysLess(process.Resident, process.File)
+			process.Anonymous = minus(process.Resident, process.File)
 		}
-		p.facts.Processes, p.found = sysAppend(p.facts.Processes, process), true
+		add(&p.sink, &p.facts.Processes, process)
 	}
 	p.process = evidence.Process{}
 	return p.found

@@ -13,7 +13,7 @@ import (
 // pod reads kubectl describe pod, any fragment of it, and the same keys in YAML and JSON. Of several
 // containers, only the one in trouble gives the limit and the settings.
 type pod struct {
-	facts      *evidence.Facts
+	sink
 	containers []podContainer
 	shared     evidence.Container // what is said of the whole pod
 	heading    string             // the last key that had no value
@@ -22,7 +22,6 @@ type pod struct {
 	list       podList
 	init       bool
 	lastSeen   int // the line of the last key
-	found      bool
 }
 
 type podContainer struct {
@@ -31,19 +30,19 @@ type podContainer struct {
 	init     bool
 }
 
-func openPod(facts *evidence.Facts) parser { return &pod{facts: facts} }
+func openPod(facts *evidence.Facts) parser { return &pod{sink: sink{facts: facts}} }
 
 func (p *pod) current(l *unwrap.Line) *podContainer {
 	if len(p.containers) == 0 {
-		p.containers = append(p.containers, podContainer{Container: evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}}})
+		p.containers = append(p.containers, podContainer{Container: evidence.Container{Snapshot: l.Snapshot()}})
 	}
 	p.lastSeen = l.At.Line
 	return &p.containers[len(p.containers)-1]
 }
 
 func (p *pod) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
-	if len(text) == 0 || len(text) > sysLongest {
+	text := trim(l.Text)
+	if len(text) == 0 || len(text) > maxSystemLine {
 		return
 	}
 	// Far into a long log, only a key that is surely a pod's is worth a look.
@@ -71,7 +70,7 @@ func (p *pod) line(l *unwrap.Line) {
 		p.lastSeen = l.At.Line
 	case "container id", "image":
 		if heading != "" && key[0] < 'a' && len(p.containers) < 256 {
-			p.containers = append(p.containers, podContainer{Container: evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Name: heading}, init: p.init})
+			p.containers = append(p.containers, podContainer{Container: evidence.Container{Snapshot: l.Snapshot(), Name: heading}, init: p.init})
 		}
 	case "limits", "requests":
 		p.section = lower
@@ -92,14 +91,14 @@ func (p *pod) line(l *unwrap.Line) {
 			p.shared.Eviction = cmp.Or(p.shared.Eviction, evidence.Name{Text: "Evicted", At: l.At})
 		}
 	case "exit code", "exitcode":
-		if code := sysCount(value, 1, l.At); code.Known && key != "ExitCode" { // which is Docker's
+		if code := parseCount(value, 1, l.At); code.Known && key != "ExitCode" { // which is Docker's
 			if c := p.current(l); c.ExitCode.Value == 0 {
 				c.ExitCode, c.Ended = code, cmp.Or(c.Ended, l.At)
 			}
 		}
 	case "restart count", "restartcount":
 		if key != "RestartCount" {
-			p.current(l).Restarts = sysCount(value, 1, l.At)
+			p.current(l).Restarts = parseCount(value, 1, l.At)
 		}
 	case "medium":
 		if value == "Memory" {
@@ -117,7 +116,7 @@ func (p *pod) line(l *unwrap.Line) {
 		first, _, _ := strings.Cut(value, " ")
 		if evidence.ValidSetting(key, first) {
 			c := p.current(l)
-			c.settings = sysAppend(c.settings, evidence.Setting{Name: key, Value: first, At: l.At})
+			c.settings = appendBounded(c.settings, evidence.Setting{Name: key, Value: first, At: l.At})
 		}
 	}
 }
@@ -168,12 +167,12 @@ func (p *pod) end() bool {
 	main.At = cmp.Or(main.At, main.Eviction.At, main.FailedProbe.At, main.MemoryVolume.At)
 	for _, c := range p.containers {
 		if c.Container != (evidence.Container{Snapshot: c.Snapshot}) {
-			p.facts.Containers, p.found = sysAppend(p.facts.Containers, c.Container), true
+			add(&p.sink, &p.facts.Containers, c.Container)
 		}
 	}
 	for _, setting := range main.settings {
-		p.facts.Settings, p.found = sysAppend(p.facts.Settings, setting), true
+		add(&p.sink, &p.facts.Settings, setting)
 	}
-	sysLimit(p.facts, main.Limit, evidence.ContainerLimit)
+	addLimit(p.facts, main.Limit, evidence.ContainerLimit)
 	return p.found
 }

@@ -23,7 +23,7 @@ func (p *pod) listed(text []byte, l *unwrap.Line) {
 	switch list := &p.list; {
 	case !list.open:
 	case starts && (!list.begun || indent == list.item) && len(p.containers) < 256:
-		p.containers = append(p.containers, podContainer{Container: evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}}, init: p.init})
+		p.containers = append(p.containers, podContainer{Container: evidence.Container{Snapshot: l.Snapshot()}, init: p.init})
 		*list = podList{open: true, begun: true, item: indent}
 		if dashed {
 			list.key, indent = indent+2, indent+2

@@ -35,12 +35,12 @@ const podSample = `Containers:
 func TestPod(t *testing.T) {
 	facts, _ := parse(openPod, podSample)
 	c := facts.Containers[1]
-	sysWant(t, []evidence.Figure{c.Limit, c.Request, c.ExitCode, c.Restarts}, 256*sysMiB, 128*sysMiB, 137, 3)
+	wantFigures(t, []evidence.Figure{c.Limit, c.Request, c.ExitCode, c.Restarts}, 256*mib, 128*mib, 137, 3)
 	if c.Name != "api" || !c.OOMKilled || facts.Containers[0].OOMKilled || len(facts.Settings) != 1 || facts.Settings[0].Name != "GOGC" {
 		t.Errorf("the facts are %+v", facts)
 	}
-	sysWantLimit(t, openPod, podSample, 256*sysMiB, evidence.ContainerLimit)
-	sysWantLimit(t, openPod, "resources:\n  requests:\n    memory: 1Mi\n  limits:\n    memory: \"64Mi\"\n", 64*sysMiB, evidence.ContainerLimit)
+	wantLimit(t, openPod, podSample, 256*mib, evidence.ContainerLimit)
+	wantLimit(t, openPod, "resources:\n  requests:\n    memory: 1Mi\n  limits:\n    memory: \"64Mi\"\n", 64*mib, evidence.ContainerLimit)
 }
 
 func FuzzPod(f *testing.F) { fuzzParser(f, openPod, podSample, "Reason: Evicted") }

@@ -51,7 +51,7 @@ type pprofTopRow struct {
 func openPprofTop(facts *evidence.Facts) parser { return &pprofTopParser{facts: facts} }
 
 func (p *pprofTopParser) line(l *unwrap.Line) {
-	text := tracebackTrim(l.Text)
+	text := trim(l.Text)
 	if len(text) < 8 {
 		return
 	}
@@ -119,7 +119,7 @@ func (p *pprofTopParser) row(l *unwrap.Line, text []byte) {
 	var place []byte
 	// The name of a generic function may have spaces too.
 	if gap := bytes.LastIndexByte(name, ' '); gap > 0 && bytes.IndexByte(name[gap:], ']') < 0 {
-		name, place = tracebackTrim(name[:gap]), name[gap+1:]
+		name, place = trim(name[:gap]), name[gap+1:]
 	}
 	p.rows = append(p.rows, pprofTopRow{l.At, tracebackFrame(name, place), flat, cum, inline})
 	p.inBytes, p.negative = p.inBytes || len(match[5]) > 0, p.negative || flat < 0

@@ -34,7 +34,7 @@ type pprofTracesParser struct {
 func openPprofTraces(facts *evidence.Facts) parser { return &pprofTracesParser{facts: facts} }
 
 func (p *pprofTracesParser) line(l *unwrap.Line) {
-	text := tracebackTrim(l.Text)
+	text := trim(l.Text)
 	switch {
 	case len(text) == 0 || len(text) > tracebackMaxName || p.done:
 		p.inTrace = false
@@ -96,7 +96,7 @@ func (p *pprofTracesParser) listed(text []byte) {
 	if value, _ := pprofTopValue(m[1], m[2]); m[3] == nil {
 		site.InUse = value
 	} else if value > p.heaviest {
-		site.Stack[0].Line, _ = tracebackNumber(m[3])
+		site.Stack[0].Line, _ = cutNumber(m[3])
 		p.heaviest = value
 	}
 }
@@ -109,7 +109,7 @@ func (p *pprofTracesParser) end() bool {
 	taken, total := evidence.Snapshot{At: sites[0].At}, p.total
 	if !total.Known {
 		for _, site := range sites {
-			total = sysSum(total, evidence.Known(site.InUse, taken.At))
+			total = sumOf(total, evidence.Known(site.InUse, taken.At))
 		}
 	}
 	heap := evidence.HeapProfile{Snapshot: taken, Sites: sites, Listing: true, InUse: total}

@@ -13,12 +13,11 @@ import (
 
 // procStatus reads /proc/PID/status, whole or as grep leaves it.
 type procStatus struct {
-	facts   *evidence.Facts
+	sink
 	process evidence.Process
-	found   bool
 }
 
-func openProcStatus(facts *evidence.Facts) parser { return &procStatus{facts: facts} }
+func openProcStatus(facts *evidence.Facts) parser { return &procStatus{sink: sink{facts: facts}} }
 
 func (p *procStatus) line(l *unwrap.Line) {
 	key, rest := procField(l.Text)
@@ -66,14 +65,14 @@ func (p *procStatus) line(l *unwrap.Line) {
 		p.process.Name, p.process.PID = name, pid
 	}
 	*field = figure
-	p.process.Snapshot = cmp.Or(p.process.Snapshot, evidence.Snapshot{At: l.At, Time: l.Time})
+	p.process.Snapshot = cmp.Or(p.process.Snapshot, l.Snapshot())
 }
 
 func (p *procStatus) flush() {
 	process := p.process
-	process.Resident = cmp.Or(process.Resident, sysSum(process.Anonymous, process.File, process.Shared))
+	process.Resident = cmp.Or(process.Resident, sumOf(process.Anonymous, process.File, process.Shared))
 	if process.Resident.Known || process.Virtual.Known {
-		p.facts.Processes, p.found = sysAppend(p.facts.Processes, process), true
+		add(&p.sink, &p.facts.Processes, process)
 	}
 	p.process = evidence.Process{}
 }
@@ -85,18 +84,18 @@ func (p *procStatus) end() bool {
 
 // procField splits a "Key: value" line of /proc, dropping the file's name if grep has put it in front.
 func procField(text []byte) (key, rest []byte) {
-	text = sysTrim(text)
+	text = trim(text)
 	if bytes.HasPrefix(text, []byte("/proc/")) {
 		_, text, _ = bytes.Cut(text, []byte(":"))
 	}
 	if len(text) == 0 || text[0] < 'A' || text[0] > 'Z' {
 		return nil, nil
 	}
-	return sysKey(text, ':')
+	return cutKey(text, ':')
 }
 
 // procFigure reads the "123 kB" of such a line.
 func procFigure(rest []byte, unit int64, at evidence.Origin) evidence.Figure {
 	number, _, _ := strings.Cut(string(bytes.TrimSpace(rest)), " ")
-	return sysCount(number, unit, at)
+	return parseCount(number, unit, at)
 }

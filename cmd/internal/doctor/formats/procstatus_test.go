@@ -11,7 +11,7 @@ const procStatusSample = "Name:\tapi\nPid:\t7\nVmSize:\t 2048 kB\nVmRSS:\t 1024 
 func TestProcStatus(t *testing.T) {
 	facts, _ := parse(openProcStatus, procStatusSample)
 	first, second := facts.Processes[0], facts.Processes[1]
-	sysWant(t, []evidence.Figure{first.Virtual, first.Resident, first.Anonymous, first.File, first.Threads, second.Resident}, 2*sysMiB, sysMiB, sysMiB/2, -1, 6, 3*sysMiB)
+	wantFigures(t, []evidence.Figure{first.Virtual, first.Resident, first.Anonymous, first.File, first.Threads, second.Resident}, 2*mib, mib, mib/2, -1, 6, 3*mib)
 	if second.Name != "api" || second.PID != 7 {
 		t.Errorf("the second reading is of %q, %d", second.Name, second.PID)
 	}

@@ -24,17 +24,16 @@ var (
 
 // procTable reads a table of processes by its header. It keeps no arguments, which may hold secrets.
 type procTable struct {
-	facts   *evidence.Facts
+	sink
 	columns []string
 	table   evidence.Origin
-	found   bool
 }
 
-func openProcTable(facts *evidence.Facts) parser { return &procTable{facts: facts} }
+func openProcTable(facts *evidence.Facts) parser { return &procTable{sink: sink{facts: facts}} }
 
 func (p *procTable) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
-	if len(text) < 3 || len(text) > sysLongest {
+	text := trim(l.Text)
+	if len(text) < 3 || len(text) > maxSystemLine {
 		return
 	}
 	if text[1] >= 'A' && text[1] <= 'Z' && p.header(text) {
@@ -79,7 +78,7 @@ func (p *procTable) row(text []byte, l *unwrap.Line) bool {
 	if extra < 0 {
 		return false
 	}
-	process := evidence.Process{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Table: p.table}
+	process := evidence.Process{Snapshot: l.Snapshot(), Table: p.table}
 	for _, column := range p.columns {
 		value := values[0]
 		switch column {
@@ -89,11 +88,11 @@ func (p *procTable) row(text []byte, l *unwrap.Line) bool {
 				return false
 			}
 		case "RES", "RSS", "RSZ":
-			process.Resident = sysScaled(value, bytesize.KiB, l.At)
+			process.Resident = parseSize(value, bytesize.KiB, l.At)
 		case "VIRT", "VSZ":
-			process.Virtual = sysScaled(value, bytesize.KiB, l.At)
+			process.Virtual = parseSize(value, bytesize.KiB, l.At)
 		case "NLWP", "THCNT":
-			process.Threads = sysCount(value, 1, l.At)
+			process.Threads = parseCount(value, 1, l.At)
 		case "COMMAND", "CMD", "ARGS", "COMM":
 			process.Name = cmp.Or(process.Name, procCommandName(values[:extra+1]))
 			values, extra = values[extra:], 0
@@ -104,7 +103,7 @@ func (p *procTable) row(text []byte, l *unwrap.Line) bool {
 		return false
 	}
 	if process.Name != "grep" && (process.Resident.Value > 0 || process.Virtual.Value > 0) {
-		p.facts.Processes, p.found = sysAppend(p.facts.Processes, process), true
+		add(&p.sink, &p.facts.Processes, process)
 	}
 	return true
 }
@@ -118,5 +117,3 @@ func procCommandName(words []string) string {
 	}
 	return ""
 }
-
-func (p *procTable) end() bool { return p.found }

@@ -17,7 +17,7 @@ func TestProcTable(t *testing.T) {
 		if len(facts.Processes) != 1 || facts.Processes[0].Name != "api" || facts.Processes[0].PID != 7 {
 			t.Fatalf("%q gives %+v", text, facts.Processes)
 		}
-		sysWant(t, []evidence.Figure{facts.Processes[0].Virtual, facts.Processes[0].Resident}, 1536*sysMiB, 2*sysMiB)
+		wantFigures(t, []evidence.Figure{facts.Processes[0].Virtual, facts.Processes[0].Resident}, 1536*mib, 2*mib)
 	}
 }
 

@@ -18,16 +18,16 @@ func (s *profileStack) add(text []byte) {
 		return
 	}
 	// Markdown may have eaten the mark.
-	text = tracebackTrim(bytes.TrimPrefix(text, []byte("#")))
+	text = trim(bytes.TrimPrefix(text, []byte("#")))
 	gap := bytes.IndexAny(text, " \t")
 	if !bytes.HasPrefix(text, []byte("0x")) || gap < 0 {
 		return
 	}
-	function, rest, ok := bytes.Cut(tracebackTrim(text[gap:]), []byte("+0x"))
+	function, rest, ok := bytes.Cut(trim(text[gap:]), []byte("+0x"))
 	if !ok || len(text) > 2*tracebackMaxName {
 		return
 	}
-	place := tracebackTrim(bytes.TrimLeft(rest, "0123456789abcdef"))
+	place := trim(bytes.TrimLeft(rest, "0123456789abcdef"))
 	*s.into = append(*s.into, tracebackFrame(function, place))
 	s.cost += len(text) + profileFrameCost
 }

@@ -81,10 +81,7 @@ func openPrometheus(facts *evidence.Facts) parser {
 }
 
 func (p *promParser) line(l *unwrap.Line) {
-	text := l.Text
-	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
-		text = text[1:]
-	}
+	text := trim(l.Text)
 	container := bytes.HasPrefix(text, []byte("container_"))
 	// A name with dots stands in quotes, before the labels.
 	if bytes.HasPrefix(text, []byte(`{"headroom.`)) {
@@ -118,7 +115,7 @@ func (p *promParser) line(l *unwrap.Line) {
 	if err != nil || math.IsNaN(value) || container && promOfPod(labels) {
 		return
 	}
-	from := evidence.Snapshot{At: l.At, Time: l.Time}
+	from := l.Snapshot()
 	if len(fields) > 1 {
 		if ms, err := strconv.ParseInt(fields[1], 10, 64); err == nil && ms > 1e12 && ms < 1e13 {
 			from.Time = time.UnixMilli(ms)
@@ -167,15 +164,15 @@ func (p *promParser) add(labels string, container bool, name string, sample prom
 
 func (p *promParser) flush(s *promScrape) {
 	if s.container {
-		p.cgroups = readingsAppend(p.cgroups, s.cgroup())
+		p.cgroups = appendThinned(p.cgroups, s.cgroup())
 	} else {
 		stats := s.stats()
 		if g, ok := s.governor(); ok {
 			// client_golang leaves these out by default.
 			stats.Live, stats.MemoryLimit, stats.GCPercent = cmp.Or(stats.Live, g.Live), cmp.Or(stats.MemoryLimit, g.MemoryLimit), cmp.Or(stats.GCPercent, g.GCPercent)
-			p.governors = readingsAppend(p.governors, g)
+			p.governors = appendThinned(p.governors, g)
 		}
-		p.runtime = readingsAppend(p.runtime, stats)
+		p.runtime = appendThinned(p.runtime, stats)
 	}
 	clear(s.samples)
 }
@@ -183,7 +180,7 @@ func (p *promParser) flush(s *promScrape) {
 func (s *promScrape) figure(name string) evidence.Figure {
 	for _, alias := range []string{name, name + "'", name + "''"} {
 		if sample, ok := s.samples[alias]; ok {
-			return readingFigure(sample.value, sample.at)
+			return floatFigure(sample.value, sample.at)
 		}
 	}
 	return evidence.Figure{}
@@ -223,9 +220,9 @@ func (s *promScrape) stats() evidence.RuntimeStats {
 		r.GCPercent = evidence.Known(-1, sample.at)
 	}
 	if sample, ok := s.samples["gc share"]; ok {
-		r.GCShare = readingFigure(sample.value*1e6, sample.at)
+		r.GCShare = floatFigure(sample.value*1e6, sample.at)
 	} else if sample, ok := s.samples["gc cpu"]; ok {
-		r.GCShare = readingFigure((sample.value-s.samples["gc idle cpu"].value)/s.samples["cpu"].value*1e6, sample.at)
+		r.GCShare = floatFigure((sample.value-s.samples["gc idle cpu"].value)/s.samples["cpu"].value*1e6, sample.at)
 	}
 	// A scrape has no time of its own, but the last collection is at most two minutes old.
 	now := r.Time

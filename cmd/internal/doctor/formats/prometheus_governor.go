@@ -58,7 +58,7 @@ func (s *promScrape) sum(m *metricset.Metric) evidence.Figure {
 	if total.at.Line == 0 {
 		return evidence.Figure{}
 	}
-	return readingFigure(total.value, total.at)
+	return floatFigure(total.value, total.at)
 }
 
 func (s *promScrape) governor() (evidence.Governor, bool) {
@@ -77,7 +77,7 @@ func (s *promScrape) governor() (evidence.Governor, bool) {
 		g.Limit = limit
 	}
 	if share, ok := s.samples[metricset.CollectorShare.Name]; ok {
-		g.CollectorShare = readingFigure(share.value*1e6, share.at)
+		g.CollectorShare = floatFigure(share.value*1e6, share.at)
 	}
 	return g, g.Limit.Known || g.Go.Known || g.Live.Known || g.Pressure.Known
 }

@@ -48,15 +48,14 @@ var (
 
 // prose reads what a person, or a supervisor, plainly says: the limit, a kill, and which program is in Go.
 type prose struct {
-	facts *evidence.Facts
-	found bool
+	sink
 }
 
-func openProse(facts *evidence.Facts) parser { return &prose{facts: facts} }
+func openProse(facts *evidence.Facts) parser { return &prose{sink: sink{facts: facts}} }
 
 func (p *prose) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
-	if len(text) == 0 || len(text) > sysLongest {
+	text := trim(l.Text)
+	if len(text) == 0 || len(text) > maxSystemLine {
 		return
 	}
 	if l.Deep {
@@ -82,7 +81,7 @@ func (p *prose) line(l *unwrap.Line) {
 	if strings.Contains(said, "Go") || strings.Contains(lower, "golang") || strings.Contains(lower, "our") || strings.Contains(lower, "my ") || strings.Contains(lower, "mine") {
 		for _, pattern := range proseGoNames {
 			for _, m := range pattern.FindAllStringSubmatch(said, 4) {
-				p.facts.GoPrograms, p.found = sysAppend(p.facts.GoPrograms, evidence.Name{Text: m[1], At: l.At}), true
+				add(&p.sink, &p.facts.GoPrograms, evidence.Name{Text: m[1], At: l.At})
 			}
 		}
 	}
@@ -95,10 +94,10 @@ func (p *prose) question(lower string, l *unwrap.Line) {
 		return
 	}
 	if proseVirtual.MatchString(lower) {
-		p.facts.Questions, p.found = sysAppend(p.facts.Questions, evidence.Question{At: l.At, Virtual: true}), true
+		add(&p.sink, &p.facts.Questions, evidence.Question{At: l.At, Virtual: true})
 	}
 	for _, m := range proseGiB.FindAllStringSubmatch(lower, 4) {
-		p.facts.Questions, p.found = sysAppend(p.facts.Questions, evidence.Question{At: l.At, Size: sysScaled(m[1], bytesize.GiB, l.At).Value}), true
+		add(&p.sink, &p.facts.Questions, evidence.Question{At: l.At, Size: parseSize(m[1], bytesize.GiB, l.At).Value})
 	}
 }
 
@@ -125,8 +124,8 @@ func (p *prose) limit(said string, l *unwrap.Line) {
 				continue
 			}
 			// People say MB of a limit that was set in MiB.
-			size := sysScaled(strings.ReplaceAll(said[m[2]:m[3]], " ", ""), 1, l.At)
-			if size.Value >= 8*bytesize.MiB && sysLimit(p.facts, size, form.kind) {
+			size := parseSize(strings.ReplaceAll(said[m[2]:m[3]], " ", ""), 1, l.At)
+			if size.Value >= 8*bytesize.MiB && addLimit(p.facts, size, form.kind) {
 				p.found = true
 				return
 			}
@@ -135,7 +134,7 @@ func (p *prose) limit(said string, l *unwrap.Line) {
 }
 
 func (p *prose) ending(said string, l *unwrap.Line) {
-	c := evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Ended: l.At}
+	c := evidence.Container{Snapshot: l.Snapshot(), Ended: l.At}
 	if m := proseStatus.FindStringSubmatch(said); m != nil {
 		c.Name, c.OOMKilled = m[1]+m[2], true
 	} else if proseSaysKilled(said) && !strings.HasPrefix(said, "reason:") {
@@ -145,7 +144,5 @@ func (p *prose) ending(said string, l *unwrap.Line) {
 	} else {
 		return
 	}
-	p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+	add(&p.sink, &p.facts.Containers, c)
 }
-
-func (p *prose) end() bool { return p.found }

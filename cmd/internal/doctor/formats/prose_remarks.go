@@ -32,8 +32,8 @@ var (
 func (p *prose) remarks(said, lower string, l *unwrap.Line) {
 	if strings.HasPrefix(said, "Memory: ") { // from systemctl status
 		if m := proseUnitUse.FindStringSubmatch(said); m != nil {
-			c := evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Use: sysScaled(m[1], 1, l.At)}
-			p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+			c := evidence.Container{Snapshot: l.Snapshot(), Use: parseSize(m[1], 1, l.At)}
+			p.facts.Containers, p.found = appendBounded(p.facts.Containers, c), true
 		}
 	}
 	if proseHasSize(lower) {
@@ -42,9 +42,9 @@ func (p *prose) remarks(said, lower string, l *unwrap.Line) {
 			m = proseUse.FindStringSubmatch(said)
 		}
 		if m != nil {
-			if size := sysScaled(strings.ReplaceAll(strings.Join(m[1:], ""), " ", ""), 1, l.At); size.Value >= 8*bytesize.MiB {
-				c := evidence.Container{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Use: size, Hearsay: true}
-				p.facts.Containers, p.found = sysAppend(p.facts.Containers, c), true
+			if size := parseSize(strings.ReplaceAll(strings.Join(m[1:], ""), " ", ""), 1, l.At); size.Value >= 8*bytesize.MiB {
+				c := evidence.Container{Snapshot: l.Snapshot(), Use: size, Hearsay: true}
+				p.facts.Containers, p.found = appendBounded(p.facts.Containers, c), true
 			}
 		}
 	}
@@ -54,7 +54,7 @@ func (p *prose) remarks(said, lower string, l *unwrap.Line) {
 	q := evidence.Question{At: l.At, OneInput: proseOneInput.MatchString(lower), Grows: proseGrows.MatchString(lower), Steady: proseSteady.MatchString(lower)}
 	q.Loading, q.Resident = proseLoading.MatchString(lower), q.Grows && proseRSS.MatchString(lower)
 	if q.OneInput || q.Grows || q.Steady || q.Loading {
-		p.facts.Questions, p.found = sysAppend(p.facts.Questions, q), true
+		p.facts.Questions, p.found = appendBounded(p.facts.Questions, q), true
 	}
 }
 

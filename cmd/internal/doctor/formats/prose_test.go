@@ -8,11 +8,11 @@ import (
 
 func TestProseLimits(t *testing.T) {
 	for _, text := range []string{"The memory limit is 512Mi.", "with `MemoryMax=512M`", "docker run -m 512m app", "in a 512 MB container", "the pod has 512MiB", "limited to 0.5 GiB"} {
-		sysWantLimit(t, openProse, text, 512*sysMiB, evidence.SaidLimit)
+		wantLimit(t, openProse, text, 512*mib, evidence.SaidLimit)
 	}
-	sysWantLimit(t, openProse, "on a 1 GB VPS", 1024*sysMiB, evidence.HostLimit)
+	wantLimit(t, openProse, "on a 1 GB VPS", 1024*mib, evidence.HostLimit)
 	for _, text := range []string{"GOMEMLIMIT is 512MiB", "the upload limit is 512 MB", "a soft memory limit of 512MiB", "it uses 512 MB", "the CPU limit is 500m"} {
-		sysWantLimit(t, openProse, text, 0, 0)
+		wantLimit(t, openProse, text, 0, 0)
 	}
 }
 

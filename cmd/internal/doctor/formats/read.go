@@ -63,9 +63,9 @@ func readText(facts *evidence.Facts, name string, r io.Reader, taken time.Time) 
 	for _, format := range textFormats {
 		all.open(format, facts)
 	}
-	mender := tornMender{emit: all.line}
-	long, err := unwrap.Lines(name, r, taken, mender.line)
-	mender.flush()
+	rejoined := deinterleaver{emit: all.line}
+	long, err := unwrap.Lines(name, r, taken, rejoined.line)
+	rejoined.flush()
 
 	source := evidence.Source{Name: name, Formats: all.end()}
 	problems := all.problems

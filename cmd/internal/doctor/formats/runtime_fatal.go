@@ -126,7 +126,7 @@ func (p *fatalParser) begin(l *unwrap.Line) *evidence.Fatal {
 		if len(p.all) == fatalMaxKept {
 			p.all = slices.Delete(p.all, 0, 1)
 		}
-		all := append(p.all, evidence.Fatal{Snapshot: evidence.Snapshot{At: l.At, Time: l.Time}, Message: "out of memory"})
+		all := append(p.all, evidence.Fatal{Snapshot: l.Snapshot(), Message: "out of memory"})
 		*p = fatalParser{facts: p.facts, all: all, open: true, writer: l.Writer}
 	}
 	return &p.all[len(p.all)-1]

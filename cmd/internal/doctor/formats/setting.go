@@ -13,11 +13,10 @@ var settingSaid = regexp.MustCompile(`\b(` + strings.Join(evidence.SettingNames,
 
 // settings reads NAME=value wherever it stands, and the same in words.
 type settings struct {
-	facts *evidence.Facts
-	found bool
+	sink
 }
 
-func openSettings(facts *evidence.Facts) parser { return &settings{facts: facts} }
+func openSettings(facts *evidence.Facts) parser { return &settings{sink: sink{facts: facts}} }
 
 func (p *settings) line(l *unwrap.Line) {
 	if !bytes.Contains(l.Text, []byte("GO")) && !bytes.Contains(l.Text, []byte("HEADROOM")) || governorLogOnlyPlans(l.Text) {
@@ -26,10 +25,8 @@ func (p *settings) line(l *unwrap.Line) {
 	for _, m := range settingSaid.FindAllStringSubmatch(string(l.Text), 16) {
 		name, value := m[1], strings.ReplaceAll(m[3], " ", "")
 		if evidence.ValidSetting(name, value) && (m[2] == "=" || evidence.IsNumeric(value)) {
-			p.facts.Settings = sysAppend(p.facts.Settings, evidence.Setting{Name: strings.Clone(name), Value: strings.Clone(value), At: l.At})
+			p.facts.Settings = appendBounded(p.facts.Settings, evidence.Setting{Name: strings.Clone(name), Value: strings.Clone(value), At: l.At})
 			p.found = true
 		}
 	}
 }
-
-func (p *settings) end() bool { return p.found }

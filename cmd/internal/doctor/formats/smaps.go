@@ -15,19 +15,18 @@ var smapsHeader = regexp.MustCompile(`^([0-9a-f]{8,16})-[0-9a-f]{8,16} [-r][-w][
 
 // smaps adds up the mappings of one process, and reads smaps_rollup as a single mapping.
 type smaps struct {
-	facts         *evidence.Facts
+	sink
 	process       evidence.Process
 	address       uint64
 	mapped        bool // the figures belong to one mapping among many
 	goHeap, cHeap bool // what that mapping is
 	shared        bool
-	found         bool
 }
 
-func openSmaps(facts *evidence.Facts) parser { return &smaps{facts: facts} }
+func openSmaps(facts *evidence.Facts) parser { return &smaps{sink: sink{facts: facts}} }
 
 func (p *smaps) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
+	text := trim(l.Text)
 	if len(text) > 30 && (text[8] == '-' || text[9] == '-' || text[10] == '-' || text[11] == '-' || text[12] == '-') {
 		if m := smapsHeader.FindSubmatch(text); m != nil {
 			p.mapping(m[1], m[2])
@@ -64,16 +63,16 @@ func (p *smaps) line(l *unwrap.Line) {
 	if field.Known && !p.mapped {
 		p.flush()
 	}
-	*field = sysSum(*field, figure)
-	p.process.Snapshot = cmp.Or(p.process.Snapshot, evidence.Snapshot{At: l.At, Time: l.Time})
+	*field = sumOf(*field, figure)
+	p.process.Snapshot = cmp.Or(p.process.Snapshot, l.Snapshot())
 	if field == &p.process.Resident {
 		switch {
 		case p.goHeap:
-			p.process.GoHeap = sysSum(p.process.GoHeap, figure)
+			p.process.GoHeap = sumOf(p.process.GoHeap, figure)
 		case p.cHeap:
-			p.process.CHeap = sysSum(p.process.CHeap, figure)
+			p.process.CHeap = sumOf(p.process.CHeap, figure)
 		case p.shared:
-			p.process.Shared = sysSum(p.process.Shared, figure)
+			p.process.Shared = sumOf(p.process.Shared, figure)
 		}
 	}
 }
@@ -107,9 +106,9 @@ func smapsInCArena(address uint64) bool {
 func (p *smaps) flush() {
 	if process := p.process; process.Resident.Known {
 		if process.Anonymous.Known {
-			process.File = sysLess(process.Resident, sysSum(process.Anonymous, process.Shared))
+			process.File = minus(process.Resident, sumOf(process.Anonymous, process.Shared))
 		}
-		p.facts.Processes, p.found = sysAppend(p.facts.Processes, process), true
+		add(&p.sink, &p.facts.Processes, process)
 	}
 	p.process = evidence.Process{}
 }

@@ -26,8 +26,8 @@ Rss: 8192 kB
 func TestSmaps(t *testing.T) {
 	facts, _ := parse(openSmaps, smapsSample)
 	p := facts.Processes[0]
-	sysWant(t, []evidence.Figure{p.Virtual, p.Resident, p.CHeap, p.GoHeap, p.HugePages, p.File, facts.Processes[1].Resident},
-		12*sysMiB, 7*sysMiB, sysMiB, 2*sysMiB, 2*sysMiB, 4*sysMiB, 8*sysMiB)
+	wantFigures(t, []evidence.Figure{p.Virtual, p.Resident, p.CHeap, p.GoHeap, p.HugePages, p.File, facts.Processes[1].Resident},
+		12*mib, 7*mib, mib, 2*mib, 2*mib, 4*mib, 8*mib)
 }
 
 func FuzzSmaps(f *testing.F) { fuzzParser(f, openSmaps, smapsSample) }

@@ -27,7 +27,7 @@ func (t *traceback) reset() { *t = traceback{text: t.text[:0]} }
 
 // add reports whether text is a line of a traceback, other than the goroutine's header.
 func (t *traceback) add(text []byte) bool {
-	text = tracebackTrim(text)
+	text = trim(text)
 	if len(text) < 4 {
 		return false
 	}
@@ -35,7 +35,7 @@ func (t *traceback) add(text []byte) bool {
 		name, parent, _ := bytes.Cut(rest, []byte(" in goroutine "))
 		if !t.created && len(name) <= tracebackMaxName {
 			t.text = append(append(t.text, "\n "...), name...)
-			t.parent, _ = tracebackNumber(parent)
+			t.parent, _ = cutNumber(parent)
 			t.created, t.placed = true, false
 		}
 		return true
@@ -103,7 +103,7 @@ func tracebackPlace(text []byte) (place []byte, ok bool) {
 	if colon < 2 || colon > tracebackMaxName {
 		return nil, false
 	}
-	_, rest := tracebackNumber(text[colon+1:])
+	_, rest := cutNumber(text[colon+1:])
 	if len(rest) == len(text)-colon-1 ||
 		len(rest) > 0 && !bytes.HasPrefix(rest, []byte(" +0x")) && !bytes.HasPrefix(rest, []byte(" fp=")) {
 		return nil, false
@@ -122,12 +122,12 @@ type tracebackHead struct {
 
 // tracebackHeader reads "goroutine 6 gp=0xc000 m=nil [chan receive, 12 minutes, locked to thread]:".
 func tracebackHeader(text []byte) (head tracebackHead, ok bool) {
-	text, ok = bytes.CutPrefix(tracebackTrim(text), []byte("goroutine "))
+	text, ok = bytes.CutPrefix(trim(text), []byte("goroutine "))
 	if !ok {
 		return head, false
 	}
 	var rest []byte
-	head.id, rest = tracebackNumber(text)
+	head.id, rest = cutNumber(text)
 	open, end := bytes.IndexByte(rest, '['), bytes.LastIndexByte(rest, ']')
 	if len(rest) == len(text) || open < 1 || end < open || open > 1 && !bytes.HasPrefix(rest, []byte(" gp=")) {
 		return head, false
@@ -136,28 +136,18 @@ func tracebackHeader(text []byte) (head tracebackHead, ok bool) {
 	head.state, rest, _ = bytes.Cut(inner, []byte(", "))
 	head.state = bytes.TrimSuffix(head.state, []byte(" (scan)"))
 	head.state, head.leaked = bytes.CutSuffix(head.state, []byte(" (leaked)"))
-	if minutes, unit := tracebackNumber(rest); bytes.HasPrefix(unit, []byte(" minute")) {
+	if minutes, unit := cutNumber(rest); bytes.HasPrefix(unit, []byte(" minute")) {
 		head.minutes = minutes
 	}
 	return head, len(head.state) <= tracebackMaxName
 }
 
-// tracebackNumber reads leading digits. The number stops growing before it would overflow 32 bits.
-func tracebackNumber(text []byte) (number int, rest []byte) {
+// cutNumber reads leading digits. The number stops growing before it would overflow 32 bits.
+func cutNumber(text []byte) (number int, rest []byte) {
 	for ; len(text) > 0 && text[0]-'0' <= 9; text = text[1:] {
 		if number < 200_000_000 {
 			number = number*10 + int(text[0]-'0')
 		}
 	}
 	return number, text
-}
-
-func tracebackTrim(text []byte) []byte {
-	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
-		text = text[1:]
-	}
-	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '\t') {
-		text = text[:len(text)-1]
-	}
-	return text
 }

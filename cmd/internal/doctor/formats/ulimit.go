@@ -17,37 +17,35 @@ var (
 
 // ulimit reads the limit on address space, however it was asked for.
 type ulimit struct {
-	facts        *evidence.Facts
-	asked, found bool
+	sink
+	asked bool
 }
 
-func openUlimit(facts *evidence.Facts) parser { return &ulimit{facts: facts} }
+func openUlimit(facts *evidence.Facts) parser { return &ulimit{sink: sink{facts: facts}} }
 
 func (p *ulimit) line(l *unwrap.Line) {
-	text := sysTrim(l.Text)
-	if len(text) == 0 || len(text) > sysLongest {
+	text := trim(l.Text)
+	if len(text) == 0 || len(text) > maxSystemLine {
 		return
 	}
 	var limit evidence.Figure
 	if p.asked {
-		limit, p.asked = sysCount(string(bytes.TrimSpace(text)), bytesize.KiB, l.At), false
+		limit, p.asked = parseCount(string(bytes.TrimSpace(text)), bytesize.KiB, l.At), false
 	}
 	switch {
 	case text[0] == 'M' || text[0] == 'L' || text[0] == 'A':
 		if m := ulimitInBytes.FindSubmatch(text); m != nil {
-			limit = sysScaled(string(m[1]), 1, l.At)
+			limit = parseSize(string(m[1]), 1, l.At)
 			break
 		}
 		fallthrough
 	default:
 		if bytes.HasPrefix(text, []byte("virtual memory")) || bytes.HasPrefix(text, []byte("-v:")) || bytes.Contains(text, []byte("ulimit -")) {
 			if m := ulimitInKiB.FindSubmatch(text); m != nil {
-				limit = sysCount(string(m[1]), bytesize.KiB, l.At)
+				limit = parseCount(string(m[1]), bytesize.KiB, l.At)
 			}
 			p.asked = ulimitAsked.Match(text)
 		}
 	}
-	p.found = sysLimit(p.facts, limit, evidence.AddressLimit) || p.found
+	p.found = addLimit(p.facts, limit, evidence.AddressLimit) || p.found
 }
-
-func (p *ulimit) end() bool { return p.found }

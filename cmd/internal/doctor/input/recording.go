@@ -11,17 +11,17 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// recordingEntries leaves out of a folder the runs but the telling one, and out of a run what holds nothing yet.
+// recordingEntries leaves out of a folder the runs but the most relevant one, and out of a run what holds nothing yet.
 func (in *reader) recordingEntries(dir string, entries []fs.DirEntry) []fs.DirEntry {
 	runs, _ := recording.Runs(dir) // the caller has named any trouble with dir
-	telling := recording.MostRelevant(runs)
+	best := recording.MostRelevant(runs)
 	for i, run := range runs {
-		if _, newer := errors.AsType[*recording.NewerError](run.Err); newer && i != telling {
+		if _, newer := errors.AsType[*recording.NewerError](run.Err); newer && i != best {
 			in.skip(run.Dir, run.Err)
 		}
 	}
 	if len(runs) > 1 {
-		in.skip(dir, evidence.OtherRuns(len(runs), runs[telling].Dir))
+		in.skip(dir, evidence.OtherRuns(len(runs), runs[best].Dir))
 	}
 	isRun := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == recording.TimelineFile })
 	if isRun {
@@ -36,6 +36,6 @@ func (in *reader) recordingEntries(dir string, entries []fs.DirEntry) []fs.DirEn
 			info, err := e.Info()
 			return err != nil || strings.HasSuffix(e.Name(), recording.PartSuffix) || e.Name() == recording.CrashFile && info.Size() == 0
 		}
-		return e.IsDir() && recording.IsRunName(e.Name()) && telling >= 0 && e.Name() != filepath.Base(runs[telling].Dir)
+		return e.IsDir() && recording.IsRunName(e.Name()) && best >= 0 && e.Name() != filepath.Base(runs[best].Dir)
 	})
 }

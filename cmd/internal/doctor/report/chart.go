@@ -162,7 +162,7 @@ func endOf(s series, facts *evidence.Facts) *chartEvent {
 	end := &chartEvent{Time: seconds(s.Lasted()), Kind: "kill"}
 	switch {
 	case s.recorded:
-		if end.Text = Fate(&s.Timeline); !s.Died() {
+		if end.Text = Ending(&s.Timeline); !s.Died() {
 			end.Kind = "end"
 		}
 	case len(facts.Kills) > 0 || slices.ContainsFunc(facts.Containers, func(c evidence.Container) bool { return c.OOMKilled && !c.Hearsay }):

@@ -27,8 +27,8 @@ type flame struct {
 	Calls [][6]int64 `json:"calls"`
 }
 
-// A weighed stack has an amount above zero.
-type weighed struct {
+// A weighted stack has an amount above zero.
+type weighted struct {
 	stack  evidence.Stack
 	amount int64
 }
@@ -36,7 +36,7 @@ type weighed struct {
 // A branch is the stacks that share their outermost depth calls.
 type branch struct {
 	caller, depth int
-	stacks        []weighed
+	stacks        []weighted
 	total         int64
 	frame         evidence.Frame // of the heaviest stack, which gives the line
 	heaviest      int64
@@ -60,7 +60,7 @@ func (b *branches) Pop() any {
 }
 
 // grow opens the largest branch first, so that the whole tree of a huge profile is never built.
-func (f *flame) grow(stacks []weighed) {
+func (f *flame) grow(stacks []weighted) {
 	root := &branch{caller: -1, stacks: stacks, frame: evidence.Frame{Function: "all"}}
 	for _, w := range stacks {
 		root.total += w.amount

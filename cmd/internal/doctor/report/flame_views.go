@@ -37,7 +37,7 @@ func flamesOf(facts *evidence.Facts) []flame {
 			return name
 		}
 	}
-	view := func(name, note string, bytes bool, stacks []weighed) {
+	view := func(name, note string, bytes bool, stacks []weighted) {
 		if len(stacks) > 0 {
 			f := flame{Name: name, Note: tty.Safe(note), Bytes: bytes}
 			f.grow(stacks)
@@ -63,7 +63,7 @@ func flamesOf(facts *evidence.Facts) []flame {
 	}
 	if n := len(facts.Goroutines); n > 0 {
 		dump := facts.Goroutines[n-1]
-		var stacks []weighed
+		var stacks []weighted
 		for _, group := range dump.Groups {
 			stacks = appendWeighed(stacks, group.Stack, int64(group.Count))
 		}
@@ -74,7 +74,7 @@ func flamesOf(facts *evidence.Facts) []flame {
 
 func siteInUse(s evidence.HeapSite) int64 { return s.InUse }
 
-func weigh(h *evidence.HeapProfile, amount func(evidence.HeapSite) int64) (stacks []weighed) {
+func weigh(h *evidence.HeapProfile, amount func(evidence.HeapSite) int64) (stacks []weighted) {
 	for _, site := range h.Sites {
 		stacks = appendWeighed(stacks, site.Stack, amount(site))
 	}
@@ -82,19 +82,19 @@ func weigh(h *evidence.HeapProfile, amount func(evidence.HeapSite) int64) (stack
 }
 
 // appendWeighed leaves out what has no width, and the frame that only marks the start of a goroutine.
-func appendWeighed(stacks []weighed, stack evidence.Stack, amount int64) []weighed {
+func appendWeighed(stacks []weighted, stack evidence.Stack, amount int64) []weighted {
 	if amount <= 0 {
 		return stacks
 	}
 	if n := len(stack); n > 1 && stack[n-1].Function == "runtime.goexit" {
 		stack = stack[:n-1]
 	}
-	return append(stacks, weighed{stack, amount})
+	return append(stacks, weighted{stack, amount})
 }
 
 // growth matches stacks by their functions alone, since lines move between builds. What shrank is left out.
-func growth(before, after *evidence.HeapProfile) (stacks []weighed) {
-	var changes []weighed
+func growth(before, after *evidence.HeapProfile) (stacks []weighted) {
+	var changes []weighted
 	indexes, seed := map[uint64]int{}, maphash.MakeSeed() // the names themselves could be far larger than the profile
 	count := func(h *evidence.HeapProfile, sign int64) {
 		for _, site := range h.Sites {
@@ -106,7 +106,7 @@ func growth(before, after *evidence.HeapProfile) (stacks []weighed) {
 			i, known := indexes[key.Sum64()]
 			if !known {
 				i, indexes[key.Sum64()] = len(changes), len(changes)
-				changes = append(changes, weighed{stack: site.Stack})
+				changes = append(changes, weighted{stack: site.Stack})
 			}
 			changes[i].amount += sign * site.InUse
 		}

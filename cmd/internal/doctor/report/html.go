@@ -32,13 +32,13 @@ var (
 // A view is what the layout is given.
 type view struct {
 	Diagnosis
-	Run      string // what was recorded, or ""
-	Chart    *chart
-	Flames   []flame
-	Parts    []share
-	Folder   string // that all sources are in
-	Kins     []kin
-	Problems []string
+	Run          string // what was recorded, or ""
+	Chart        *chart
+	Flames       []flame
+	Parts        []share
+	Folder       string // that all sources are in
+	SourceGroups []sourceGroup
+	Problems     []string
 }
 
 // A share is a part of the account, with its percentage of the whole.
@@ -52,8 +52,8 @@ type share struct {
 func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	v := view{Diagnosis: d, Run: runOf(facts), Chart: chartOf(facts, d.Account.Limit), Flames: flamesOf(facts), Parts: sharesOf(d.Account)}
 	v.Folder = sharedFolder(d.Sources)
-	v.Kins, v.Problems = kinsOf(d.Sources, v.Folder), d.problems()
-	v.Kins = v.Kins[:min(len(v.Kins), 4*mostSources)]
+	v.SourceGroups, v.Problems = groupSources(d.Sources, v.Folder), d.problems()
+	v.SourceGroups = v.SourceGroups[:min(len(v.SourceGroups), 4*mostSources)]
 	layout, err := template.New("report").Funcs(template.FuncMap{
 		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": diagnose.ShortFunction,
 		"code": d.codeOf, "undecided": func() string { return undecided },

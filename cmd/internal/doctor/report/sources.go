@@ -58,14 +58,14 @@ func sharedFolder(sources []evidence.Source) string {
 	return folder
 }
 
-// A kin is the sources that hold the same formats. Its fields are exported for the page's layout.
-type kin struct {
+// A sourceGroup is the sources that hold the same formats. Its fields are exported for the page's layout.
+type sourceGroup struct {
 	Names   string
 	Formats string
 }
 
-// kinsOf names a few sources of each sort, without their shared folder.
-func kinsOf(sources []evidence.Source, folder string) []kin {
+// groupSources names a few sources of each sort, without their shared folder.
+func groupSources(sources []evidence.Source, folder string) []sourceGroup {
 	var sorts []string
 	names := map[string][]string{}
 	for _, source := range sources {
@@ -76,31 +76,31 @@ func kinsOf(sources []evidence.Source, folder string) []kin {
 			names[sort] = append(names[sort], strings.TrimPrefix(source.Name, folder))
 		}
 	}
-	return each(sorts, func(sort string) kin {
+	return each(sorts, func(sort string) sourceGroup {
 		list := names[sort]
 		if len(list) > 3 {
-			return kin{fmt.Sprintf("%s and %d more", list[0], len(list)-1), sort}
+			return sourceGroup{fmt.Sprintf("%s and %d more", list[0], len(list)-1), sort}
 		}
-		return kin{strings.Join(list, ", "), sort}
+		return sourceGroup{strings.Join(list, ", "), sort}
 	})
 }
 
 func (p *page) read(sources []evidence.Source, folder string) {
-	kins := kinsOf(sources, folder)
-	if len(kins) == 0 {
+	groups := groupSources(sources, folder)
+	if len(groups) == 0 {
 		return
 	}
 	p.Gap()
 	p.Label = "Read"
 	if len(sources) == 1 {
-		kins[0].Names = sources[0].Name
+		groups[0].Names = sources[0].Name
 	} else if folder != "" {
 		p.Row(tty.Span{Text: "In " + folder, Colour: tty.Faint, Whole: true})
 	}
-	for _, k := range kins[:min(len(kins), mostSources)] {
+	for _, k := range groups[:min(len(groups), mostSources)] {
 		p.Row(tty.Span{Text: k.Names + ": " + k.Formats, Colour: tty.Faint})
 	}
-	if more := len(kins) - mostSources; more > 0 {
+	if more := len(groups) - mostSources; more > 0 {
 		p.Row(tty.Span{Text: fmt.Sprintf("and %d more sorts, which --json lists", more), Colour: tty.Faint})
 	}
 }

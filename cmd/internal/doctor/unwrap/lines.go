@@ -25,6 +25,9 @@ type Line struct {
 	Deep   bool      // it is far into a log, and away from anything that a person wrote
 }
 
+// Snapshot returns where and when the line was written.
+func (l *Line) Snapshot() evidence.Snapshot { return evidence.Snapshot{At: l.At, Time: l.Time} }
+
 // Lines calls emit with each line of r, and returns how many it skipped for being longer than MaxLine.
 // A line that tells no time is given taken. A binary file has no lines.
 func Lines(name string, r io.Reader, taken time.Time, emit func(*Line)) (long int, _ error) {

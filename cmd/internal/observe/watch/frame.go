@@ -75,9 +75,9 @@ func (v *view) head(state State) []row {
 	status := segment{faint, clock(&state)}
 	switch {
 	case state.Died():
-		status = segment{red, report.Fate(&state.Timeline)}
+		status = segment{red, report.Ending(&state.Timeline)}
 	case !state.Running:
-		status = segment{yellow, report.Fate(&state.Timeline)}
+		status = segment{yellow, report.Ending(&state.Timeline)}
 	case state.Problem != "":
 		status = segment{yellow, "no data since " + clock(&state)}
 	}

@@ -51,7 +51,7 @@ func changedLines(before, now State) string {
 		text.WriteString(sampleLine(now) + "\n")
 	}
 	if !now.Running {
-		comment(report.Fate(&now.Timeline))
+		comment(report.Ending(&now.Timeline))
 	}
 	if now.Problem != "" && now.Problem != before.Problem {
 		comment(now.Problem)

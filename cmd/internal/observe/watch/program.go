@@ -131,7 +131,7 @@ func nameOf(program string, pid int) string { return fmt.Sprintf("%s (PID %d)", 
 func earlierRun(s *State) string {
 	ending := "it restarted"
 	if !s.Running {
-		ending = report.Fate(&s.Timeline)
+		ending = report.Ending(&s.Timeline)
 	}
 	return fmt.Sprintf("the run before was last seen at %s with %s: %s", clock(s), usage(s.last()), ending)
 }

@@ -1,7 +1,7 @@
 // Package advise sizes the containers of a Kubernetes fleet from their history in Prometheus.
 //
 // Prometheus reduces each container's series over time and across scrapers, in a bounded number of queries.
-// The answers are folded into workloads as they arrive, and each container of a workload is then judged alone.
+// The answers are aggregated into workloads as they arrive, and each container of a workload is then judged alone.
 package advise
 
 import (

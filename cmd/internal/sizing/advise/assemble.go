@@ -8,7 +8,7 @@ import (
 )
 
 func (h *history) report(end time.Time) *Report {
-	interval, latest := h.interval, h.fold()
+	interval, latest := h.interval, h.aggregate()
 	if age := end.Sub(latest); age > time.Hour {
 		h.note(Stale, workingSet, fmt.Sprintf("the latest sample of %s is %s old, so the advice is for the fleet as it was then", workingSet, formatSpan(age)))
 	}

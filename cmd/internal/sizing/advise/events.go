@@ -36,8 +36,8 @@ func (h *history) sawStart(id instanceID, c *instance) bool {
 	return started >= firstSample-slack.Seconds() && (slot <= c.first || c.seen.has(slot))
 }
 
-// foldKills counts an instance's OOM kills. Kubernetes keeps only the last reason, so the count is a lower bound.
-func (h *history) foldKills(u *usage, id instanceID, c *instance) {
+// countKills counts an instance's OOM kills. Kubernetes keeps only the last reason, so the count is a lower bound.
+func (h *history) countKills(u *usage, id instanceID, c *instance) {
 	restarts := int(min(c.restarts.value, 1e6))
 	u.sigkilled = u.sigkilled || c.sigkill.known
 	var kills int

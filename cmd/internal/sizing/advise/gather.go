@@ -17,7 +17,7 @@ const parallelQueries = 2
 
 var errTooMany = fmt.Errorf("there are more than %d containers in the window; ask for less with --selector or --window", MaxContainers)
 
-// gather asks every question. The peaks come last, to be folded into workloads at once.
+// gather asks every question. The peaks come last, to be aggregated into workloads at once.
 func (h *history) gather(ctx context.Context, source Source) error {
 	if err := h.askAll(ctx, source, h.window.end, h.sampleCounts()); err != nil {
 		return err
@@ -26,7 +26,7 @@ func (h *history) gather(ctx context.Context, source Source) error {
 		return h.errEmpty()
 	}
 	h.interval = h.usualInterval()
-	if err := h.askAll(ctx, source, h.window.end, slices.Concat(h.ownerQuestions(), h.stateQuestions(), h.strainQuestions())...); err != nil {
+	if err := h.askAll(ctx, source, h.window.end, slices.Concat(h.ownerQuestions(), h.stateQuestions(), h.signalQuestions())...); err != nil {
 		return err
 	}
 	if err := h.askAll(ctx, source, time.Unix(int64(h.window.slotEnd(h.lastSlot)), 0), h.latestSamples()); err != nil {

@@ -97,7 +97,7 @@ func (s setting) at(slot int) (bytes float64) {
 	return bytes
 }
 
-// A signal is a sign of strain, at its worst in the window.
+// A signal is a sign of memory pressure, at its worst in the window.
 type signal int
 
 const (

@@ -11,7 +11,7 @@ import (
 
 const (
 	tightShare   = 0.90 // of the limit, from which a peak is too tight
-	nearShare    = 0.80 // of a limit, from which strain is put down to it
+	nearShare    = 0.80 // of a limit, from which thrashing is blamed on it
 	worthShare   = 0.80 // of a setting, above which a smaller one is not worth the change
 	raiseFactor  = 1.5  // after a kill or thrash, when the need is unknown: the limit cut the peak off
 	requestSlack = 1.1  // of a request above the usual peak
@@ -80,7 +80,7 @@ func (j *judgement) findKills() {
 }
 
 func (j *judgement) findThrash() {
-	s := j.strain
+	s := j.signals
 	var collector string
 	switch {
 	case s[gcShare].value >= thrashShare:

@@ -31,7 +31,7 @@ func drawUsage(t *rapid.T) *usage {
 		u.growth = bytes("growth") + 1
 	}
 	if rarely("thrashing") {
-		u.strain[gcShare].raise(0.5)
+		u.signals[gcShare].raise(0.5)
 	}
 	return u
 }
@@ -46,7 +46,7 @@ func TestAdviceIsSafeAndStable(t *testing.T) {
 		c := judge(u, testOptions, partial)
 		request, limit := float64(*c.Advice.Request), float64(*c.Advice.Limit)
 		limitShrunk := limit > 0 && limit < cmp.Or(u.limit.value, math.Inf(1))
-		doubtful := partial || u.kills > 0 || !u.killsKnown || !u.sawStart || u.history < 3*day || u.growth > 0 || u.strain[gcShare].known || u.peak == 0
+		doubtful := partial || u.kills > 0 || !u.killsKnown || !u.sawStart || u.history < 3*day || u.growth > 0 || u.signals[gcShare].known || u.peak == 0
 		switch {
 		case doubtful && (limitShrunk || request < u.request.value):
 			t.Fatalf("shrunk in doubt, to %v and %v", request, limit)

@@ -138,7 +138,7 @@ func (h *history) stateQuestions() []question {
 	}}
 }
 
-func (h *history) strainQuestions() []question {
+func (h *history) signalQuestions() []question {
 	ask := func(which signal, forms ...form) question { return question{forms: forms, read: h.readSignal(which)} }
 	rate := func(metric, selection string) form { return worstSlot(metric, "rate("+metric+selection+"[RATE])") }
 	const gcCPU = "go_cpu_classes_gc_total_cpu_seconds_total"

@@ -47,7 +47,7 @@ func (j *judgement) size() Advice {
 	}
 
 	advice := Advice{Limit: limit.bytes(), Request: request.bytes()}
-	soft, fitting := j.strain[goMemoryLimit].value, math.Floor(0.9*max(limit.value-j.beside, 0)/bytesize.MiB)*bytesize.MiB
+	soft, fitting := j.signals[goMemoryLimit].value, math.Floor(0.9*max(limit.value-j.beside, 0)/bytesize.MiB)*bytesize.MiB
 	tightened := limit.value != j.limit.value && limit.value < cmp.Or(j.limit.value, math.Inf(1))
 	if soft > 0 && (tightened && soft > fitting || j.has(Thrashing) && soft < fitting) {
 		advice.GoMemoryLimit = int64(fitting)

@@ -31,7 +31,7 @@ type usage struct {
 	anonymous      figure // the peak without file cache
 	latest         float64
 	growth         float64 // bytes a day
-	strain         signals // the worst of any pod; GOMEMLIMIT as it is now
+	signals        signals // the worst of any pod; GOMEMLIMIT as it is now
 
 	kills            int
 	killsKnown       bool
@@ -82,8 +82,8 @@ func (h *history) usualInterval() time.Duration {
 	return (h.window.step / time.Duration(min(count, 1e6))).Round(time.Second)
 }
 
-// fold adds every instance to its usage, and returns the time of the latest sample.
-func (h *history) fold() time.Time {
+// aggregate adds every instance to its usage, and returns the time of the latest sample.
+func (h *history) aggregate() time.Time {
 	var latest float64
 	for _, c := range h.instances {
 		latest = max(latest, c.lastSample.value)
@@ -105,11 +105,11 @@ func (h *history) fold() time.Time {
 			u.anonymous.raise(c.anonymous.value)
 		}
 		u.sawStart = u.sawStart || h.sawStart(id, c)
-		h.foldKills(u, id, c)
+		h.countKills(u, id, c)
 		if s := h.signals[id]; s != nil {
 			for which, f := range s {
 				if f.known && signal(which) != goMemoryLimit {
-					u.strain[which].raise(f.value)
+					u.signals[which].raise(f.value)
 				}
 			}
 		}
@@ -161,7 +161,7 @@ func (h *history) finish(u *usage, newest instanceID) {
 	u.request = figure{c.request.at(slot), c.request.at(slot) > 0 || described && u.limit.known && u.limit.value == 0 && !h.lacks(requestsMetric)}
 	u.killsKnown = c.restarts.known || h.found[lastEndingMetric] && !h.found[restartsMetric] && described
 	if s := h.signals[newest]; s != nil && s[goMemoryLimit].value <= bytesize.Max {
-		u.strain[goMemoryLimit] = s[goMemoryLimit]
+		u.signals[goMemoryLimit] = s[goMemoryLimit]
 	}
 
 	// The first and last slots are half full on average.

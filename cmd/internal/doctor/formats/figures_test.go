@@ -7,10 +7,10 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
 
-const sysMiB = 1 << 20
+const mib = 1 << 20
 
-// sysWant compares figures with their values, where -1 stands for one that is unknown.
-func sysWant(t *testing.T, figures []evidence.Figure, want ...int64) {
+// wantFigures compares figures with their values, where -1 stands for one that is unknown.
+func wantFigures(t *testing.T, figures []evidence.Figure, want ...int64) {
 	t.Helper()
 	var got []int64
 	for _, f := range figures {
@@ -24,8 +24,8 @@ func sysWant(t *testing.T, figures []evidence.Figure, want ...int64) {
 	}
 }
 
-// sysWantLimit checks the last limit that a parser finds, where 0 stands for none.
-func sysWantLimit(t *testing.T, open func(*evidence.Facts) parser, text string, size int64, kind evidence.LimitKind) {
+// wantLimit checks the last limit that a parser finds, where 0 stands for none.
+func wantLimit(t *testing.T, open func(*evidence.Facts) parser, text string, size int64, kind evidence.LimitKind) {
 	t.Helper()
 	var got evidence.Limit
 	if facts, _ := parse(open, text); len(facts.Limits) > 0 {
@@ -36,12 +36,12 @@ func sysWantLimit(t *testing.T, open func(*evidence.Facts) parser, text string, 
 	}
 }
 
-func TestSysAppendKeepsBothEnds(t *testing.T) {
+func TestAppendBoundedKeepsBothEnds(t *testing.T) {
 	var list []int
-	for i := range 5 * sysMost {
-		list = sysAppend(list, i)
+	for i := range 5 * maxFacts {
+		list = appendBounded(list, i)
 	}
-	if len(list) > sysMost || list[0] != 0 || list[len(list)-1] != 5*sysMost-1 {
+	if len(list) > maxFacts || list[0] != 0 || list[len(list)-1] != 5*maxFacts-1 {
 		t.Errorf("%d are kept, from %d to %d", len(list), list[0], list[len(list)-1])
 	}
 }

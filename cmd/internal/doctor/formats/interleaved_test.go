@@ -77,16 +77,16 @@ func TestAHeadingOrAFolderWithATimeIsNotTorn(t *testing.T) {
 	}
 }
 
-func FuzzTornLinesLoseNoByte(f *testing.F) {
+func FuzzInterleavedLinesLoseNoByte(f *testing.F) {
 	f.Add(strings.ReplaceAll(tornFatal, "|", "2026/01/02 03:04:05 served\n"))
 	f.Fuzz(func(t *testing.T, text string) {
 		lost := 0
-		mender := tornMender{emit: func(l *unwrap.Line) { lost -= len(l.Text) }}
+		rejoined := deinterleaver{emit: func(l *unwrap.Line) { lost -= len(l.Text) }}
 		for each := range strings.SplitSeq(text, "\n") {
 			lost += len(each)
-			mender.line(&unwrap.Line{Text: []byte(each)})
+			rejoined.line(&unwrap.Line{Text: []byte(each)})
 		}
-		if mender.flush(); lost != 0 {
+		if rejoined.flush(); lost != 0 {
 			t.Errorf("%d bytes are lost", lost)
 		}
 	})

@@ -7,8 +7,8 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// Fate says in a few words how a run ended. A death that is only inferred is told from one that is known.
-func Fate(t *recording.Timeline) string {
+// Ending says in a few words how a run ended. A death that is only inferred is told from one that is known.
+func Ending(t *recording.Timeline) string {
 	switch end := cmp.Or(t.End, &recording.End{Status: -1}); {
 	case t.Running:
 		return "still running"
