@@ -22,12 +22,10 @@ type Meter struct {
 
 	mu      sync.Mutex
 	sampler *measure.Sampler
-	others  int64 // at the last sample
 	closed  bool
 	split   split
 
 	killsBefore, kills int64
-	killsRead          time.Duration
 }
 
 // Open returns a Meter whose samples count their time from started. What it cannot open, its samples lack.
@@ -90,7 +88,10 @@ func (m *Meter) Read() (recording.Sample, headroom.State, error) {
 		s.KernelCache = r.Memory.Use.KernelCache
 	}
 	m.split.correct(&s)
-	s.Kills = m.countKills(s)
+	if kills, err := m.sampler.Kills(); err == nil {
+		m.kills = max(kills-m.killsBefore, m.kills)
+	}
+	s.Kills = m.kills
 	return s, state, nil
 }
 
@@ -100,16 +101,4 @@ func workingSet(r measure.Reading) int64 {
 		return 0
 	}
 	return kernel.Use(r.Memory.Use).WorkingSet()
-}
-
-// countKills reads the count seldom, but at once when another process may just have been killed.
-func (m *Meter) countKills(s recording.Sample) int64 {
-	if s.Others < m.others-s.Limit/16 || s.Time-m.killsRead > 2*time.Second {
-		if kills, err := m.sampler.Kills(); err == nil {
-			m.kills = max(kills-m.killsBefore, m.kills)
-		}
-		m.killsRead = s.Time
-	}
-	m.others = s.Others
-	return m.kills
 }

@@ -2,7 +2,8 @@ package watch
 
 import (
 	"strings"
-	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -24,50 +25,23 @@ var shades = map[string]string{
 
 func colourOf(layer report.Layer) tty.Colour { return tty.Colour("38;5;" + shades[layer.Colour]) }
 
-// A segment is text in one colour.
-type segment struct {
-	colour tty.Colour
-	text   string
+// paint returns text in a colour. Text from outside must have been through [tty.Safe].
+func (v *view) paint(colour tty.Colour, text string) string {
+	return tty.Style{Colour: v.Colour}.Paint(text, colour)
 }
 
-// A row is one line of the screen.
-type row []segment
-
-func (r row) width() (width int) {
-	for _, s := range r {
-		width += utf8.RuneCountInString(s.text)
-	}
-	return width
-}
-
-// paint returns the row, made safe and cut to width.
-func (r row) paint(width int, colour bool) string {
-	var text strings.Builder
-	for _, s := range r {
-		runes := []rune(tty.Safe(s.text))
-		if runes = runes[:min(len(runes), width)]; len(runes) == 0 {
-			continue
-		}
-		width -= len(runes)
-		text.WriteString(tty.Style{Colour: colour}.Paint(string(runes), s.colour))
-	}
-	return text.String()
-}
-
-func spaces(count int) string { return strings.Repeat(" ", max(count, 0)) }
-
-// wrap lays items out after lead, with gap between them, and hangs the rows that it has to add.
-func wrap(lead row, items []string, gap string, in tty.Colour, width int) (rows []row) {
-	indent, line := lead.width(), ""
+// wrap lays items out after lead, with gap between them, and indents the rows that it has to add.
+func (v *view) wrap(lead string, items []string, gap string, colour tty.Colour) (rows []string) {
+	indent, line := ansi.StringWidth(lead), ""
 	for _, item := range items {
-		if line != "" && indent+utf8.RuneCountInString(line+gap+item) > width {
-			rows = append(rows, append(lead, segment{in, line}))
-			lead, line = row{{plain, spaces(indent)}}, ""
+		if line != "" && indent+ansi.StringWidth(line+gap+item) > v.width {
+			rows = append(rows, lead+v.paint(colour, line))
+			lead, line = strings.Repeat(" ", indent), ""
 		}
 		if line != "" {
 			line += gap
 		}
 		line += item
 	}
-	return append(rows, append(lead, segment{in, line}))
+	return append(rows, lead+v.paint(colour, line))
 }

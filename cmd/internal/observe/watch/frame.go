@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
@@ -34,32 +36,32 @@ const (
 
 // frame returns the screen's lines. Where rows are short the graph shrinks, and then the least needed parts go.
 func (v *view) frame(state State) []string {
-	gap := []row{nil}
+	gap := []string{""}
 	head, notes, why := v.head(state), v.notes(state), v.why(state.last())
-	legend, doing := v.legend(state), wrap(row{{plain, " "}}, activity(state), " · ", plain, v.width)
-	keys := []row{{{faint, " q quit · z whole run or last part"}}}
+	legend, doing := v.legend(state), v.wrap(" ", activity(state), " · ", plain)
+	keys := []string{v.paint(faint, " q quit · z whole run or last part")}
 	spare := func() int {
 		return v.height - len(head) - len(notes) - len(legend) - len(why) - len(doing) - len(keys) - 3*len(gap)
 	}
 	if v.height < spaciousRows {
 		gap = nil
 	}
-	var drawn []row
+	var drawn []string
 	if height := min(spare(), v.graphRows); height >= minGraphRows && v.width >= 3*graphMargin {
 		v.graphRows = height
-		drawn = graph(state, v.span(state), v.width, height-1, v.Colour)
+		drawn = v.graph(state, height-1)
 	}
-	for _, part := range []*[]row{&keys, &doing, &legend} {
+	for _, part := range []*[]string{&keys, &doing, &legend} {
 		if spare() < 0 {
 			*part = nil
 		}
 	}
 	rows := slices.Concat(head, notes, gap, drawn, legend, gap, why, gap, doing, keys)
-	lines := make([]string, min(len(rows), max(v.height, 0)))
-	for i := range lines {
-		lines[i] = rows[i].paint(max(v.width, 0), v.Colour)
+	rows = rows[:min(len(rows), max(v.height, 0))]
+	for i := range rows {
+		rows[i] = ansi.Truncate(rows[i], v.width, "")
 	}
-	return lines
+	return rows
 }
 
 // span gives the last part a column for each poll.
@@ -71,62 +73,58 @@ func (v *view) span(state State) time.Duration {
 	return time.Duration(v.width-graphMargin-1) * min(v.Interval, time.Hour)
 }
 
-func (v *view) head(state State) []row {
-	status := segment{faint, clock(&state)}
+func (v *view) head(state State) []string {
+	colour, status := faint, clock(&state)
 	switch {
 	case state.Died():
-		status = segment{red, report.Ending(&state.Timeline)}
+		colour, status = red, report.Ending(&state.Timeline)
 	case !state.Running:
-		status = segment{yellow, report.Ending(&state.Timeline)}
+		colour, status = yellow, report.Ending(&state.Timeline)
 	case state.Problem != "":
-		status = segment{yellow, "no data since " + clock(&state)}
+		colour, status = yellow, "no data since "+clock(&state)
 	}
-	room := max(v.width-len(status.text)-3, 0)
-	title := row{{bold, fmt.Sprintf(" %-*.*s ", room, room, tty.Safe(state.Name))}, status}
+	room := max(v.width-len(status)-3, 0)
+	name := ansi.Truncate(tty.Safe(state.Name), room, "")
+	title := v.paint(bold, " "+name) + strings.Repeat(" ", room-ansi.StringWidth(name)+1) + v.paint(colour, tty.Safe(status))
 
 	now, then := state.last(), state.before(30*time.Second)
-	figures := row{{bold, " " + usage(now)}}
+	figures := v.paint(bold, " "+usage(now))
 	if text := pressure(now); text != "" {
-		figures = append(figures, segment{[]tty.Colour{yellow, red}[min(now.Pressure, 2)-1], "  " + text})
+		figures += v.paint([]tty.Colour{yellow, red}[min(now.Pressure, 2)-1], "  "+text)
 	}
 	if change, span := report.Use(now)-report.Use(then), now.Time-then.Time; span >= time.Second && change/bytesize.MiB != 0 {
-		figures = append(figures, segment{plain, " " + terms(amount{change, "in " + recording.Clock(span.Round(time.Second))})})
+		figures += v.paint(plain, " "+terms(amount{change, "in " + recording.Clock(span.Round(time.Second))}))
 	}
 	if now.Limit <= 0 {
-		figures = append(figures, segment{faint, "  no limit is known; give --limit"})
+		figures += v.paint(faint, "  no limit is known; give --limit")
 	}
-	return []row{title, figures}
+	return []string{title, figures}
 }
 
-func (v *view) notes(state State) (rows []row) {
+func (v *view) notes(state State) (rows []string) {
 	for _, note := range append([]string{state.Problem}, state.Notes...) {
 		if note != "" {
-			rows = append(rows, wrap(row{{plain, " "}}, strings.Fields(tty.Safe(note)), " ", "33", v.width)...)
+			rows = append(rows, v.wrap(" ", strings.Fields(tty.Safe(note)), " ", "33")...)
 		}
 	}
 	return rows
 }
 
 // legend lists the layers that hold anything.
-func (v *view) legend(state State) (rows []row) {
+func (v *view) legend(state State) (rows []string) {
 	now := state.last()
-	add := func(item row) {
-		if last := len(rows) - 1; last >= 0 && rows[last].width()+item.width() <= v.width {
-			rows[last] = append(rows[last], item...)
-		} else {
-			rows = append(rows, item)
-		}
-	}
+	var items []string
 	for _, layer := range report.Layers(now) {
 		if layer.Bytes > 0 {
-			add(row{{colourOf(layer), " ■ "}, {plain, layer.Name + " " + bytesize.Format(layer.Bytes) + " "}})
+			items = append(items, v.paint(colourOf(layer), "■ ")+layer.Name+" "+bytesize.Format(layer.Bytes))
 		}
 	}
 	if now.Cache > 0 {
-		add(row{{faint, " (and " + bytesize.Format(now.Cache) + " of cache)"}})
+		items = append(items, v.paint(faint, "(and "+bytesize.Format(now.Cache)+" of cache)"))
 	}
+	rows = v.wrap(" ", items, "  ", plain)
 	if largest := largestOthers(state); now.Others > 0 && largest != nil {
-		rows = append(rows, wrap(row{{faint, "   others: "}}, largest, ", ", faint, v.width)[0])
+		rows = append(rows, v.wrap(v.paint(faint, "   others: "), largest, ", ", faint)[0])
 	}
 	return rows
 }
@@ -140,17 +138,17 @@ func largestOthers(state State) (list []string) {
 	return list
 }
 
-func (v *view) why(s recording.Sample) (rows []row) {
+func (v *view) why(s recording.Sample) (rows []string) {
 	for _, f := range figures(s) {
-		size, in := "-", faint
+		size, colour := "-", faint
 		if f.size > 0 {
-			size, in = bytesize.Format(f.size), plain
+			size, colour = bytesize.Format(f.size), plain
 		}
-		lead := row{{bold, fmt.Sprintf(" %-11s %8s  ", f.name, size)}}
+		lead := v.paint(bold, fmt.Sprintf(" %-11s %8s  ", f.name, size))
 		if v.width < 60 {
-			rows, lead = append(rows, lead), row{{plain, "   "}}
+			rows, lead = append(rows, lead), "   "
 		}
-		rows = append(rows, wrap(lead, wrapUnits(f.why), " ", in, v.width)...)
+		rows = append(rows, v.wrap(lead, wrapUnits(f.why), " ", colour)...)
 	}
 	return rows
 }

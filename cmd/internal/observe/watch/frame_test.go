@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -35,7 +36,7 @@ var colours = regexp.MustCompile(`\x1b\[[\d;]+m`)
 
 func FuzzAFrameFitsAndHoldsNoControl(f *testing.F) {
 	for _, size := range [][2]uint8{{0, 0}, {1, 1}, {12, 5}, {33, 40}, {59, 20}, {79, 24}, {255, 80}} {
-		f.Add("a\x1b[2J\r\n\u202e\xff"+strings.Repeat("é", 90), size[0], size[1], int64(size[0])<<50)
+		f.Add("a\x1b[2J\r\n\u202e\xff"+strings.Repeat("é界", 90), size[0], size[1], int64(size[0])<<50)
 	}
 	f.Fuzz(func(t *testing.T, text string, width, height uint8, size int64) {
 		state := rising(text)
@@ -46,7 +47,7 @@ func FuzzAFrameFitsAndHoldsNoControl(f *testing.F) {
 		}
 		for _, line := range lines {
 			line = colours.ReplaceAllString(line, "")
-			if utf8.RuneCountInString(line) > int(width) || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			if ansi.StringWidth(line) > int(width) || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
 				t.Errorf("on a screen of %d: %q", width, line)
 			}
 		}

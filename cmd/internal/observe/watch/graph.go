@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,9 +17,10 @@ const graphMargin = len(" 1023 MiB |")
 
 var eighths = []rune(" ▁▂▃▄▅▆▇█")
 
-// graph draws the last span of the run as stacked columns, and below them a row that says how long that is.
-func graph(state State, span time.Duration, width, height int, colour bool) []row {
-	columns := columnsOf(state.Samples, span, width-graphMargin-1)
+// graph draws the run, or its last part, as stacked columns, and below them a row that says how long that is.
+func (v *view) graph(state State, height int) []string {
+	span := v.span(state)
+	columns := columnsOf(state.Samples, span, v.width-graphMargin-1)
 	peak := int64(1)
 	for _, s := range columns {
 		peak = max(peak, report.Use(s))
@@ -32,37 +34,29 @@ func graph(state State, span time.Duration, width, height int, colour bool) []ro
 	cell := float64(top) / float64(height)
 	limitRow := min(int(float64(limit)/cell), height-1)
 
-	var rows []row
+	var rows []string
 	for y := height - 1; y >= 0; y-- {
-		label, empty := segment{faint, ""}, segment{plain, " "}
+		colour, label, empty := faint, "", " "
 		switch {
 		case limited && y == limitRow:
-			label, empty = segment{"31", bytesize.Format(limit)}, segment{"31", "‾"}
+			colour, label, empty = "31", bytesize.Format(limit), v.paint("31", "‾")
 		case y == height-1:
-			label.text = bytesize.Format(top)
+			label = bytesize.Format(top)
 		case y == 0:
-			label.text = "0"
+			label = "0"
 		}
-		r := row{{label.colour, fmt.Sprintf("%9s", label.text)}, {faint, " │"}}
+		cells := []string{v.paint(colour, fmt.Sprintf("%9s", label)), v.paint(faint, " │")}
 		for _, s := range columns {
-			next := cellOf(s, float64(y)*cell, cell, colour)
-			if next.text == " " {
-				next = empty
-			}
-			if last := &r[len(r)-1]; last.colour == next.colour {
-				last.text += next.text
-			} else {
-				r = append(r, next)
-			}
+			cells = append(cells, cmp.Or(v.cell(s, float64(y)*cell, cell), empty))
 		}
-		rows = append(rows, r)
+		rows = append(rows, strings.Join(cells, ""))
 	}
 	end := "now"
 	if !state.Running || state.Problem != "" {
 		end = clock(&state)
 	}
 	start := " " + recording.Clock(span) + " earlier "
-	return append(rows, row{{faint, spaces(graphMargin-1) + "└" + start + strings.Repeat("─", max(len(columns)-len(start)-len(end)-1, 0)) + " " + end}})
+	return append(rows, v.paint(faint, strings.Repeat(" ", graphMargin-1)+"└"+start+strings.Repeat("─", max(len(columns)-len(start)-len(end)-1, 0))+" "+end))
 }
 
 // columnsOf gives each column its highest sample, or else the one before, since a spike must not fall between two.
@@ -85,8 +79,9 @@ func columnsOf(samples []recording.Sample, span time.Duration, count int) []reco
 	return columns
 }
 
-// cellOf draws the bytes of a sample from low to low+size. A cell has two colours, so it shows its two largest layers.
-func cellOf(s recording.Sample, low, size float64, colour bool) segment {
+// cell draws the bytes of a sample from low to low+size. A cell has two colours, so it shows its two largest layers.
+// It returns "" for an empty one.
+func (v *view) cell(s recording.Sample, low, size float64) string {
 	type part struct {
 		layer report.Layer
 		share float64
@@ -100,15 +95,15 @@ func cellOf(s recording.Sample, low, size float64, colour bool) segment {
 			parts, filled = append(parts, part{layer, share}), filled+share
 		}
 	}
-	if len(parts) == 0 {
-		return segment{plain, " "}
-	}
 	block := func(share float64) string { return string(eighths[min(int(share*8+0.5), 8)]) }
-	if low == 0 {
+	if low == 0 && filled > 0 {
 		filled = max(filled, 1.0/8) // a little differs from nothing
 	}
+	if block(filled) == " " {
+		return ""
+	}
 	keep := 1
-	if colour && block(filled) == "█" {
+	if v.Colour && block(filled) == "█" {
 		keep = 2
 	}
 	for len(parts) > keep {
@@ -121,8 +116,8 @@ func cellOf(s recording.Sample, low, size float64, colour bool) segment {
 		parts = slices.Delete(parts, least, least+1)
 	}
 	if len(parts) == 1 {
-		return segment{colourOf(parts[0].layer), block(filled)}
+		return v.paint(colourOf(parts[0].layer), block(filled))
 	}
 	lower, upper := parts[0], parts[1]
-	return segment{colourOf(lower.layer) + ";48;5;" + tty.Colour(shades[upper.layer.Colour]), block(max(lower.share/(lower.share+upper.share), 1.0/8))}
+	return v.paint(colourOf(lower.layer)+";48;5;"+tty.Colour(shades[upper.layer.Colour]), block(max(lower.share/(lower.share+upper.share), 1.0/8)))
 }
