@@ -123,7 +123,7 @@ func (f *doctorFlags) checkPage(args []string) error {
 			}
 		}
 	}
-	return htmlpage.Check(f.html)
+	return htmlpage.File.Check(f.html)
 }
 
 func (f *doctorFlags) check(cmd *cobra.Command, args []string) (input.Options, error) {

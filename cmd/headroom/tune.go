@@ -136,7 +136,7 @@ func (f *tuneFlags) check(cmd *cobra.Command, args []string) error {
 	case f.json && f.csv:
 		return usageErrorf("--json and --csv both write to stdout; use one of them")
 	case cmd.Flags().Changed("html"):
-		if err := htmlpage.Check(f.html); err != nil {
+		if err := htmlpage.File.Check(f.html); err != nil {
 			return usageErrorf("--html: %w", err)
 		}
 	}

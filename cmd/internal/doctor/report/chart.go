@@ -86,7 +86,7 @@ func chartOf(facts *evidence.Facts, limit int64) *chart {
 		c.Note += " Not every collection is marked."
 	}
 	c.Events = each(s.Events[max(len(s.Events)-mostEvents, 0):], func(e recording.Event) chartEvent {
-		return chartEvent{seconds(e.Time), tty.Safe(tty.Shorten(e.Kind, 20)), tty.Safe(tty.Shorten(e.Text, longestName))}
+		return chartEvent{seconds(e.Time), tty.Safe(tty.Shorten(e.Kind, 20)), tty.Safe(tty.Shorten(e.Text, 300))}
 	})
 	return c
 }

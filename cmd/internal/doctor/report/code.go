@@ -20,23 +20,31 @@ const (
 	longestCode   = 200     // bytes of a line that are shown
 )
 
-// ReadCode returns the lines at fault whose source is on this machine: at the path in the evidence, or at a tail of
-// it below dir or the root of dir's module. A file counts only if the function named encloses the line.
+// ReadCode returns the text of the lines at fault, as CodeAt finds it.
 func ReadCode(findings []diagnose.Finding, dir string) map[evidence.Frame]string {
 	code := map[evidence.Frame]string{}
 	for _, finding := range findings {
-		at := finding.Location
-		if at == nil || at.Line <= 0 || !strings.HasSuffix(at.File, ".go") {
-			continue
-		}
-		for _, file := range placesOf(at.File, dir) {
-			if line := codeAt(file, *at); line != "" {
+		if at := finding.Location; at != nil {
+			if line := CodeAt(*at, dir); line != "" {
 				code[*at] = line
-				break
 			}
 		}
 	}
 	return code
+}
+
+// CodeAt returns the text of a line whose source is on this machine, or else "". It looks at the frame's path, and at
+// its tails below dir and the root of dir's module. A file counts only if the function named encloses the line.
+func CodeAt(at evidence.Frame, dir string) string {
+	if at.Line <= 0 || !strings.HasSuffix(at.File, ".go") {
+		return ""
+	}
+	for _, file := range placesOf(at.File, dir) {
+		if line := codeAt(file, at); line != "" {
+			return line
+		}
+	}
+	return ""
 }
 
 // placesOf lists where a file that was built elsewhere, or with -trimpath, may be. The surest comes first.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/ui/flame"
 )
 
 // heapOf takes stacks such as "main;load", the outermost call first.
@@ -22,7 +23,7 @@ func heapOf(inUse map[string]int64) evidence.HeapProfile {
 	return h
 }
 
-func (f flame) String() string {
+func flameText(f flame.Graph) string {
 	return f.Name + ": " + strings.Join(each(f.Calls, func(c [6]int64) string {
 		return fmt.Sprintf("%s<%d %d/%d", f.Texts[c[1]], c[0], c[5], c[4])
 	}), ", ")
@@ -45,7 +46,7 @@ func TestFlames(t *testing.T) {
 		"Growth: all<-1 0/32, main<0 2/32, put<1 30/30",
 		"Goroutines: all<-1 0/7, wait<0 7/7",
 	}
-	if got := each(flamesOf(facts), flame.String); !slices.Equal(got, want) {
+	if got := each(flamesOf(facts), flameText); !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}
 }

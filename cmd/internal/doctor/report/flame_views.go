@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
-	"github.com/headroom/headroom/cmd/internal/ui/tty"
+	"github.com/headroom/headroom/cmd/internal/ui/flame"
 )
 
+type weighted = flame.Sample[evidence.Frame]
+
 // flamesOf returns those views that the profiles allow, each of the latest profile that has it.
-func flamesOf(facts *evidence.Facts) []flame {
+func flamesOf(facts *evidence.Facts) []flame.Graph {
 	var inUse, allocated, baseline, diff *evidence.HeapProfile
 	for i := range facts.Heaps {
 		h := &facts.Heaps[i]
@@ -26,7 +28,7 @@ func flamesOf(facts *evidence.Facts) []flame {
 			allocated = h
 		}
 	}
-	flames := []flame{}
+	flames := []flame.Graph{}
 	nameOf := func(h *evidence.HeapProfile) string {
 		switch name := path.Base(h.At.Source); {
 		case h.Listing:
@@ -38,11 +40,7 @@ func flamesOf(facts *evidence.Facts) []flame {
 		}
 	}
 	view := func(name, note string, bytes bool, stacks []weighted) {
-		if len(stacks) > 0 {
-			f := flame{Name: name, Note: tty.Safe(note), Bytes: bytes}
-			f.grow(stacks)
-			flames = append(flames, f)
-		}
+		flames = flame.Append(flames, name, note, bytes, stacks)
 	}
 	if inUse != nil {
 		view("In use", "What was live in "+nameOf(inUse)+", by the calls that allocated it.", true, weigh(inUse, siteInUse))
@@ -65,7 +63,7 @@ func flamesOf(facts *evidence.Facts) []flame {
 		dump := facts.Goroutines[n-1]
 		var stacks []weighted
 		for _, group := range dump.Groups {
-			stacks = appendWeighed(stacks, group.Stack, int64(group.Count))
+			stacks = append(stacks, weighted{Stack: group.Stack, Amount: int64(group.Count)})
 		}
 		view("Goroutines", "Where the goroutines were in "+path.Base(dump.At.Source)+".", false, stacks)
 	}
@@ -76,25 +74,13 @@ func siteInUse(s evidence.HeapSite) int64 { return s.InUse }
 
 func weigh(h *evidence.HeapProfile, amount func(evidence.HeapSite) int64) (stacks []weighted) {
 	for _, site := range h.Sites {
-		stacks = appendWeighed(stacks, site.Stack, amount(site))
+		stacks = append(stacks, weighted{Stack: site.Stack, Amount: amount(site)})
 	}
 	return stacks
 }
 
-// appendWeighed leaves out what has no width, and the frame that only marks the start of a goroutine.
-func appendWeighed(stacks []weighted, stack evidence.Stack, amount int64) []weighted {
-	if amount <= 0 {
-		return stacks
-	}
-	if n := len(stack); n > 1 && stack[n-1].Function == "runtime.goexit" {
-		stack = stack[:n-1]
-	}
-	return append(stacks, weighted{stack, amount})
-}
-
-// growth matches stacks by their functions alone, since lines move between builds. What shrank is left out.
-func growth(before, after *evidence.HeapProfile) (stacks []weighted) {
-	var changes []weighted
+// growth matches stacks by their functions alone, since lines move between builds.
+func growth(before, after *evidence.HeapProfile) (changes []weighted) {
 	indexes, seed := map[uint64]int{}, maphash.MakeSeed() // the names themselves could be far larger than the profile
 	count := func(h *evidence.HeapProfile, sign int64) {
 		for _, site := range h.Sites {
@@ -106,15 +92,12 @@ func growth(before, after *evidence.HeapProfile) (stacks []weighted) {
 			i, known := indexes[key.Sum64()]
 			if !known {
 				i, indexes[key.Sum64()] = len(changes), len(changes)
-				changes = append(changes, weighted{stack: site.Stack})
+				changes = append(changes, weighted{Stack: site.Stack})
 			}
-			changes[i].amount += sign * site.InUse
+			changes[i].Amount += sign * site.InUse
 		}
 	}
 	count(after, 1)
 	count(before, -1)
-	for _, change := range changes {
-		stacks = appendWeighed(stacks, change.stack, change.amount)
-	}
-	return stacks
+	return changes
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/ui/flame"
 	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
@@ -25,8 +26,6 @@ var (
 	drawScript string
 	//go:embed assets/timeline.js
 	timelineScript string
-	//go:embed assets/flame.js
-	flameScript string
 )
 
 // A view is what the layout is given.
@@ -34,7 +33,7 @@ type view struct {
 	Diagnosis
 	Run          string // what was recorded, or ""
 	Chart        *chart
-	Flames       []flame
+	Flames       []flame.Graph
 	Parts        []share
 	Folder       string // that all sources are in
 	SourceGroups []sourceGroup
@@ -58,6 +57,9 @@ func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": diagnose.ShortFunction,
 		"code": d.codeOf, "undecided": func() string { return undecided },
 		"isCode": isCode, "whole": wholeOf,
+		"flames": func() (template.HTML, error) {
+			return flame.Section(v.Flames, "By call", "Callers are above what they call. Click a call to zoom in.")
+		},
 		"local": func(source string) string { return strings.TrimPrefix(source, v.Folder) },
 	}).Parse(layoutText)
 	if err != nil {
@@ -67,13 +69,13 @@ func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	if len(d.Findings) > 0 {
 		title = string(d.Findings[0].Kind)
 		if at := d.Findings[0].Location; at != nil {
-			fault = tty.Safe(tty.Shorten(at.Function, longestName))
+			fault = flame.Label(at.Function)
 		}
 	}
 	body, err := htmlpage.Render(layout, v)
 	return htmlpage.Page{
-		Title: tty.Safe(title) + " · headroom doctor", Body: body, Style: pageStyle,
-		Script: axisScript + drawScript + timelineScript + flameScript,
+		Title: tty.Safe(title) + " · headroom doctor", Body: body, Style: pageStyle + flame.Style,
+		Script: axisScript + drawScript + timelineScript + flame.Script,
 		Data:   map[string]any{"chart": v.Chart, "flames": v.Flames, "fault": fault},
 	}, err
 }

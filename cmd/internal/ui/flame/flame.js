@@ -96,7 +96,7 @@ function showFlames(section, flames, fault) {
 
     // A match below another is counted once.
     const found = (/** @type {Call} */ call) => (matches(call) ? call.total : call.callees.reduce((sum, c) => sum + found(c), 0));
-    part(".found").textContent = !searching ? "" : found(calls[0]) ? `Found: ${share(found(calls[0]))}.` : "No function matches.";
+    part(".found").textContent = !searching ? "" : found(calls[0]) ? `Found: ${share(found(calls[0]))}.` : "Nothing matches.";
     describe(current);
   }
 
@@ -108,7 +108,7 @@ function showFlames(section, flames, fault) {
     add(line, "code", {}, call.name);
     if (call.name === fault) add(line, "span", { class: "bad" }, " at fault");
     add(line, "br");
-    add(line, "span", { class: "muted" }, [call.place, call.own && `${amount(call.own)} in this call itself`].filter(Boolean).join(" · "));
+    add(line, "span", { class: "muted" }, [call.place, call.own && `${amount(call.own)} of its own`].filter(Boolean).join(" · "));
   }
 
   /** @param {Call} call */
