@@ -7,11 +7,17 @@
 package inspect
 
 import (
-	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/goruntime"
+	"github.com/headroom/headroom/cmd/internal/inspect/graph"
+	"github.com/headroom/headroom/cmd/internal/inspect/memory"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 // Every error of this package names its cause and remedy, and most wrap one of these.
@@ -19,9 +25,10 @@ var (
 	ErrNoProcess   = errors.New("no such process")
 	ErrExited      = errors.New("the process has exited or started another program")
 	ErrPermission  = errors.New("permission denied")
-	ErrNotGo       = errors.New("not a Go program")
-	ErrUnsupported = errors.New("not supported")                      // the system, the Go version, or a layout that did not validate
-	ErrStarting    = errors.New("the Go runtime has not started yet") // try again in a moment
+	ErrNoRoom      = graph.ErrNoRoom // to walk the heap would risk the memory limit that we run under
+	ErrNotGo       = gobin.ErrNotGo
+	ErrUnsupported = gobin.ErrUnsupported // the system, the Go version, or a layout that did not validate
+	ErrStarting    = gobin.ErrStarting    // try again in a moment
 )
 
 type (
@@ -36,45 +43,117 @@ type (
 )
 
 // A Process is an open Go process. It is not safe for concurrent use.
-type Process struct{}
+type Process struct {
+	pid int
+	exe *os.File
+	mem *memory.File
+	rt  *goruntime.Runtime
+}
 
 // Open finds the Go runtime in a process, which takes some milliseconds. The Process stays bound to that program: after
 // an exit or an exec, its methods return [ErrExited].
-func Open(pid int) (*Process, error) { return nil, ErrUnsupported }
+func Open(pid int) (*Process, error) {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		return nil, fmt.Errorf("reading a process is %w on %s/%s: run headroom beside the program, on linux/amd64 or linux/arm64",
+			ErrUnsupported, runtime.GOOS, runtime.GOARCH)
+	}
+	p := &Process{pid: pid}
+	if err := p.open(); err != nil {
+		err = p.explain(err)
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Process) open() (err error) {
+	proc := kernel.System.Proc(p.pid)
+	if p.mem, err = memory.Open(proc.Path("mem")); err != nil {
+		return err
+	}
+	// This is the file that was started, even if an upgrade has replaced it or it is in another mount namespace.
+	if p.exe, err = os.Open(proc.Path("exe")); err != nil {
+		return err
+	}
+	auxv, err := os.ReadFile(proc.Path("auxv"))
+	if err != nil {
+		return err
+	}
+	binary, err := gobin.Open(p.exe, p.mem, entryPoint(auxv))
+	if err != nil {
+		return err
+	}
+	p.rt, err = goruntime.Open(binary, p.mem)
+	return err
+}
+
+// entryPoint finds AT_ENTRY in the auxiliary vector, which tells where a position-independent executable was loaded.
+func entryPoint(auxv memory.Bytes) uint64 {
+	const atEntry = 9
+	for i := 0; i < len(auxv)/8; i += 2 {
+		if auxv.Word(i) == atEntry {
+			return auxv.Word(i + 1)
+		}
+	}
+	return 0
+}
+
+// explain adds the process and the remedy to an error. It also turns whatever was read from a process that has gone,
+// with or without an error, into [ErrExited].
+func (p *Process) explain(err error) error {
+	if p.mem != nil && err != nil {
+		p.mem.Read(0, make([]byte, 1))
+	}
+	gone := p.mem != nil && p.mem.Gone()
+	if err == nil && !gone {
+		return nil
+	}
+	stat, exists := kernel.System.Proc(p.pid).Stat()
+	switch {
+	case p.mem == nil && !exists:
+		return fmt.Errorf("process %d: %w; in a container, use its PID there, and share its PID namespace", p.pid, ErrNoProcess)
+	case p.exe == nil && exists && !stat.Dead && !errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("process %d: %w: it has no executable, like a thread of the kernel; check the PID", p.pid, ErrNotGo)
+	case gone || stat.Dead || !exists:
+		return fmt.Errorf("process %d: %w; if it was restarted, try its new PID", p.pid, ErrExited)
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("process %d: %w to read its memory; run headroom as the same user and group, or with CAP_SYS_PTRACE, "+
+			"which is also needed if kernel.yama.ptrace_scope is set or the program has file capabilities or is setuid", p.pid, ErrPermission)
+	case errors.Is(err, ErrNotGo):
+		return fmt.Errorf("process %d: %w; if it is a shell or an init that started the program, give the PID of its child", p.pid, err)
+	case errors.Is(err, ErrUnsupported):
+		return fmt.Errorf("process %d: %w; try a newer headroom, or give the program's pprof address to headroom doctor", p.pid, err)
+	case errors.Is(err, ErrStarting):
+		return fmt.Errorf("process %d: %w; try again in a moment", p.pid, err)
+	}
+	return fmt.Errorf("process %d: %w", p.pid, err)
+}
 
 // Close releases the process's files.
-func (p *Process) Close() error { return nil }
+func (p *Process) Close() (err error) {
+	if p.mem != nil {
+		err = p.mem.Close()
+	}
+	if p.exe != nil {
+		err = errors.Join(err, p.exe.Close())
+	}
+	return err
+}
 
 // Program describes the executable.
-func (p *Process) Program() Program { return Program{} }
+func (p *Process) Program() Program {
+	build := p.rt.Build
+	return Program{GoVersion: build.GoVersion, Package: build.Path, Module: build.Main.Path, HasDWARF: p.rt.HasDWARF()}
+}
 
 // Figures reads the runtime's counters. It is cheap enough for a sampler.
-func (p *Process) Figures() (Figures, error) { return Figures{}, ErrUnsupported }
+func (p *Process) Figures() (Figures, error) {
+	figures, err := p.rt.Figures()
+	if err = p.explain(err); err != nil {
+		return Figures{}, err
+	}
+	return figures, nil
+}
 
 // Controls returns where the runtime keeps its settings, for a supervisor that steers its own child.
-func (p *Process) Controls() Controls { return Controls{} }
-
-// Profile reads the allocation profile, which has what the program's own /debug/pprof/heap would.
-func (p *Process) Profile() (*Profile, error) { return nil, ErrUnsupported }
-
-// Goroutines reads the program's goroutines, grouped by state, stack and creator, the largest group first.
-func (p *Process) Goroutines() ([]Goroutines, error) { return nil, ErrUnsupported }
-
-// Options change how [Process.Heap] reads.
-type Options struct {
-	// Stop pauses the program while its memory is read, for an exact answer. The kernel resumes it if we die.
-	Stop bool
-	// Progress, if not nil, is called now and then on the caller's goroutine, and must return quickly.
-	Progress func(Progress)
-}
-
-// Progress tells how far [Process.Heap] has come.
-type Progress struct {
-	Phase       string // in words for a person, such as "reading the heap"
-	Done, Total int64  // of this phase, in bytes of heap; Total is an estimate, and 0 if there is none
-}
-
-// Heap walks the heap from its roots and reports what holds it.
-func (p *Process) Heap(ctx context.Context, options Options) (*Report, error) {
-	return nil, ErrUnsupported
-}
+func (p *Process) Controls() Controls { return p.rt.Controls() }

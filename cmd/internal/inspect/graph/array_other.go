@@ -1,0 +1,7 @@
+//go:build !linux
+
+package graph
+
+func mapZeros(int) []byte { return nil }
+
+func unmap([]byte) {}

@@ -1,0 +1,237 @@
+package holder
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
+	"github.com/headroom/headroom/cmd/internal/inspect/goruntime"
+	"github.com/headroom/headroom/cmd/internal/inspect/graph"
+	"github.com/headroom/headroom/cmd/internal/inspect/memory"
+)
+
+// Options are those of [Find].
+type Options struct {
+	Room      int64    // the most memory that the graph may take
+	Registers []uint64 // of the threads, if they are paused
+	Progress  func(phase string, done, total int64)
+}
+
+// A Result is one walk of a heap.
+type Result struct {
+	Bytes, Objects int64
+	Holders        []Holder // the largest first
+	Crowds         []*goruntime.Crowd
+}
+
+type analysis struct {
+	*goruntime.Heap
+	g   *graph.Graph
+	mem *memory.Cache
+
+	roots  []*root
+	lost   *root // stands in for a path that is too long
+	crowds []*goruntime.Crowd
+
+	places    []*place
+	made      int
+	views     map[graph.Node]*view
+	guessed   map[graph.Node]*gobin.Type
+	hints     map[*gobin.Func]map[*gobin.Type]bool
+	fitBudget int
+	userCalls map[uint64][]uint64 // by callee
+}
+
+// Prepare does the work on the executable alone, which need not wait for a pause.
+func Prepare(b *gobin.Binary) {
+	b.Variables()
+	b.Uses(gobin.Range{})
+}
+
+// Find walks a heap. It builds the graph, puts its heavy nodes in places, decides in which of those the memory gathers,
+// charges every object to one, and describes them.
+func Find(ctx context.Context, heap *goruntime.Heap, options Options) (*Result, error) {
+	a := &analysis{Heap: heap, views: map[graph.Node]*view{}, guessed: map[graph.Node]*gobin.Type{}, hints: map[*gobin.Func]map[*gobin.Type]bool{}}
+	options.Progress("reading the roots", 0, 0)
+	if err := a.readRoots(ctx, options.Registers); err != nil {
+		return nil, err
+	}
+	spans, free := a.Spans()
+	profile, _ := a.Profile() // without it there are no sites
+	finalizers, samples := a.Specials(spans, profile)
+	for _, f := range finalizers {
+		a.addCallback(rankFinalizer, "finalizers", f.Func, f.Count).slots = f.Slots
+	}
+	var err error
+	a.g, err = graph.Build(ctx, graph.Input{Heap: heap, Spans: spans, Free: free, Roots: a.graphRoots(), Room: options.Room, Progress: options.Progress})
+	if err != nil {
+		return nil, err
+	}
+	defer a.g.Close()
+
+	options.Progress("naming the holders", 0, 0)
+	a.mem = memory.NewCache(a.Memory(), 4<<20)
+	if a.explore(ctx); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	byLabel := a.divide()
+	result := &Result{Crowds: a.crowds}
+	for _, p := range byLabel[1:] {
+		result.Bytes, result.Objects = result.Bytes+p.Bytes, result.Objects+p.Objects
+	}
+	least := max(result.Bytes/listedShare, leastListed)
+	places := a.settle(slices.Clone(byLabel[1:]), least)
+	result.Holders = a.describeAll(ctx, places, least, a.allocationsOf(samples, profile, byLabel))
+	return result, ctx.Err()
+}
+
+func (a *analysis) allocationsOf(samples []goruntime.Sample, profile *goruntime.Profile, byLabel []*place) map[*place]allocations {
+	buckets, seen := map[uint64]*goruntime.Bucket{}, map[*place]allocations{}
+	for _, sample := range samples {
+		o := a.g.Find(sample.Addr)
+		if o.Node == 0 || a.g.LabelOf(o.Node) == 0 {
+			continue
+		}
+		b, p := buckets[sample.Bucket], byLabel[a.g.LabelOf(o.Node)].final()
+		if b == nil {
+			b = new(profile.Bucket(sample.Bucket))
+			buckets[sample.Bucket] = b
+		}
+		if seen[p].all == nil {
+			seen[p] = allocations{map[*goruntime.Bucket]float64{}, map[*goruntime.Bucket]float64{}}
+		}
+		bytes := float64(b.Size) * profile.Weight(b.Size)
+		if seen[p].all[b] += bytes; b.Grows && a.isStorage(o.Node, p) {
+			seen[p].storage[b] += bytes
+		}
+	}
+	return seen
+}
+
+// describeAll lists the places that have at least so many bytes, and sums the others by their kind of root.
+func (a *analysis) describeAll(ctx context.Context, places []*place, least int64, seen map[*place]allocations) []Holder {
+	slices.SortFunc(places, func(x, y *place) int { return cmp.Compare(x.order, y.order) })
+	var samples []graph.Node
+	for _, p := range places {
+		if p.Bytes >= least {
+			samples = append(samples, p.Samples...)
+		}
+	}
+	holders, rests, paths := []Holder{}, map[string]*Holder{}, map[string]int{}
+	for _, p := range places {
+		if p.Bytes >= least {
+			holders = append(holders, a.describe(p, seen[p]))
+			continue
+		}
+		kind := p.rootKind()
+		if rests[kind] == nil {
+			name := map[string]string{
+				RootGlobal: "other globals", RootGoroutine: "other goroutines", RootRuntime: "other parts of the runtime", RootShared: "other shared memory",
+			}[kind]
+			rests[kind] = &Holder{Path: name, Root: kind, Rest: true, Steps: []Step{{Name: name}}, AllocatedAt: []Site{}}
+		}
+		rests[kind].Bytes += p.Bytes
+		rests[kind].Objects += p.Objects
+	}
+	// This comes last, since to look at samples adds to the counts of places.
+	a.follow(ctx, samples, graph.MaxDepth/4)
+	i := 0
+	for _, p := range places {
+		if p.Bytes < least {
+			continue
+		}
+		h := &holders[i]
+		i++
+		a.describeContents(p, h)
+		if paths[h.Path]++; paths[h.Path] > 1 {
+			suffix := fmt.Sprintf(" (%d)", paths[h.Path])
+			h.Path += suffix
+			h.Steps[len(h.Steps)-1].Name += suffix
+		}
+	}
+	for _, rest := range rests {
+		holders = append(holders, *rest)
+	}
+	slices.SortFunc(holders, func(x, y Holder) int { return cmp.Or(cmp.Compare(y.Bytes, x.Bytes), cmp.Compare(x.Path, y.Path)) })
+	return holders
+}
+
+// isShared reports whether the memory in p would stay if any one path to it were cut.
+func (p *place) isShared() bool {
+	if p.isPair() {
+		return !p.isInternal()
+	}
+	return p.kind == linkJoint && slices.ContainsFunc(p.sharers, func(other *place) bool { return other.region() != p.sharers[0].region() })
+}
+
+func (p *place) rootKind() string {
+	if p.isShared() {
+		return RootShared
+	}
+	return p.container().source().kind
+}
+
+func (a *analysis) describe(p *place, seen allocations) Holder {
+	c := p.container()
+	h := Holder{Root: p.rootKind(), Bytes: p.Bytes, Objects: p.Objects, Location: a.location(p, seen)}
+	w := a.write(p)
+	if p.isShared() {
+		if h.SharedBy = a.sharedBy(p); !p.isPair() {
+			w = a.writeShared(p)
+		}
+	}
+	h.Path, h.Steps = w.String(), w.steps
+	switch {
+	case p.isPair() && p.isShared():
+	case c.root != nil && c.root.count > 0:
+		h.Count, h.Unit = c.root.count, c.root.unit
+	case c.collection && c.entries > 0 && !c.linked:
+		h.Type, h.Count, h.Unit = typeName(c.typ), c.entries, map[bool]string{true: "entries", false: "elements"}[c.typ.Is(reflect.Map)]
+	default:
+		h.Type = typeName(c.typ)
+	}
+	if known := p.wellKnown(); known != nil {
+		if h.Kind, h.What, h.Cure = known.kind, known.what, known.cure; h.Count > 0 {
+			h.Unit = cmp.Or(known.unit, h.Unit)
+		}
+	}
+
+	// The samples are a Poisson process, so their sum can pass the holder's exact size.
+	var sites Sites
+	total := 0.0
+	for _, bytes := range seen.all {
+		total += bytes
+	}
+	for b, bytes := range seen.all {
+		sites.Add(a.Nearest(b.Stack), b.Stack, int64(bytes*min(1, float64(p.Bytes)/total)))
+	}
+	h.AllocatedAt = sites.List()
+	return h
+}
+
+// describeContents looks at a holder's samples, to tell if it pins arrays and what it holds if it has no type itself.
+func (a *analysis) describeContents(p *place, h *Holder) {
+	const leastPinned, pinnedShare = 512, 8
+	pinned, types := 0, map[string]int{}
+	for _, n := range p.Samples {
+		v := a.views[n]
+		if v == nil {
+			continue
+		}
+		if size := a.g.Object(n).Span.Size; v.used > 0 && size >= leastPinned && v.used <= size/pinnedShare {
+			pinned++
+		}
+		types[typeName(v.place.typ)]++
+	}
+	if pinned > len(p.Samples)/2 && h.Kind == "" {
+		h.Kind, h.What, h.Cure = pinnedArray.kind, pinnedArray.what, pinnedArray.cure
+	}
+	for name, count := range types {
+		if count > len(p.Samples)/2 && h.Type == "" {
+			h.Type = name
+		}
+	}
+}

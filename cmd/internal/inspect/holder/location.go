@@ -1,0 +1,190 @@
+package holder
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
+	"github.com/headroom/headroom/cmd/internal/inspect/goruntime"
+	"github.com/headroom/headroom/cmd/internal/inspect/graph"
+)
+
+// allocations are the profile's samples in one holder, in estimated bytes by bucket.
+type allocations struct {
+	all     map[*goruntime.Bucket]float64
+	storage map[*goruntime.Bucket]float64 // those that grew the holder's own map or slice
+}
+
+// isStorage reports whether an object is a part of the map or slice in a place, and not of one of its entries.
+func (a *analysis) isStorage(n graph.Node, p *place) bool {
+	for hops := 0; hops <= int(roleGroups-roleMap) && n > graph.Top; hops, n = hops+1, a.g.Via(n) {
+		if v := a.views[n]; v != nil {
+			own := v.place == p.container() || p.isInternal() && slices.Contains(p.sharers, v.place)
+			return own && (hops == 0 || a.hasSwissMaps() && v.role >= roleMap && hops <= int(roleGroups-v.role))
+		}
+	}
+	return false
+}
+
+// location finds the user's line that puts things in a holder. The surest witness is a sample taken while the holder
+// itself grew. Failing that, it is the one call in the code that fits, which also works where nothing is sampled.
+func (a *analysis) location(holder *place, seen allocations) *gobin.Frame {
+	p, known := holder.container(), holder.wellKnown()
+	if line := a.heaviest(seen.storage, nil); line != nil && a.OriginOf(*line) == gobin.User {
+		return line
+	}
+	var calls []uint64
+	if known != nil && len(known.calls) > 0 {
+		adds := func(function string) bool {
+			return slices.ContainsFunc(known.calls, func(part string) bool { return strings.Contains(function, part) })
+		}
+		if line := a.heaviest(seen.all, adds); line != nil && a.OriginOf(*line) == gobin.User {
+			return line
+		}
+		if r := p.root; r != nil && r.rank == rankTimer && r.line != nil && a.OriginOf(*r.line) == gobin.User && strings.Contains(r.function, ".func") {
+			return r.line // a function literal is where it is passed
+		}
+		calls = a.userCallsOf(adds)
+	} else {
+		calls = a.writers(p.typ)
+	}
+	if call := a.likeliest(calls, p, seen); call != 0 {
+		line := a.Nearest(a.StackAt(call))
+		if line == nil || a.OriginOf(*line) == gobin.User {
+			return line
+		}
+		// It is in a library, so look for the user's call of that.
+		writer := a.FuncAt(call).Name
+		if call = a.likeliest(a.userCallsOf(func(function string) bool { return function == writer }), p, seen); call != 0 {
+			return a.Nearest(a.StackAt(call))
+		}
+	}
+	if p.root != nil && p.root.line != nil && a.OriginOf(*p.root.line) == gobin.User {
+		return p.root.line
+	}
+	if line := a.heaviest(seen.all, nil); p.linked && line != nil && a.OriginOf(*line) == gobin.User {
+		return line // the nodes of a list are made where they are linked
+	}
+	return nil
+}
+
+// heaviest returns the line that allocated the most, among the stacks that pass through a function if one is given.
+func (a *analysis) heaviest(buckets map[*goruntime.Bucket]float64, through func(string) bool) *gobin.Frame {
+	var sites Sites
+	for b, bytes := range buckets {
+		stack := b.Stack
+		if through != nil {
+			i := slices.IndexFunc(stack, func(f gobin.Frame) bool { return through(f.Function) })
+			if i < 0 {
+				continue
+			}
+			stack = stack[i:]
+		}
+		sites.Add(a.Nearest(stack), nil, int64(bytes))
+	}
+	if list := sites.List(); len(list) > 0 {
+		return &list[0].Frame
+	}
+	return nil
+}
+
+// writers returns the calls that add to a map or a slice of a type. Each follows a reference to a descriptor.
+func (a *analysis) writers(t *gobin.Type) (calls []uint64) {
+	if t.Is(reflect.Slice) {
+		t = t.Elem()
+	} else if !t.Is(reflect.Map) {
+		return nil
+	}
+	if t == nil || t.Addr == 0 {
+		return nil
+	}
+	uses := a.Uses(gobin.Range{Start: t.Addr, End: t.Addr + 1})
+	for _, use := range uses[:min(len(uses), 16*maxUses)] {
+		refs := a.Near(use.PC, 0, 128)
+		if i := slices.IndexFunc(refs, func(r gobin.Ref) bool { return r.Call }); i >= 0 && goruntime.Grows(a.FuncAt(refs[i].Target).Name) {
+			calls = append(calls, refs[i].PC)
+		}
+	}
+	return calls
+}
+
+// userCallsOf returns the calls of some functions from the user's.
+func (a *analysis) userCallsOf(match func(function string) bool) (calls []uint64) {
+	if a.userCalls == nil {
+		a.userCalls = map[uint64][]uint64{}
+		for _, call := range a.UserCalls() {
+			a.userCalls[call.Target] = append(a.userCalls[call.Target], call.PC)
+		}
+	}
+	for target, from := range a.userCalls {
+		if f := a.FuncAt(target); f != nil && f.Start == target && match(f.Name) {
+			calls = append(calls, from...)
+		}
+	}
+	slices.Sort(calls)
+	return calls[:min(len(calls), 16*maxUses)]
+}
+
+// likeliest returns the call that has the most to do with a place, or 0 if calls in two functions are equal.
+func (a *analysis) likeliest(calls []uint64, p *place, seen allocations) uint64 {
+	allocating := map[string]bool{}
+	for b := range seen.all {
+		for _, frame := range b.Stack {
+			allocating[frame.Function] = true
+		}
+	}
+	var owners []*gobin.Type
+	for _, step := range p.path() {
+		if step.kind == linkField {
+			owners = append(owners, step.owner)
+		}
+	}
+	r := p.source()
+	uses := a.usesOf(r)
+	best, most, draw := uint64(0), -1<<30, false
+	for _, call := range calls {
+		f, stack := a.FuncAt(call), a.StackAt(call)
+		line := a.Nearest(stack)
+		if line == nil || line.File == "<autogenerated>" {
+			continue
+		}
+		ties := 0
+		add := func(points int, holds bool) {
+			if holds {
+				ties += points
+			}
+		}
+		add(8, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) && call-use.PC < 96 }))
+		add(4, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) }))
+		add(4, r.function != "" && f.Name == r.function)
+		add(4, slices.ContainsFunc(owners, func(t *gobin.Type) bool { return isMethodOf(line.Function, t) }))
+		add(4, allocating[line.Function])
+		add(1, slices.ContainsFunc(owners, func(t *gobin.Type) bool { return t.Package() == gobin.PackageOf(line.Function) }))
+		if ties == 0 && len(calls) > 1 && a.OriginOf(*line) != gobin.User {
+			continue
+		}
+		if !atStartUp(line.Function) {
+			ties += 2
+		}
+		switch cmp.Compare(ties, most) {
+		case 1:
+			best, most, draw = call, ties, false
+		case 0:
+			draw = draw || a.Nearest(a.StackAt(best)).Function != line.Function
+		}
+	}
+	if draw {
+		return 0
+	}
+	return best
+}
+
+func isMethodOf(function string, t *gobin.Type) bool {
+	_, name, _ := strings.Cut(t.Name, ".")
+	name, _, _ = strings.Cut(name, "[")
+	rest, ok := strings.CutPrefix(function, t.Package()+".")
+	rest, isOwn := strings.CutPrefix(strings.TrimPrefix(rest, "(*"), name)
+	return ok && isOwn && strings.IndexAny(rest, ").[") == 0
+}
