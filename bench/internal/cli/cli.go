@@ -23,6 +23,7 @@ func Build() (string, error) { return testenv.Build(harness.Module + "/cmd/headr
 // A Usage is what one call took.
 type Usage struct {
 	Wall    time.Duration
+	CPU     time.Duration
 	PeakMiB float64 // the kernel's mark, which is never below the caller's own
 }
 
@@ -38,7 +39,10 @@ func Run(ctx context.Context, result any, args ...string) (Usage, error) {
 	cmd.Stderr, cmd.Cancel = &stderr, func() error { return cmd.Process.Signal(os.Interrupt) }
 	began := time.Now()
 	out, err := cmd.Output()
-	usage := Usage{time.Since(began), peakMiB(cmd.ProcessState)}
+	usage := Usage{Wall: time.Since(began), PeakMiB: peakMiB(cmd.ProcessState)}
+	if state := cmd.ProcessState; state != nil {
+		usage.CPU = state.UserTime() + state.SystemTime()
+	}
 	if result != nil {
 		if decodeErr := json.Unmarshal(out, result); err == nil {
 			err = decodeErr

@@ -126,7 +126,7 @@ func (h *Heap) readSpan(mem memory.Reader, record uint64) (Span, bool) {
 		large: class>>1 == 0, largeType: l.largeType.in(raw), specials: l.extras.in(raw),
 	}
 	if s.large {
-		return s, l.state.in(raw) == stateInUse && validBase(s.Base) && count == 1 && pages > 0 && pages < 1<<27 && s.Size <= s.Bytes() && s.Size > MaxSmall
+		return s, l.state.in(raw) == stateInUse && validBase(s.Base) && count == 1 && pages > 0 && pages < 1<<27 && s.Size <= s.Bytes() && s.Size >= MaxSmall
 	}
 	return s, l.state.in(raw) == stateInUse && validBase(s.Base) && count > 0 && count <= 1024 && pages <= 16 &&
 		s.Size >= 8 && s.Size%8 == 0 && s.Size <= MaxSmall && count*s.Size <= s.Bytes()

@@ -190,7 +190,9 @@ func (a *analysis) explore(ctx context.Context) {
 		}
 		field := func(slot goruntime.Slot) bool {
 			target := a.g.Find(slot.Value).Node
-			if _, isHeavy := heavy[target]; target != 0 && !isHeavy && a.g.Dominator(target) == n && a.g.Via(target) == n {
+			if shared := a.views[target]; shared != nil && a.g.Dominator(target) != n {
+				a.adopt(shared.place.region(), v, slot)
+			} else if _, isHeavy := heavy[target]; target != 0 && !isHeavy && a.g.Dominator(target) == n && a.g.Via(target) == n {
 				w := a.locate(v, slot)
 				if w.place.typ == nil {
 					w.place.typ = w.typ
@@ -206,5 +208,19 @@ func (a *analysis) explore(ctx context.Context) {
 		for _, slot := range r.slots {
 			field(slot)
 		}
+	}
+}
+
+// adopt moves a shared object under a field of the user's that points to it, if its own path says nothing of the user's.
+func (a *analysis) adopt(joint *place, from *view, slot goruntime.Slot) {
+	isUsers := func(p *place) bool {
+		return p.kind == linkField && a.Origin(p.owner.Package()) == gobin.User ||
+			p.root != nil && p.root.isNamed() && a.Origin(gobin.PackageOf(p.root.variable.Name)) == gobin.User
+	}
+	if !joint.standsAlone() || slices.ContainsFunc(joint.path(), isUsers) {
+		return
+	}
+	if w := a.locate(from, slot); isUsers(w.place) && !w.place.isBelow(joint) {
+		joint.parent = w.place
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/goruntime"
@@ -224,7 +225,17 @@ func (a *analysis) describeContents(p *place, h *Holder) {
 		if size := a.g.Object(n).Span.Size; v.used > 0 && size >= leastPinned && v.used <= size/pinnedShare {
 			pinned++
 		}
-		types[typeName(v.place.typ)]++
+		// The user's own type says more than the bytes that it points to.
+		name := typeName(v.place.typ)
+		for _, step := range v.place.path() {
+			if t, ok := step.pointee.(*gobin.Type); ok && a.Origin(t.Package()) == gobin.User && !step.standsAlone() && !p.container().isBelow(step) {
+				name = "*" + typeName(t)
+				break
+			}
+		}
+		if !strings.HasPrefix(name, "*runtime.") {
+			types[name]++
+		}
 	}
 	if pinned > len(p.Samples)/2 && h.Kind == "" {
 		h.Kind, h.What, h.Cure = pinnedArray.kind, pinnedArray.what, pinnedArray.cure

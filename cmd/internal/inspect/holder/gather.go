@@ -77,7 +77,7 @@ func (a *analysis) gather(p *place) {
 		for _, d := range keep {
 			kept += d.total()
 		}
-		if terminal && size > fewEntries || size > fewEntries && kept < p.total()/100*97 {
+		if terminal && (size > fewEntries || p.known.types != nil) || size > fewEntries && kept < p.total()/100*97 {
 			keep = nil
 		}
 	}

@@ -18,6 +18,7 @@ var (
 	anInterface = &gobin.Type{Name: "interface", Kind: reflect.Interface, Size: 16}
 	aFunc       = &gobin.Type{Name: "func", Kind: reflect.Func, Size: 8}
 	aByte       = &gobin.Type{Name: "uint8", Kind: reflect.Uint8, Size: 1}
+	aBuffer     = &gobin.Type{Name: "an array without pointers", Kind: reflect.Uintptr, Size: 8}
 	aString     = &gobin.Type{Name: "string", Kind: reflect.String, Size: 16, PtrBytes: 8}
 )
 
@@ -77,6 +78,8 @@ func (a *analysis) guessPointer(o graph.Object, slot goruntime.Slot, from *view)
 		return gobin.Compose(reflect.Slice, a.guessElement(o, slot.Value, capacity, from))
 	case !o.Span.Pointers && slot.At != 0 && slot.PC == 0 && length > 0 && length <= room:
 		return aString
+	case !o.Span.Pointers && o.Span.Size > goruntime.MaxSmall:
+		return aBuffer
 	case whole:
 		if t := a.guessStruct(o, from); t != nil {
 			return gobin.Compose(reflect.Pointer, t)

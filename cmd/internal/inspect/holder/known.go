@@ -34,7 +34,7 @@ var (
 	}
 	pinnedArray = &wellKnown{
 		kind: "pinned_array", what: "small slices or strings that each keep a large array alive",
-		cure: "Copy the part that you keep, with bytes.Clone, slices.Clone or strings.Clone.",
+		cure: "Copy the part that you keep, with bytes.Clone, slices.Clone or strings.Clone. If it is a buffer for reuse, drop it once it has grown large.",
 	}
 	goroutines = &wellKnown{
 		kind: "goroutines", what: "goroutines that have not ended, with what they refer to",

@@ -158,7 +158,7 @@ func (a *analysis) likeliest(calls []uint64, p *place, seen allocations) uint64 
 		}
 		add(8, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) && call-use.PC < 96 }))
 		add(4, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) }))
-		add(4, r.function != "" && f.Name == r.function)
+		add(4, len(owners) == 0 && f.Name == r.function)
 		add(4, slices.ContainsFunc(owners, func(t *gobin.Type) bool { return isMethodOf(line.Function, t) }))
 		add(4, allocating[line.Function])
 		add(1, slices.ContainsFunc(owners, func(t *gobin.Type) bool { return t.Package() == gobin.PackageOf(line.Function) }))

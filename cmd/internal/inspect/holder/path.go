@@ -57,7 +57,7 @@ func (a *analysis) write(p *place) (w writing) {
 	}
 	// typed is whether the reader knows the type at this point, and arrow whether a "." would be wrong there.
 	typed, arrow, afterField := r != nil && r.isNamed() && start == 1, false, false
-	for _, step := range path[start:] {
+	for i, step := range path[start:] {
 		switch name := step.name; {
 		case step.kind == linkField:
 			if owner := step.owner; !typed && owner.Package() != "" && (!afterField || a.Origin(owner.Package()) != gobin.Standard) {
@@ -78,7 +78,8 @@ func (a *analysis) write(p *place) (w writing) {
 			typed, arrow = false, true
 		case step.kind == linkUnknown:
 			typed, afterField = false, false
-			if step != p.named() && (step.typ.Is(reflect.Pointer) || step.typ.Is(reflect.Interface) || step.typ.Is(reflect.Func)) {
+			if next := slices.IndexFunc(path[start+i+1:], func(q *place) bool { return q.named() == q }); next >= 0 &&
+				(path[start+i+1+next].kind == linkField || step.typ.Is(reflect.Func) || step.typ.Is(reflect.Pointer)) {
 				continue // the next step has the type
 			}
 			if name = typeName(step.typ); name == "" {
