@@ -47,7 +47,7 @@ process.
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
 	cmd.Flags().StringVar(&flags.html, "html", "", "also write a self-contained page, with a timeline and flame graphs, to `FILE`")
 	cmd.Flags().String("limit", "", "the memory limit's `SIZE`; it overrides any in the evidence")
-	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, and its cgroup (Linux)")
+	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, its Go runtime and its cgroup (Linux)")
 	cmd.Flags().DurationVar(&flags.options.Interval, "interval", input.DefaultInterval, "the time between the two samples of a URL or a process")
 	return cmd
 }

@@ -58,8 +58,9 @@ It outlives the program, prints the doctor's verdict if that ran out of memory,
 and goes on with the next start. It ends at SIGINT or SIGTERM.
 
 A PID or --name gives the process's memory, its cgroup and the kernel's kills
-(Linux). A URL of net/http/pprof, /metrics or /debug/vars gives Go's figures,
-and the profiles that name the line at fault. Both together are best.`,
+(Linux), and reads Go's figures and profiles from its memory. A URL of
+net/http/pprof, /metrics or /debug/vars gives those where that is not allowed,
+and fresher heap profiles.`,
 		Example: `  headroom record 4242
   headroom record --limit 512MiB http://localhost:6060/debug/pprof
   headroom record --dir /var/lib/headroom --name server localhost:6060`,

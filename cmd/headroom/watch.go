@@ -28,9 +28,10 @@ func newWatchCommand() *cobra.Command {
 		Long: `Show a program's memory live against its limit, and why RSS, working set and
 heap differ.
 
-A PID gives what the kernel knows (Linux). A URL gives what the program tells
-through httpmem.Debug, Prometheus metrics, expvar or net/http/pprof. Give both
-to join them. A folder is one that the recorder writes to.
+A PID gives what the kernel knows, and Go's figures from the process's memory
+(Linux). A URL gives what the program tells through httpmem.Debug, Prometheus
+metrics, expvar or net/http/pprof. Give both to join them. A folder is one that
+the recorder writes to.
 
 On a terminal, q quits and z shows the whole run. Elsewhere it prints a line for
 each sample.`,

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/inspect"
+	"github.com/headroom/headroom/cmd/internal/observe/inspected"
 	"github.com/headroom/headroom/cmd/internal/ui/flame"
 	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -46,7 +48,7 @@ func (h Heap) WritePage(w io.Writer) error {
 	}.Write(w)
 }
 
-type sample = flame.Sample[flame.Frame]
+type sample = flame.Sample[evidence.Frame]
 
 func (h Heap) graphs() []flame.Graph {
 	var held, grown, sites, goroutines []sample
@@ -61,11 +63,11 @@ func (h Heap) graphs() []flame.Graph {
 	}
 	if h.Profile != nil {
 		for _, a := range h.Profile.Allocations {
-			sites = append(sites, sample{Stack: callFrames(a.Stack), Amount: a.InUseBytes})
+			sites = append(sites, sample{Stack: inspected.Stack(a.Stack), Amount: a.InUseBytes})
 		}
 	}
 	for _, g := range h.Goroutines {
-		goroutines = append(goroutines, sample{Stack: callFrames(g.Stack), Amount: int64(g.Count)})
+		goroutines = append(goroutines, sample{Stack: inspected.Stack(g.Stack), Amount: int64(g.Count)})
 	}
 	graphs := flame.Append([]flame.Graph{}, "Growth", "What each holder gained since the earlier report.", true, grown)
 	graphs = flame.Append(graphs, "By holder", "The live heap, by the path from a root to its holder, and then by the function that allocated it.", true, held)
@@ -77,28 +79,20 @@ func (h Heap) graphs() []flame.Graph {
 func samplesOf(holder *inspect.Holder) (samples []sample) {
 	path, own := pathFrames(holder), holder.Bytes
 	for _, site := range holder.AllocatedAt {
-		leaf := flame.Frame{Function: "allocated in " + short(site.Function), File: site.File, Line: site.Line}
-		samples = append(samples, sample{Stack: append([]flame.Frame{leaf}, path...), Amount: min(site.Bytes, own)})
+		leaf := evidence.Frame{Function: "allocated in " + short(site.Function), File: site.File, Line: site.Line}
+		samples = append(samples, sample{Stack: append([]evidence.Frame{leaf}, path...), Amount: min(site.Bytes, own)})
 		own -= min(site.Bytes, own)
 	}
 	return append(samples, sample{Stack: path, Amount: own})
 }
 
 // pathFrames has a step's type, and the line that adds to a holder, where a call has its file.
-func pathFrames(holder *inspect.Holder) (frames []flame.Frame) {
+func pathFrames(holder *inspect.Holder) (frames []evidence.Frame) {
 	for _, step := range slices.Backward(stepsOf(holder)) {
-		frames = append(frames, flame.Frame{Function: short(step.Name), File: short(step.Type)})
+		frames = append(frames, evidence.Frame{Function: short(join(step)), File: short(step.Type)})
 	}
 	if at := holder.Location; at != nil {
 		frames[0].File = strings.TrimPrefix(frames[0].File+" · added at "+where(*at), " · ")
-	}
-	return frames
-}
-
-func callFrames(stack inspect.Stack) []flame.Frame {
-	frames := make([]flame.Frame, len(stack))
-	for i, frame := range stack {
-		frames[i] = flame.Frame(frame)
 	}
 	return frames
 }

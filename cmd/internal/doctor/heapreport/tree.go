@@ -35,20 +35,28 @@ func (h Heap) rank() (holders []ranked, total int64) {
 	return holders, total
 }
 
-func stepsOf(h *inspect.Holder) []inspect.Step {
-	if len(h.Steps) == 0 {
-		return []inspect.Step{{Name: h.Path, Type: h.Type}}
+// stepsOf cuts a holder's path after each of its steps, so that a name has what joins it to the one before: ".seen".
+func stepsOf(h *inspect.Holder) (steps []inspect.Step) {
+	rest := h.Path
+	for _, step := range h.Steps {
+		if i := strings.Index(rest, step.Name); i >= 0 && step.Name != "" {
+			end := i + len(step.Name)
+			steps, rest = append(steps, inspect.Step{Name: rest[:end], Type: step.Type}), rest[end:]
+		}
 	}
-	return h.Steps
+	if rest != "" || len(steps) == 0 {
+		steps = append(steps, inspect.Step{Name: rest, Type: h.Type})
+	}
+	return steps
 }
 
-// join writes steps as a holder's path has them.
-func join(steps []inspect.Step) string {
-	names := make([]string, len(steps))
-	for i, step := range steps {
-		names[i] = step.Name
+// join writes a stretch of the steps from stepsOf.
+func join(steps ...inspect.Step) string {
+	var path strings.Builder
+	for _, step := range steps {
+		path.WriteString(step.Name)
 	}
-	return strings.Join(names, " -> ")
+	return strings.TrimPrefix(strings.TrimPrefix(path.String(), " -> "), ".")
 }
 
 // A node is one step, with the holders whose paths lead through it.
@@ -96,7 +104,7 @@ func (n *node) branches(lead string, top bool) (list []branch) {
 			child = child.children[0]
 			steps = append(steps, child.step)
 		}
-		b.Name, b.Type = short(join(steps)), short(child.step.Type)
+		b.Name, b.Type = short(join(steps...)), short(child.step.Type)
 		if child.holder != nil {
 			b.Type, b.Location = short(child.holder.Type), child.holder.Location
 		}

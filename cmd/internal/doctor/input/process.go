@@ -46,8 +46,11 @@ func (in *reader) process(pid int) (resample func()) {
 		}
 	}
 	in.pidSample(root, dir)
+	inside := in.openRuntime(pid)
+	inside.sample()
 	due := time.Now().Add(cmp.Or(in.opts.Interval, DefaultInterval))
 	return func() {
+		defer inside.finish()
 		if !in.wait("process "+strconv.Itoa(pid), time.Until(due).Round(100*time.Millisecond)) {
 			return
 		}
@@ -56,6 +59,7 @@ func (in *reader) process(pid int) (resample func()) {
 			return
 		}
 		in.pidSample(root, dir)
+		inside.sample()
 	}
 }
 

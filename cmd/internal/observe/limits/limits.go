@@ -27,6 +27,7 @@ type Report struct {
 	HostRAM  int64    `json:"host_ram_bytes"`
 	Use      *Use     `json:"use"`
 	Governor Governor `json:"governor"`
+	Process  *Process `json:"process,omitempty"` // only from ExplainProcess
 	Notes    []string `json:"notes"`
 }
 
@@ -62,6 +63,11 @@ func Explain(root string, settings config.Config, getenv func(string) string) (R
 	if err = errors.Join(err, readErr, reader.Close()); err != nil {
 		return Report{}, fmt.Errorf("cannot read the limit: %w", err)
 	}
+	return explain(memory, reader.Hidden(), 0, settings, getenv)
+}
+
+// explain plans for a program that would take the place of one with that much memory of its own.
+func explain(memory cgroup.Memory, hidden string, replaced int64, settings config.Config, getenv func(string) string) (Report, error) {
 	if _, problems := settings.Within(memory.Limit); problems != nil {
 		return Report{}, errors.Join(problems...)
 	}
@@ -81,8 +87,9 @@ func Explain(root string, settings config.Config, getenv func(string) string) (R
 		memory.Use = cgroup.Use{}
 		r.note("The system does not tell what is in use, so the governor goes by its own process alone.")
 	}
+	memory.Use.Total = max(memory.Use.Total-replaced, 0)
 	r.plan(memory, settings)
-	r.addNotes(memory, reader.Hidden(), settings, getenv)
+	r.addNotes(memory, hidden, settings, getenv)
 	return r, nil
 }
 

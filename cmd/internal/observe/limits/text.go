@@ -43,7 +43,26 @@ func (r Report) WriteText(w io.Writer) error {
 		part("Swapped out", u.Swap, "does not count")
 	}
 	text := tty.Page{Style: tty.Style{Width: 79}}
-	fmt.Fprintf(&text, "%s\nIn a program started now, the governor would set\n", &table)
+	occasion := "In a program started now"
+	if p := r.Process; p != nil {
+		occasion = "If it were started again with headroom"
+		table.Row()
+		row("Process", bytesize.Format(p.Anonymous), fmt.Sprintf("%s, PID %d", p.Name, p.PID))
+		if g := p.Runtime; g != nil {
+			part("  live heap", g.Live, "at the last collection")
+			part("  next GC", g.Goal, "the heap's goal")
+			limit, percent := "none", "off"
+			if g.MemoryLimit != nil {
+				limit = bytesize.Format(*g.MemoryLimit)
+			}
+			if g.GCPercent >= 0 {
+				percent = fmt.Sprint(g.GCPercent)
+			}
+			row("  GOMEMLIMIT", limit, "in force now, whoever set it")
+			row("  GOGC", percent, "in force now")
+		}
+	}
+	fmt.Fprintf(&text, "%s\n%s, the governor would set\n", &table, occasion)
 	table = tty.Table{Columns: table.Columns}
 	row("  GOMEMLIMIT", bytesize.Format(r.Governor.MemoryLimit),
 		"after a reserve of "+bytesize.Format(r.Governor.Reserve)+" and memory outside Go")

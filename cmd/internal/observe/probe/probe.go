@@ -1,7 +1,7 @@
 // Package probe samples a running program from outside, in the terms of a recording.
 //
-// A [Process] reads what Linux tells of a PID and its cgroup. A [Server] reads what a Go program tells of itself over
-// HTTP. [Merge] joins the two. Neither is safe for concurrent use, except as it says.
+// A [Process] reads what Linux tells of a PID and its cgroup. The Go runtime's figures come from a [Server], over HTTP,
+// or from the process's memory, through its [Runtime]. [Merge] joins the two. None is safe for concurrent use, except as it says.
 package probe
 
 import (
@@ -59,7 +59,7 @@ func Under(limit int64, s recording.Sample) recording.Sample {
 	return s
 }
 
-// Merge adds the runtime's figures, from a Server, to the kernel's, from a Process.
+// Merge adds the runtime's figures, from a Server or a Runtime, to the kernel's, from a Process.
 func Merge(kernel, runtime recording.Sample) recording.Sample {
 	s := runtime
 	s.Time, s.Limit, s.Kills, s.Refaulted = kernel.Time, cmp.Or(kernel.Limit, runtime.Limit), kernel.Kills, kernel.Refaulted

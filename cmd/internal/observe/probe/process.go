@@ -37,6 +37,7 @@ type Process struct {
 	kills       int64 // since then
 	split       split
 	others      neighbours
+	runtime     *Runtime // nil until it is asked for
 }
 
 // OpenProcess starts to read a process. The error matches [ErrGone] if there is none.
@@ -84,6 +85,7 @@ func openProcess(root kernel.FS, pid int) (*Process, error) {
 func (p *Process) identify() {
 	p.Program, p.Go, p.split, p.identified = p.id.Name, "", newSplit(), time.Now()
 	p.fingerprint, _ = fingerprintOf(p.proc, p.id)
+	p.closeRuntime()
 	exe := p.proc.Path("exe")
 	if path, err := os.Readlink(exe); err == nil && len(p.Program) == kernel.MaxName && strings.HasPrefix(filepath.Base(path), p.Program) {
 		p.Program = strings.TrimSuffix(filepath.Base(path), " (deleted)")
@@ -144,7 +146,10 @@ func (p *Process) Kills() (count int64, current bool) {
 }
 
 // Close closes the Process's files. Successor still works afterwards.
-func (p *Process) Close() { p.group.Close() }
+func (p *Process) Close() {
+	p.group.Close()
+	p.closeRuntime()
+}
 
 // Environ returns the environment that the process was started with, or nil if that cannot be read. It may hold secrets.
 func (p *Process) Environ() []string {

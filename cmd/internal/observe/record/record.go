@@ -43,8 +43,11 @@ type run struct {
 
 	heapDue, goroutinesDue, figuresDue chan recording.Reason
 
+	profile    profileSource
+	inspection *inspection // nil unless the runtime is read from the process's memory
+
 	mu           sync.Mutex
-	runtime      recording.Sample // the server's last word
+	runtime      recording.Sample // the runtime's last word
 	trigger      recording.Trigger
 	traced       gctraceState
 	last         recording.Sample
@@ -60,11 +63,8 @@ func startRun(opts Options, head recording.Header) *run {
 	r := &run{Options: opts, head: head, journal: newJournal(opts, head)}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	if opts.Server != nil {
-		// Apart, so that a burst's heap profile does not wait behind a slow one of goroutines.
-		r.heapDue, r.goroutinesDue = make(chan recording.Reason, 1), make(chan recording.Reason, 1)
 		r.figuresDue = make(chan recording.Reason, 1)
-		r.spawn(func() { r.takeProfiles(recording.HeapFile, r.heapDue) })
-		r.spawn(func() { r.takeProfiles(recording.GoroutineFile, r.goroutinesDue) })
+		r.startProfiles(opts.Server.Profile)
 	}
 	return r
 }
@@ -146,7 +146,11 @@ func (r *run) add(reading probe.Reading) {
 	r.last = s
 	r.history.Add(s)
 	r.addProcesses(s, reading.Processes)
-	r.askForProfiles(r.trigger.Next(s))
+	reason := r.trigger.Next(s)
+	r.askForProfiles(reason)
+	if r.inspection != nil {
+		ask(r.heapDue, r.inspection.followUp(s, reason))
+	}
 	r.snapshotIfNearlyFull(s)
 }
 

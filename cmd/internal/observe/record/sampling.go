@@ -49,6 +49,9 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 			}
 		}
 		r.traceOnly(subject.PID, s.Go > 0 || subject.Go != "")
+		if r.inspection != nil {
+			r.readRuntime(subject)
+		}
 		r.add(reading)
 		pause, _ := pace.Next(*s)
 		if s.Time < startUp {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/observe/probe"
@@ -24,6 +25,8 @@ type Sidecar struct {
 
 	Verdicts io.Writer
 	Progress func(text string)
+
+	warnOfRuntime func(text string)
 }
 
 // Run records until ctx ends. It fails only at the start: for a PID that is not there, a folder that cannot be written,
@@ -53,6 +56,8 @@ func (s Sidecar) Run(ctx context.Context) (err error) {
 	for _, note := range process.Notes {
 		s.Warn(note)
 	}
+	var once sync.Once // for all of the program's runs
+	s.warnOfRuntime = func(text string) { once.Do(func() { s.Warn(text) }) }
 	s.reportLastRun(process.Program, message)
 	for s.recordProcess(ctx, process, message) && !s.Once {
 		s.Progress(fmt.Sprintf("waiting for %s to start again", tty.Safe(process.Program)))
@@ -98,6 +103,8 @@ func (s Sidecar) recordProcess(ctx context.Context, process *probe.Process, mess
 	r.noteSettings(process.Environ())
 	if s.Server != nil {
 		r.spawn(r.pollServer)
+	} else {
+		r.inspect(s.warnOfRuntime)
 	}
 	gone := r.sampleProcess(process)
 	// At once, since a container's cgroup goes soon after its last process.

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -33,14 +34,14 @@ func (p *program) Poll(ctx context.Context) (State, error) {
 		}
 		p.process = next
 	}
-	reading, serverErr, err := p.read(ctx)
+	reading, runtimeErr, err := p.read(ctx)
 	switch first := len(p.state.Samples) == 0; {
 	case first && err != nil:
 		return State{}, err
-	case first && serverErr != nil:
-		return State{}, serverErr
+	case first && runtimeErr != nil && p.server != nil:
+		return State{}, runtimeErr
 	case err == nil:
-		p.add(reading, serverErr)
+		p.add(reading, runtimeErr)
 	case p.process == nil:
 		p.state.Problem = err.Error()
 	case p.state.End == nil:
@@ -54,22 +55,31 @@ func (p *program) Poll(ctx context.Context) (State, error) {
 	return p.state, nil
 }
 
-// read does without the server where it has the process.
-func (p *program) read(ctx context.Context) (reading probe.Reading, serverErr, err error) {
+// read has the runtime's figures from the server or, without one, from the process. It does without them where it has
+// the process.
+func (p *program) read(ctx context.Context) (reading probe.Reading, runtimeErr, err error) {
 	if p.server != nil {
-		if reading, serverErr = p.server.Read(ctx); serverErr != nil {
-			serverErr = fmt.Errorf("cannot read %s: %w", p.server, serverErr)
+		if reading, runtimeErr = p.server.Read(ctx); runtimeErr != nil {
+			runtimeErr = fmt.Errorf("cannot read %s: %w", p.server, runtimeErr)
 		}
 	}
 	if p.process == nil {
-		return reading, nil, serverErr
+		return reading, nil, runtimeErr
 	}
 	kernel, err := p.process.Read()
+	if p.server == nil && err == nil {
+		runtime := p.process.Runtime()
+		if runtimeErr = runtime.Open(); runtimeErr == nil {
+			reading.Sample = runtime.Sample()
+		} else if errors.Is(runtimeErr, probe.ErrNotYet) {
+			runtimeErr = nil
+		}
+	}
 	reading.Sample, reading.Processes = probe.Merge(kernel.Sample, reading.Sample), kernel.Processes
-	return reading, serverErr, err
+	return reading, runtimeErr, err
 }
 
-func (p *program) add(reading probe.Reading, serverErr error) {
+func (p *program) add(reading probe.Reading, runtimeErr error) {
 	s, sample := &p.state, probe.Under(p.limit, reading.Sample)
 	if len(s.Samples) > 0 && p.restarted(reading) {
 		p.earlier = earlierRun(s)
@@ -84,8 +94,8 @@ func (p *program) add(reading probe.Reading, serverErr error) {
 	if p.earlier != "" {
 		s.Notes = append(s.Notes, p.earlier)
 	}
-	if serverErr != nil {
-		s.Notes = append(s.Notes, serverErr.Error())
+	if runtimeErr != nil {
+		s.Notes = append(s.Notes, runtimeErr.Error())
 	}
 	if p.process == nil {
 		s.Name = p.server.String()
