@@ -19,6 +19,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/ui/htmlpage"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/kernel"
 )
 
 type heapFlags struct {
@@ -75,6 +76,9 @@ func (f *heapFlags) run(cmd *cobra.Command, args []string) error {
 	heap := heapreport.Heap{PID: pid, Code: func(at inspect.Frame) string { return report.CodeAt(evidence.Frame(at), ".") }}
 	if heap.Report, err = f.read(cmd, pid); err != nil {
 		return err
+	}
+	if status, err := kernel.System.Proc(pid).Status(); err == nil {
+		heap.Anonymous = status.Anonymous
 	}
 	if earlier != nil {
 		heap.Growth = heapreport.Compare(earlier, heap.Report)

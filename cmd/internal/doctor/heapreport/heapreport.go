@@ -14,8 +14,9 @@ type Heap struct {
 	*inspect.Report
 	Growth *Growth `json:"growth,omitempty"` // nil without an earlier report
 
-	PID  int                        `json:"-"`
-	Code func(inspect.Frame) string `json:"-"` // the text of a line, or ""; may be nil
+	Anonymous int64                      `json:"-"` // the process's resident memory, less its mapped files; 0 if unknown
+	PID       int                        `json:"-"`
+	Code      func(inspect.Frame) string `json:"-"` // the text of a line, or ""; may be nil
 }
 
 // WriteJSON writes the report as one JSON object, which ReadEarlier takes.

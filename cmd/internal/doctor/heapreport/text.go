@@ -31,9 +31,9 @@ func (h Heap) WriteText(w io.Writer, style tty.Style) error {
 		p.Gap()
 		p.rows("Beware", v.Doubts...)
 	}
-	for i, s := range v.Suspects {
-		if p.Gap(); i > 0 {
-			p.Paragraph(p.span("Also: "+s.Summary, tty.Bold))
+	for _, s := range v.Suspects {
+		if p.Gap(); s.Heading != "" {
+			p.Paragraph(p.span(s.Heading, tty.Bold))
 			p.Gap()
 		}
 		p.suspect(s)

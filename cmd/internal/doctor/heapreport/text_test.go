@@ -80,7 +80,7 @@ func ExampleHeap_WriteText() {
 	//
 	// Goroutines
 	//     2,000  select at wire/decode.go:18, in wire.Decode
-	//              started at shop/main.go:30, in main.serve
+	//              started at shop/main.go:30
 	//
 	//   Process    The live heap is 500 MiB in 512,000 objects.
 	//              Stacks take 16 MiB, for 2,000 goroutines.
@@ -112,7 +112,7 @@ func ExampleCompare() {
 	//
 	// Goroutines
 	//    +2,000  select at wire/decode.go:18, in wire.Decode
-	//              started at shop/main.go:30, in main.serve
+	//              started at shop/main.go:30
 	//
 	//   Process    The live heap is 500 MiB in 512,000 objects, and was 101 MiB.
 	//              Stacks take 16 MiB, for 2,000 goroutines.
@@ -205,6 +205,23 @@ func TestTheProfileHasHoldersAndAllocations(t *testing.T) {
 		}
 		if flat[want.leaf] != want.bytes || total != want.total {
 			t.Errorf("view %q has %v, want %v", view, flat, want)
+		}
+	}
+}
+
+func TestTheAnswerIsWhereMostMemoryIs(t *testing.T) {
+	spread := reportOf(held("main.big", 20*mib), held("main.head -> a", 15*mib), held("main.head -> b", 15*mib), held("main.head -> c", 15*mib))
+	native := shop()
+	native.Figures = &inspect.Figures{Mapped: 600 * mib}
+	for want, h := range map[string]Heap{
+		"45 MiB, 69% of the live heap, is held in parts of main.head\n": {Report: spread},
+		"outside Go, in cgo or mmap: at least 700 MiB":                  {Report: native, Anonymous: 1300 * mib},
+		"No holder grew":       {Report: shop(), Growth: Compare(shop(), shop())},
+		"No holder stands out": {Report: reportOf()},
+	} {
+		var out strings.Builder
+		if err := h.WriteText(&out, tty.Style{}); err != nil || !strings.Contains(out.String(), want) {
+			t.Errorf("it lacks %q (%v):\n%s", want, err, &out)
 		}
 	}
 }

@@ -108,6 +108,9 @@ func (n *node) branches(lead string, top bool) (list []branch) {
 		if child.holder != nil {
 			b.Type, b.Location = short(child.holder.Type), child.holder.Location
 		}
+		if strings.HasSuffix(b.Name, strings.TrimPrefix(b.Type, "*")) && strings.Contains(b.Type, ".") {
+			b.Type = "" // the name ends with it
+		}
 		below := child.branches(b.Under, false)
 		if len(below) > 0 {
 			b.Under += "│  "

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/headroom/headroom/cmd/internal/inspect"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -21,7 +20,7 @@ const (
 // A view is what the terminal and the page both say. Its text is safe.
 type view struct {
 	Headline   string
-	Doubts     []string // about the comparison
+	Doubts     []string // why the answer may mislead
 	Suspects   []suspect
 	Tree       []branch
 	Total      int64 // of the tree's amounts
@@ -34,6 +33,7 @@ type view struct {
 
 // A suspect is a holder that is told in full.
 type suspect struct {
+	Heading          string // "" if the headline has its summary
 	Summary          string
 	Path, Type, Size string
 	What, Fix        string
@@ -41,6 +41,8 @@ type suspect struct {
 	Location         *inspect.Frame
 	Code             string
 	Allocated        []string
+
+	amount int64
 }
 
 // An entry is a line of a list: a figure, and what it is of.
@@ -49,25 +51,28 @@ type entry struct{ Figure, Text, Detail string }
 // view lists at most that many holders, and a third as many sites and groups of goroutines.
 func (h Heap) view(most int) view {
 	holders, total := h.rank()
-	v := view{Grown: h.Growth != nil, Total: total, About: h.about()}
+	v := view{Grown: h.Growth != nil, Total: total, About: h.about(), Doubts: h.elsewhere()}
 	for _, holder := range holders {
 		large := len(v.Suspects) == 0 || percent(holder.amount, total) >= suspectShare
 		if large && !holder.Rest && len(v.Suspects) < mostSuspects && (!v.Grown || holder.amount >= leastGrowth) {
-			v.Suspects = append(v.Suspects, h.suspect(holder, total))
+			v.Suspects = append(v.Suspects, h.suspect(holder, v))
 		}
 	}
+	v.Tree = treeOf(holders, total, most)
 	switch {
+	case len(v.Suspects) > 0 && v.Tree[0].Amount > 2*v.Suspects[0].amount:
+		v.Headline = v.summary(v.Tree[0].Amount, "held in parts of "+v.Tree[0].Name)
+		v.Suspects[0].Heading = "The largest holder: " + v.Suspects[0].Summary
 	case len(v.Suspects) > 0:
-		v.Headline = v.Suspects[0].Summary
+		v.Headline, v.Suspects[0].Heading = v.Suspects[0].Summary, ""
 	case v.Grown:
 		v.Headline = "No holder grew by " + bytesize.Format(leastGrowth) + " or more"
 	default:
 		v.Headline = "No holder stands out in a live heap of " + bytesize.Format(h.LiveBytes)
 	}
-	v.Tree = treeOf(holders, total, most)
 	sites, goroutines := h.Sites, h.Goroutines
 	if v.Grown {
-		v.Doubts, sites, goroutines = h.Growth.Notes, h.Growth.Sites, h.Growth.Goroutines
+		v.Doubts, sites, goroutines = slices.Concat(h.Growth.Notes, v.Doubts), h.Growth.Sites, h.Growth.Goroutines
 	}
 	v.Sites, v.Goroutines = v.sites(sites, most/3), v.goroutines(goroutines, most/3)
 	for _, note := range h.Notes {
@@ -76,7 +81,15 @@ func (h Heap) view(most int) view {
 	return v
 }
 
-func (h Heap) suspect(holder ranked, total int64) suspect {
+func (v view) summary(amount int64, how string) string {
+	whole := "live heap"
+	if v.Grown {
+		whole = "growth"
+	}
+	return fmt.Sprintf("%s, %s of the %s, is %s", v.Amount(amount), share(amount, v.Total), whole, how)
+}
+
+func (h Heap) suspect(holder ranked, v view) suspect {
 	s := suspect{
 		Path: short(holder.Path), Type: short(holder.Type), What: tty.Safe(holder.What), Fix: tty.Safe(holder.Cure),
 		Size: bytesize.Format(holder.Bytes) + " in " + count(holder.Objects, "objects"), Location: holder.Location,
@@ -84,9 +97,13 @@ func (h Heap) suspect(holder ranked, total int64) suspect {
 	if holder.Count > 0 {
 		s.Size = count(holder.Count, holder.Unit) + ", with " + s.Size
 	}
-	s.Summary = fmt.Sprintf("%s, %s of the live heap, is held by %s", bytesize.Format(holder.Bytes), share(holder.Bytes, total), s.Path)
+	how := "held by " + s.Path
+	if strings.HasPrefix(s.Path, "shared by ") {
+		how = s.Path
+	}
+	s.amount, s.Summary = holder.amount, v.summary(holder.amount, how)
+	s.Heading = "Also: " + s.Summary
 	if h.Growth != nil {
-		s.Summary = fmt.Sprintf("%s, %s of the growth, is held by %s", signedSize(holder.amount), share(holder.amount, total), s.Path)
 		if before := holder.Bytes - holder.amount; before > 0 {
 			s.Size += ", up from " + bytesize.Format(before)
 		} else {
@@ -94,7 +111,9 @@ func (h Heap) suspect(holder ranked, total int64) suspect {
 		}
 	}
 	for _, path := range holder.SharedBy[:min(len(holder.SharedBy), 4)] {
-		s.SharedBy = append(s.SharedBy, short(path))
+		if !strings.Contains(holder.Path, path) {
+			s.SharedBy = append(s.SharedBy, short(path))
+		}
 	}
 	if s.Location != nil && h.Code != nil {
 		s.Code = tty.Safe(h.Code(*s.Location))
@@ -129,7 +148,7 @@ func (v view) goroutines(groups []inspect.Goroutines, most int) (list []entry) {
 			e.Text += " at " + where(*g.Location)
 		}
 		if g.CreatedBy != nil {
-			e.Detail = "started at " + where(*g.CreatedBy)
+			e.Detail = "started at " + cmp.Or(place(*g.CreatedBy), short(g.CreatedBy.Function))
 		}
 		merged.at(e, shown{entry: e}).count += int64(g.Count)
 	}
@@ -151,30 +170,4 @@ func (v view) Amount(size int64) string {
 		return signedSize(size)
 	}
 	return bytesize.Format(size)
-}
-
-// about describes the process, a sentence to a line.
-func (h Heap) about() []string {
-	heap := "The live heap is " + bytesize.Format(h.LiveBytes) + " in " + count(h.Objects, "objects")
-	if h.Growth != nil {
-		heap += ", and was " + bytesize.Format(h.LiveBytes-h.Growth.LiveBytes)
-	}
-	lines := []string{heap + "."}
-	var goroutines, stacks int64
-	for _, g := range h.Goroutines {
-		goroutines, stacks = goroutines+int64(g.Count), stacks+g.StackBytes
-	}
-	if h.Figures != nil && h.Figures.Mapped > 0 {
-		lines = append(lines, "Go has "+bytesize.Format(h.Figures.Mapped)+" in all, with garbage and free pages.")
-	}
-	if goroutines > 0 {
-		lines = append(lines, "Stacks take "+bytesize.Format(stacks)+", for "+count(goroutines, "goroutines")+".")
-	}
-	paused := "not paused"
-	if h.PausedSeconds > 0 {
-		paused = "paused for " + max(time.Duration(h.PausedSeconds*float64(time.Second)).Round(time.Millisecond), time.Millisecond).String()
-	}
-	facts := []string{short(cmp.Or(h.Program.Package, h.Program.Module)), tty.Safe(h.GoVersion), paused}
-	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
-	return append(lines, fmt.Sprintf("PID %d: %s.", h.PID, strings.Join(facts, ", ")))
 }
