@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/prometheus/client_golang v1.19.1
-	github.com/headroom/headroom v0.0.0
+	github.com/headroom/headroom v0.0.0-20270102165726-87c4a25e9ce2
 )
 
 require (
@@ -16,5 +16,3 @@ require (
 	golang.org/x/sys v0.17.0 // indirect
 	google.golang.org/protobuf v1.33.0 // indirect
 )
-
-replace github.com/headroom/headroom => ..
