@@ -113,7 +113,7 @@ func (f *tuneFlags) run(cmd *cobra.Command, args []string) error {
 		defer stop()
 	}
 
-	result := render.Result{Program: filepath.Base(args[0]), Enforcer: machine.Enforcer, CPUs: runtime.GOMAXPROCS(0)}
+	result := render.Result{Program: filepath.Base(args[0]), Enforcer: machine.Enforcer, CountsTmpfs: machine.CountsTmpfs, CPUs: runtime.GOMAXPROCS(0)}
 	result.Report = tune.Search(ctx, f.withProgress(program, cmd.ErrOrStderr()), options)
 	return f.finish(result, gate, cmd.OutOrStdout())
 }

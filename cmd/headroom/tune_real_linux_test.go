@@ -44,6 +44,24 @@ func TestRealTuneRecommendationHoldsInAContainer(t *testing.T) {
 	}
 }
 
+func TestRealTuneCountsWhatIsOutsideTheChild(t *testing.T) {
+	docker := testenv.NeedDocker(t)
+	mounts := map[string]string{"/headroom": testenv.MustBuild(t, "."), "/subject": testenv.MustBuild(t, tuneSubject)}
+	for name, script := range map[string]string{
+		"a file in tmpfs": "head -c 50000000 /dev/zero >/dev/shm/kept && /subject -live 8",
+		"a daemon": "rm -f /dev/shm/up; (setsid /subject -live 48 -garbage 0 -serve 127.0.0.1:0 >/dev/shm/up &); " +
+			"until test -s /dev/shm/up; do sleep 0.05; done; sleep 1.1; /subject -live 8",
+	} {
+		script = "/headroom " + strings.Join(tuneIgnoringSpeed, " ") + " --repeats 2 --confirm 0 --limits 200MiB -- sh -c '" + script + "'"
+		doc := tuneDocument(t, testenv.MustRun(t, docker, testenv.Spec{Script: script, Mounts: mounts, Limit: 512 << 20, Timeout: 5 * time.Minute}))
+		for _, run := range doc.Runs {
+			if *run.PeakBytes < 48<<20 || *run.PeakBytes > 90<<20 {
+				t.Errorf("%s: a peak of %d MiB", name, *run.PeakBytes>>20)
+			}
+		}
+	}
+}
+
 func TestRealTuneUsesADelegatedCgroup(t *testing.T) {
 	qemu, mounts := testenv.NeedQEMU(t), runMounts(t)
 	mounts["/subject"] = testenv.MustBuild(t, tuneSubject)

@@ -50,7 +50,7 @@ func (f *tuneServerFlags) open(cmd *cobra.Command) (*trial.Server, error) {
 	if f.load.TLS, err = endpoint.Trust(f.caFile); err != nil {
 		return nil, usageErrorf("--ca-file: %w", err)
 	}
-	server := &trial.Server{ReadyTimeout: f.readyTimeout, Drive: trial.Shell(f.drive)}
+	server := &trial.Server{ReadyTimeout: f.readyTimeout, Drive: trial.Shell(f.drive), DriveIsCommand: f.drive != ""}
 	if f.drive == "" {
 		if err := f.completeLoad(cmd); err != nil {
 			return nil, err

@@ -40,6 +40,9 @@ type Command struct {
 
 	// EndLeftovers has [Run] kill the processes that outlive the child: its group, and on Linux any other that was seen.
 	EndLeftovers bool
+
+	// Adopted counts every new child of this process as part of the tree. It is for a subreaper that starts no other.
+	Adopted bool
 }
 
 func (c Command) environ() []string {
@@ -72,6 +75,7 @@ type Result struct {
 	PeakFiles   int64 // about how much of Peak was mapped files, which the kernel can drop
 	PeakHeldSum int64 // the highest sum of the processes' undroppable memory: sampled more often, with shared pages in full
 	CgroupPeak  int64 // the most unreclaimable memory seen under the kernel's limit, in the tree or not
+	TmpfsGrowth int64 // the most that was added to tmpfs under that limit, and is not in Peak since no process mapped it
 	Largest     Process
 
 	KillsKnown     bool      // whether the kernel counts its kills where we can see

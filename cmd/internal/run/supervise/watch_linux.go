@@ -46,6 +46,7 @@ type watcher struct {
 
 	// For the goroutine that watches, until done is closed.
 	seen      Result
+	tmpfs     struct{ first, most, mapped int64 }
 	lastTotal int64
 	nextExact time.Time
 	killCount int64
@@ -59,7 +60,7 @@ func newWatcher(cmd Command, adopting bool) *watcher {
 	if kernel.System.ShowsSelf() {
 		w.tree = newTree(kernel.System)
 		w.tree.describe = cmd.Describe
-		if adopting {
+		if adopting || cmd.Adopted {
 			w.tree.processes.AddChildrenOf(os.Getpid())
 		}
 	}
@@ -77,6 +78,8 @@ func newWatcher(cmd Command, adopting bool) *watcher {
 			}
 		}}
 	}
+	w.readCgroup()
+	w.tmpfs.first = w.tmpfs.most
 	if w.kills != nil {
 		var err error
 		w.killCount, err = w.kills()
@@ -136,7 +139,7 @@ func (w *watcher) updatePeak(now footprint, processes int) {
 			w.seen.Largest = m.Process
 		}
 	}
-	w.seen.PeakHeldSum = max(w.seen.PeakHeldSum, now.held)
+	w.seen.PeakHeldSum, w.tmpfs.mapped = max(w.seen.PeakHeldSum, now.held), max(w.tmpfs.mapped, now.shared)
 	if now.total() <= w.seen.Peak {
 		return
 	}
@@ -166,6 +169,7 @@ func (w *watcher) readCgroup() {
 		return
 	}
 	w.seen.CgroupPeak = max(w.seen.CgroupPeak, memory.Use.Total)
+	w.tmpfs.most = max(w.tmpfs.most, memory.Use.Tmpfs)
 }
 
 // countKills reads the kernel's counter. ended is the largest process that has just vanished.
@@ -207,7 +211,9 @@ func (w *watcher) finish(result *Result, maxRSS int64) {
 		ended = w.tree.refresh()
 	}
 	w.countKills(ended)
+	w.readCgroup()
 
+	result.TmpfsGrowth = max(w.tmpfs.most-w.tmpfs.first-w.tmpfs.mapped, 0)
 	result.Peak, result.PeakFiles, result.CgroupPeak = w.seen.Peak, w.seen.PeakFiles, w.seen.CgroupPeak
 	result.Largest, result.PeakHeldSum = w.seen.Largest, w.seen.PeakHeldSum
 	w.applyMaxRSS(result, maxRSS)

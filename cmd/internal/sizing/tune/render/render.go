@@ -18,10 +18,11 @@ import (
 // A Result is a report and its circumstances.
 type Result struct {
 	*tune.Report
-	Program  string // the command's name, without its arguments, which may hold secrets
-	Enforcer trial.Enforcer
-	CPUs     int
-	Gate     *budget.Outcome // nil if nothing was checked
+	Program     string // the command's name, without its arguments, which may hold secrets
+	Enforcer    trial.Enforcer
+	CountsTmpfs bool // though the Enforcer is a watchdog
+	CPUs        int
+	Gate        *budget.Outcome // nil if nothing was checked
 }
 
 func (r Result) headline() string {
@@ -59,16 +60,19 @@ func (r Result) facts() (facts []fact) {
 		}
 	}
 	if len(r.Runs) > 0 {
-		add("Measured", "%s on %s; %s", tty.Count(len(r.Runs), "run"), tty.Count(r.CPUs, "CPU"), enforcement(r.Enforcer))
+		add("Measured", "%s on %s; %s", tty.Count(len(r.Runs), "run"), tty.Count(r.CPUs, "CPU"), r.enforcement())
 	}
 	return facts
 }
 
-func enforcement(e trial.Enforcer) string {
-	switch e {
+func (r Result) enforcement() string {
+	switch r.Enforcer {
 	case trial.Kernel:
 		return "the kernel enforced the limits, in a cgroup for each run"
 	case trial.Watchdog:
+		if r.CountsTmpfs {
+			return "a watchdog enforced the limits, not the kernel, so sockets' buffers did not count"
+		}
 		return "a watchdog enforced the limits, not the kernel, so files in tmpfs and sockets' buffers did not count"
 	}
 	return "nothing can enforce a limit on this system, so each run was judged by the peak of its largest process"

@@ -23,6 +23,8 @@ type Machine struct {
 	Enforcer Enforcer
 	// Ceiling is the most that a run can take without harm to the machine; 0 if unknown.
 	Ceiling int64
+	// CountsTmpfs says that a watchdog runs in a container, whose growth in tmpfs is added to each peak.
+	CountsTmpfs bool
 
 	reader      *cgroup.Reader
 	ownsProcess bool
@@ -54,6 +56,7 @@ func OpenMachine(ownsProcess bool) (*Machine, error) {
 		if m.Enforcer = Watchdog; probe.ByKernel() {
 			m.Enforcer = Kernel
 		}
+		m.CountsTmpfs = m.Enforcer == Watchdog && memory.Source != cgroup.Host && memory.UseKnown
 		if err := probe.Close(); err != nil {
 			reader.Close()
 			return nil, err

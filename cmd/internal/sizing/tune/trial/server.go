@@ -21,6 +21,8 @@ type Server struct {
 	Ready        Probe
 	ReadyTimeout time.Duration
 	Drive        Driver
+
+	DriveIsCommand bool // so that not every child of ours is the server's
 }
 
 // A Driver sends a server its load. failure says in a line what went wrong with requests, if anything did.

@@ -29,6 +29,8 @@ type Program struct {
 	Output  *os.File // gets what the program prints; nil to discard it
 	NoTrace bool     // leave GODEBUG alone, and do without the collector's figures
 	Server  *Server  // nil for a command that ends by itself
+
+	tmpfs int64 // the most that any run has added, since a later one may only overwrite its files
 }
 
 // Causes for which a run is ended.
@@ -68,7 +70,7 @@ func (p *Program) run(ctx context.Context, trial tune.Trial, stdin *os.File) (tu
 	if err != nil {
 		return tune.Run{}, err
 	}
-	cmd.Stdin = stdin
+	cmd.Stdin, cmd.Adopted = stdin, p.Machine.ownsProcess && (p.Server == nil || !p.Server.DriveIsCommand)
 	// A script may go on after its child's death, but the run has failed.
 	cmd.OnWatchdogKill = func(supervise.Process, int64) { stop(errKill) }
 	if trial.Deadline > 0 {
@@ -162,6 +164,10 @@ func (p *Program) measure(run *tune.Run, result supervise.Result, log *errorLog)
 	// Go processes share no heap, so the sum is near the truth, and it misses fewer spikes.
 	if sum := result.PeakHeldSum + result.PeakFiles; sum > run.Peak {
 		run.Peak, run.PeakIsBound = sum, false
+	}
+	if p.Machine.CountsTmpfs {
+		p.tmpfs = max(p.tmpfs, result.TmpfsGrowth)
+		run.Peak += p.tmpfs
 	}
 	run.GC = log.collector()
 	run.IsGo = run.GC.Traced || isGoBinary(p.Args[0])
