@@ -23,6 +23,7 @@ type Facts struct {
 	Runtime     []RuntimeStats
 	Fatals      []Fatal
 	Heaps       []HeapProfile
+	Walks       []HeapWalk
 	Goroutines  []GoroutineDump
 	Counts      []RuntimeStats // of goroutines alone
 
