@@ -78,7 +78,7 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 		r.start(state, d, reading.Memory, memoryLimit, gcPercent)
 		r.started, r.lastFound, r.wanted = true, reading.Memory.Limit, state.Wanted
 	}
-	if found := reading.Memory; found.Limit != r.lastFound && (found.Source != cgroup.Host || r.resized.allow(now)) {
+	if found := reading.Memory; found.Limit != r.lastFound && (r.isResize(found) || r.resized.allow(now)) {
 		r.log.Info("the limit changed", size("from", r.lastFound), size("to", found.Limit), slog.String("file", found.File))
 		r.lastFound = found.Limit
 	}
@@ -217,4 +217,9 @@ func useAttrs(state State) []slog.Attr {
 // settingsAttrs gives the settings as the runtime holds them: math.MaxInt64 is no limit, and a GOGC of -1 is off.
 func settingsAttrs(s Settings) []slog.Attr {
 	return []slog.Attr{slog.Int64("GOMEMLIMIT", s.MemoryLimit), slog.Int("GOGC", s.GCPercent)}
+}
+
+// isResize tells a change that someone made from the drift of a host's RAM, or of what siblings leave of a parent's limit.
+func (r *reporter) isResize(found cgroup.Memory) bool {
+	return found.Source != cgroup.Host && max(found.Limit-r.lastFound, r.lastFound-found.Limit) > r.lastFound/8
 }
