@@ -52,12 +52,20 @@ type Process struct {
 
 // Open finds the Go runtime in a process, which takes some milliseconds. The Process stays bound to that program: after
 // an exit or an exec, its methods return [ErrExited].
-func Open(pid int) (*Process, error) {
+func Open(pid int) (*Process, error) { return open(&Process{pid: pid}) }
+
+// OpenThrough is like [Open], and reads through the caller's own /proc/PID/mem, so that all it finds is true of the very
+// address space which that file is bound to. It takes over the closing of the file.
+func OpenThrough(pid int, mem *os.File) (*Process, error) {
+	return open(&Process{pid: pid, mem: memory.From(mem)})
+}
+
+func open(p *Process) (*Process, error) {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		p.Close()
 		return nil, fmt.Errorf("reading a process is %w on %s/%s: run headroom beside the program, on linux/amd64 or linux/arm64",
 			ErrUnsupported, runtime.GOOS, runtime.GOARCH)
 	}
-	p := &Process{pid: pid}
 	if err := p.open(); err != nil {
 		err = p.explain(err)
 		p.Close()
@@ -68,8 +76,10 @@ func Open(pid int) (*Process, error) {
 
 func (p *Process) open() (err error) {
 	proc := kernel.System.Proc(p.pid)
-	if p.mem, err = memory.Open(proc.Path("mem")); err != nil {
-		return err
+	if p.mem == nil {
+		if p.mem, err = memory.Open(proc.Path("mem")); err != nil {
+			return err
+		}
 	}
 	// This is the file that was started, even if an upgrade has replaced it or it is in another mount namespace.
 	if p.exe, err = os.Open(proc.Path("exe")); err != nil {
@@ -154,6 +164,3 @@ func (p *Process) Figures() (Figures, error) {
 	}
 	return figures, nil
 }
-
-// Controls returns where the runtime keeps its settings, for a supervisor that steers its own child.
-func (p *Process) Controls() Controls { return p.rt.Controls() }

@@ -14,6 +14,7 @@ type Figures struct {
 	Goal        int64 // the heap at which the next collection should end: /gc/heap/goal:bytes
 	HeapInUse   int64 // spans that hold objects: MemStats.HeapInuse
 	HeapFree    int64 // free, and not returned to the kernel: /memory/classes/heap/free:bytes
+	Objects     int64 // live and dead: /memory/classes/heap/objects:bytes, and what the processors have cached
 	Released    int64 // returned to the kernel: /memory/classes/heap/released:bytes
 	Stacks      int64 // /memory/classes/heap/stacks:bytes
 	Mapped      int64 // all of Go's memory less Released, which is what the memory limit bounds
@@ -29,16 +30,11 @@ type Figures struct {
 	LastCollection    time.Time     // zero before the first
 	Paused            time.Duration // by all collections
 	GCCPUFraction     float64       // of GOMAXPROCS, since the start: MemStats.GCCPUFraction
+	CollectorCPU      time.Duration // that fraction as a time, which leaves out idle processors; 0 if unknown
+	IdleMarkRatio     float64       // what those added to the marking of the present or last collection, as a multiple of the rest
 
 	Goroutines int // as runtime.NumGoroutine counts them; 0 if unknown
 	Processors int // GOMAXPROCS; 0 if unknown
-}
-
-// Controls are the addresses of the runtime's settings in the process. One that did not validate is 0.
-type Controls struct {
-	MemoryLimit    uint64 // an int64
-	GCPercent      uint64 // an int32
-	MemProfileRate uint64 // an int64
 }
 
 // gcControllerState has no type descriptor. These are its words, which are the same from Go 1.19 to 1.27 but for a gap.
@@ -48,6 +44,7 @@ const (
 	// From globalsScan.
 	wordPercentGoal, wordSweepTrigger, wordTriggered, wordHeapLive, wordStackScan, wordMarked = -9, -8, -7, -5, -2, 1
 	wordInUse, wordReleased, wordFree, wordAllocated, wordFreed, wordMapped                   = 16, 17, 18, 19, 20, 21
+	wordAssistTime, wordDedicatedTime, wordFractionalTime, wordIdleTime                       = 6, 7, 8, 9
 
 	controllerWords = 64
 )
@@ -64,6 +61,7 @@ type counters struct {
 	controller  uint64
 	globalsScan int // its word in the controller
 	stats       uint64
+	started     int64  // runtimeInitTime; 0 until found
 	deltas      uint64 // 0 if not found
 	deltaSize   uint64
 	buffer      memory.Bytes
@@ -77,7 +75,9 @@ func (r *Runtime) findCounters() bool {
 	for _, addr := range r.variables("gcinit", "gcControllerCommit") {
 		words := memory.Copy(r.mem, addr, controllerWords*8)
 		percent := int32(words.Word(wordPercent))
-		if percent < -1 || int64(words.Word(wordLimit)) < 0 || words.Word(wordHeapMinimum) != 4<<20*uint64(int64(percent))/100 {
+		// A percentage that was written from outside leaves the default minimum.
+		minimum := words.Word(wordHeapMinimum)
+		if percent < -1 || int64(words.Word(wordLimit)) < 0 || minimum != 4<<20 && minimum != 4<<20*uint64(int64(percent))/100 {
 			continue
 		}
 		for i := 12; i+wordMapped < controllerWords && c.controller == 0; i++ {
@@ -116,12 +116,12 @@ func (r *Runtime) Figures() (Figures, error) {
 	f := Figures{
 		Live: word(wordMarked), Heap: word(wordHeapLive), HeapInUse: word(wordInUse), HeapFree: word(wordFree),
 		Released: word(wordReleased), Mapped: word(wordMapped), Allocated: word(wordAllocated),
-		ScanStacks: word(wordStackScan), ScanGlobals: word(0),
+		ScanStacks: word(wordStackScan), ScanGlobals: word(0), Objects: word(wordAllocated) - word(wordFreed),
 		GCPercent: int(int32(c.buffer.Word(wordPercent))), MemoryLimit: int64(c.buffer.Word(wordLimit)),
 	}
 	// This is heapGoalInternal.
 	goal := uint64(word(wordPercentGoal))
-	if limited := uint64(r.limitGoal(f, word(wordAllocated)-word(wordFreed))); limited < goal {
+	if limited := uint64(r.limitGoal(f)); limited < goal {
 		goal = limited
 	} else if goal = max(goal, uint64(word(wordSweepTrigger))); word(wordTriggered) != -1 {
 		goal = max(goal, uint64(word(wordTriggered))+64<<10)
@@ -142,12 +142,39 @@ func (r *Runtime) Figures() (Figures, error) {
 		f.Stacks += int64(stats.Uint(i*c.deltaSize+deltaStacks, 8))
 	}
 	f.Goroutines, f.Processors = r.countGoroutines()
+	if busy := word(wordAssistTime) + word(wordDedicatedTime) + word(wordFractionalTime); busy > 0 {
+		f.IdleMarkRatio = float64(max(word(wordIdleTime), 0)) / float64(busy)
+	}
+	if f.Collections > 0 {
+		f.CollectorCPU = time.Duration(f.GCCPUFraction * float64(f.Processors) * float64(r.ageAtLastCollection()))
+	}
 	return f, nil
 }
 
+// ageAtLastCollection returns how long the runtime had run by then, or 0 if unknown. The time of its start is the one
+// reading of the clock that both main and the line of gctrace use.
+func (r *Runtime) ageAtLastCollection() int64 {
+	c := &r.counters
+	ended := int64(r.word(c.stats + statsNanotime))
+	if c.started == 0 {
+		c.started = -1
+		for _, addr := range r.variables("main") {
+			if r.NoPtrBSS.Has(addr) && addr%8 == 0 && hasAll(r.variables("gcMarkTermination"), addr) {
+				if value := int64(r.word(addr)); value > c.started && value > 1e6 && value < ended {
+					c.started = value
+				}
+			}
+		}
+	}
+	if c.started < 0 {
+		return 0
+	}
+	return max(ended-c.started, 0)
+}
+
 // limitGoal is memoryLimitHeapGoal.
-func (r *Runtime) limitGoal(f Figures, objects int64) int64 {
-	other := f.Mapped - f.HeapFree - objects + max(0, f.Mapped-f.MemoryLimit)
+func (r *Runtime) limitGoal(f Figures) int64 {
+	other := f.Mapped - f.HeapFree - f.Objects + max(0, f.Mapped-f.MemoryLimit)
 	if other >= f.MemoryLimit {
 		return f.Live
 	}
@@ -165,13 +192,4 @@ func (r *Runtime) nanotime() int64 {
 	}
 	wall := int64(r.word(r.counters.stats))
 	return int64(r.word(r.counters.stats+statsNanotime)) + max(0, time.Now().UnixNano()-wall)
-}
-
-// Controls returns the addresses of the settings.
-func (r *Runtime) Controls() Controls {
-	controls := Controls{MemProfileRate: r.profileRate()}
-	if r.hasCounters {
-		controls.MemoryLimit, controls.GCPercent = r.counters.controller+wordLimit*8, r.counters.controller+wordPercent*8
-	}
-	return controls
 }

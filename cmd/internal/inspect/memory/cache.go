@@ -53,3 +53,6 @@ func (c *Cache) Uint(addr, size uint64) uint64 { return c.Rest(addr).Uint(0, siz
 
 // Word returns the aligned word at addr, or 0 if it is not there.
 func (c *Cache) Word(addr uint64) uint64 { return c.Uint(addr, 8) }
+
+// Empty frees the blocks.
+func (c *Cache) Empty() { clear(c.blocks) }

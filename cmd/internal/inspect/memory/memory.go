@@ -29,6 +29,9 @@ func Open(path string) (*File, error) {
 	return &File{file: file}, nil
 }
 
+// From takes over a mem file that is open already.
+func From(file *os.File) *File { return &File{file: file} }
+
 // Read implements [Reader].
 func (f *File) Read(addr uint64, p []byte) int {
 	if addr > math.MaxInt64/2 {

@@ -1,0 +1,15 @@
+package inspect
+
+// What follows is for a supervisor that steers its own child.
+
+// Controls returns where the runtime keeps its settings.
+func (p *Process) Controls() Controls { return p.rt.Controls() }
+
+// Links reports whether the program has a function, such as "Start", of the package at the root of a module.
+func (p *Process) Links(module, function string) bool { return p.rt.Links(module, function) }
+
+// HeapAddress returns some address in the Go heap, by which its mappings can be told from the others.
+func (p *Process) HeapAddress() uint64 { return p.rt.HeapAddress() }
+
+// Trim frees what was cached of the executable, which [Process.Figures] does not need.
+func (p *Process) Trim() { p.rt.Constants.Empty() }
