@@ -23,6 +23,11 @@ func ReadUpload(r *http.Request, limits UploadLimits, save func(*UploadFile) err
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		form.mu.Lock()
+		defer form.mu.Unlock()
+		form.body.source.release()
+	}()
 	form.advance()
 	for form.err == nil && form.next != nil {
 		file := form.next
