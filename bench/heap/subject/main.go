@@ -17,13 +17,10 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"runtime/pprof"
 	"strconv"
 	"sync"
 	"syscall"
 )
-
-var _ = pprof.WriteHeapProfile // as in most servers, allocations are sampled
 
 type session struct {
 	user  *user
@@ -132,6 +129,7 @@ func main() {
 		log.Fatal("usage: subject SHAPE MIB")
 	}
 	mib, _ := strconv.ParseInt(os.Args[2], 10, 64)
+	runtime.MemProfile(nil, false) // so that the linker leaves sampling on, as it is in most servers
 	debug.SetGCPercent(-1)
 	items, add := 0, shapes[os.Args[1]]
 	for size := int64(0); size < mib<<20/100*97; size = read("/gc/heap/live:bytes") {

@@ -32,7 +32,8 @@ func (p *Process) group(crowds []*goruntime.Crowd) []Goroutines {
 			groups = append(groups, Goroutines{State: c.State, Location: p.rt.Nearest(c.Stack), CreatedBy: c.Creator, Stack: c.Stack})
 		}
 		g := &groups[i]
-		g.Count, g.StackBytes, g.Wait = g.Count+c.Count, g.StackBytes+c.StackBytes, max(g.Wait, c.Wait)
+		g.Count, g.StackBytes = g.Count+c.Count, g.StackBytes+c.StackBytes
+		g.Waits.Add(c.Waits, !ok)
 	}
 	slices.SortStableFunc(groups, func(a, b Goroutines) int { return cmp.Compare(b.Count, a.Count) })
 	return groups

@@ -38,6 +38,8 @@ type (
 	Stack = gobin.Stack
 	// Figures are the runtime's own counters at one moment.
 	Figures = goruntime.Figures
+	// Waits says how long some goroutines have waited, and which started them.
+	Waits = goruntime.Waits
 	// Controls are the addresses of the runtime's settings.
 	Controls = goruntime.Controls
 )

@@ -1,8 +1,6 @@
 package inspect
 
 import (
-	"time"
-
 	"github.com/headroom/headroom/cmd/internal/inspect/holder"
 )
 
@@ -66,6 +64,5 @@ type Goroutines struct {
 
 	// Stack is whole. That of a running goroutine cannot be read, and has only the function that it began in.
 	Stack Stack `json:"-"`
-	// Wait is the least time for which the longest waiter has waited. The runtime notes it only at a collection.
-	Wait time.Duration `json:"-"`
+	Waits `json:"-"`
 }

@@ -29,13 +29,32 @@ type Crowd struct {
 	Creator    *gobin.Frame // nil for the main goroutine
 	Start      string       // the function that they began in
 	StackBytes int64
-	Wait       time.Duration
-	System     bool // they are the runtime's own
+	Waits
+	System bool // they are the runtime's own
 
 	// The rest is there only if pointers were asked for.
 	Slots   []Slot   // the live pointers in their frames
 	Guesses []Slot   // words that may be pointers, from where there is no map
 	Records []uint64 // the addresses of the runtime's records of them: g and sudog
+}
+
+// Waits says how long some goroutines have waited, and which started them. The runtime notes that a goroutine waits only
+// at a collection, so each time is a lower bound.
+type Waits struct {
+	Wait, ShortestWait time.Duration // the longest and the shortest
+	Waited             int           // how many have waited a minute or more
+	Parent             uint64        // the ID of the goroutine that started the first; 0 before Go 1.21
+	ManyParents        bool
+}
+
+// Add counts more goroutines, which may be the first.
+func (w *Waits) Add(more Waits, first bool) {
+	if first {
+		*w = more
+		return
+	}
+	w.Wait, w.ShortestWait, w.Waited = max(w.Wait, more.Wait), min(w.ShortestWait, more.ShortestWait), w.Waited+more.Waited
+	w.ManyParents = w.ManyParents || more.ManyParents || more.Parent != w.Parent
 }
 
 // A Slot is a pointer that is outside the heap.
@@ -59,7 +78,7 @@ func (r *Runtime) Goroutines(ctx context.Context, pointers bool) ([]*Crowd, erro
 	list = slices.Compact(list)
 	var crowds []*Crowd
 	byKey := map[crowdKey]*Crowd{}
-	u := &unwinder{r: r, layouts: map[uint64]*frameLayout{}, pointers: pointers}
+	u := &unwinder{r: r, layouts: map[uint64]*frameLayout{}, records: memory.NewCache(r.mem, 0), pointers: pointers}
 	sudogs := memory.NewCache(r.mem, 1<<20)
 	reasons, now := r.findWaitReasons(), r.nanotime()
 	g := make(memory.Bytes, r.g.size)
@@ -82,12 +101,17 @@ func (r *Runtime) Goroutines(ctx context.Context, pointers bool) ([]*Crowd, erro
 		}
 		c.Count++
 		c.StackBytes += int64(r.g.high.in(g) - r.g.low.in(g))
-		if since := int64(r.g.since.in(g)); since > 0 && (status == statusWaiting || status == statusSyscall) {
-			c.Wait = max(c.Wait, time.Duration(now-since))
+		one := Waits{Parent: r.g.parent.in(g)}
+		if since := int64(r.g.since.in(g)); since > 0 && now > since && (status == statusWaiting || status == statusSyscall) {
+			one.Wait = time.Duration(now - since)
 		}
+		if one.ShortestWait = one.Wait; one.Wait >= time.Minute {
+			one.Waited = 1
+		}
+		c.Waits.Add(one, c.Count == 1)
 		if pointers {
 			c.Slots, c.Guesses, c.Records = append(c.Slots, u.slots...), append(c.Guesses, u.guesses...), append(c.Records, addr)
-			// A select has at most 65,536 cases. A sudog that is reused meanwhile could make a cycle.
+			// A select has one for each case. A sudog that is reused meanwhile could make a cycle.
 			for s, first, n := r.g.waiting.in(g), len(c.Records), 0; s != 0 && n < 1<<10 && !slices.Contains(c.Records[first:], s); n++ {
 				c.Records, s = append(c.Records, s), r.sudog.next.at(sudogs, s)
 			}

@@ -17,10 +17,10 @@ func (f field) at(c *memory.Cache, base uint64) uint64 { return c.Uint(base+f.of
 // layouts come from the executable's type descriptors.
 type layouts struct {
 	g struct {
-		size                                                  uint64
-		low, high, sp, pc, lr, context, syscallSP, syscallPC  field
-		status, id, since, reason, creator, start, m, waiting field
-		defers                                                field
+		size                                                      uint64
+		low, high, sp, pc, lr, context, syscallSP, syscallPC      field
+		status, parent, since, reason, creator, start, m, waiting field
+		defers                                                    field
 	}
 	m     struct{ next, g0, signal field }
 	p     struct{ id, free, timers field }
@@ -81,7 +81,7 @@ func (r *Runtime) readLayouts() (missing string) {
 	l.g.size, l.g.low, l.g.high = g.Size, need(g, "stack.lo"), need(g, "stack.hi")
 	l.g.sp, l.g.pc, l.g.lr, l.g.context = need(g, "sched.sp"), need(g, "sched.pc"), need(g, "sched.lr"), need(g, "sched.ctxt")
 	l.g.syscallSP, l.g.syscallPC = need(g, "syscallsp"), need(g, "syscallpc")
-	l.g.status, l.g.id, l.g.since, l.g.reason = need(g, "atomicstatus"), need(g, "goid"), need(g, "waitsince"), need(g, "waitreason")
+	l.g.status, l.g.parent, l.g.since, l.g.reason = need(g, "atomicstatus"), optional(g, "parentGoid"), need(g, "waitsince"), need(g, "waitreason")
 	l.g.creator, l.g.start, l.g.m, l.g.waiting = need(g, "gopc"), need(g, "startpc"), need(g, "m"), need(g, "waiting")
 	l.g.defers = need(g, "_defer")
 

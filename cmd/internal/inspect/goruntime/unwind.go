@@ -21,6 +21,7 @@ const (
 type unwinder struct {
 	r        *Runtime
 	layouts  map[uint64]*frameLayout // by PC; nil where there is none
+	records  *memory.Cache           // of one block, which has several goroutines
 	pointers bool
 
 	stack   memory.Bytes
@@ -50,7 +51,11 @@ func (u *unwinder) read(addr uint64, g memory.Bytes) (status uint64, ok bool) {
 	l := &u.r.g
 	for try := 0; ; try++ {
 		u.pcs, u.slots, u.guesses, u.objects, u.inward = u.pcs[:0], u.slots[:0], u.guesses[:0], u.objects[:0], u.inward[:0]
-		whole := memory.Fill(u.r.mem, addr, g)
+		var source memory.Reader = u.records
+		if try > 0 {
+			source = u.r.mem
+		}
+		whole := memory.Fill(source, addr, g)
 		status = l.status.in(g) &^ statusScan
 		low, high := l.low.in(g), l.high.in(g)
 		if !whole || status == statusIdle || status == statusDead || status >= statusExtra || low >= high || high-low > maxStack {

@@ -27,7 +27,9 @@ type Part struct {
 }
 
 // SetLabel gives a label to a node, and so to all that only labelled paths through it reach. Every root needs one.
-func (g *Graph) SetLabel(n Node, label Label) { g.labels[n] = label }
+func (g *Graph) SetLabel(n Node, label Label) {
+	g.labels[n], g.lastLabel = label, max(g.lastLabel, label)
+}
 
 // A Sharing says how to label what several labels reach.
 type Sharing struct {
@@ -39,10 +41,10 @@ type Sharing struct {
 	Reached func(n Node, by Label)
 }
 
-// Divide charges every reachable object to a label, and returns the parts by label.
+// Divide charges every reachable object to a label, and returns the parts by label, up to the last that was used.
 func (g *Graph) Divide(sharing Sharing) []Part {
 	g.share(sharing)
-	parts := make([]Part, int(garbage)+1)
+	parts := make([]Part, int(g.lastLabel)+1)
 	total := int64(0)
 	for i := range g.spans {
 		total += int64(g.spans[i].Bytes())
@@ -52,7 +54,11 @@ func (g *Graph) Divide(sharing Sharing) []Part {
 	for i, s := range g.slots {
 		size := int64(g.spans[i].Size)
 		for n := s.first; n < s.first+s.count; n++ {
-			part := &parts[g.labelOf(n)]
+			label := g.labelOf(n)
+			if label == garbage {
+				continue
+			}
+			part := &parts[label]
 			part.Bytes += size
 			part.Objects++
 			for untilSample -= size; untilSample < 0; untilSample += step/2 + random.Int64N(step) + 1 {
@@ -64,7 +70,7 @@ func (g *Graph) Divide(sharing Sharing) []Part {
 			}
 		}
 	}
-	return parts[:garbage]
+	return parts
 }
 
 // LabelOf returns the label that Divide charged an object to, or 0 for garbage.
@@ -146,6 +152,6 @@ func (g *Graph) share(sharing Sharing) {
 				label = sharing.Pair(label, Label(last>>16))
 			}
 		}
-		g.labels[g.nodeOf[v]] = label
+		g.SetLabel(g.nodeOf[v], label)
 	}
 }

@@ -73,8 +73,9 @@ type Graph struct {
 	extra []edge // the other pointers
 	skeleton
 
-	heavy  map[Node]uint64 // retained bytes
-	labels []Label
+	heavy     map[Node]uint64 // retained bytes
+	labels    []Label
+	lastLabel Label
 }
 
 type edge struct{ from, to Node }

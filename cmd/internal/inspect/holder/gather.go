@@ -163,7 +163,7 @@ func (a *analysis) divide() (byLabel []*place) {
 		},
 	})
 	for label, p := range byLabel {
-		if p != nil {
+		if p != nil && label < len(parts) {
 			p.Part = parts[label]
 		}
 	}

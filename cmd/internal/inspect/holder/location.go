@@ -47,8 +47,9 @@ func (a *analysis) location(holder *place, seen allocations) *gobin.Frame {
 			return r.line // a function literal is where it is passed
 		}
 		calls = a.userCallsOf(adds)
-	} else {
-		calls = a.writers(p.typ)
+	}
+	if len(calls) == 0 || holder.isInternal() {
+		calls = append(calls, a.writers(p.typ)...)
 	}
 	if call := a.likeliest(calls, p, seen); call != 0 {
 		line := a.Nearest(a.StackAt(call))

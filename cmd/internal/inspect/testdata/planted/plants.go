@@ -14,6 +14,8 @@ import (
 // secret is in every key and value, and must be in no report.
 var secret = os.Getenv("PLANTED_SECRET")
 
+var small = os.Getenv("PLANTED_SMALL") != ""
+
 func key(i int) string { return fmt.Sprintf("%s-%032d", secret, i) }
 
 func payload(size int) []byte { return []byte(strings.Repeat(secret, size/len(secret)+1)[:size]) }
@@ -103,7 +105,7 @@ func worker(started *sync.WaitGroup) {
 
 func collector(started *sync.WaitGroup) {
 	totals := map[int]*event{}
-	for i := 0; i < 60000; i++ {
+	for i := 0; i < 60000 && (!small || i < 300); i++ {
 		totals[i] = &event{text: key(i)} // adds: local
 	}
 	started.Done()
@@ -121,6 +123,9 @@ func newRecorder() func(int) {
 
 //go:noinline
 func times(n int, f func(int)) {
+	if small && n > 1000 {
+		n = 300
+	}
 	for i := 0; i < n; i++ {
 		f(i)
 	}

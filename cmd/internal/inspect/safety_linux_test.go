@@ -1,0 +1,149 @@
+//go:build amd64 || arm64
+
+package inspect_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/headroom/headroom/cmd/internal/inspect"
+)
+
+// The test binary can stand in for the command, to be killed or to run as another user.
+func TestMain(m *testing.M) {
+	pid, err := strconv.Atoi(os.Getenv("INSPECT_PID"))
+	if err != nil {
+		os.Exit(m.Run())
+	}
+	p, err := inspect.Open(pid)
+	if err == nil {
+		_, err = p.Heap(context.Background(), inspect.Options{Stop: true, Progress: func(inspect.Progress) {
+			fmt.Println("paused")
+			time.Sleep(time.Hour)
+		}})
+	}
+	fmt.Println(err)
+}
+
+// stopped returns how many of a process's threads are stopped, and how many it has.
+func stopped(pid int) (stopped, all int) {
+	tasks, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, task := range tasks {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/stat", pid, task.Name()))
+		if strings.Contains(strings.ToLower(string(stat)), ") t ") {
+			stopped++
+		}
+	}
+	return stopped, len(tasks)
+}
+
+func TestSafety(t *testing.T) {
+	t.Parallel()
+	p := start(t, build{}.make(t))
+	pid := p.cmd.Process.Pid
+	standIn := func(t *testing.T, attributes *syscall.SysProcAttr) (*exec.Cmd, string) {
+		cmd := exec.Command("/proc/self/exe")
+		cmd.Env, cmd.SysProcAttr = []string{fmt.Sprint("INSPECT_PID=", pid)}, attributes
+		output := bufio.NewReader(must(cmd.StdoutPipe())(t))
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+		return cmd, must(output.ReadString('\n'))(t)
+	}
+	p.ask(t, "churn", new(int))
+
+	t.Run("a busy program is not paused", func(t *testing.T) {
+		report := must(p.Heap(t.Context(), inspect.Options{Progress: func(inspect.Progress) {
+			if n, _ := stopped(pid); n > 0 {
+				t.Errorf("%d threads are stopped", n)
+			}
+		}}))(t)
+		for name := range holders {
+			if h := p.find(report, name); !near(h.Bytes, p.Sizes[name], 0.1) {
+				t.Errorf("%s has %d bytes, want %d", name, h.Bytes, p.Sizes[name])
+			}
+		}
+	})
+	t.Run("a pause stops every thread, and ends", func(t *testing.T) {
+		report, err := p.Heap(t.Context(), inspect.Options{Stop: true, Progress: func(inspect.Progress) {
+			if n, all := stopped(pid); n != all {
+				t.Errorf("%d of %d threads are stopped", n, all)
+			}
+		}})
+		if errors.Is(err, inspect.ErrPermission) {
+			t.Skip(err)
+		}
+		if h := p.find(must(report, err)(t), "map"); !near(h.Bytes, p.Sizes["map"], 0.03) || report.PausedSeconds <= 0 {
+			t.Errorf("the map has %d bytes of %d after a pause of %v s", h.Bytes, p.Sizes["map"], report.PausedSeconds)
+		}
+		p.ask(t, "ping", new(int))
+	})
+	t.Run("a pause ends if we are killed", func(t *testing.T) {
+		cmd, line := standIn(t, nil)
+		if strings.Contains(line, inspect.ErrPermission.Error()) {
+			t.Skip(line) // Yama lets only a parent in
+		}
+		if n, all := stopped(pid); line != "paused\n" || n != all {
+			t.Fatalf("%d of %d threads are stopped, and it said %q", n, all, line)
+		}
+		must(0, cmd.Process.Kill())(t)
+		p.ask(t, "stats", p) // a collection needs every thread
+	})
+	t.Run("another user is refused", func(t *testing.T) {
+		if os.Getuid() != 0 {
+			t.Skip("needs root, to be another user")
+		}
+		const nobody = 65534
+		if _, line := standIn(t, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}); !strings.Contains(line, "same user") {
+			t.Errorf("it said %q", line)
+		}
+	})
+	t.Run("a walk can be cancelled", func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		if _, err := p.Heap(ctx, inspect.Options{Progress: func(inspect.Progress) { cancel() }}); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	})
+	t.Run("an exit midway gives no figures", func(t *testing.T) {
+		_, heapErr := p.Heap(t.Context(), inspect.Options{Progress: func(progress inspect.Progress) {
+			if progress.Done > 0 {
+				p.kill()
+			}
+		}})
+		_, figuresErr := p.Figures()
+		_, profileErr := p.Profile()
+		_, goroutinesErr := p.Process.Goroutines()
+		for _, err := range []error{heapErr, figuresErr, profileErr, goroutinesErr} {
+			if !errors.Is(err, inspect.ErrExited) {
+				t.Errorf("got %v", err)
+			}
+		}
+		if _, err := inspect.Open(pid); !errors.Is(err, inspect.ErrNoProcess) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestAnotherProgramIsRefused(t *testing.T) {
+	cmd := exec.Command("cat")
+	input, output := must(cmd.StdinPipe())(t), bufio.NewReader(must(cmd.StdoutPipe())(t))
+	must(0, cmd.Start())(t)
+	must(fmt.Fprintln(input))(t)
+	must(output.ReadByte())(t) // it has started
+	_, err := inspect.Open(cmd.Process.Pid)
+	input.Close()
+	if _ = cmd.Wait(); !errors.Is(err, inspect.ErrNotGo) || !strings.Contains(err.Error(), "its child") {
+		t.Errorf("got %v", err)
+	}
+}
