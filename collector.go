@@ -16,7 +16,7 @@ type collector struct {
 	finalize func(*sentinel)
 }
 
-// A sentinel is garbage whose finalizer marks a collection. It goes round and round, so nothing is allocated.
+// A sentinel is garbage whose finalizer marks a collection. It is reused, so nothing is allocated.
 // The pointer keeps it from being batched with other tiny objects.
 type sentinel struct{ _ *byte }
 

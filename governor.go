@@ -16,8 +16,8 @@ import (
 const (
 	// retryWait is the wait after a tick that failed.
 	retryWait = 250 * time.Millisecond
-	// blindAfter is how long work is held to the last good measurement. After that it is let through.
-	blindAfter = 2 * time.Second
+	// staleAfter is how long the gate goes by the last good measurement. After that it admits all work.
+	staleAfter = 2 * time.Second
 )
 
 // A governor measures, decides and acts. Its own goroutine ticks, and so may one that asks for much memory.
@@ -38,7 +38,7 @@ type governor struct {
 	reporter  reporter
 
 	memoryLimit, gcPercent setting
-	memory                 policy.State
+	policyState            policy.State
 	state                  State
 
 	checkedConfig once
@@ -68,7 +68,7 @@ func newGovernor(r *request) *governor {
 		state:       State{Running: true, Observing: r.config.Mode == config.Observe, Settings: Settings(now), Wanted: Settings(now)},
 		woken:       make(chan struct{}, 1), quit: make(chan struct{}), done: make(chan struct{}),
 	}
-	board.logger.Store(r.log)
+	published.logger.Store(r.log)
 	g.reporter.badSettings(r.problems)
 	r.problems = nil
 	if err != nil {
@@ -95,7 +95,7 @@ func (g *governor) step() {
 	reading, err := g.sampler.Read()
 	if err != nil {
 		g.fail(mark, err)
-		board.publish(g.state)
+		published.publish(g.state)
 		return
 	}
 	reading.Sample.Demand, reading.Sample.Collecting = demand, g.collector.busy
@@ -106,7 +106,7 @@ func (g *governor) step() {
 		g.collector.start(decision.Action)
 	}
 	state := describe(reading, decision)
-	state.Work = Work(gate.Process.Update(mark, gate.Measurement{Room: decision.Room, Go: reading.Sample.Go, Rest: decision.UrgentWait}))
+	state.Work = Work(gate.Process.Update(mark, gate.Measurement{Room: decision.Room, Go: reading.Sample.Go, MinInterval: decision.UrgentWait}))
 	g.measured = time.Now()
 	g.publish(state)
 	g.reporter.tick(g.state, reading, decision, &g.memoryLimit, &g.gcPercent)
@@ -119,8 +119,8 @@ func (g *governor) step() {
 
 func (g *governor) fail(mark gate.Mark, err error) {
 	g.reporter.failedTick(err)
-	if time.Since(g.measured) > blindAfter {
-		gate.Process.Update(mark, gate.Measurement{Rest: retryWait})
+	if time.Since(g.measured) > staleAfter {
+		gate.Process.Update(mark, gate.Measurement{MinInterval: retryWait})
 	}
 }
 
@@ -132,7 +132,7 @@ func (g *governor) decide(sample policy.Sample) (decision policy.Decision) {
 		g.config, problems = g.config.Within(sample.Limit)
 		g.reporter.badSettings(problems)
 	}
-	g.memory, decision = policy.Step(g.memory, g.config.Policy(), sample)
+	g.policyState, decision = policy.Step(g.policyState, g.config.Policy(), sample)
 	return decision
 }
 
@@ -144,7 +144,7 @@ func (g *governor) publish(state State) {
 		state.Adjustments++
 	}
 	g.state = state
-	board.publish(state)
+	published.publish(state)
 }
 
 func (g *governor) stop() {

@@ -29,7 +29,7 @@ type Options struct {
 	Observe bool
 
 	// ExitWhenStuck ends the process with [ExitStuck] once it is [State.Stuck].
-	// The default is to lift the memory limit, so that the program either gets on or is ended by the kernel.
+	// The default is to lift the memory limit, so that the program either makes progress or is ended by the kernel.
 	ExitWhenStuck bool
 
 	// Logger takes the governor's few lines. The default is whatever [slog.Default] is at the time of each.

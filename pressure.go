@@ -24,11 +24,11 @@ func OnPressure(f func(State)) (cancel func()) {
 	}
 	s := &subscriber{f: f, told: -1}
 	s.Mailbox = mailbox.Mailbox[State]{Capacity: 1, Deliver: s.call}
-	board.subscribe(s)
+	published.subscribe(s)
 	s.Flush()
 	return func() {
 		s.cancelled.Store(true)
-		board.unsubscribe(s)
+		published.unsubscribe(s)
 	}
 }
 
@@ -46,29 +46,29 @@ func (s *subscriber) call(state State) {
 	s.told = state.Pressure
 	defer func() {
 		if cause := recover(); cause != nil {
-			board.log().Warn("an OnPressure callback panicked", slog.Any("panic", cause))
+			published.log().Warn("an OnPressure callback panicked", slog.Any("panic", cause))
 		}
 	}()
 	s.f(state)
 }
 
-// board holds the latest state, and those who want to hear of it.
-var board noticeBoard
+// published holds the latest state and its subscribers.
+var published publisher
 
-type noticeBoard struct {
+type publisher struct {
 	mu          sync.RWMutex
 	state       State
 	subscribers []*subscriber
 	logger      atomic.Pointer[hostlog.Logger] // the latest governor's
 }
 
-func (b *noticeBoard) current() State {
+func (b *publisher) current() State {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	return b.state
 }
 
-func (b *noticeBoard) publish(state State) {
+func (b *publisher) publish(state State) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if state.Pressure != b.state.Pressure {
@@ -79,21 +79,21 @@ func (b *noticeBoard) publish(state State) {
 	b.state = state
 }
 
-func (b *noticeBoard) subscribe(s *subscriber) {
+func (b *publisher) subscribe(s *subscriber) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.subscribers = append(b.subscribers, s)
 	s.Post(b.state)
 }
 
-func (b *noticeBoard) unsubscribe(s *subscriber) {
+func (b *publisher) unsubscribe(s *subscriber) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.subscribers = slices.DeleteFunc(b.subscribers, func(other *subscriber) bool { return other == s })
 }
 
 // flush waits a little for the calls that are under way.
-func (b *noticeBoard) flush() {
+func (b *publisher) flush() {
 	b.mu.RLock()
 	var busy []<-chan struct{}
 	for _, s := range b.subscribers {
@@ -103,7 +103,7 @@ func (b *noticeBoard) flush() {
 	mailbox.WaitBriefly(busy...)
 }
 
-func (b *noticeBoard) log() *hostlog.Logger {
+func (b *publisher) log() *hostlog.Logger {
 	if l := b.logger.Load(); l != nil {
 		return l
 	}

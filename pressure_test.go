@@ -41,9 +41,9 @@ func TestOnPressureTellsOfNowAndOfEachChange(t *testing.T) {
 }
 
 func publishAll(t *testing.T, levels ...Pressure) {
-	t.Cleanup(func() { board.publish(State{}) })
+	t.Cleanup(func() { published.publish(State{}) })
 	for _, level := range levels {
-		board.publish(State{Pressure: level})
+		published.publish(State{Pressure: level})
 	}
 }
 
@@ -92,7 +92,7 @@ func TestACallbackMayCancelItselfAndStopTheGovernor(t *testing.T) {
 	receive(t, levels, Normal)
 	p.setUse(999)
 	receive(t, levels, Critical)
-	if board.flush(); len(levels) > 0 || Current().Running {
+	if published.flush(); len(levels) > 0 || Current().Running {
 		t.Errorf("%d more calls, with %+v", len(levels), Current())
 	}
 }

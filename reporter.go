@@ -16,7 +16,7 @@ import (
 // repeatAfter is the least time between two lines on a thing that can come and go.
 const repeatAfter = time.Minute
 
-// A reporter picks out of the ticks what a person should know of. It allocates only when it has something to say.
+// A reporter logs the changes that a person should know of. It allocates only when it logs.
 type reporter struct {
 	log    *hostlog.Logger
 	config config.Config
@@ -33,7 +33,7 @@ type reporter struct {
 	readFailure, noMargin, cacheThrash once
 	usersLimit, usersPercent           once
 	resized, observed, unenforced      throttle
-	heldBack, standstill               throttle
+	heldBack, stalled                  throttle
 	rose                               [Critical + 1]throttle
 }
 
@@ -84,7 +84,7 @@ func (r *reporter) tick(state State, reading measure.Reading, d policy.Decision,
 	}
 	r.usersSettings(state, d, memoryLimit, gcPercent)
 	r.pressureChange(state, d, now)
-	r.givingWay(state, memoryLimit.isUsers(), now)
+	r.limitLifted(state, memoryLimit.isUsers(), now)
 	r.workHeldBack(state, now)
 	if d.CacheThrashing && r.cacheThrash.first() {
 		r.log.Warn("files in use are dropped from the cache and read back; more memory would make the program faster",
@@ -167,7 +167,7 @@ func (r *reporter) pressureChange(state State, d policy.Decision, now time.Durat
 	r.pressure = state.Pressure
 }
 
-func (r *reporter) givingWay(state State, usersLimit bool, now time.Duration) {
+func (r *reporter) limitLifted(state State, usersLimit bool, now time.Duration) {
 	if state.Unenforced && !r.last.Unenforced && r.unenforced.allow(now) {
 		r.log.Warn("use is above the limit and nothing enforces it; the collector has its usual room until the program fits again",
 			useAttrs(state)...)
@@ -199,7 +199,7 @@ func (r *reporter) workHeldBack(state State, now time.Duration) {
 			r.log.Warn("refusing work for lack of memory", attrs...)
 		}
 	}
-	if work.Waiting > 0 && gate.Process.Standstill() >= policy.StuckAfter && r.standstill.allow(now) {
+	if work.Waiting > 0 && gate.Process.Stalled() >= policy.StuckAfter && r.stalled.allow(now) {
 		r.log.Warn("Reserve has waited "+policy.StuckAfter.String()+" for a release; unless the work is that slow, look for a "+
 			"release that is never called, or a caller that waits while it holds a reservation",
 			slog.Int("waiting", work.Waiting), size("promised", work.Promised), size("limit", state.Limit))

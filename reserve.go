@@ -21,7 +21,7 @@ var (
 // them to the caller. Callers are served in order. Ask for all that a piece of work needs at once, and call release
 // when its memory is garbage or has been freed. release is never nil, and may be called twice.
 //
-// It fails with the context's error, at once with [ErrTooLarge], or with [ErrNoRoom] if the line has stood still for
+// It fails with the context's error, at once with [ErrTooLarge], or with [ErrNoRoom] if the queue has stalled for
 // 10 seconds and the bytes would not fit even after every release. A negative size is an error.
 //
 // Under httpmem.Admit it draws on the request's own reservation first, through ctx. It never waits while no governor
@@ -47,6 +47,6 @@ func init() { gate.Ungoverned = warnUngoverned }
 
 func warnUngoverned(what string) {
 	if c, _ := config.FromEnv(os.Getenv); c.Mode != config.Off { // Start is what reports bad values
-		board.log().Warn(what + ` protects nothing, since no governor runs; import _ "github.com/headroom/headroom/auto"`)
+		published.log().Warn(what + ` protects nothing, since no governor runs; import _ "github.com/headroom/headroom/auto"`)
 	}
 }

@@ -61,7 +61,7 @@ func start(opts Options, sys system) (stop func(), err error) {
 	return func() {
 		withdraw()
 		r.log.Flush()
-		board.flush()
+		published.flush()
 	}, nil
 }
 
@@ -74,7 +74,7 @@ func handOver(to *request) {
 	}
 	if to == nil || to.config.Mode == config.Off {
 		gate.Process.Detach()
-		board.publish(State{})
+		published.publish(State{})
 		return
 	}
 	starts.running = startGovernor(to, previous)

@@ -51,11 +51,11 @@ type State struct {
 
 	Work Work
 
-	// Unenforced means that use stayed above a limit and nothing happened, so that limit is not chased.
+	// Unenforced means that use stayed above a limit and nothing happened, so the governor ignores that limit.
 	Unenforced bool
 	// Stuck means that refusing work has not helped: for 30 seconds pressure was Critical, or no request could be
 	// served. Until pressure is Normal again that limit is lifted, holds no work back and raises Pressure to High at
-	// most: the program gets on, or the kernel ends it.
+	// most: the program makes progress, or the kernel ends it.
 	Stuck bool
 }
 
@@ -90,7 +90,7 @@ type Settings struct {
 
 // Current returns the state at the governor's last tick. That is at most 1.5 seconds ago, and a few milliseconds ago
 // when memory is short. It is cheap, and safe to call from any goroutine.
-func Current() State { return board.current() }
+func Current() State { return published.current() }
 
 // describe returns the part of the state that one reading and the decision on it give.
 func describe(r measure.Reading, d policy.Decision) State {

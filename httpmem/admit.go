@@ -21,7 +21,7 @@ const defaultWait = 500 * time.Millisecond
 // if that is more; see [Cost]. headroom.Reserve draws on it through the request's context. It is reserved until next
 // returns, so put Admit inside an [http.TimeoutHandler], which returns while the work goes on.
 //
-// A body that fits once is let in, since next may stream it. If next gathers it instead, as io.ReadAll does, and that
+// A body that fits once is let in, since next may stream it. If next buffers it instead, as io.ReadAll does, and that
 // cannot fit, its read fails with an [http.MaxBytesError].
 //
 // Where two wrap one handler, the inner one's cost takes the place of the outer one's.

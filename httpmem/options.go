@@ -23,7 +23,7 @@ func Exempt(paths ...string) Option {
 }
 
 // Queue sets how long a request may wait for room. The default is half a second, and 0 sheds at once.
-// Under lasting overload the wait is cut to a tenth, so that refusals are quick and the line stays short.
+// Under lasting overload the wait is cut to a tenth, so that refusals are quick and the queue stays short.
 // A request that waits only because its cost is not known yet may wait for up to 3 seconds, whatever is set here.
 func Queue(wait time.Duration) Option {
 	return func(a *admission) { a.wait = wait }

@@ -14,7 +14,7 @@ func (g *Gate) Acquire(ctx context.Context, bytes int64) (Ticket, error) {
 		return w.ticket, w.err
 	case <-ctx.Done():
 		if !g.leave(w) {
-			w.ticket.Release() // granted meanwhile, and the next in line can have it
+			w.ticket.Release() // granted meanwhile, and the next in the queue can have it
 		}
 		return Ticket{}, ctx.Err()
 	}
@@ -26,23 +26,23 @@ func (g *Gate) TryAcquire(ctx context.Context, bytes int64) (Ticket, error) {
 	return ticket, err
 }
 
-// Probe is TryAcquire for a caller that has other ways to get on, so that a failure does not count as a refusal.
+// Probe is TryAcquire for a caller that has an alternative, so that a failure does not count as a refusal.
 func (g *Gate) Probe(ctx context.Context, bytes int64) (Ticket, error) {
 	ticket, _, err := g.ask(ctx, bytes, probes)
 	return ticket, err
 }
 
-// A manner is what a caller does when there is no room.
-type manner int
+// An onFull is what a caller does when there is no room.
+type onFull int
 
 const (
-	waits manner = iota
+	waits onFull = iota
 	givesUp
 	probes
 )
 
-// ask returns a waiter, which is in line, if the answer is not known yet.
-func (g *Gate) ask(ctx context.Context, bytes int64, how manner) (Ticket, *waiter, error) {
+// ask returns a waiter, which is queued, if the answer is not known yet.
+func (g *Gate) ask(ctx context.Context, bytes int64, how onFull) (Ticket, *waiter, error) {
 	if err := checkSize(bytes); err != nil {
 		return Ticket{}, nil, err
 	}
@@ -53,10 +53,10 @@ func (g *Gate) ask(ctx context.Context, bytes int64, how manner) (Ticket, *waite
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.freshen(bytes)
-	c := claim{line: reservations, bytes: bytes}
+	g.refresh(bytes)
+	c := claim{queue: reservations, bytes: bytes}
 	if request != nil && !request.ended {
-		c.line, c.request = nested, request
+		c.queue, c.request = nested, request
 	}
 	wait, err := g.decide(c, how)
 	switch {
@@ -69,8 +69,8 @@ func (g *Gate) ask(ctx context.Context, bytes int64, how manner) (Ticket, *waite
 }
 
 // decide answers a new claim, and counts the answer. A claim that neither waits nor fails is to be granted.
-func (g *Gate) decide(c claim, how manner) (wait bool, err error) {
-	if c.line == nested && c.beyondRequest() == 0 {
+func (g *Gate) decide(c claim, how onFull) (wait bool, err error) {
+	if c.queue == nested && c.beyondRequest() == 0 {
 		return false, nil
 	}
 	if err := g.checkCapacity(c); err != nil {
@@ -80,7 +80,7 @@ func (g *Gate) decide(c claim, how manner) (wait bool, err error) {
 		return false, err
 	}
 	short := ofPromises
-	if !g.ahead(c.line) {
+	if !g.ahead(c.queue) {
 		if short = g.judge(c, false); short == fits {
 			return false, nil
 		}
@@ -90,7 +90,7 @@ func (g *Gate) decide(c claim, how manner) (wait bool, err error) {
 		g.counts.Refused++
 	case g.observing:
 		g.counts.Delayed++
-	case how == waits || g.onlyInDoubt(c):
+	case how == waits || g.inSlowStart(c):
 		g.counts.Delayed++
 		return true, nil
 	case how == probes:
@@ -110,30 +110,30 @@ func (g *Gate) checkCapacity(c claim) error {
 	return nil
 }
 
-// onlyInDoubt reports a request that is held back for lack of evidence, and not of memory.
-func (g *Gate) onlyInDoubt(c claim) bool {
+// inSlowStart reports a request that waits because its cost is not known yet, and not for lack of memory.
+func (g *Gate) inSlowStart(c claim) bool {
 	l := &g.ledger
-	if !c.line.ofRequests() || !c.request.cost.AtLeast {
+	if !c.queue.ofRequests() || !c.request.cost.AtLeast {
 		return false
 	}
 	if cost := c.request.cost; cost.Body && cost.Bytes == 0 && !l.bodies.seen && l.admitted.bytes > 0 {
 		return true
 	}
-	return l.debt.unripe > 0 && l.forRequest(c.request.cost, false) == fits && l.debt.evident(l.room.Capacity) < l.debt.latest/2
+	return l.backlog.young > 0 && l.forRequest(c.request.cost, false) == fits && l.backlog.observedCost(l.room.Capacity) < l.backlog.latest/2
 }
 
 // judge finds what keeps a claim from fitting.
-func (g *Gate) judge(c claim, standstill bool) shortage {
-	short := c.shortageIn(&g.ledger, standstill)
+func (g *Gate) judge(c claim, stalled bool) shortage {
+	short := c.shortageIn(&g.ledger, stalled)
 	if short == ofHeap && g.ledger.released.pending() > 0 {
-		g.glimpse() // what was released may never have been allocated
-		short = c.shortageIn(&g.ledger, standstill)
+		g.readAllocated() // what was released may never have been allocated
+		short = c.shortageIn(&g.ledger, stalled)
 	}
 	return short
 }
 
 func (g *Gate) grant(c claim) Ticket {
-	if c.line.ofRequests() {
+	if c.queue.ofRequests() {
 		g.begin(c.request)
 		return Ticket{}
 	}
@@ -141,9 +141,9 @@ func (g *Gate) grant(c claim) Ticket {
 	return g.issue(own, c.bytes-own, c.request)
 }
 
-// A claim is a wish for bytes.
+// A claim asks for bytes, for a reservation or a request.
 type claim struct {
-	line    lineKind
+	queue   queueKind
 	bytes   int64
 	request *Request // that is to be admitted, or that makes a nested claim
 }
@@ -156,12 +156,12 @@ func (c claim) beyondRequest() int64 {
 	return max(c.bytes-c.request.undrawn, 0)
 }
 
-func (c claim) shortageIn(l *ledger, standstill bool) shortage {
-	if c.line.ofRequests() {
+func (c claim) shortageIn(l *ledger, stalled bool) shortage {
+	if c.queue.ofRequests() {
 		return l.forRequest(c.request.cost, true)
 	}
 	if bytes := c.beyondRequest(); bytes > 0 {
-		return l.forReservation(bytes, standstill)
+		return l.forReservation(bytes, stalled)
 	}
 	return fits
 }

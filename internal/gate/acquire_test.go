@@ -41,14 +41,14 @@ func TestOtherMemoryDoesNotPassForAPromise(t *testing.T) {
 	})
 }
 
-func TestAPromiseThatIsInUseCountsOnceAfterAStandstill(t *testing.T) {
+func TestAPromiseThatIsInUseCountsOnceAfterAStall(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		m.mustTake(m.t.Context(), 450)
 		m.fill(450)
 		fitting, tooMuch := m.reserve(m.t.Context(), 200).mustWait(), m.reserve(m.t.Context(), 300)
-		m.pass(Patience)
+		m.pass(StallTimeout)
 		fitting.mustReturn(nil)
-		m.pass(10 * Patience)
+		m.pass(10 * StallTimeout)
 		tooMuch.mustWait()
 	})
 }
@@ -141,11 +141,11 @@ func TestALoneCallerGetsOnOrGetsAnError(t *testing.T) {
 		first.Release()
 		second.mustReturn(nil).end()
 
-		hopeless := m.reserve(m.t.Context(), 100)
-		m.pass(Patience - time.Millisecond)
-		hopeless.mustWait()
+		cannotFit := m.reserve(m.t.Context(), 100)
+		m.pass(StallTimeout - time.Millisecond)
+		cannotFit.mustWait()
 		m.pass(time.Millisecond)
-		hopeless.mustReturn(ErrNoRoom)
+		cannotFit.mustReturn(ErrNoRoom)
 	})
 }
 
@@ -154,7 +154,7 @@ func TestALastingReservationDoesNotKeepOutWhatCouldOnlyGoAlone(t *testing.T) {
 		m.fill(400)
 		m.mustTake(m.t.Context(), 20)
 		waiter := m.reserve(m.t.Context(), 520).mustWait()
-		m.pass(Patience)
+		m.pass(StallTimeout)
 		waiter.mustReturn(nil)
 	})
 }
@@ -165,7 +165,7 @@ func TestGarbageDoesNotMakeAWaitHopeless(t *testing.T) {
 		m.garbage = 900
 		m.tick()
 		waiter := m.reserve(m.t.Context(), 560)
-		m.pass(2 * Patience)
+		m.pass(2 * StallTimeout)
 		waiter.mustWait()
 	})
 }

@@ -30,7 +30,7 @@ type refusals struct {
 	overloadedUntil time.Duration
 }
 
-// noteWant has the governor make room for a caller that does not wait in line.
+// noteWant has the governor make room for a caller that does not wait in the queue.
 func (g *Gate) noteWant(c claim, short shortage) {
 	r, now := &g.refusals, g.now()
 	if now >= r.until {
@@ -44,7 +44,7 @@ func (g *Gate) refuse(c claim, short shortage) {
 	g.counts.Refused++
 	g.noteWant(c, short)
 	// A request far larger than any that was served says nothing of a leak, and must not open the gate for itself.
-	if r, now := &g.refusals, g.now(); c.line.ofRequests() && c.bytes <= max(r.largestAdmitted+r.largestAdmitted/4, Negligible) {
+	if r, now := &g.refusals, g.now(); c.queue.ofRequests() && c.bytes <= max(r.largestAdmitted+r.largestAdmitted/4, Negligible) {
 		if !r.starving || now-r.last > starvationLasts {
 			r.starving, r.first = true, now
 		}
@@ -54,13 +54,13 @@ func (g *Gate) refuse(c claim, short shortage) {
 
 func (g *Gate) demand() policy.Demand {
 	l, r := &g.ledger, &g.refusals
-	d := policy.Demand{InFlight: l.holders > g.lines.parked, Held: l.reserved.credit + l.admitted.credit, Owed: l.reserved.owed(), Granted: l.granted, Ended: l.ended}
+	d := policy.Demand{InFlight: l.holders > g.queues.parked, Held: l.reserved.credit + l.admitted.credit, Owed: l.reserved.owed(), Granted: l.granted, Ended: l.ended}
 	now, short := g.now(), fits
 	if now < r.until {
 		short, d.Wanted = r.short, r.bytes
 	}
-	for kind := range lineCount {
-		if w := g.lines.first(kind); w != nil {
+	for kind := range queueCount {
+		if w := g.queues.first(kind); w != nil {
 			short, d.Wanted = max(short, w.short), max(d.Wanted, w.bytes)
 		}
 	}

@@ -3,38 +3,38 @@ package gate
 import "time"
 
 const (
-	// Patience is how long a line may stand still before its first waiter is judged by the evidence, and is refused
+	// StallTimeout is how long a queue may stall before its first waiter is judged by measured memory, and is refused
 	// if waiting cannot help.
-	Patience = 10 * time.Second
+	StallTimeout = 10 * time.Second
 
-	// deadlockPatience leaves time for a collection when all the work in flight is waiting for more.
-	deadlockPatience = 2 * time.Second
+	// deadlockTimeout leaves time for a collection when all the work in flight is waiting for more.
+	deadlockTimeout = 2 * time.Second
 )
 
 func (g *Gate) join(c claim) *waiter {
 	w := &waiter{claim: c, joined: g.now(), short: ofPromises, done: make(chan struct{})}
-	g.lines.add(w)
+	g.queues.add(w)
 	g.dispatch()
-	if g.lines.first(c.line) == w {
+	if g.queues.first(c.queue) == w {
 		g.wakeIfWaiting()
 	}
 	return w
 }
 
-// leave takes w out of its line. It reports false if w has had its answer.
+// leave takes w out of its queue. It reports false if w has had its answer.
 func (g *Gate) leave(w *waiter) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if w.place == nil {
 		return false
 	}
-	g.lines.remove(w)
+	g.queues.remove(w)
 	g.dispatch()
 	return true
 }
 
 func (g *Gate) wakeIfWaiting() {
-	if g.lines.len() > 0 {
+	if g.queues.len() > 0 {
 		g.wake()
 	}
 }
@@ -47,47 +47,47 @@ func (g *Gate) wake() {
 
 // dispatch answers every waiter that can be answered.
 func (g *Gate) dispatch() {
-	if g.lines.len() == 0 {
+	if g.queues.len() == 0 {
 		return
 	}
 	now := g.now()
-	// Serving one line may end another's giving way to it.
-	for before := -1; before != g.lines.len(); {
-		before = g.lines.len()
-		if g.lines.senior(now) {
+	// Serving one queue may unblock another that yields to it.
+	for before := -1; before != g.queues.len(); {
+		before = g.queues.len()
+		if g.queues.overdue(now) {
 			g.serve(reservations, now)
 		}
-		for kind := range lineCount {
+		for kind := range queueCount {
 			g.serve(kind, now)
 		}
 	}
 }
 
-func (g *Gate) serve(kind lineKind, now time.Duration) {
-	for w := g.lines.first(kind); w != nil && !g.givesWay(kind, now) && g.answer(w, now); {
-		w = g.lines.first(kind)
+func (g *Gate) serve(kind queueKind, now time.Duration) {
+	for w := g.queues.first(kind); w != nil && !g.yields(kind, now) && g.answer(w, now); {
+		w = g.queues.first(kind)
 	}
 }
 
-// answer grants or refuses the first of a line, or reports false.
+// answer grants or refuses the first of a queue, or reports false.
 func (g *Gate) answer(w *waiter, now time.Duration) bool {
 	if w.err = g.checkCapacity(w.claim); w.err == nil && !g.observing {
 		var keepWaiting bool
-		if keepWaiting, w.err = g.review(w, g.lines.stalled(w, now)); keepWaiting {
+		if keepWaiting, w.err = g.review(w, g.queues.stalled(w, now)); keepWaiting {
 			return false
 		}
 	}
-	g.lines.remove(w)
+	g.queues.remove(w)
 	if w.err == nil {
 		w.ticket = g.grant(w.claim)
 	} else {
 		g.counts.Refused++
 	}
-	if w.err == nil || w.line == nested { // a refused request gives back what the next may need
-		g.lines.served[w.line] = now
+	if w.err == nil || w.queue == nested { // a refused request gives back what the next may need
+		g.queues.served[w.queue] = now
 	}
-	if w.line == nested {
-		g.lines.cyclesWhenServed = g.ledger.cycles
+	if w.queue == nested {
+		g.queues.cyclesWhenServed = g.ledger.cycles
 	}
 	close(w.done)
 	return true
@@ -95,35 +95,35 @@ func (g *Gate) answer(w *waiter, now time.Duration) bool {
 
 // deadlocked gives the first of many deadlocks time, and the others only the collections that might end them.
 func (g *Gate) deadlocked(stalled time.Duration) bool {
-	lines, now := &g.lines, g.now()
-	again := now < lines.deadlockedUntil && g.ledger.cycles-lines.cyclesWhenServed >= 2
-	if stalled < deadlockPatience && !again {
+	queues, now := &g.queues, g.now()
+	again := now < queues.deadlockedUntil && g.ledger.cycles-queues.cyclesWhenServed >= 2
+	if stalled < deadlockTimeout && !again {
 		return false
 	}
-	lines.deadlockedUntil = now + deadlockPatience
+	queues.deadlockedUntil = now + deadlockTimeout
 	return true
 }
 
 func (g *Gate) review(w *waiter, stalled time.Duration) (keepWaiting bool, err error) {
 	l := &g.ledger
-	if w.short = g.judge(w.claim, stalled >= Patience); w.short == fits {
+	if w.short = g.judge(w.claim, stalled >= StallTimeout); w.short == fits {
 		return false, nil
 	}
 	giveUp := false
 	switch {
-	case w.line == nested && g.lines.parked == l.holders:
-		// No request can take what it was promised until it is let on, so they can go one at a time.
-		g.glimpse()
+	case w.queue == nested && g.queues.parked == l.holders:
+		// No request can take what it was promised until it is granted, so they can go one at a time.
+		g.readAllocated()
 		wanted := l.reserved.bytes + w.beyondRequest()
 		if w.short = l.inMemory(wanted+w.request.undrawn, wanted); w.short == fits {
 			return false, nil
 		}
 		// One of their other goroutines may yet release a reservation.
-		giveUp = stalled >= Patience || l.reserved.bytes == 0 && g.deadlocked(stalled)
-	case w.line == nested:
-		giveUp = stalled >= Patience
-	case w.line == reservations:
-		giveUp = stalled >= Patience && l.hopeless(w.bytes)
+		giveUp = stalled >= StallTimeout || l.reserved.bytes == 0 && g.deadlocked(stalled)
+	case w.queue == nested:
+		giveUp = stalled >= StallTimeout
+	case w.queue == reservations:
+		giveUp = stalled >= StallTimeout && l.cannotFit(w.bytes)
 	}
 	if giveUp {
 		return false, noRoom(w.bytes, l)

@@ -19,7 +19,7 @@ func Example() {
 	g := gate.New()
 	g.Attach(still{}, false)
 	mark, _ := g.Begin()
-	g.Update(mark, gate.Measurement{Room: policy.Room{Bounded: true, Capacity: 1000, Unused: 900, Heap: 900, Calm: 800}})
+	g.Update(mark, gate.Measurement{Room: policy.Room{Bounded: true, Capacity: 1000, Unused: 900, Heap: 900, BeforeCritical: 800}})
 
 	first, _ := g.TryAcquire(context.Background(), 500)
 	_, err := g.TryAcquire(context.Background(), 500)

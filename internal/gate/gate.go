@@ -1,8 +1,8 @@
 // Package gate holds work back until its memory fits. It stands behind headroom.Reserve, httpmem.Admit and a bufpool
 // that follows the governor.
 //
-// The governor measures and the gate counts: beside each measurement it sets what has been promised, and what may
-// have been taken since. Work that waits becomes demand, which the governor answers with collections.
+// It is admission control. To each of the governor's measurements it adds the bytes that it has promised, and those
+// that may have been allocated since. Work that waits becomes demand, which the governor answers with GCs.
 package gate
 
 import (
@@ -36,14 +36,14 @@ type Gate struct {
 	governor  Governor
 	observing bool
 	ledger    ledger
-	lines     lines
+	queues    queues
 	refusals  refusals
 	counts    Counts
 	spare     []*promise
 
-	unseen             int64         // bytes asked for since the figures were last known to be fresh
-	measured, glimpsed time.Duration // when the last update was, and the last reading of Allocated
-	rest               time.Duration
+	unseen                  int64         // bytes asked for since the figures were last known to be fresh
+	measured, allocatedRead time.Duration // when the last update was, and the last reading of Allocated
+	minInterval             time.Duration
 }
 
 // Counts are a gate's figures for people.
@@ -53,12 +53,12 @@ type Counts struct {
 	Delayed, Refused int64 // running counts; while observing, of what would have been
 }
 
-// Standstill returns how long the first reservation has waited without its line being served.
-func (g *Gate) Standstill() time.Duration {
+// Stalled returns how long the first reservation has waited without its queue being served.
+func (g *Gate) Stalled() time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if w := g.lines.first(reservations); w != nil {
-		return g.lines.stalled(w, g.now())
+	if w := g.queues.first(reservations); w != nil {
+		return g.queues.stalled(w, g.now())
 	}
 	return 0
 }
@@ -102,42 +102,42 @@ func (g *Gate) Begin() (Mark, policy.Demand) {
 
 // A Measurement is what the governor found.
 type Measurement struct {
-	Room policy.Room
-	Go   policy.Runtime
-	Rest time.Duration // another is not worth its cost before this
+	Room        policy.Room
+	Go          policy.Runtime
+	MinInterval time.Duration // the least time until the next measurement
 }
 
 // Update takes a measurement that began at mark, and lets through what now fits.
 func (g *Gate) Update(mark Mark, m Measurement) Counts {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.measured, g.rest, g.unseen = g.now(), m.Rest, 0
+	g.measured, g.minInterval, g.unseen = g.now(), m.MinInterval, 0
 	g.ledger.update(mark, m, g.measured)
 	g.dispatch()
 	counts := g.counts
-	counts.Promised, counts.Waiting = g.ledger.promised(), g.lines.len()
+	counts.Promised, counts.Waiting = g.ledger.promised(), g.queues.len()
 	return counts
 }
 
-// freshen measures again before much is granted on old figures. An idle governor's are over a second old, and a busy
+// refresh measures again before much is granted on old figures. An idle governor's are over a second old, and a busy
 // program can keep its goroutine waiting. The lock is let go meanwhile.
-func (g *Gate) freshen(bytes int64) {
+func (g *Gate) refresh(bytes int64) {
 	if g.unseen += bytes; g.unseen <= max(g.ledger.room.Unused/16, bytesize.MiB/4) {
 		return
 	}
 	g.unseen = 0
 	defer g.wake() // and the collector must leave room for what is granted
-	if governor := g.governor; governor != nil && g.now()-g.measured >= g.rest {
+	if governor := g.governor; governor != nil && g.now()-g.measured >= g.minInterval {
 		g.mu.Unlock()
 		defer g.mu.Lock()
 		governor.Measure()
 	}
 }
 
-// glimpse brings the figures up to date with Go's own allocation, at a hundredth of the cost of a measurement.
-func (g *Gate) glimpse() {
+// readAllocated brings the figures up to date with Go's own allocation, at a hundredth of the cost of a measurement.
+func (g *Gate) readAllocated() {
 	if g.governor != nil {
-		g.glimpsed = g.now()
-		g.ledger.glimpse(g.governor.Allocated(), g.glimpsed)
+		g.allocatedRead = g.now()
+		g.ledger.readAllocated(g.governor.Allocated(), g.allocatedRead)
 	}
 }

@@ -52,8 +52,8 @@ func (m *machine) room() policy.Room {
 	unused := m.limit*975/1000 - m.live - m.garbage - m.free
 	return policy.Room{
 		Bounded: true, Capacity: m.limit * 95 / 100 * mib, Unused: unused * mib, Heap: (unused + m.free) * mib,
-		Most: (m.limit*975/1000 - m.need) * mib,
-		Calm: (m.limit*89/100 - m.need) * mib, Need: m.need * mib, Fresh: (m.live + m.garbage - m.need) * mib, Critical: m.critical,
+		Most:           (m.limit*975/1000 - m.need) * mib,
+		BeforeCritical: (m.limit*89/100 - m.need) * mib, Need: m.need * mib, Fresh: (m.live + m.garbage - m.need) * mib, Critical: m.critical,
 	}
 }
 

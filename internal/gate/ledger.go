@@ -8,9 +8,9 @@ import (
 
 // A ledger sets promises beside measurements. It has no lock and no clock.
 //
-// Memory that was promised and has been allocated is in both, and nothing tells whose an allocation is. A reservation
-// is therefore counted in full for as long as it is held. Requests go by the evidence instead: what the live memory
-// has grown since before the promises is taken to be theirs, and counted once.
+// Memory that was promised and has been allocated is in both, and the runtime cannot attribute an allocation to a job.
+// So a reservation counts in full for as long as it is held. For requests, the growth of live memory since before the
+// promises is attributed to them, and counted once.
 type ledger struct {
 	room              policy.Room
 	allocated, cycles int64 // the runtime's counts at the measurement
@@ -18,13 +18,13 @@ type ledger struct {
 	reserved, admitted promises // to reservations, and to requests
 	bodies             bodies
 	holders            int // pieces of work in flight
-	debt               debt
+	backlog            backlog
 
 	// What may have been taken since the measurement.
 	grown          int64 // allocated by Go
 	released, kept tally
 
-	base           int64 // the need that is not owed to a promise; debt.floor is that for work of unknown cost
+	base           int64 // the need that is not owed to a promise; backlog.baseline is that for work of unknown cost
 	seen           int64 // how much of the requests' promises the last collection found
 	peak, lastPeak int64 // the most promised since that collection, and in the cycle before
 
@@ -47,18 +47,18 @@ func (p promises) owed() int64 { return p.bytes - p.credit }
 func (l *ledger) promised() int64 { return l.reserved.bytes + l.admitted.bytes }
 
 // found returns how much of the need is taken to be held by the work in flight.
-func (l *ledger) found() int64 { return l.reserved.credit + max(l.admitted.credit, l.debt.held()) }
+func (l *ledger) found() int64 { return l.reserved.credit + max(l.admitted.credit, l.backlog.held()) }
 
 // inFlight returns what that work has been promised, or holds without a promise.
 func (l *ledger) inFlight() int64 { return l.reserved.bytes + l.ofRequests() }
 
-func (l *ledger) ofRequests() int64 { return max(l.admitted.bytes, l.debt.held()) }
+func (l *ledger) ofRequests() int64 { return max(l.admitted.bytes, l.backlog.held()) }
 
 func (l *ledger) mark() Mark { return Mark{kept: l.kept.total, released: l.released.total} }
 
 func (l *ledger) update(mark Mark, m Measurement, now time.Duration) {
 	collected := m.Go.Cycles != l.cycles
-	l.debt.measured(m, collected, now)
+	l.backlog.measured(m, collected, now)
 	l.room, l.allocated, l.cycles, l.grown = m.Room, m.Go.Allocated, m.Go.Cycles, 0
 	l.kept.accounted, l.released.accounted = mark.kept, mark.released
 
@@ -72,9 +72,9 @@ func (l *ledger) update(mark Mark, m Measurement, now time.Duration) {
 	}
 }
 
-func (l *ledger) glimpse(allocated int64, now time.Duration) {
+func (l *ledger) readAllocated(allocated int64, now time.Duration) {
 	l.grown, l.released.accounted = max(allocated-l.allocated, 0), l.released.total
-	l.debt.observe(allocated, now)
+	l.backlog.observe(allocated, now)
 }
 
 func (l *ledger) promise(into *promises, bytes int64) {

@@ -128,7 +128,7 @@ func TestRacingCallersStayInsideTheLimitAndAllFinish(t *testing.T) {
 			m.limit = 600 + 200*random.Int64N(3)
 			m.tick()
 		case <-done:
-			if m.tick(); m.counts.Promised != 0 || m.counts.Waiting != 0 || m.ledger.holders != 0 || m.lines.parked != 0 || finished.Load() < 4000 {
+			if m.tick(); m.counts.Promised != 0 || m.counts.Waiting != 0 || m.ledger.holders != 0 || m.queues.parked != 0 || finished.Load() < 4000 {
 				t.Errorf("%d finished, and %+v is left, with %+v", finished.Load(), m.counts, m.ledger)
 			}
 			return

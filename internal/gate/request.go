@@ -7,16 +7,16 @@ import (
 )
 
 const (
-	// glimpseEvery bounds what requests pay for seeing each other's allocations.
-	glimpseEvery = 100 * time.Microsecond
+	// readAllocatedEvery bounds how often requests read the runtime's allocation counter.
+	readAllocatedEvery = 100 * time.Microsecond
 
-	// Once a request has waited in vain, the line is standing rather than passing. A long wait then buys nothing and
-	// holds a connection's memory, so it is cut to a part until refusals have ceased for a while.
+	// Once a request has timed out, there is a standing queue, as CoDel calls it. A long wait then gains nothing and
+	// holds a connection's memory, so the timeout is divided until refusals have stopped for a while.
 	overloadedWaitDivisor = 10
 	overloadLasts         = time.Second
 
-	// A burst at a server that knows little of its requests is let in by steps, and is not shed meanwhile.
-	doubtLasts, doubtReview = 3 * time.Second, 50 * time.Millisecond
+	// Slow start: a server that knows little of its requests admits a burst in steps, and sheds none of it meanwhile.
+	slowStartLasts, slowStartReview = 3 * time.Second, 50 * time.Millisecond
 )
 
 // A Request is work that a server has admitted. Reservations under its context draw on its promise.
@@ -76,14 +76,14 @@ func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter,
 		}
 		request.cost.Bytes, request.undrawn = 0, 0
 	}
-	g.freshen(max(request.undrawn, int64(g.ledger.debt.latest)))
-	now := g.glimpseIfDue()
+	g.refresh(max(request.undrawn, int64(g.ledger.backlog.latest)))
+	now := g.readAllocatedIfDue()
 	if outer != nil {
 		g.finish(outer) // one request behind two gates would count twice, and wait for itself
 	}
-	c := claim{line: smallRequests, bytes: request.undrawn, request: request}
+	c := claim{queue: smallRequests, bytes: request.undrawn, request: request}
 	if c.bytes+g.ledger.bodies.forReading(request.cost, g.ledger.room.Capacity) > Negligible {
-		c.line = largeRequests
+		c.queue = largeRequests
 	}
 	if now < g.refusals.overloadedUntil {
 		wait /= overloadedWaitDivisor
@@ -102,9 +102,9 @@ func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter,
 	return nil, 0, err
 }
 
-func (g *Gate) glimpseIfDue() (now time.Duration) {
-	if now = g.now(); now-g.glimpsed >= glimpseEvery {
-		g.glimpse()
+func (g *Gate) readAllocatedIfDue() (now time.Duration) {
+	if now = g.now(); now-g.allocatedRead >= readAllocatedEvery {
+		g.readAllocated()
 	}
 	return now
 }
@@ -120,7 +120,7 @@ func (g *Gate) await(ctx context.Context, w *waiter, wait time.Duration) error {
 			if g.shed(w) {
 				return ErrNoRoom
 			}
-			timer.Reset(doubtReview)
+			timer.Reset(slowStartReview)
 		case <-ctx.Done():
 			if g.leave(w) {
 				return ctx.Err()
@@ -135,10 +135,10 @@ func (g *Gate) shed(w *waiter) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := g.now()
-	if w.place == nil || now-w.joined < doubtLasts && g.onlyInDoubt(w.claim) {
+	if w.place == nil || now-w.joined < slowStartLasts && g.inSlowStart(w.claim) {
 		return false
 	}
-	g.lines.remove(w)
+	g.queues.remove(w)
 	g.refuse(w.claim, w.short)
 	g.refusals.overloadedUntil = now + overloadLasts
 	g.dispatch()
@@ -151,7 +151,7 @@ func (g *Gate) begin(r *Request) {
 	g.beginReading(r)
 	l.holders++
 	if r.cost.AtLeast {
-		r.allocated = l.debt.begin()
+		r.allocated = l.backlog.begin()
 	}
 	g.refusals.starving, g.refusals.largestAdmitted = false, max(g.refusals.largestAdmitted, r.cost.Bytes)
 }
@@ -183,11 +183,11 @@ func (g *Gate) finish(r *Request) {
 	l.giveBack(&l.admitted, r.undrawn, &l.released)
 	l.holders--
 	if r.waiters > 0 {
-		g.lines.parked--
+		g.queues.parked--
 	}
 	if r.cost.AtLeast {
-		g.glimpseIfDue()
-		l.debt.end(r.allocated, l.room.Capacity)
+		g.readAllocatedIfDue()
+		l.backlog.end(r.allocated, l.room.Capacity)
 	}
 	r.ended, r.undrawn, g.refusals.starving = true, 0, false
 	g.afterRelease()

@@ -39,7 +39,7 @@ func TestALargeReservationDoesNotShutOutSmallRequests(t *testing.T) {
 		m.mustTake(m.t.Context(), 600)
 		m.fill(600)
 		m.reserve(m.t.Context(), 600).mustWait()
-		m.pass(2 * seniority)
+		m.pass(2 * maxYield)
 		m.mustAdmit(0)
 	})
 }
@@ -50,7 +50,7 @@ func TestRequestsDoNotStarveAReservation(t *testing.T) {
 		large := m.reserve(m.t.Context(), 500)
 		running[0].End()
 		m.mustAdmit(100)
-		m.pass(seniority)
+		m.pass(maxYield)
 		for _, request := range running[1:6] {
 			m.request(100, 0).mustReturn(ErrNoRoom)
 			request.End()
@@ -63,7 +63,7 @@ func TestAReservationThatRequestsCannotHelpDoesNotHoldThemUp(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		m.mustTake(m.t.Context(), 500)
 		m.reserve(m.t.Context(), 500)
-		m.pass(2 * seniority)
+		m.pass(2 * maxYield)
 		m.mustAdmit(1)
 	})
 }
@@ -182,7 +182,7 @@ func TestRequestsThatAllWantMoreGoOneAtATime(t *testing.T) {
 }
 
 func TestRequestsThatHoldWhatTheOthersWantGetAnError(t *testing.T) {
-	for patience, bystander := range map[time.Duration]bool{deadlockPatience: false, Patience: true} {
+	for patience, bystander := range map[time.Duration]bool{deadlockTimeout: false, StallTimeout: true} {
 		inBubble(t, func(m *machine) {
 			if bystander {
 				m.mustAdmit(0)
@@ -209,7 +209,7 @@ func TestFurtherDeadlocksAreBrokenAfterACollection(t *testing.T) {
 		for _, request := range requests {
 			calls = append(calls, m.reserve(request.Context(m.t.Context()), 700))
 		}
-		m.pass(deadlockPatience)
+		m.pass(deadlockTimeout)
 		calls[0].mustReturn(ErrNoRoom)
 		m.drop(200)
 		requests[0].End()

@@ -52,12 +52,12 @@ func (t Ticket) end(keep bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if t.serial == t.promise.serial {
-		g.redeem(t.promise, keep)
+		g.settle(t.promise, keep)
 		g.afterRelease()
 	}
 }
 
-func (g *Gate) redeem(p *promise, keep bool) {
+func (g *Gate) settle(p *promise, keep bool) {
 	l := &g.ledger
 	until := &l.released
 	if keep {
@@ -80,7 +80,7 @@ func (g *Gate) redeem(p *promise, keep bool) {
 }
 
 func (g *Gate) afterRelease() {
-	if g.lines.len() > 0 {
+	if g.queues.len() > 0 {
 		g.dispatch()
 		g.wakeIfWaiting()
 	}

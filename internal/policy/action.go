@@ -4,8 +4,8 @@ import "time"
 
 const (
 	// A collection that we start is followed by a pause of this many times its cost.
-	urgentPause = 4
-	calmPause   = 20
+	urgentPause      = 4
+	idleReleasePause = 20
 
 	// Under pressure the live heap is measured again after a pause that doubles while nothing changes. At Critical it
 	// stays short; otherwise it grows until the cost is next to nothing.
@@ -27,7 +27,7 @@ func (t *tick) chooseAction(all bounds, h heap, d Decision) Action {
 	m, tightest := &t.actions, all[all.tightest()]
 	m.sinceAction = min(m.sinceAction+t.elapsed, time.Hour)
 	extra := t.extraHeap(h, d)
-	t.loan.note(extra, t.activity.quiet())
+	t.extra.note(extra, t.activity.quiet())
 	if d.Pressure != t.decision.Pressure || !t.activity.resting.holds {
 		m.recheck = firstRecheck
 	}
@@ -37,10 +37,10 @@ func (t *tick) chooseAction(all bounds, h heap, d Decision) Action {
 
 	action := Nothing
 	switch {
-	case t.mustGiveBack(all, h, d, extra) && t.paused(urgentPause):
-		action, t.loan.lent = Release, extra
-	case t.mayTidy(tightest, h) && t.paused(calmPause):
-		action, t.loan.lent, t.loan.lately, t.loan.tidied = Release, extra, false, true
+	case t.mustRelease(all, h, d, extra) && t.paused(urgentPause):
+		action, t.extra.peak = Release, extra
+	case t.mayReleaseIdle(tightest, h) && t.paused(idleReleasePause):
+		action, t.extra.peak, t.extra.lately, t.extra.released = Release, extra, false, true
 	case d.Pressure != Normal && tightest.outside < tightest.threshold(d.Pressure) && t.liveHeapIsStale(d):
 		action, m.recheck = Collect, min(2*m.recheck, time.Hour)
 	}
@@ -57,7 +57,7 @@ func (t *tick) paused(times time.Duration) bool {
 // liveHeapIsStale reports whether pressure may rest on a live heap that is long gone.
 func (t *tick) liveHeapIsStale(d Decision) bool {
 	recheck, cost := t.actions.recheck, t.activity.cycleCost
-	after := clamp(recheck, calmPause*cost, max(highRecheck, idlePause*cost))
+	after := clamp(recheck, idleReleasePause*cost, max(highRecheck, idlePause*cost))
 	switch working := !t.activity.resting.holds; {
 	case working && (d.Stuck || d.Unenforced):
 		return false // collecting for it would be the limit again, by other means

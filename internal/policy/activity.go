@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// The allocation rate follows a burst quickly and a lull slowly, so that a pause does not undo the settings.
+	// Time constants of the allocation rate's moving average. It falls slowly, so that a pause does not undo the settings.
 	rateRise = 100 * time.Millisecond
 	rateFall = time.Second
 
-	quietRate  = bytesize.MiB // a second; a program that allocates less is at rest
+	quietRate  = bytesize.MiB // a second; a program that allocates less is idle
 	quietAfter = time.Second
 
 	cpuWindow = 250 * time.Millisecond
@@ -35,11 +35,11 @@ type activity struct {
 func (a *activity) update(previous, now Sample, elapsed time.Duration) {
 	if elapsed > 0 {
 		rate := float64(increase(previous.Go.Allocated, now.Go.Allocated)) / elapsed.Seconds()
-		memory := rateFall
+		tau := rateFall
 		if rate > a.allocationRate {
-			memory = rateRise
+			tau = rateRise
 		}
-		a.allocationRate += (rate - a.allocationRate) * weight(elapsed, memory)
+		a.allocationRate += (rate - a.allocationRate) * weight(elapsed, tau)
 		a.resting.update(rate < quietRate, elapsed)
 		if a.quiet() {
 			a.allocationRate = rate
@@ -72,8 +72,9 @@ func (a *activity) noteCycles(cycles int64, collector, program time.Duration) {
 
 func (a *activity) quiet() bool { return a.resting.lasted(quietAfter) }
 
-// runwayFor returns how much the program must be let allocate between collections, for them to cost the given share
-// of its CPU time (of one core, if it uses less).
+// runwayFor returns the bytes to allow between GCs, for them to cost the given share of the program's CPU time:
+//
+//	runway = CPU seconds for one GC × bytes allocated a second / (cpuShare × busy cores, at least 1)
 func (a *activity) runwayFor(cpuShare float64) int64 {
 	runway := a.cycleCost.Seconds() * a.allocationRate / (cpuShare * max(a.busyCores, 1))
 	return int64(min(runway, bytesize.Max))

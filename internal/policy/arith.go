@@ -11,9 +11,9 @@ func clamp[T cmp.Ordered](value, low, high T) T { return max(low, min(value, hig
 
 func share(bytes int64, fraction float64) int64 { return int64(float64(bytes) * fraction) }
 
-// weight is how far a moving average with the given memory moves toward a value that has held for elapsed.
-func weight(elapsed, memory time.Duration) float64 {
-	return elapsed.Seconds() / (elapsed + memory).Seconds()
+// weight is the smoothing factor of an exponential moving average with the time constant tau: t/(t+tau).
+func weight(elapsed, tau time.Duration) float64 {
+	return elapsed.Seconds() / (elapsed + tau).Seconds()
 }
 
 // since returns the time between two readings of a clock or a running count, which is 0 if it went backwards.

@@ -11,8 +11,8 @@ const (
 	sharedReserveShare = 0.10 // the host's figure is an estimate, and its kernel needs cache to work at all
 	maxSharedReserve   = 512 * bytesize.MiB
 
-	// Memory outside Go that has risen is taken to rise this many times as much again, since the heap needs
-	// a collection's time to get out of its way.
+	// The heap needs a GC's time to shrink, so a rise of the memory outside Go is extrapolated, in bytes:
+	// expected growth = riseFactor × (outside − its moving average over riseWindow − noise).
 	riseFactor = 3
 	riseWindow = 200 * time.Millisecond
 
@@ -33,7 +33,7 @@ type bound struct {
 	unenforced          bool
 	pressure            Pressure
 	stuck               bool
-	critical            bool // and not merely waiting to ease
+	critical            bool // and not only by hysteresis
 
 	outside  int64 // use that is not Go's
 	others   int64 // the part of outside that other processes hold, on a shared host
@@ -71,17 +71,17 @@ func (t *tick) measureBounds(h heap) bounds {
 		all[foundBound].others = max(s.Use-s.KernelUse-s.Own, 0)
 	}
 	for i := range all {
-		b, memory := &all[i], &t.bounds[i]
+		b, state := &all[i], &t.bounds[i]
 		if b.limit == 0 {
-			*b, *memory = bound{}, boundState{}
+			*b, *state = bound{}, boundState{}
 			continue
 		}
 		b.reserve = t.reserveUnder(*b)
 		b.outside = max(b.use-s.GoResident, 0)
 		b.need = min(b.outside+clamp(h.core()-h.untouched, 0, s.GoResident), b.use)
-		memory.expect(b, t.elapsed)
+		state.expect(b, t.elapsed)
 		b.expected += s.Demand.Owed
-		memory.checkEnforced(b, s.Swapped, t.elapsed)
+		state.checkEnforced(b, s.Swapped, t.elapsed)
 	}
 	all[foundBound].hotCache = t.cache.update(t.previous, s, all[foundBound], t.elapsed)
 	return all

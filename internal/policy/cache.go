@@ -17,7 +17,7 @@ const (
 	cacheFall = time.Minute
 )
 
-// cacheState estimates how much of the page cache is in use. Clean cache is free for the taking, unless it is read
+// cacheState estimates how much of the page cache is in use. Clean cache costs nothing to drop, unless it is read
 // back as fast as it is dropped: that kills nothing, but stalls the program.
 type cacheState struct {
 	refaultRate float64

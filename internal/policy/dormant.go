@@ -6,7 +6,7 @@ import "time"
 // faster than a collection gives their room back, so a buffer that is soon filled must not be taken for a ballast.
 const dormantAfter = 15 * time.Second
 
-// dormantState keeps the least of the untouched memory in this window of time and in the one before.
+// dormantState is a windowed minimum of the untouched memory, over this window of time and the one before.
 type dormantState struct {
 	present, earlier int64
 	age              time.Duration // of the present window

@@ -3,8 +3,8 @@ package policy
 // A span is the least and the most of a figure over some time.
 type span struct{ least, most int64 }
 
-// gapsState tells fragmentation from the gaps that every sweep opens and allocation fills again. Counting those
-// would make a cache that replaces its entries at random look as if it had no garbage at all.
+// gapsState tells lasting fragmentation from the free slots that every sweep opens and allocation fills again, by a
+// windowed minimum. Counting those would make a cache with random replacement look as if it had no garbage.
 type gapsState struct {
 	present, earlier span
 	cycles, samples  int64 // in the present window

@@ -10,7 +10,7 @@ func TestRoomTellsFreePagesFromGarbageAndFromUnusedMemory(t *testing.T) {
 	g.Go.Live, g.Go.Objects, g.Go.Free = 300*mib, 500*mib, 100*mib
 	g.run(time.Millisecond, nil)
 	room := g.Decision.Room
-	got := [...]int64{room.Capacity / mib, room.Unused / mib, room.Heap / mib, room.Most / mib, room.Calm / mib, room.Need / mib}
+	got := [...]int64{room.Capacity / mib, room.Unused / mib, room.Heap / mib, room.Most / mib, room.BeforeCritical / mib, room.Need / mib}
 	if want := [...]int64{950, 375, 475, 675, 593, 300}; got != want || !room.Bounded {
 		t.Errorf("%v, want %v", got, want)
 	}
@@ -49,9 +49,9 @@ func TestWaitingWorkGetsCollectionsButNoSpin(t *testing.T) {
 
 func TestOnlyAHeapThatTheGatesHoldLosesItsMargin(t *testing.T) {
 	for name, c := range map[string]struct {
-		granted, stray, inFlight int64
-		collector                time.Duration
-		held                     bool
+		granted, ungated, inFlight int64
+		collector                  time.Duration
+		held                       bool
 	}{
 		"gated, and dear to collect":  {10 * mib, 0, 0, 100 * time.Millisecond, true},
 		"gated, and cheap to collect": {10 * mib, 0, 0, time.Millisecond, false},
@@ -68,7 +68,7 @@ func TestOnlyAHeapThatTheGatesHoldLosesItsMargin(t *testing.T) {
 			if g.Demand.InFlight = !g.Demand.Waiting; g.Demand.InFlight {
 				g.Go.Allocated, g.Demand.Granted = g.Go.Allocated+10*mib, g.Demand.Granted+c.granted
 			}
-			if g.Go.Allocated += c.stray; ticks%20 == 0 {
+			if g.Go.Allocated += c.ungated; ticks%20 == 0 {
 				g.Go.Cycles, g.Go.CollectorCPU, g.Go.ProgramCPU = g.Go.Cycles+1, g.Go.CollectorCPU+c.collector, g.Now/2
 			}
 		})
@@ -100,8 +100,8 @@ func TestWhatCountsAsStuck(t *testing.T) {
 		each  func(*script)
 		stuck bool
 	}{
-		"critical, and a trickle goes through the gates": {930, func(g *script) { work(g, mib) }, true},
-		"critical, and paced by the gates":               {930, func(g *script) { work(g, 10*mib) }, false},
+		"critical, and a trickle goes through the gate": {930, func(g *script) { work(g, mib) }, true},
+		"critical, and paced by the gate":               {930, func(g *script) { work(g, 10*mib) }, false},
 		"critical, and held by work in flight":           {930, func(g *script) { g.Demand.Held = 500 * mib }, false},
 		"critical, and little is in flight":              {930, func(g *script) { g.Demand.Held = 50 * mib }, true},
 		"short of critical, and no request is served":    {700, func(g *script) { g.Demand.Starved = g.Now >= StuckAfter }, true},

@@ -22,7 +22,7 @@ const (
 	maxExtraShare = 0.25
 
 	// With no target, it is at most this share of the reserve: the heap passes its goal by up to a tenth, and the
-	// scavenger keeps another tenth. So a burst that Go's default survives with the reserve to spare needs no race won.
+	// scavenger keeps another tenth. So a burst that Go's default survives with the reserve to spare still fits.
 	extraOfReserve = 0.75
 
 	// Nor is any spent above this share of the limit.

@@ -11,17 +11,17 @@ const (
 
 // heap is Go's memory as the policy sees it. A runway is what can be allocated between two collections.
 type heap struct {
-	live, roots int64
-	peakLive    int64 // lately
-	overhead    int64 // what GOMEMLIMIT counts beside objects: stacks, metadata and gaps that stay
-	allocated   int64 // since the last collection
-	growing     bool  // that collection found a quarter more alive than the one before
-	passingGaps int64 // those that a sweep opens and allocation fills again, at their most
-	openGaps    int64 // and as they are now
-	spare       int64 // garbage and free pages
-	untouched   int64 // mapped but not resident
-	dormant     int64 // the part of untouched that has been so for a while
-	basePercent int   // GOGC without us; DefaultGCPercent if it is off
+	live, roots   int64
+	peakLive      int64 // lately
+	overhead      int64 // what GOMEMLIMIT counts beside objects: stacks, metadata and gaps that stay
+	allocated     int64 // since the last collection
+	growing       bool  // that collection found a quarter more alive than the one before
+	transientGaps int64 // those that a sweep opens and allocation fills again, at their most
+	openGaps      int64 // and as they are now
+	spare         int64 // garbage and free pages
+	untouched     int64 // mapped but not resident
+	dormant       int64 // the part of untouched that has been so for a while
+	basePercent   int   // GOGC without us; DefaultGCPercent if it is off
 }
 
 // heapState is what measureHeap remembers.
@@ -42,7 +42,7 @@ func (t *tick) measureHeap() heap {
 	automaticCycles := increase(t.previous.Go.Cycles-t.previous.Go.ForcedCycles, g.Cycles-g.ForcedCycles)
 	gaps := t.heap.gaps.update(g.Unused, automaticCycles)
 	h.overhead = max(g.Mapped-g.Objects-g.Unused-g.Free, 0) + gaps.least
-	h.openGaps, h.passingGaps = max(g.Unused-gaps.least, 0), gaps.most-gaps.least
+	h.openGaps, h.transientGaps = max(g.Unused-gaps.least, 0), gaps.most-gaps.least
 	h.spare = max(g.Mapped-h.core(), 0)
 
 	if g.Cycles != t.previous.Go.Cycles {
@@ -81,8 +81,8 @@ func (h heap) percentFor(runway int64) int {
 // baseRunway is the runway that the program would have without us.
 func (h heap) baseRunway() int64 { return h.runwayAt(h.basePercent) }
 
-// shortRunway is the least that the heap is squeezed to for a claim that may not come true. A heap that is small
-// beside the limit has little to give, and is not squeezed at all.
+// shortRunway is the least runway left when room is made for memory that is only predicted. A heap that is small
+// beside the limit would free little, and keeps its whole runway.
 func (h heap) shortRunway(limit int64) int64 {
 	return max(h.live/8, heapMinimum, min(h.baseRunway(), limit/16))
 }
@@ -94,7 +94,7 @@ func (h heap) limitFor(runway int64) int64 {
 
 // floorFor returns the GOMEMLIMIT that leaves the given runway even just after a sweep, when the runtime counts the
 // most gaps against it.
-func (h heap) floorFor(runway int64) int64 { return h.limitFor(runway) + h.passingGaps }
+func (h heap) floorFor(runway int64) int64 { return h.limitFor(runway) + h.transientGaps }
 
 // runwayUnder is the inverse of limitFor.
 func (h heap) runwayUnder(memoryLimit int64) int64 {

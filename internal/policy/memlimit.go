@@ -14,7 +14,7 @@ const (
 
 // chooseMemoryLimit returns GOMEMLIMIT: the least that any bound allows.
 func (t *tick) chooseMemoryLimit(all bounds, h heap) int64 {
-	t.unbraked, t.binding = 0, all.tightest()
+	t.steadyLimit, t.binding = 0, all.tightest()
 	if t.sample.UsersMemoryLimit {
 		return t.sample.Go.Settings.MemoryLimit
 	}
@@ -23,7 +23,7 @@ func (t *tick) chooseMemoryLimit(all bounds, h heap) int64 {
 		if b.limit == 0 {
 			continue
 		}
-		allowed, unbraked := t.allowedBy(b, h)
+		allowed, steadyLimit := t.allowedBy(b, h)
 		if b.stuck || b.unenforced {
 			if !t.collectsByLimitAlone() {
 				continue
@@ -32,10 +32,10 @@ func (t *tick) chooseMemoryLimit(all bounds, h heap) int64 {
 		}
 		if allowed < wanted {
 			wanted, noise = allowed, min(b.noise(), h.runwayUnder(allowed)/16)
-			t.unbraked, t.binding = unbraked, i
+			t.steadyLimit, t.binding = steadyLimit, i
 		}
 	}
-	// The setting rests while it is near enough, and more readily where it errs on the safe side.
+	// A deadband: the setting stays while it is near enough, and the band is wider on the safe side.
 	if current := t.decision.Settings.MemoryLimit; current <= wanted+noise && current >= wanted-2*noise {
 		return current
 	}
@@ -47,9 +47,10 @@ func (t *tick) collectsByLimitAlone() bool {
 	return t.sample.UsersGCPercent && t.sample.Go.Settings.GCPercent < 0
 }
 
-// allowedBy returns the GOMEMLIMIT that one bound allows, and the same without the brake.
-func (t *tick) allowedBy(b bound, h heap) (allowed, unbraked int64) {
-	if t.gatesHoldTheHeap(b) {
+// allowedBy returns the GOMEMLIMIT that one bound allows, and the same without lateGCMargin. Before
+// the floors, in bytes: limit − reserve − memory outside Go − its expected growth − hot page cache − the GC's overshoot.
+func (t *tick) allowedBy(b bound, h heap) (allowed, steadyLimit int64) {
+	if t.gateBoundsHeap(b) {
 		allowed = h.floorFor(max(t.ceiling(b)-b.outside-h.core(), 0))
 		return allowed, allowed
 	}
@@ -73,11 +74,11 @@ func (t *tick) allowedBy(b bound, h heap) (allowed, unbraked int64) {
 	// Pages that were never touched cost nothing, but may be touched at any moment. So the heap counts on their room
 	// only as far as it must.
 	fits = max(fits, min(fits+h.untouched, short), min(fits+h.dormant, floorAtCost(spendCPUShare)))
-	fits = yield(fits, t.growthMargin(h, fits), short)
+	fits = deduct(fits, t.growthMargin(h, fits), short)
 
-	unbraked = yield(yield(fits, b.expected, short), b.hotCache, floorAtCost(cacheCPUShare))
-	return max(min(unbraked, fits-t.brake(b, h, fits)), floor), max(unbraked, floor)
+	steadyLimit = deduct(deduct(fits, b.expected, short), b.hotCache, floorAtCost(cacheCPUShare))
+	return max(min(steadyLimit, fits-t.lateGCMargin(b, h, fits)), floor), max(steadyLimit, floor)
 }
 
-// yield takes a claim out of what is allowed, but does not go under floor for it.
-func yield(allowed, claim, floor int64) int64 { return max(allowed-claim, min(allowed, floor)) }
+// deduct subtracts claim from allowed, but does not go under floor for it.
+func deduct(allowed, claim, floor int64) int64 { return max(allowed-claim, min(allowed, floor)) }

@@ -21,9 +21,9 @@ func (t *tick) growthMargin(h heap, allowed int64) int64 {
 	return t.overshoot(3 * allowed)
 }
 
-// brake lowers the limit while a collection is late, and harder the later it is. That takes the tenth back, and the
+// lateGCMargin lowers the limit while a collection is late, and harder the later it is. That takes the tenth back, and the
 // program assists instead. A steady heap is left to its margin until it has eaten into the reserve.
-func (t *tick) brake(b bound, h heap, allowed int64) int64 {
+func (t *tick) lateGCMargin(b bound, h heap, allowed int64) int64 {
 	late := h.allocated - h.runwayUnder(allowed)
 	if late <= 0 || !h.growing && b.room() > b.reserve {
 		return 0

@@ -55,18 +55,18 @@ type Decision struct {
 	CollectorShare float64 // of the process's CPU time, lately
 	Thrashing      bool    // collection runs back to back
 	CacheThrashing bool    // files are read back as fast as they are dropped
-	Unenforced     bool    // a limit was passed and nothing happened, so it is not chased
+	Unenforced     bool    // a limit was passed and nothing happened, so it is ignored
 	Stuck          bool    // Critical has lasted too long, so the limit is lifted
 }
 
 // State is what the policy remembers between samples. The zero State has seen none.
 type State struct {
-	started   bool
-	previous  Sample
-	decision  Decision
-	binding   int   // the bound that its memory limit comes from
-	unbraked  int64 // what its memory limit would be without the brake
-	idlePages int64 // untouched, and not expected to be
+	started     bool
+	previous    Sample
+	decision    Decision
+	binding     int   // the bound that its memory limit comes from
+	steadyLimit int64 // what its memory limit would be without lateGCMargin
+	idlePages   int64 // untouched, and not expected to be
 
 	costs      [8]time.Duration // of the last samples
 	activity   activity
@@ -74,16 +74,16 @@ type State struct {
 	heap       heapState
 	bounds     [boundCount]boundState
 	cache      cacheState
-	loan       loanState
+	extra      extraHeapState
 	actions    actionState
-	relief     reliefState
+	waiterGC   waiterGCState
 	payoff     payoffState
 	finalizers finalizerState
 }
 
 // Step returns the state after a sample, and what to do about it.
 func Step(state State, config Config, sample Sample) (State, Decision) {
-	sample = sample.sane()
+	sample = sample.clamped()
 	if !state.started {
 		state.started, state.previous = true, sample
 		state.decision = Decision{Settings: Settings{NoMemoryLimit, DefaultGCPercent}, Wait: minWait, WaitAfterGC: minWait, UrgentWait: minWait}
@@ -127,7 +127,7 @@ func (t *tick) decide() Decision {
 	d.Settings.MemoryLimit = t.chooseMemoryLimit(bounds, h)
 	d.MayRaiseGCPercent = t.mayRaiseGCPercent(bounds)
 	d.Settings.GCPercent = t.chooseGCPercent(bounds, h, d)
-	d.Action = max(t.chooseAction(bounds, h, d), t.relieve())
+	d.Action = max(t.chooseAction(bounds, h, d), t.collectForWaiters())
 	d.Room = t.measureRoom(bounds, h)
 	d.Wait = t.chooseWait(bounds, h, d)
 	d.UrgentWait = t.leastWait() / 2

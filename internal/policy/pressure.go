@@ -24,18 +24,18 @@ var thresholds = [...]struct {
 }{High: {0.15, bytesize.GiB}, Critical: {0.03, 256 * bytesize.MiB}}
 
 const (
-	// A level is left only once need is as far under its threshold as Critical's is under the reserve, for this long.
-	easeAfter = 250 * time.Millisecond
+	// Hysteresis: a level is left only once need is as far under its threshold as Critical's is under the reserve, for this long.
+	fallAfter = 250 * time.Millisecond
 
 	// A level must show in two samples, since the kernel's figures are not read at one instant.
 	riseAfter = time.Millisecond
 
-	// StuckAfter is how long Critical pressure may last before the governor gives way.
+	// StuckAfter is how long Critical pressure may last before the governor lifts the limit.
 	StuckAfter   = 30 * time.Second
 	unstuckAfter = 2 * time.Second
 )
 
-// pressureState is kept for each bound, so that giving way on one does not give up the other.
+// pressureState is kept for each bound, so that lifting one does not lift the other.
 type pressureState struct {
 	level         Pressure
 	higher, lower streak
@@ -44,39 +44,39 @@ type pressureState struct {
 	stuck         bool
 }
 
-// judgePressure fills in each bound's pressure. A strained collector counts against the bound that holds it back.
+// judgePressure fills in each bound's pressure. A GC short of runway counts against the bound that limits it.
 func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
-	strain := t.collectorStrain(h)
+	fromGC := t.gcPressure(h)
 	for i := range all {
 		b, m := &all[i], &t.bounds[i].pressure
 		if b.limit == 0 {
 			continue
 		}
-		shown := b.shows(m.level)
+		raw := b.rawPressure(m.level)
 		if i == t.binding {
-			shown = max(shown, strain)
+			raw = max(raw, fromGC)
 		}
 		demand := t.sample.Demand
 		starved := demand.Starved && i == all.tightest()
 		if starved || b.need+demand.Wanted > t.ceiling(*b) {
-			shown = max(shown, High) // caches can make the room
+			raw = max(raw, High) // caches can make the room
 		}
-		m.follow(shown, t.elapsed)
+		m.follow(raw, t.elapsed)
 		m.stuck = m.stuck || starved
-		m.count(m.level == Critical && !t.gatesCope(*b, strain), t.elapsed)
-		b.pressure, b.stuck, b.critical = m.level, m.stuck, min(m.level, shown) == Critical
+		m.count(m.level == Critical && !t.gateMakesProgress(*b, fromGC), t.elapsed)
+		b.pressure, b.stuck, b.critical = m.level, m.stuck, min(m.level, raw) == Critical
 		if m.stuck { // a program that waits for Critical to end would otherwise wait for ever
 			b.pressure = min(m.level, High)
 		}
 	}
-	return strain == Critical
+	return fromGC == Critical
 }
 
-// gatesCope reports Critical pressure that is no dead end, where giving way would kill a program that is getting on:
-// its work is paced by the gates, or the memory is held by work that they let in.
-func (t *tick) gatesCope(b bound, strain Pressure) bool {
+// gateMakesProgress reports Critical pressure under which the program makes progress, so that lifting the limit would kill
+// it: the gate paces its work, or the memory is held by work that the gate admitted.
+func (t *tick) gateMakesProgress(b bound, fromGC Pressure) bool {
 	held := t.sample.Demand.Held
-	return t.flow.gatedShare() >= 0.5 || held > 0 && strain != Critical && b.need-held < b.threshold(High)
+	return t.flow.gatedShare() >= 0.5 || held > 0 && fromGC != Critical && b.need-held < b.threshold(High)
 }
 
 func (b bound) depth(level Pressure) int64 {
@@ -89,8 +89,8 @@ func (b bound) depth(level Pressure) int64 {
 
 func (b bound) threshold(level Pressure) int64 { return b.limit - b.reserve - b.depth(level) }
 
-// shows goes by need rather than use, since a heap that fills its room with garbage is in no trouble.
-func (b bound) shows(current Pressure) Pressure {
+// rawPressure returns the level before hysteresis. It goes by need rather than use, since garbage is no shortage.
+func (b bound) rawPressure(current Pressure) Pressure {
 	// Garbage kills too, where the collector is behind or is not ours to steer.
 	if b.room() < min(b.reserve, share(b.limit, reserveShare))/4 {
 		return Critical
@@ -107,10 +107,10 @@ func (b bound) shows(current Pressure) Pressure {
 	return Normal
 }
 
-// collectorStrain finds a memory limit, ours or the user's, that leaves the collector too little runway. CPU share
+// gcPressure finds a memory limit, ours or the user's, that leaves the collector too little runway. CPU share
 // alone would not do: a small heap can spend half its time collecting with any amount of memory free.
-func (t *tick) collectorStrain(h heap) Pressure {
-	runway := h.runwayUnder(max(t.sample.Go.Settings.MemoryLimit, t.unbraked))
+func (t *tick) gcPressure(h heap) Pressure {
+	runway := h.runwayUnder(max(t.sample.Go.Settings.MemoryLimit, t.steadyLimit))
 	cpuShare := t.activity.collectorShare
 	switch {
 	case runway >= h.baseRunway():
@@ -124,11 +124,11 @@ func (t *tick) collectorStrain(h heap) Pressure {
 }
 
 // follow moves the level once a change has lasted.
-func (m *pressureState) follow(shown Pressure, elapsed time.Duration) {
-	m.higher.update(shown > m.level, elapsed)
-	m.lower.update(shown < m.level, elapsed)
-	if m.higher.lasted(riseAfter) || m.lower.lasted(easeAfter) {
-		m.level, m.higher, m.lower = shown, streak{}, streak{}
+func (m *pressureState) follow(raw Pressure, elapsed time.Duration) {
+	m.higher.update(raw > m.level, elapsed)
+	m.lower.update(raw < m.level, elapsed)
+	if m.higher.lasted(riseAfter) || m.lower.lasted(fallAfter) {
+		m.level, m.higher, m.lower = raw, streak{}, streak{}
 	}
 }
 

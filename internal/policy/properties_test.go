@@ -54,7 +54,7 @@ func TestAbsurdSamplesGiveDecisionsInBounds(t *testing.T) {
 				!(d.CollectorShare >= 0 && d.CollectorShare <= 1) || d.Room.Need < 0 || d.Reserve < 0 || d.Reserve > d.Limit/2 {
 				t.Fatalf("%+v", d)
 			}
-			if g := sample.sane().Go; g.Mapped > 0 && s.MemoryLimit <= g.Live {
+			if g := sample.clamped().Go; g.Mapped > 0 && s.MemoryLimit <= g.Live {
 				t.Fatalf("a limit of %d under a live heap of %d", s.MemoryLimit, g.Live)
 			}
 		}

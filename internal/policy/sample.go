@@ -40,7 +40,7 @@ type LimitKind int
 // The kinds of limit.
 const (
 	Kills     LimitKind = iota // as far as we know, the process is ended
-	Throttles                  // memory.high: it survives, at a crawl
+	Throttles                  // memory.high: it survives, but slowly
 	Shared                     // the host's RAM, to which others have as good a claim
 )
 
@@ -63,8 +63,8 @@ type Runtime struct {
 	Settings   Settings // in force
 }
 
-// sane returns the sample with every size in a range where sums cannot overflow and parts fit their wholes.
-func (s Sample) sane() Sample {
+// clamped returns the sample with every size in a range where sums cannot overflow and parts fit their wholes.
+func (s Sample) clamped() Sample {
 	for _, size := range [...]*int64{&s.Limit, &s.Use, &s.KernelUse, &s.Cache, &s.Own, &s.GoResident, &s.Swapped,
 		&s.Go.Mapped, &s.Go.Objects, &s.Go.Unused, &s.Go.Free, &s.Go.Live, &s.Go.Roots, &s.Demand.Wanted, &s.Demand.Held, &s.Demand.Owed} {
 		*size = clamp(*size, 0, bytesize.Max)

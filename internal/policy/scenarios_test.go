@@ -252,7 +252,7 @@ func TestNoiseChangesNothing(t *testing.T) {
 func TestAHeapThatIsSlowToMarkGetsAWiderMargin(t *testing.T) {
 	settled := func(cost time.Duration) int64 {
 		p := container(512, program{live: flat(280), allocation: flat(200), markCost: cost}).run(10 * time.Second).mustSurvive(t)
-		return p.state.unbraked
+		return p.state.steadyLimit
 	}
 	if quick, slow := settled(pointerFree), settled(pointerHeavy); quick < 480*mib || slow > 470*mib || slow < 460*mib {
 		t.Errorf("GOMEMLIMIT is %d MiB where marking is quick, and %d where it is slow", quick/mib, slow/mib)

@@ -24,7 +24,7 @@ const (
 	costFactor = 40
 )
 
-// chooseWait ticks as slowly as it dares. The wait grows while nothing calls for a shorter one.
+// chooseWait returns the time to the next tick. It backs off exponentially while nothing calls for a shorter one.
 func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
 	wait := min(4*t.decision.Wait, maxWait)
 	if !t.activity.resting.holds || d.Pressure == High && t.activity.sinceCycle < 4*time.Second {
@@ -52,7 +52,7 @@ func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
 			continue
 		}
 		sudden := timeToFill(b.room(), suddenRate)
-		if t.loan.lent == 0 || h.spare <= h.baseRunway() && d.Settings.GCPercent == DefaultGCPercent {
+		if t.extra.peak == 0 || h.spare <= h.baseRunway() && d.Settings.GCPercent == DefaultGCPercent {
 			// With nothing of ours to give back, a late answer is no worse than none.
 			sudden = max(sudden, timeToFill(bytesPerTick, t.activity.allocationRate))
 		}

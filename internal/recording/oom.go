@@ -57,7 +57,7 @@ func (s Sample) Full() bool {
 func (s Sample) AtLimit() bool { return s.Limit > 0 && s.Use()+s.KernelCache >= s.Limit/100*96 }
 
 // Died reports whether the run ended for lack of memory. Unless End.OOMKilled says so, that is inferred: a kill and an
-// ordinary exit both leave no word, but a kill comes only when memory has run out, or is about to.
+// ordinary exit both leave no End record, but a kill comes only when memory has run out, or is about to.
 func (t *Timeline) Died() bool {
 	switch {
 	case t.Running:

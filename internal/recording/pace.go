@@ -8,8 +8,8 @@ const (
 	LongestWait = 200 * time.Millisecond
 )
 
-// A need that only goes up and down looks like one burst after another. Quick samples are therefore drawn from an
-// allowance, which a new high refills; without it they come calmWait apart.
+// Use that only oscillates looks like one burst after another. So quick samples are drawn from a token bucket, which a
+// new high refills; once it is empty they come calmWait apart.
 const (
 	calmWait  = 100 * time.Millisecond
 	allowance = 10 * time.Second

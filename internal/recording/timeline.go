@@ -1,4 +1,4 @@
-// Package recording is the black box's format: what a run's timeline holds, how it is written so that a kill at any
+// Package recording is the recorders' format: what a run's timeline holds, how it is written so that a kill at any
 // byte leaves it readable, and how a folder of runs stays within its budget. docs/recording-format.md describes it.
 // It uses the standard library alone.
 package recording
@@ -14,7 +14,7 @@ type Timeline struct {
 	Events      []Event
 	Processes   []Process
 	Sites       []Site
-	End         *End // nil if the run goes on, or ended without a word
+	End         *End // nil if the run goes on, or ended abruptly
 
 	Running bool     // its writer is known to be alive
 	Damage  []string // what could not be read, in words
@@ -79,7 +79,7 @@ type Sample struct {
 // Use returns what counts against the limit.
 func (s Sample) Use() int64 { return s.Go + s.Native + s.Unsplit + s.Others + s.Tmpfs + s.Kernel }
 
-// A Collection is the end of one. Numbers are skipped where they came faster than they were noted, or were thinned out.
+// A Collection is the end of a GC. Numbers are skipped where they came faster than they were noted, or were thinned out.
 type Collection struct {
 	Time   time.Duration
 	Number int64

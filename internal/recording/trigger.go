@@ -40,14 +40,14 @@ type Trigger struct {
 
 // A mark is a figure's last high.
 type mark struct {
-	high, lately int64
-	since        time.Duration
+	high, recentHigh int64
+	since            time.Duration
 }
 
 // passed reports whether value is a step above the mark.
 func (m *mark) passed(now time.Duration, value, step int64) bool {
-	if m.lately = max(m.lately, value); now-m.since > forgetAfter {
-		m.high, m.lately, m.since = min(m.high, m.lately), value, now
+	if m.recentHigh = max(m.recentHigh, value); now-m.since > forgetAfter {
+		m.high, m.recentHigh, m.since = min(m.high, m.recentHigh), value, now
 	}
 	return value >= m.high+step
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// patience bounds every wait for the host's code, which may block for ever or be the very caller that is waiting.
-const patience = 100 * time.Millisecond
+// maxWait bounds every wait for the host's code, which may block for ever or be the very caller that is waiting.
+const maxWait = 100 * time.Millisecond
 
 // A Mailbox hands values to the host's code in order, without ever waiting for it. When it is full, the oldest value
 // is dropped. It has a goroutine only while it has values.
@@ -74,7 +74,7 @@ func (m *Mailbox[T]) Flush() { WaitBriefly(m.Busy()) }
 
 // WaitBriefly waits a little for all of the channels that are not nil.
 func WaitBriefly(all ...<-chan struct{}) {
-	deadline := time.NewTimer(patience)
+	deadline := time.NewTimer(maxWait)
 	defer deadline.Stop()
 	for _, done := range all {
 		if done == nil {

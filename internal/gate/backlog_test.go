@@ -50,7 +50,7 @@ func (m *machine) serve(n int, size, background int64) {
 func (m *machine) wantRunning(least, most int) {
 	m.t.Helper()
 	if n := m.running(); n < least || n > most {
-		m.t.Errorf("%d requests are in flight, want %d to %d: %+v", n, least, most, m.ledger.debt)
+		m.t.Errorf("%d requests are in flight, want %d to %d: %+v", n, least, most, m.ledger.backlog)
 	}
 }
 
@@ -143,7 +143,7 @@ func TestRequestsLeaveRoomForAReservationAndGiveWayToOne(t *testing.T) {
 			t.Errorf("requests hold %d MiB beside a promise of 400", m.live)
 		}
 		m.reserve(m.t.Context(), 300)
-		m.pass(seniority)
+		m.pass(maxYield)
 		calls[0].end()
 		calls[1].end()
 		m.drop(40)

@@ -9,24 +9,24 @@ import (
 
 // io.ReadAll, bytes.Buffer and json.Decoder read into ever larger buffers, and a handler that streams does not.
 const (
-	hoardGrowths = 6
-	hoardBuffer  = 256 << 10
+	bufferingGrowths = 6
+	bufferingSize    = 256 << 10
 )
 
-// A guardedBody fails a handler that gathers more of it than memory can hold. The gate lets a lone request in if its
-// body fits once, since the handler may stream it; gathering takes over twice that.
+// A guardedBody fails a handler that buffers more of it than memory can hold. The gate lets a lone request in if its
+// body fits once, since the handler may stream it; buffering takes over twice that.
 type guardedBody struct {
 	io.ReadCloser
 	length, read     int64 // length is -1 if it is unknown
 	largest, growths int   // of the handler's buffers
-	spare            int64 // measured once the handler is seen to gather; -1 if no limit holds
+	spare            int64 // measured once the handler is seen to buffer; -1 if no limit holds
 }
 
 func (b *guardedBody) Read(p []byte) (int, error) {
 	if len(p) > b.largest+b.largest/8 {
 		b.largest, b.growths = len(p), b.growths+1
 	}
-	if b.growths >= hoardGrowths && b.largest >= hoardBuffer {
+	if b.growths >= bufferingGrowths && b.largest >= bufferingSize {
 		if b.spare == 0 {
 			b.spare = spareMemory(headroom.Current())
 		}
