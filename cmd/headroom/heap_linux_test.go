@@ -175,7 +175,7 @@ func TestAPIDAloneGivesTheRuntime(t *testing.T) {
 
 	page := filepath.Join(dir, "doctor.html")
 	diagnosed := call(t, 0, "doctor", "--interval", "1ms", "--html", page, "--pid", s.pid)
-	expectInOrder(t, diagnosed, `Go runtime`)
+	expectInOrder(t, diagnosed, `no collection ran between`, `Go runtime`)
 	html, _ := os.ReadFile(page)
 	expectInOrder(t, string(html), `"In use"`, `main\.decode`, `"Goroutines"`, `main\.audit`)
 

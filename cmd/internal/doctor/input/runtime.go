@@ -16,6 +16,9 @@ import (
 // runtimeFormat names what is read from the memory of a process, among a Source's formats.
 const runtimeFormat = "Go runtime"
 
+var errNoCollection = errors.New("no collection ran between the two samples, so they do not show whether the heap grows; " +
+	"give a longer --interval, or use headroom heap --since")
+
 // A goRuntime is that of the process given by PID. Its facts are kept apart until the arguments have been read.
 type goRuntime struct {
 	in      *reader
@@ -40,14 +43,17 @@ func (g *goRuntime) sample() {
 	}
 	g.samples++
 	taken := evidence.Snapshot{At: evidence.Origin{Source: fmt.Sprintf("%s#%d", g.name, g.samples)}, Time: time.Now()}
-	// A heap profile changes only at a collection, and the same one twice would pass for a heap that does not grow.
+	// The live heap and its profile change only at a collection, and the same twice would pass for a heap that does not grow.
 	collected := g.samples == 1
 	if figures, err := g.process.Figures(); g.ok(err) {
 		before := int64(0)
 		if len(g.facts.Runtime) > 0 {
 			before = g.facts.Runtime[0].Cycles.Value
 		}
-		collected = figures.Collections > before
+		if collected = figures.Collections > before; !collected && g.samples > 1 {
+			g.facts.Runtime = nil
+			g.ok(errNoCollection)
+		}
 		g.facts.Runtime = append(g.facts.Runtime, inspected.Stats(figures, taken))
 	}
 	if collected {
