@@ -119,6 +119,7 @@ func TestHeapNamesTheHolderAndKeepsSecretsInEveryFormat(t *testing.T) {
 			if err := os.WriteFile(before, []byte(saved), 0o600); err != nil {
 				t.Fatal(err)
 			}
+			expectInOrder(t, call(t, 0, "heap", "--stop", s.pid), `store\.byToken`, `paused for`)
 			s.serve(t, 4000)
 			grown := call(t, 0, "heap", "--since", before, "--html", page, "--pprof", profile, s.pid) // over the earlier files
 			expectInOrder(t, grown, `(?s)^\+[45][\d.]* MiB, \d+% of the growth, is held by.*?store\.byToken`, `\+20 +chan send`)

@@ -45,6 +45,10 @@ var asWritten = []rule{
 	{match: `^headroom doctor http://localhost:8080/metrics$`, needs: governedServer},
 	{match: `^headroom doctor (http://localhost:6060|--pid 4242)`, needs: runningServer},
 
+	{match: `^headroom heap --json `, needs: leakingShop, makes: "before.json"},
+	{match: `^headroom heap `, needs: leakingShop, prints: `is held by|No holder grew`},
+	{match: `^go tool pprof -top heap\.pprof$`, real: true, prints: `held_space[^$]*main\.server\.store\.byToken`},
+
 	{match: `^headroom watch --plain /var/`, needs: recordingOfALeak},
 	{match: `^headroom watch /var/`, needs: recordingOfALeak, terminal: true, endless: true, prints: `Working set`},
 	{match: `^headroom watch (4242|localhost:6060)`, needs: runningServer, terminal: true, endless: true, prints: `(Heap|RSS) +[\d.]+ MiB`},
@@ -103,6 +107,9 @@ var notRun = []rule{
 
 	// These would change a cluster, the machine or its Docker. The tests in deploy use the files that they name.
 	{match: `^(kubectl patch|docker build|docker compose|sudo systemctl) `, change: onlyParsed},
+
+	// These need a cluster, or a container of the reader's.
+	{match: `^(kubectl debug|docker cp|docker exec) `, change: onlyParsed},
 
 	// It needs the network. Its version must be the one that CI builds.
 	{match: `go install \S+/litestream@`, inClone: true, change: []string{`.*@(\S+).*`, `grep -qF '"$1"' share/internal/litestream/litestream.go`}},

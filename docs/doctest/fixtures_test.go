@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -92,6 +93,19 @@ func runningServer(s *session) {
 	symlink(s.t, testenv.MustBuild(s.t, "./testdata/plain"), filepath.Join(s.dir, name))
 	s.standIns[`\b4242\b`] = all(`serving as (\d+)\n`, s.background("./"+name, `serving as \d+\n`))[0]
 	s.standIns[`--name server\b`] = "--name " + name
+}
+
+// leakingShop is process 4242, for headroom heap.
+func leakingShop(s *session) {
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		s.t.Skip("a process is read only on amd64 and arm64")
+	}
+	if s.standIns[`\b4242\b`] != "" {
+		return
+	}
+	symlink(s.t, testenv.MustBuild(s.t, module+"/cmd/headroom/testdata/heap/shop"), filepath.Join(s.dir, "shop"))
+	printed := s.background(`(echo 20000; sleep 600) | SECRET=a-token ./shop & echo "as $!"; wait`, `(?s)as \d+\n.*done|done.*as \d+\n`)
+	s.standIns[`\b4242\b`] = all(`as (\d+)\n`, printed)[0]
 }
 
 func governedServer(s *session) {

@@ -88,6 +88,7 @@ func TestTheReferenceHasEveryJSONField(t *testing.T) {
 	for command, paths := range map[string][]string{
 		"limits": {"cmd/internal/observe/limits"},
 		"doctor": {"cmd/internal/doctor/report/json.go"},
+		"heap":   {"cmd/internal/inspect/report.go", "cmd/internal/inspect/holder/holder.go", "cmd/internal/inspect/gobin/frame.go", "cmd/internal/doctor/heapreport"},
 		"tune":   {"cmd/internal/sizing/tune/render/json.go"},
 		"load":   {"cmd/internal/sizing/load/result.go", "cmd/internal/sizing/load/profile.go", "cmd/internal/sizing/budget/outcome.go", "cmd/headroom/load_output.go"},
 		"advise": {"cmd/internal/sizing/advise/report.go"},

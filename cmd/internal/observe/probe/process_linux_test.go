@@ -124,3 +124,25 @@ func TestSuccessorIsTheRestartAndNoSibling(t *testing.T) {
 	}
 	next.Close()
 }
+
+// What the runtime's figures add to a sample, beside the kernel's.
+func BenchmarkSample(b *testing.B) {
+	p, err := OpenProcess(os.Getpid())
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer p.Close()
+	if err := p.Runtime().Open(); err != nil {
+		b.Skip(err)
+	}
+	b.Run("kernel", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = p.Read()
+		}
+	})
+	b.Run("runtime", func(b *testing.B) {
+		for b.Loop() {
+			p.Runtime().Sample()
+		}
+	})
+}
