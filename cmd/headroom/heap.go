@@ -73,8 +73,13 @@ func (f *heapFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 
+	process, pid, err := openProgram(cmd, pid, f.stop)
+	if err != nil {
+		return err
+	}
+	defer process.Close()
 	heap := heapreport.Heap{PID: pid, Code: func(at inspect.Frame) string { return report.CodeAt(evidence.Frame(at), ".") }}
-	if heap.Report, err = f.read(cmd, pid); err != nil {
+	if heap.Report, err = f.read(cmd, process); err != nil {
 		return err
 	}
 	if status, err := kernel.System.Proc(pid).Status(); err == nil {
@@ -96,12 +101,7 @@ func (f *heapFlags) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *heapFlags) read(cmd *cobra.Command, pid int) (*inspect.Report, error) {
-	process, err := inspect.Open(pid)
-	if err != nil {
-		return nil, err
-	}
-	defer process.Close()
+func (f *heapFlags) read(cmd *cobra.Command, process *inspect.Process) (*inspect.Report, error) {
 	status := tty.NewStatusLine(cmd.ErrOrStderr())
 	defer status.Clear()
 	due := time.Now().Add(300 * time.Millisecond) // a small heap is read before then

@@ -33,7 +33,7 @@ type shop struct {
 	answers *bufio.Scanner
 }
 
-func startShop(t *testing.T, ldflags string) *shop {
+func startShop(t *testing.T, ldflags string, wrapper ...string) *shop {
 	t.Helper()
 	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 		t.Skip("a process is read only on amd64 and arm64")
@@ -43,7 +43,8 @@ func startShop(t *testing.T, ldflags string) *shop {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command(program, plantedSecret)
+	args := append(wrapper, program, plantedSecret)
+	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env = []string{"SECRET=" + plantedSecret, "GOMEMLIMIT=700MiB", "GOGC=90"}
 	orders, _ := cmd.StdinPipe()
 	answers, _ := cmd.StdoutPipe()
@@ -165,6 +166,18 @@ func TestHeapRefusesBeforeItReads(t *testing.T) {
 		expectInOrder(t, call(t, 2, append([]string{"heap"}, args...)...), want)
 	}
 	expectInOrder(t, call(t, 1, "heap", "4194305"), `no such process|not supported`)
+}
+
+func TestHeapFindsTheProgramBehindAWrapper(t *testing.T) {
+	script := startShop(t, "", "sh", "-c", `"$0"; true`)
+	defer script.orders.Close()
+	expectInOrder(t, call(t, 1, "heap", script.pid), `not a Go program.* is process \d+`)
+
+	headroom := testenv.MustBuild(t, ".")
+	run := startShop(t, "", headroom, "run", "--")
+	defer run.orders.Close()
+	expectInOrder(t, call(t, 0, "heap", run.pid), `is headroom run, so this is of`, `store\.byToken`)
+	expectInOrder(t, call(t, 1, "heap", "--stop", run.pid), `give its own PID`)
 }
 
 func TestAPIDAloneGivesTheRuntime(t *testing.T) {

@@ -26,7 +26,7 @@ type session struct {
 func baseEnvironment(t *testing.T) []string {
 	bin := t.TempDir()
 	symlink(t, headroomProgram(t), filepath.Join(bin, "headroom"))
-	for tool := range strings.FieldsSeq("base64 bash cat curl env grep install ls mkdir sed sh tr wc") {
+	for tool := range strings.FieldsSeq("base64 bash cat curl env grep install ls mkdir sed sh sleep tr wc") {
 		if path, err := exec.LookPath(tool); err == nil {
 			symlink(t, path, filepath.Join(bin, tool))
 		}

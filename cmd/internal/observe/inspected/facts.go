@@ -44,8 +44,10 @@ func Heap(p *inspect.Profile, taken evidence.Snapshot) evidence.HeapProfile {
 func Dump(groups []inspect.Goroutines, taken evidence.Snapshot) evidence.GoroutineDump {
 	dump := evidence.GoroutineDump{Snapshot: taken}
 	for _, g := range groups {
-		group := evidence.GoroutineGroup{At: taken.At, Count: g.Count, Stack: Stack(g.Stack), State: g.State, Minutes: int(g.Wait / time.Minute)}
-		group.Waited = min(group.Minutes, 1) // only the longest wait is known
+		group := evidence.GoroutineGroup{
+			At: taken.At, Count: g.Count, Stack: Stack(g.Stack), State: g.State, Parent: int(g.Parent), ManyParents: g.ManyParents,
+			Minutes: int(g.Wait / time.Minute), MinMinutes: int(g.ShortestWait / time.Minute), Waited: g.Waited,
+		}
 		if g.CreatedBy != nil {
 			group.CreatedBy = evidence.Frame(*g.CreatedBy)
 		}
