@@ -51,6 +51,27 @@ func TestRunForwardsSignals(t *testing.T) {
 	}
 }
 
+func TestRunDeliversASignalForItsGroupOnce(t *testing.T) {
+	s := startOnPipes(t, runPuppet(t, "signals", "say=ready", "read")...)
+	s.expect("ready")
+	s.signal(syscall.SIGUSR1)
+	s.expectSignal(syscall.SIGUSR1)
+	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+		// Stopped, the wrapper cannot send a copy so soon that the kernel merges the two.
+		s.signal(syscall.SIGSTOP)
+		s.awaitState(s.cmd.Process.Pid, "T")
+		s.must(syscall.Kill(-s.cmd.Process.Pid, sig))
+		s.expectSignal(sig)
+		s.signal(syscall.SIGCONT)
+		s.awaitRelay()
+		if n := strings.Count(s.transcript(), fmt.Sprintf("got %d.", sig)); n != 1 {
+			t.Errorf("%v arrived %d times", sig, n)
+		}
+		s.signal(sig) // the next, for the wrapper alone, is not taken for the same
+		s.expectSignal(sig)
+	}
+}
+
 func TestRunForwardsAnIgnoredSignalToAChildThatAsksForIt(t *testing.T) {
 	s := startOnPipes(t, "sh", "-c", `trap "" HUP; exec headroom run "$PUPPET" signals say=ready read`)
 	s.expect("ready")

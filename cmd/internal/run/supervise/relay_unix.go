@@ -22,6 +22,7 @@ const (
 type relay struct {
 	signals    chan os.Signal
 	afterStart []os.Signal
+	witness    *witness
 
 	stopRequested time.Time
 	followedStop  bool // we stopped with the child, and have not yet seen the SIGCONT that woke us
@@ -45,6 +46,7 @@ func newRelay() *relay {
 	}
 	catch(r.signals, now)
 	awaitDelivery()
+	r.witness = startWitness()
 	return r
 }
 
@@ -66,6 +68,8 @@ func catch(c chan<- os.Signal, signals []os.Signal) {
 // serve relays until the child has ended. The first early signals are older than the child, so even the terminal's
 // have not reached it.
 func (r *relay) serve(child *child, early int) {
+	r.witness.arm()
+	defer r.witness.end()
 	for range early {
 		if sig := (<-r.signals).(syscall.Signal); sig != syscall.SIGPIPE {
 			child.signal(sig)
@@ -106,7 +110,9 @@ func (r *relay) pass(sig syscall.Signal, child *child) {
 			return
 		}
 	}
-	if shouldForward(sig, senderOf(sig), placeOf(child.pid)) {
+	from := senderOf(sig)
+	from.toGroup = r.witness.sawToo(sig)
+	if shouldForward(sig, from, placeOf(child.pid)) {
 		child.signal(sig)
 		if sig == syscall.SIGCONT {
 			child.stoppedBy = 0
@@ -134,6 +140,8 @@ func isStopRequest(sig syscall.Signal) bool {
 type sender struct {
 	kernel bool // for a terminal's signals, the terminal
 	pid    int  // 0 if unknown
+
+	toGroup bool // it is known to have signalled our whole process group
 }
 
 // A place is how we and the child stand among processes.
@@ -154,6 +162,8 @@ func shouldForward(sig syscall.Signal, from sender, at place) bool {
 	switch {
 	case from.pid == at.self, from.kernel && sig == syscall.SIGXCPU:
 		return false // About our own writes or CPU time.
+	case from.toGroup && at.sameGroup:
+		return false
 	case from.pid == at.child:
 		// It signalled its group or its parent, unless this is "kill 1", the way to stop a container from inside.
 		return at.self == 1
