@@ -70,7 +70,7 @@ func FuzzProcess(f *testing.F) {
 	for seed := range uint64(4) {
 		f.Add(seed, seed%2 == 0, uint16(0), uint16(20), uint16(0))
 		f.Add(seed, seed%2 == 0, uint16(0), uint16(0), uint16(300))
-		f.Add(seed, seed%2 == 0, uint16(500), uint16(0), uint16(0))
+		f.Add(seed, seed%2 == 0, uint16(4000), uint16(0), uint16(0))
 	}
 	processes := map[bool]*planted{
 		false: start(f, build{flags: []string{"-ldflags=-compressdwarf=false"}}.make(f), "PLANTED_SMALL=1"),

@@ -55,8 +55,8 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 			options.Progress(Progress{phase, done, total})
 		}
 	}}
-	holder.Prepare(heap.Binary)
 	if options.Stop {
+		heap.Preload()
 		pause, err := memory.Stop(p.pid, maxPause)
 		if errors.Is(err, fs.ErrPermission) {
 			return nil, fmt.Errorf("%w to pause it: ptrace is refused, or a debugger is attached; leave out --stop, or grant CAP_SYS_PTRACE", ErrPermission)
@@ -99,6 +99,8 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 
 	if figures, err := p.rt.Figures(); err == nil {
 		report.Figures = &figures
+	} else {
+		report.note("The collector's counters were not found, as in a program that loads plugins, so the total was not checked against them.")
 	}
 	if report.Profile, err = p.Profile(); err != nil {
 		report.note("The allocation profile was not found in this build, so there are no allocation sites.")

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/goruntime"
@@ -91,7 +92,11 @@ func (p *Process) open() (err error) {
 	if err != nil {
 		return err
 	}
-	binary, err := gobin.Open(p.exe, p.mem, entryPoint(auxv))
+	entry := entryPoint(auxv)
+	if entry == 0 { // it is in the midst of an exec
+		return ErrStarting
+	}
+	binary, err := gobin.Open(p.exe, p.mem, entry)
 	if err != nil {
 		return err
 	}
@@ -109,6 +114,9 @@ func entryPoint(auxv memory.Bytes) uint64 {
 	}
 	return 0
 }
+
+// loading is how long the kernel and the dynamic loader may take to put an executable in place.
+const loading = 2 * time.Second
 
 // explain adds the process and the remedy to an error. It also turns whatever was read from a process that has gone,
 // with or without an error, into [ErrExited].
@@ -133,6 +141,8 @@ func (p *Process) explain(err error) error {
 			"which is also needed if kernel.yama.ptrace_scope is set or the program has file capabilities or is setuid", p.pid, ErrPermission)
 	case errors.Is(err, ErrNotGo):
 		return fmt.Errorf("process %d: %w; if it is a shell or an init that started the program, give the PID of its child", p.pid, err)
+	case errors.Is(err, ErrUnsupported) && p.rt == nil && kernel.System.Uptime()-stat.Started < loading:
+		return fmt.Errorf("process %d: %w; try again in a moment", p.pid, ErrStarting)
 	case errors.Is(err, ErrUnsupported):
 		return fmt.Errorf("process %d: %w; try a newer headroom, or give the program's pprof address to headroom doctor", p.pid, err)
 	case errors.Is(err, ErrStarting):

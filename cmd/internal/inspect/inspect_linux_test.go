@@ -43,6 +43,24 @@ func checkAll(t *testing.T, b build) {
 	t.Run("goroutines", p.checkGoroutines)
 }
 
+// Go samples nothing in a program that cannot write a profile. Its code must then tell the line, or nothing.
+func TestLocationsWithoutSamples(t *testing.T) {
+	t.Parallel()
+	p := start(t, build{flags: []string{strip}}.make(t), "PLANTED_UNSAMPLED=1")
+	report := must(p.Heap(t.Context(), inspect.Options{}))(t)
+	var unknown []string
+	for name := range holders {
+		if h, line := p.find(report, name), lineOf(t, name); line != 0 && h.Location == nil {
+			unknown = append(unknown, name)
+		} else if line != 0 && h.Location.Line != line {
+			t.Errorf("%s: the location is %v, want line %d", name, h.Location, line)
+		}
+	}
+	if t.Log("no location for", unknown); len(unknown) > 3 || !strings.Contains(strings.Join(report.Notes, ""), "does not sample") {
+		t.Errorf("no location for %v, and the notes are %q", unknown, report.Notes)
+	}
+}
+
 func near(got, want int64, share float64) bool {
 	return math.Abs(float64(got-want)) <= share*float64(want)
 }

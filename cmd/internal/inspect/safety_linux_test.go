@@ -46,9 +46,30 @@ func stopped(pid int) (stopped, all int) {
 	return stopped, len(tasks)
 }
 
+func openAtOnce(t *testing.T, binary string) {
+	cmd := exec.Command(binary)
+	cmd.Env = []string{"PLANTED_SMALL=1", "PLANTED_SECRET=" + secret}
+	must(cmd.StdinPipe())(t)
+	must(0, cmd.Start())(t)
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	for t.Context().Err() == nil {
+		if p, err := inspect.Open(cmd.Process.Pid); !errors.Is(err, inspect.ErrStarting) {
+			defer must(p, err)(t).Close()
+			must(p.Figures())(t)
+			return
+		}
+	}
+}
+
 func TestSafety(t *testing.T) {
 	t.Parallel()
-	p := start(t, build{}.make(t))
+	binary := build{}.make(t)
+	t.Run("a program that is starting can be opened in a moment", func(t *testing.T) {
+		for range 5 {
+			openAtOnce(t, binary)
+		}
+	})
+	p := start(t, binary)
 	pid := p.cmd.Process.Pid
 	standIn := func(t *testing.T, attributes *syscall.SysProcAttr) (*exec.Cmd, string) {
 		cmd := exec.Command("/proc/self/exe")

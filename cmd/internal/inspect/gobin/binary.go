@@ -92,6 +92,13 @@ func Open(exe io.ReaderAt, process memory.Reader, entry uint64) (*Binary, error)
 	return b, nil
 }
 
+// Preload reads now what would be read when first needed, so that a pause need not wait for it.
+func (b *Binary) Preload() {
+	b.Variables()
+	b.allUses()
+	b.dwarf()
+}
+
 // minorOf returns the 26 of "go1.26.8" or "devel go1.26-abc", or 0.
 func minorOf(version string) (minor int) {
 	for _, format := range []string{"go1.%d", "devel go1.%d"} {

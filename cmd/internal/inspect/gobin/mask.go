@@ -46,7 +46,7 @@ func (b *Binary) MaskAt(addr, limit uint64) (size uint64, mask Mask) {
 	}
 	raw := memory.Copy(source, addr, typeSize)
 	size, pointers := raw.Word(0), raw.Uint(typePtrBytes, 8)
-	if size > limit || size%8 != 0 || pointers == 0 || pointers > size {
+	if size > min(limit, maxSegment) || size%8 != 0 || pointers == 0 || pointers > size {
 		return 0, nil
 	}
 	// A large type has a program in place of a mask up to Go 1.23, and after that none until it is needed.

@@ -15,7 +15,7 @@ import (
 const (
 	statusIdle, statusRunnable, statusRunning, statusSyscall, statusWaiting = 0, 1, 2, 3, 4
 	statusDead, statusCopying, statusPreempted, statusLeaked, statusExtra   = 6, 8, 9, 10, 11
-	statusCount, statusScan                                                 = 12, 0x1000
+	statusScan                                                              = 0x1000
 )
 
 // maxStack is the runtime's own ceiling.

@@ -20,10 +20,11 @@ type scheduler struct {
 func (r *Runtime) findScheduler() bool {
 	for _, addr := range r.variables("allgadd") {
 		if array, length := r.slice(addr, maxGoroutines); length > 0 && r.BSS.Has(addr) {
-			// The first was made for the main goroutine, or for cgo's callbacks.
-			if g := r.read(r.word(array), r.g.size); r.g.low.in(g) < r.g.high.in(g) && r.g.status.in(g)&^statusScan < statusCount {
-				r.allgs = addr
-				break
+			// The main goroutine may have ended, but the next is one of the runtime's.
+			for i := range min(length, 4) {
+				if g := r.read(r.word(array+i*8), r.g.size); r.g.low.in(g) < r.g.high.in(g) && r.Text.Has(r.g.start.in(g)) && r.allgs == 0 {
+					r.allgs = addr
+				}
 			}
 		}
 	}

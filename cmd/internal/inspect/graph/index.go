@@ -14,7 +14,7 @@ type index struct {
 
 const (
 	regionPages = 1 << 32 / goruntime.PageSize
-	maxRegions  = 1 << 10
+	maxRegions  = 1 << 8 // a terabyte
 	maxNodes    = 1<<31 - 1
 	noSpan      = -1 // it was looked up, and holds no objects
 )

@@ -174,7 +174,7 @@ func (a *analysis) explore(ctx context.Context) {
 	a.follow(ctx, nodes, 2*graph.MaxDepth)
 	for _, n := range nodes {
 		v := a.views[n]
-		if v == nil || ctx.Err() != nil {
+		if ctx.Err() != nil { // or else each has a view
 			return
 		}
 		v.place.estimate += int64(heavy[n])

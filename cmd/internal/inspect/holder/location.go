@@ -2,6 +2,7 @@ package holder
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,43 +33,58 @@ func (a *analysis) isStorage(n graph.Node, p *place) bool {
 // itself grew. Failing that, it is the one call in the code that fits, which also works where nothing is sampled.
 func (a *analysis) location(holder *place, seen allocations) *gobin.Frame {
 	p, known := holder.container(), holder.wellKnown()
-	if line := a.heaviest(seen.storage, nil); line != nil && a.OriginOf(*line) == gobin.User {
-		return line
+	adds := func(function string) bool {
+		return known != nil && slices.ContainsFunc(known.calls, func(part string) bool { return strings.Contains(function, part) })
 	}
-	var calls []uint64
-	if known != nil && len(known.calls) > 0 {
-		adds := func(function string) bool {
-			return slices.ContainsFunc(known.calls, func(part string) bool { return strings.Contains(function, part) })
-		}
-		if line := a.heaviest(seen.all, adds); line != nil && a.OriginOf(*line) == gobin.User {
+	witnesses := []func() *gobin.Frame{
+		func() *gobin.Frame { return a.heaviest(seen.storage, nil) },
+		func() *gobin.Frame { return a.heaviest(seen.all, adds) },
+		func() *gobin.Frame { // a function literal is where it is passed
+			if r := p.root; r != nil && r.rank == rankTimer && strings.Contains(r.function, ".func") {
+				return r.line
+			}
+			return nil
+		},
+		func() *gobin.Frame {
+			if known == nil {
+				return nil
+			}
+			return a.Nearest(a.StackAt(a.likeliest(a.userCallsOf(adds), p, seen, 0)))
+		},
+		func() *gobin.Frame { return a.writer(p, seen) },
+		func() *gobin.Frame { // where goroutines wait, or a callback begins
+			if p.root == nil {
+				return nil
+			}
+			return p.root.line
+		},
+		func() *gobin.Frame { // the nodes of a list are made where they are linked
+			node, _ := p.pointee.(*gobin.Type)
+			if !p.linked || node == nil {
+				return nil
+			}
+			nodes := maps.Clone(seen.all)
+			maps.DeleteFunc(nodes, func(b *goruntime.Bucket, _ float64) bool { return uint64(b.Size) != roundUp(node.Size) })
+			return a.heaviest(nodes, nil)
+		},
+	}
+	for _, witness := range witnesses {
+		if line := witness(); line != nil && a.OriginOf(*line) == gobin.User {
 			return line
 		}
-		if r := p.root; r != nil && r.rank == rankTimer && r.line != nil && a.OriginOf(*r.line) == gobin.User && strings.Contains(r.function, ".func") {
-			return r.line // a function literal is where it is passed
-		}
-		calls = a.userCallsOf(adds)
-	}
-	if len(calls) == 0 || holder.isInternal() {
-		calls = append(calls, a.writers(p.typ)...)
-	}
-	if call := a.likeliest(calls, p, seen); call != 0 {
-		line := a.Nearest(a.StackAt(call))
-		if line == nil || a.OriginOf(*line) == gobin.User {
-			return line
-		}
-		// It is in a library, so look for the user's call of that.
-		writer := a.FuncAt(call).Name
-		if call = a.likeliest(a.userCallsOf(func(function string) bool { return function == writer }), p, seen); call != 0 {
-			return a.Nearest(a.StackAt(call))
-		}
-	}
-	if p.root != nil && p.root.line != nil && a.OriginOf(*p.root.line) == gobin.User {
-		return p.root.line
-	}
-	if line := a.heaviest(seen.all, nil); p.linked && line != nil && a.OriginOf(*line) == gobin.User {
-		return line // the nodes of a list are made where they are linked
 	}
 	return nil
+}
+
+// writer returns the line that adds to the map or slice in a place or, if that is a library's, the user's call of it.
+func (a *analysis) writer(p *place, seen allocations) *gobin.Frame {
+	call := a.likeliest(a.writers(p.typ), p, seen, closeTie)
+	line := a.Nearest(a.StackAt(call))
+	if line == nil || a.OriginOf(*line) == gobin.User {
+		return line
+	}
+	library := a.FuncAt(call).Name
+	return a.Nearest(a.StackAt(a.likeliest(a.userCallsOf(func(function string) bool { return function == library }), p, seen, closeTie)))
 }
 
 // heaviest returns the line that allocated the most, among the stacks that pass through a function if one is given.
@@ -128,8 +144,12 @@ func (a *analysis) userCallsOf(match func(function string) bool) (calls []uint64
 	return calls[:min(len(calls), 16*maxUses)]
 }
 
-// likeliest returns the call that has the most to do with a place, or 0 if calls in two functions are equal.
-func (a *analysis) likeliest(calls []uint64, p *place, seen allocations) uint64 {
+// closeTie is what one good reason to connect a call with a place is worth.
+const closeTie = 4
+
+// likeliest returns the call that has the most to do with a place, or 0 if calls in two functions are equal. Unless it is
+// the only one, it must have ties worth at least so much.
+func (a *analysis) likeliest(calls []uint64, p *place, seen allocations, least int) uint64 {
 	allocating := map[string]bool{}
 	for b := range seen.all {
 		for _, frame := range b.Stack {
@@ -146,8 +166,7 @@ func (a *analysis) likeliest(calls []uint64, p *place, seen allocations) uint64 
 	uses := a.usesOf(r)
 	best, most, draw := uint64(0), -1<<30, false
 	for _, call := range calls {
-		f, stack := a.FuncAt(call), a.StackAt(call)
-		line := a.Nearest(stack)
+		f, line := a.FuncAt(call), a.Nearest(a.StackAt(call))
 		if line == nil || line.File == "<autogenerated>" {
 			continue
 		}
@@ -157,13 +176,14 @@ func (a *analysis) likeliest(calls []uint64, p *place, seen allocations) uint64 
 				ties += points
 			}
 		}
-		add(8, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) && call-use.PC < 96 }))
-		add(4, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) }))
-		add(4, len(owners) == 0 && f.Name == r.function)
-		add(4, slices.ContainsFunc(owners, func(t *gobin.Type) bool { return isMethodOf(line.Function, t) }))
-		add(4, allocating[line.Function])
-		add(1, slices.ContainsFunc(owners, func(t *gobin.Type) bool { return t.Package() == gobin.PackageOf(line.Function) }))
-		if ties == 0 && len(calls) > 1 && a.OriginOf(*line) != gobin.User {
+		add(2*closeTie, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) && call-use.PC < 96 }))
+		add(closeTie, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) }))
+		add(closeTie, len(owners) == 0 && f.Name == r.function)
+		add(closeTie-1, slices.ContainsFunc(owners, func(t *gobin.Type) bool { return isMethodOf(line.Function, t) }))
+		add(closeTie, allocating[line.Function])
+		add(1, len(owners) > 0 && owners[len(owners)-1].Package() == gobin.PackageOf(line.Function))
+		add(1, len(owners) > 0 && isMethodOf(line.Function, owners[len(owners)-1]))
+		if len(calls) > 1 && ties < least {
 			continue
 		}
 		if !atStartUp(line.Function) {

@@ -30,7 +30,7 @@ type place struct {
 	released bool   // its nodes get no label, and go to whichever places reach them
 	label    graph.Label
 
-	sharers []*place // two or more: it is what they have in common
+	sharers []*place // those that reach a joint, or the two of a pair: a place for what they have in common
 	graph.Part
 }
 

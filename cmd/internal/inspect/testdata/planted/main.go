@@ -31,6 +31,9 @@ func live() int64 {
 
 func main() {
 	runtime.MemProfileRate = 16 << 10
+	if os.Getenv("PLANTED_UNSAMPLED") != "" {
+		runtime.MemProfileRate = 0
+	}
 	debug.SetGCPercent(150)
 	debug.SetMemoryLimit(3 << 30)
 	t := &truth{Sizes: map[string]int64{}, ProfileRate: uintptr(unsafe.Pointer(&runtime.MemProfileRate))}

@@ -187,8 +187,8 @@ var plants = []struct {
 		})
 	}},
 	{"pinned", func() {
-		times(100, func(int) {
-			prefixes = append(prefixes, payload(64 << 10)[:16]) // adds: pinned
+		times(200, func(int) { // 32 KiB is the least that has a span of its own
+			prefixes = append(prefixes, payload(32 << 10)[:16]) // adds: pinned
 		})
 	}},
 	{"shared", func() {
