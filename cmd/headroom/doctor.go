@@ -64,6 +64,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		args = []string{"-"}
 	}
+	options.PID = behindRun(cmd, options.PID)
 	facts, err := input.Read(cmd.Context(), args, options)
 	if err != nil {
 		return err

@@ -73,7 +73,16 @@ func (f *heapFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 
-	process, pid, err := openProgram(cmd, pid, f.stop)
+	given := pid
+	if pid = behindRun(cmd, given); pid != given && f.stop {
+		return fmt.Errorf("--stop pauses only the process that you name: give the program's own PID, %d", pid)
+	}
+	process, err := inspect.Open(pid)
+	if errors.Is(err, inspect.ErrNotGo) {
+		if child, name := goDescendant(pid); child != 0 { // a debug container may have no ps
+			err = fmt.Errorf("%w: %s is process %d", err, name, child)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -116,7 +125,7 @@ func (f *heapFlags) read(cmd *cobra.Command, process *inspect.Process) (*inspect
 func progressText(p inspect.Progress) string {
 	switch {
 	case p.Total > 0:
-		return fmt.Sprintf("headroom: %s, %d%% of %s", p.Phase, min(100*p.Done/p.Total, 99), bytesize.Format(p.Total))
+		return fmt.Sprintf("headroom: %s, %d%%", p.Phase, min(100*p.Done/p.Total, 99))
 	case p.Done > 0:
 		return fmt.Sprintf("headroom: %s, %s so far", p.Phase, bytesize.Format(p.Done))
 	}

@@ -176,8 +176,11 @@ func TestHeapFindsTheProgramBehindAWrapper(t *testing.T) {
 	headroom := testenv.MustBuild(t, ".")
 	run := startShop(t, "", headroom, "run", "--")
 	defer run.orders.Close()
-	expectInOrder(t, call(t, 0, "heap", run.pid), `is headroom run, so this is of`, `store\.byToken`)
-	expectInOrder(t, call(t, 1, "heap", "--stop", run.pid), `give its own PID`)
+	expectInOrder(t, call(t, 0, "heap", run.pid), `is headroom run`, `store\.byToken`)
+	expectInOrder(t, call(t, 0, "limits", "--pid", run.pid), `is headroom run`, `GOGC +90`)
+	expectInOrder(t, call(t, 0, "watch", "--count", "1", run.pid), `is headroom run`, `goroutines=4\d`)
+	expectInOrder(t, call(t, 0, "doctor", "--interval", "1ms", "--pid", run.pid), `is headroom run`)
+	expectInOrder(t, call(t, 1, "heap", "--stop", run.pid), `own PID`)
 }
 
 func TestAPIDAloneGivesTheRuntime(t *testing.T) {

@@ -34,6 +34,9 @@ GOGC that are in force in it.`,
 				if pid <= 0 {
 					return usageErrorf("--pid: %d is not a process ID", pid)
 				}
+				if root == "" {
+					pid = behindRun(cmd, pid)
+				}
 				explain = func() (limits.Report, error) { return limits.ExplainProcess(root, pid) }
 			}
 			report, err := explain()

@@ -89,6 +89,7 @@ and fresher heap profiles.`,
 			debug.SetGCPercent(25) // it may share the program's limit
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
+			sidecar.PID = behindRun(cmd, sidecar.PID)
 			return sidecar.Run(ctx)
 		},
 	}

@@ -62,6 +62,7 @@ func (f *watchFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return usageError{err}
 	}
+	address.PID = behindRun(cmd, address.PID)
 	if err := f.show(cmd, address, limit); err != nil {
 		return errors.New(tty.Safe(err.Error())) // it may quote a server, or a folder's names
 	}

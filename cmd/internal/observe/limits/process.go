@@ -68,7 +68,11 @@ func ExplainProcess(root string, pid int) (Report, error) {
 }
 
 func memoryOf(proc kernel.Proc) (_ cgroup.Memory, hidden string, _ error) {
-	group, openErr := proc.OpenCgroup()
+	group, err := proc.OpenCgroup()
+	if err != nil {
+		group.Close() // it is open despite an error
+		return cgroup.Memory{}, "", err
+	}
 	defer group.Close()
 	found, err := group.Read()
 	source := cgroup.Source(group.Version)
@@ -77,7 +81,7 @@ func memoryOf(proc kernel.Proc) (_ cgroup.Memory, hidden string, _ error) {
 		source = cgroup.Host
 	}
 	return cgroup.Memory{Limit: found.Limit, Source: source, File: found.File, HostRAM: group.HostRAM,
-		Use: cgroup.Use(found.Use), UseKnown: found.UseKnown}, group.Hidden, errors.Join(openErr, err)
+		Use: cgroup.Use(found.Use), UseKnown: found.UseKnown}, group.Hidden, err
 }
 
 func (r *Report) addRuntime(pid int) {

@@ -12,8 +12,8 @@ import (
 
 // An Address names a target: a folder of recordings, or a process, a server or both.
 type Address struct {
+	PID    int // or 0
 	dir    string
-	pid    int
 	server *probe.Server
 }
 
@@ -29,7 +29,7 @@ func Parse(args []string) (a Address, err error) {
 		_, statErr := os.Stat(arg)
 		switch {
 		case isPID:
-			a.pid = pid
+			a.PID = pid
 		case statErr != nil && (looksLikeURL.MatchString(arg) || mayBeSecret.MatchString(arg)):
 			a.server, err = probe.OpenServer(arg)
 		default:
@@ -39,7 +39,7 @@ func Parse(args []string) (a Address, err error) {
 			return a, err
 		}
 	}
-	if one := len(args) == 1 && a != (Address{}); !one && (len(args) != 2 || a.pid == 0 || a.server == nil) {
+	if one := len(args) == 1 && a != (Address{}); !one && (len(args) != 2 || a.PID == 0 || a.server == nil) {
 		return a, errors.New("give one PID, URL or folder of recordings, or a PID with its URL")
 	}
 	return a, nil
@@ -54,9 +54,9 @@ func (a Address) Open(limit int64) (Target, error) {
 		return &folder{dir: a.dir, limit: limit}, nil
 	}
 	target := &program{server: a.server, limit: limit}
-	if a.pid != 0 {
+	if a.PID != 0 {
 		var err error
-		if target.process, err = probe.OpenProcess(a.pid); err != nil {
+		if target.process, err = probe.OpenProcess(a.PID); err != nil {
 			return nil, err
 		}
 		target.process.Limit = limit
