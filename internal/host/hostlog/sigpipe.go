@@ -12,9 +12,12 @@ import (
 // Go ends a program whose write to os.Stdout or os.Stderr meets a broken pipe (see "SIGPIPE" in package os/signal).
 // A program that would have written nothing must not die of a line of ours.
 
+// plainHandler is slog's default. One that is derived from it by With has the same type, and attributes that only it can write.
+var plainHandler = slog.Default().Handler()
+
 // handle gives a record to a handler, and survives a broken pipe.
 func handle(ctx context.Context, handler slog.Handler, record slog.Record) {
-	if reflect.TypeOf(handler).String() == "*slog.defaultHandler" && log.Writer() == os.Stderr {
+	if reflect.TypeOf(handler).String() == "*slog.defaultHandler" && handler == plainHandler && log.Writer() == os.Stderr {
 		log.New(rawStderr{}, log.Prefix(), log.Flags()&^(log.Lshortfile|log.Llongfile)).Print(plainText(ctx, record))
 		return
 	}

@@ -24,6 +24,8 @@ func TestMain(m *testing.M) {
 		switch step {
 		case "json":
 			slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stdout, nil)))
+		case "with":
+			slog.SetDefault(slog.With("service", "api").WithGroup("g"))
 		case "ignore":
 			signal.Ignore(syscall.SIGPIPE)
 		case "ours":
@@ -48,7 +50,7 @@ func program(steps string) *exec.Cmd {
 
 func TestOnlyTheProgramsOwnLinesDieOfABrokenPipe(t *testing.T) {
 	for steps, dies := range map[string]bool{
-		"ours": false, "json ours": false, "ignore json ours theirs": false, "ours theirs": true, "json ours theirs": true,
+		"ours": false, "json ours": false, "with ours": false, "ignore json ours theirs": false, "ours theirs": true, "json ours theirs": true,
 	} {
 		reader, writer, err := os.Pipe()
 		if err != nil {
@@ -65,12 +67,14 @@ func TestOnlyTheProgramsOwnLinesDieOfABrokenPipe(t *testing.T) {
 }
 
 func TestLinesLookAsTheDefaultHandlersDo(t *testing.T) {
-	out, err := program("ours theirs").CombinedOutput()
-	var lines []string
-	for line := range strings.Lines(string(out)) {
-		lines = append(lines, line[len("2006/01/02 15:04:05"):])
-	}
-	if err != nil || len(lines) != 4 || lines[0] != lines[2] || lines[1] != lines[3] {
-		t.Errorf("%v:\n%s", err, out)
+	for _, steps := range []string{"ours theirs", "with ours theirs"} {
+		out, err := program(steps).CombinedOutput()
+		var lines []string
+		for line := range strings.Lines(string(out)) {
+			lines = append(lines, line[len("2006/01/02 15:04:05"):])
+		}
+		if err != nil || len(lines) != 4 || lines[0] != lines[2] || lines[1] != lines[3] {
+			t.Errorf("%s: %v:\n%s", steps, err, out)
+		}
 	}
 }
