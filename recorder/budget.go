@@ -6,11 +6,21 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
 )
 
-// A budget keeps the memory of all captures within [recording.Sample.CaptureBudget], so that the recorder never causes
-// the kill that it records. What a capture allocated counts until a GC has ended: a program may never run one.
+// ownMemory is what the recorder takes with no capture: its goroutines, its buffers and the runtime's heap sampling.
+const ownMemory = 3 * bytesize.MiB / 4
+
+// allowance is [recording.Sample.CaptureBudget], or less where that would not fit in 5% of the limit beside ownMemory.
+// The least has no room for a pprof file, but lists the largest sites, which the timeline keeps.
+func allowance(s recording.Sample) int64 {
+	return min(s.CaptureBudget(), max(max(s.Limit, s.Use())/20-ownMemory, 3*recording.SmallCapture/2))
+}
+
+// A budget keeps the memory of all captures within their allowance, so that the recorder never causes the kill that it
+// records. What a capture allocated counts until a GC has ended: a program may never run one.
 type budget struct {
 	read func() (recording.Sample, error)
 
@@ -31,7 +41,7 @@ func (b *budget) spend(cost int64, capture func()) (ran, afterGC bool) {
 		b.garbage = 0
 	}
 	fits := func(held int64) bool {
-		return before.Limit <= 0 || cost <= recording.SmallCapture || before.HasRoom(b.running+cost) && held+cost <= before.CaptureBudget()
+		return before.Limit <= 0 || (cost <= recording.SmallCapture || before.HasRoom(b.running+cost)) && held+cost <= allowance(before)
 	}
 	if !fits(b.running + b.garbage) {
 		defer b.mu.Unlock()

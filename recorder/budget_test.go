@@ -37,6 +37,19 @@ func TestCapturesAndTheirGarbageStayWithinTheBudget(t *testing.T) {
 	expect("at the limit", 2*mib, false, false, allocate(0))
 }
 
+func TestSmallCapturesAddUpToLessThanASmallLimitSpares(t *testing.T) {
+	for _, limit := range []int64{40 * mib, 64 * mib, 256 * mib} {
+		now := recording.Sample{Limit: limit, Go: 4 * mib}
+		b := budget{read: func() (recording.Sample, error) { return now, nil }}
+		for range 100 {
+			b.spend(mib/4, func() { now.Allocated += mib / 4 })
+		}
+		if now.Allocated == 0 || ownMemory+now.Allocated > limit/20 {
+			t.Errorf("with no GC, captures took %d bytes of %d", now.Allocated, limit)
+		}
+	}
+}
+
 //go:noinline
 func descend(depth int, parked *sync.WaitGroup, release <-chan struct{}) {
 	if depth > 0 {

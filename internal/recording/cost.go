@@ -61,7 +61,13 @@ func TraceCost(goroutines int64) int64 { return 2*bytesize.MiB + goroutines*512 
 // HasRoom reports whether a capture takes at most half of the memory that is left. A program that lives well past its
 // limit has none that is enforced.
 func (s Sample) HasRoom(cost int64) bool {
-	return s.Limit <= 0 || cost <= SmallCapture || s.Need()+2*cost <= s.Limit || s.Use() > s.Limit+s.Limit/16
+	return s.Limit <= 0 || cost <= SmallCapture || s.Need()+2*cost <= s.Limit && !s.goalPassesLimit(cost) || s.Use() > s.Limit+s.Limit/16
+}
+
+// goalPassesLimit reports whether a heap goal that fits would cease to, were a GC to find a capture alive.
+func (s Sample) goalPassesLimit(cost int64) bool {
+	atGoal := s.Use() + max(s.Goal-s.Heap, 0)
+	return !s.keepsToMemoryLimit() && atGoal <= s.Limit && atGoal+cost+cost/100*max(s.GCPercent, 100) > s.Limit
 }
 
 // CaptureBudget is the most that captures may hold while nobody watches. They come as memory rises, so what is free now

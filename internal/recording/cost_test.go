@@ -64,3 +64,13 @@ func TestTheCostsCoverWhatTheRuntimeAllocates(t *testing.T) {
 		ended.Wait()
 	}
 }
+
+func TestACaptureDoesNotPushTheHeapGoalPastTheLimit(t *testing.T) {
+	const mib = 1 << 20
+	for goal, want := range map[int64]bool{200: true, 240: false, 300: true} { // the last is past it anyway
+		s := Sample{Limit: 256 * mib, Go: 155 * mib, Heap: 155 * mib, Live: goal / 2 * mib, Goal: goal * mib}
+		if s.HasRoom(10*mib) != want {
+			t.Errorf("under a goal of %d MiB, HasRoom is not %t", goal, want)
+		}
+	}
+}
