@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -67,20 +68,28 @@ const siblingsInterval = time.Second
 func (c *Cgroup) lowerToParents(memory *Memory, parents []*level) {
 	own, step := memory.Use.Total, max(memory.Limit/32, 1)
 	for _, l := range parents {
-		if l.file == "" {
+		if !l.killsWhenFull() {
 			continue
 		}
 		if time.Since(l.siblingsRead) >= siblingsInterval {
 			l.siblings, l.siblingsRead = 0, time.Now()
 			if charged, _ := readFigure(l.current); charged-own > l.limit-memory.Limit {
-				figures, _ := l.usage(c.host) // zeros if it does not tell
-				l.siblings = max(figures.Total-own, 0)
+				// The figures are zeros if it does not tell. A parent that swaps makes room that way.
+				if figures, _ := l.usage(c.host); figures.Swap == 0 {
+					l.siblings = max(figures.Total-own, 0)
+				}
 			}
 		}
 		if left := l.limit - l.siblings; left < memory.Limit {
 			memory.Limit, memory.File = max(left-left%step, step), l.file
 		}
 	}
+}
+
+// killsWhenFull reports whether a parent that its other groups have filled puts this one at risk. At memory.high, as on
+// a systemd slice, it is only slowed. A Kubernetes node owes each pod its request, and evicts those that exceed theirs.
+func (l *level) killsWhenFull() bool {
+	return l.file != "" && filepath.Base(l.file) != "memory.high" && !strings.Contains(l.file, "kubepods")
 }
 
 // ReadHost returns the host's RAM as a limit, which is 0 if the system does not tell. It does not allocate.
