@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"gonum.org/v1/gonum/stat"
 	"slices"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -43,8 +42,7 @@ func (s *search) need(knobs Knobs) int64 {
 		for i := range peaks {
 			peaks[i] = max(peaks[i], lowest)
 		}
-		mean, deviation := stat.MeanStdDev(peaks, nil)
-		need = max(need, mean+tailDeviations*deviation+kernelUse)
+		need = max(need, mean(peaks)+tailDeviations*deviation(peaks)+kernelUse)
 	}
 	return roundUp(need)
 }

@@ -1,8 +1,6 @@
 package tune
 
 import (
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 	"math"
 	"slices"
 )
@@ -82,7 +80,7 @@ func marked(r Run) float64 { return float64(r.GC.Marked) }
 func cpuTime(r Run) float64 { return float64(max(r.CPU, 1)) }
 
 // gcSlope returns the slowdown that doubling the baseline's collection brings. It starts from the baseline's share
-// of CPU in collection. CPU times, which other programs disturb little, refine that, and the clock has the last word.
+// of CPU in collection. CPU times, which other programs disturb little, refine that, and then wall times do.
 // The figure being judged is left out for the runs of these knobs, since it is weighed against the result.
 func (s *search) gcSlope(except Knobs) estimate {
 	share := median(values(s.baselines(), Run.GCShare))
@@ -102,7 +100,7 @@ func (s *search) gcSlope(except Knobs) estimate {
 // by weighted least squares.
 func (s *search) fit(slope estimate, except Knobs, figure func(Run) float64) estimate {
 	usual, noise := median(values(s.baselines(), marked)), s.noise(figure)
-	var xs, ys, weights []float64
+	var weights, sumX, sumY, sumXX, sumXY float64
 	for i, r := range s.runs {
 		if !r.complete() || r.Phase == WarmUp || r.Knobs == except && r.Phase != Baseline {
 			continue
@@ -111,12 +109,13 @@ func (s *search) fit(slope estimate, except Knobs, figure func(Run) float64) est
 		if r.Phase == Baseline {
 			x, y = 1, 1
 		}
-		xs, ys, weights = append(xs, x), append(ys, y), append(weights, 1/square(noise*max(y, 1)))
+		weight := 1 / square(noise*max(y, 1))
+		weights, sumX, sumY = weights+weight, sumX+weight*x, sumY+weight*y
+		sumXX, sumXY = sumXX+weight*x*x, sumXY+weight*x*y
 	}
-	// Each weight is 1/variance, so the slope's standard error is 1/sqrt(sum of weight * (x - mean x)²).
-	if spread := stat.PopVariance(xs, weights) * floats.Sum(weights); spread > 1e-6 {
-		_, fitted := stat.LinearRegression(xs, ys, weights, false)
-		slope = slope.combine(estimate{fitted, 1 / math.Sqrt(spread)})
+	// Each weight is 1/variance, so the slope's standard error is 1/sqrt(spread), where spread = Σ weight × (x − mean x)².
+	if spread := sumXX - sumX*sumX/weights; spread > 1e-6 {
+		slope = slope.combine(estimate{(sumXY - sumX*sumY/weights) / spread, 1 / math.Sqrt(spread)})
 	}
 	slope.value = max(slope.value, 0)
 	return slope

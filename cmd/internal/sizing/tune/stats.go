@@ -30,6 +30,22 @@ func median(all []float64) float64 {
 	return (all[len(all)/2] + all[(len(all)-1)/2]) / 2
 }
 
+func mean(all []float64) (sum float64) {
+	for _, v := range all {
+		sum += v
+	}
+	return sum / float64(len(all))
+}
+
+// deviation returns the standard deviation of a sample of two or more.
+func deviation(all []float64) float64 {
+	centre, sum := mean(all), 0.0
+	for _, v := range all {
+		sum += square(v - centre)
+	}
+	return math.Sqrt(sum / float64(len(all)-1))
+}
+
 func square(v float64) float64 { return v * v }
 
 // An estimate is a value with its standard error.
