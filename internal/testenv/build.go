@@ -56,7 +56,7 @@ func (p Program) build() (string, error) {
 	cmd := exec.Command("go", append(args, p.Package)...)
 	cmd.Env = append(os.Environ(), "GOOS=linux", cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("rig: building %s: %w\n%s", p.Package, err, out)
+		return "", fmt.Errorf("testenv: building %s: %w\n%s", p.Package, err, out)
 	}
 	// A strict umask would keep it from Spec.User.
 	return binary, os.Chmod(binary, 0o755)

@@ -14,16 +14,16 @@ const busyboxInside = "/rig/busybox"
 func findBusybox() (string, error) {
 	name, err := exec.LookPath("busybox")
 	if err != nil {
-		return "", fmt.Errorf("rig: %w; %s", err, installHint)
+		return "", fmt.Errorf("testenv: %w; %s", err, installHint)
 	}
 	f, err := elf.Open(name)
 	if err != nil {
-		return "", fmt.Errorf("rig: %s: %w", name, err)
+		return "", fmt.Errorf("testenv: %s: %w", name, err)
 	}
 	defer f.Close()
 	for _, p := range f.Progs {
 		if p.Type == elf.PT_INTERP {
-			return "", fmt.Errorf("rig: %s is not static; %s", name, installHint)
+			return "", fmt.Errorf("testenv: %s is not static; %s", name, installHint)
 		}
 	}
 	return name, nil

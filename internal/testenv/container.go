@@ -21,7 +21,7 @@ type Container struct {
 // host's network, so the program should listen on a free port of the loopback address. The caller must Close it.
 func Serve(spec Spec, log io.Writer) (*Container, error) {
 	if spec.Timeout != 0 || spec.Stdin != "" || len(spec.Resizes) > 0 {
-		return nil, errors.New("rig: Serve takes no Timeout, Stdin or Resizes; use the Container's methods")
+		return nil, errors.New("testenv: Serve takes no Timeout, Stdin or Resizes; use the Container's methods")
 	}
 	if _, err := Docker(); err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (c *Container) Wait() (Result, error) {
 		state, err = inspect(c.id)
 	}
 	if err == nil && state.Status != "exited" {
-		err = fmt.Errorf("rig: the container is %s, not exited", state.Status)
+		err = fmt.Errorf("testenv: the container is %s, not exited", state.Status)
 	}
 	return Result{ExitCode: state.ExitCode, OOMKilled: state.OOMKilled, Wall: state.FinishedAt.Sub(state.StartedAt)}, err
 }

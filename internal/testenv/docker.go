@@ -42,7 +42,7 @@ var provenDocker = sync.OnceValues(func() (Backend, error) {
 		return nil, err
 	}
 	if !res.OOMKilled {
-		return nil, fmt.Errorf("rig: Docker let a program hold 128 MiB under a limit of 32: %v", res)
+		return nil, fmt.Errorf("testenv: Docker let a program hold 128 MiB under a limit of 32: %v", res)
 	}
 	return containers{}, nil
 })
@@ -110,7 +110,7 @@ func (containers) Run(ctx context.Context, spec Spec) (res Result, err error) {
 		return res, err
 	}
 	if state.Status != "exited" {
-		return res, fmt.Errorf("rig: the container is %s, not exited (%v): %s", state.Status, attachErr, res.Stderr)
+		return res, fmt.Errorf("testenv: the container is %s, not exited (%v): %s", state.Status, attachErr, res.Stderr)
 	}
 	res.ExitCode, res.OOMKilled = state.ExitCode, state.OOMKilled
 	res.Wall = state.FinishedAt.Sub(state.StartedAt)
@@ -126,7 +126,7 @@ func createCommand(spec Spec) ([]string, error) {
 		return nil, err
 	}
 	if spec.RAM != 0 {
-		return nil, errors.New("rig: Docker cannot set RAM; use Limit, or QEMU")
+		return nil, errors.New("testenv: Docker cannot set RAM; use Limit, or QEMU")
 	}
 	mounts := map[string]string{}
 	maps.Copy(mounts, spec.Mounts)
@@ -205,7 +205,7 @@ func docker(stdin io.Reader, args ...string) ([]byte, error) {
 	cmd.Stdin, cmd.Stderr = stdin, &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("rig: docker %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+		return nil, fmt.Errorf("testenv: docker %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return out, nil
 }

@@ -37,12 +37,12 @@ func startJanitor(create []string, remove string) (*janitor, error) {
 		return nil, err
 	}
 	if err := j.cmd.Start(); err != nil {
-		return nil, fmt.Errorf("rig: %w", err)
+		return nil, fmt.Errorf("testenv: %w", err)
 	}
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
 		j.cleanUp()
-		return nil, fmt.Errorf("rig: %s: %s", strings.Join(create[:2], " "), bytes.TrimSpace(j.stderr.Bytes()))
+		return nil, fmt.Errorf("testenv: %s: %s", strings.Join(create[:2], " "), bytes.TrimSpace(j.stderr.Bytes()))
 	}
 	j.made = strings.TrimSpace(line)
 	return j, nil
@@ -52,7 +52,7 @@ func startJanitor(create []string, remove string) (*janitor, error) {
 func (j *janitor) cleanUp() error {
 	j.stdin.Close()
 	if err := j.cmd.Wait(); err != nil {
-		return fmt.Errorf("rig: removing %s: %w: %s", j.made, err, bytes.TrimSpace(j.stderr.Bytes()))
+		return fmt.Errorf("testenv: removing %s: %w: %s", j.made, err, bytes.TrimSpace(j.stderr.Bytes()))
 	}
 	return nil
 }

@@ -36,10 +36,10 @@ func QEMU() (Backend, error) {
 
 func findMachines() (machines, error) {
 	if runtime.GOARCH != "amd64" {
-		return machines{}, errors.New("rig: QEMU runs this host's binaries, so it needs an amd64 host")
+		return machines{}, errors.New("testenv: QEMU runs this host's binaries, so it needs an amd64 host")
 	}
 	if _, err := exec.LookPath(emulator); err != nil {
-		return machines{}, fmt.Errorf("rig: %w; %s", err, installHint)
+		return machines{}, fmt.Errorf("testenv: %w; %s", err, installHint)
 	}
 	busybox, err := findBusybox()
 	if err != nil {
@@ -49,12 +49,12 @@ func findMachines() (machines, error) {
 	if kernel == "" {
 		cache, err := os.UserCacheDir()
 		if err != nil {
-			return machines{}, fmt.Errorf("rig: %w", err)
+			return machines{}, fmt.Errorf("testenv: %w", err)
 		}
 		kernel = filepath.Join(cache, "headroom-rig", "vmlinuz")
 	}
 	if _, err := os.Stat(kernel); err != nil {
-		return machines{}, fmt.Errorf("rig: no kernel: %w; %s", err, installHint)
+		return machines{}, fmt.Errorf("testenv: no kernel: %w; %s", err, installHint)
 	}
 	return machines{kernel: kernel, busybox: busybox}, nil
 }
@@ -66,7 +66,7 @@ func (m machines) Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, err
 	}
 	if spec.User != "" || spec.Disk || spec.Shared != "" || len(spec.Resizes) > 0 {
-		return Result{}, errors.New("rig: User, Disk, Shared and Resizes need Docker")
+		return Result{}, errors.New("testenv: User, Disk, Shared and Resizes need Docker")
 	}
 	dir, err := scratchDir()
 	if err != nil {
@@ -75,7 +75,7 @@ func (m machines) Run(ctx context.Context, spec Spec) (Result, error) {
 	defer os.RemoveAll(dir)
 	initramfs := filepath.Join(dir, "initramfs")
 	if err := writeInitramfs(initramfs, m.busybox, spec); err != nil {
-		return Result{}, fmt.Errorf("rig: %w", err)
+		return Result{}, fmt.Errorf("testenv: %w", err)
 	}
 
 	running, cancel := context.WithTimeout(ctx, bootAllowance+spec.timeout())
@@ -88,7 +88,7 @@ func (m machines) Run(ctx context.Context, spec Spec) (Result, error) {
 	res, err := parseGuestStatus(ports.Status)
 	res.Stdout, res.Stderr = ports.Stdout, ports.Stderr
 	if err != nil {
-		return res, fmt.Errorf("rig: %w\nconsole:\n%s", errors.Join(err, runErr), ports.Console)
+		return res, fmt.Errorf("testenv: %w\nconsole:\n%s", errors.Join(err, runErr), ports.Console)
 	}
 	return res, nil
 }

@@ -37,7 +37,7 @@ func (r *resizer) Write(p []byte) (int, error) {
 // result tells of the resizes that were refused or never asked for.
 func (r *resizer) result() error {
 	if len(r.pending) > 0 {
-		return errors.Join(r.err, fmt.Errorf("rig: the program never printed %q", r.pending[0].On))
+		return errors.Join(r.err, fmt.Errorf("testenv: the program never printed %q", r.pending[0].On))
 	}
 	return r.err
 }

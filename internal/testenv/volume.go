@@ -62,7 +62,7 @@ func (v *Volume) Fill(spare int64) error {
 		case errors.Is(err, syscall.ENOSPC):
 			step /= 4
 		case !errors.Is(err, syscall.EINTR):
-			return fmt.Errorf("rig: filling %s: %w", v.Dir, err)
+			return fmt.Errorf("testenv: filling %s: %w", v.Dir, err)
 		}
 	}
 	if spare == 0 {

@@ -111,14 +111,14 @@ func (s Spec) timeout() time.Duration { return cmp.Or(s.Timeout, time.Minute) }
 
 func (s Spec) validate() error {
 	if (len(s.Command) == 0) == (s.Script == "") {
-		return errors.New("rig: a Spec needs either a Command or a Script")
+		return errors.New("testenv: a Spec needs either a Command or a Script")
 	}
 	if s.Limit < 0 || s.RAM < 0 || s.Timeout < 0 {
-		return errors.New("rig: Limit, RAM and Timeout cannot be negative")
+		return errors.New("testenv: Limit, RAM and Timeout cannot be negative")
 	}
 	for inside := range s.Mounts {
 		if !path.IsAbs(inside) {
-			return fmt.Errorf("rig: mount point %q is not absolute", inside)
+			return fmt.Errorf("testenv: mount point %q is not absolute", inside)
 		}
 	}
 	return nil
