@@ -24,7 +24,7 @@ const killedInProbe = "Killed in the probe"
 // inDocker gives the run a new container. No compiler competes with it, since it waits for the build.
 func inDocker(ctx context.Context, s setup) (harness.Trial, error) {
 	docker, dockerErr := testenv.Docker()
-	binary, err := testenv.BuildTagged(harness.Module+"/bench/inflight/subject", "-checklinkname=0", "rtml")
+	binary, err := testenv.Program{Package: harness.Module + "/bench/inflight/subject", Tags: "rtml", LDFlags: "-checklinkname=0"}.Build()
 	if err = errors.Join(dockerErr, err); err != nil {
 		return harness.Trial{}, err
 	}

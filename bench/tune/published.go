@@ -35,7 +35,7 @@ func (s stage) scaled(bytes float64) int64 {
 func (s stage) sweep(ctx context.Context, unlimited, limited string, published []string, tags ...string) error {
 	docker, dockerErr := testenv.Docker()
 	headroom, buildErr := cli.Build()
-	binary, err := testenv.BuildTagged(harness.Module+"/bench/sweep", "", tags...)
+	binary, err := testenv.Program{Package: harness.Module + "/bench/sweep", Tags: strings.Join(tags, ",")}.Build()
 	if err = errors.Join(dockerErr, buildErr, err); err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func startShop(t *testing.T, ldflags string, wrapper ...string) *shop {
 		t.Skip("a process is read only on amd64 and arm64")
 	}
 	testenv.NeedGo(t)
-	program, err := testenv.BuildTagged("./testdata/heap/shop", ldflags)
+	program, err := testenv.Program{Package: "./testdata/heap/shop", LDFlags: ldflags}.Build()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -22,11 +22,6 @@ type Program struct {
 // Build is [Program.Build] for a plain package.
 func Build(pkg string) (string, error) { return Program{Package: pkg}.Build() }
 
-// BuildTagged is like [Build] with build tags and flags for the linker.
-func BuildTagged(pkg, ldflags string, tags ...string) (string, error) {
-	return Program{Package: pkg, Tags: strings.Join(tags, ","), LDFlags: ldflags}.Build()
-}
-
 // GoRoot returns the root of the toolchain that builds the programs.
 var GoRoot = sync.OnceValues(func() (string, error) {
 	out, err := exec.Command("go", "env", "GOROOT").Output()

@@ -83,21 +83,16 @@ func (containers) Run(ctx context.Context, spec Spec) (res Result, err error) {
 	}
 	defer func() { err = errors.Join(err, container.cleanUp()) }()
 	id := container.made
+	control := &Container{id: id}
 
-	stdout := &resizer{pending: spec.Resizes, apply: func(limit int64) error {
-		_, err := docker(nil, append(append([]string{"update"}, memoryFlags(limit)...), id)...)
-		return err
-	}}
+	stdout := &resizer{pending: spec.Resizes, apply: control.Resize}
 	var stderr bytes.Buffer
 	running, cancel := context.WithTimeout(ctx, spec.timeout())
 	defer cancel()
 	attach := exec.CommandContext(running, "docker", "start", "--attach", "--interactive", id)
 	attach.Stdin, attach.Stdout, attach.Stderr = strings.NewReader(spec.Stdin), stdout, &stderr
 	attach.WaitDelay = 10 * time.Second
-	attach.Cancel = func() error {
-		_, err := docker(nil, "kill", id)
-		return err
-	}
+	attach.Cancel = control.Kill
 	// Its error is mostly the program's own status, which inspect gives better.
 	attachErr := attach.Run()
 	if ctx.Err() != nil {

@@ -12,9 +12,9 @@ import (
 	"sync"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/internal/testenv/meter"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 const (
@@ -80,11 +80,9 @@ func work() {
 	}
 	waiting.Wait()
 	if *mapped > 0 {
-		memory, _, err := offheap.Map(*mapped * mib)
+		memory, _, err := pages.Map(*mapped * mib)
 		check(err)
-		for i := 0; i < len(memory); i += os.Getpagesize() {
-			memory[i] = 1
-		}
+		pages.Touch(memory)
 	}
 	for range *live * mib / blockSize {
 		held = append(held, block())

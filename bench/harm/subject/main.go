@@ -20,6 +20,7 @@ import (
 	_ "github.com/headroom/headroom/auto"
 	"github.com/headroom/headroom/bench/internal/workers"
 	"github.com/headroom/headroom/internal/testenv/meter"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 const mib = 1 << 20
@@ -76,7 +77,7 @@ func burst() error {
 	defer runtime.KeepAlive(lists)
 	for end := time.Now().Add(time.Second); time.Now().Before(end); {
 		for range 256 {
-			garbage = touch(make([]byte, 4096))
+			garbage = pages.Touch(make([]byte, 4096))
 		}
 	}
 	runtime.KeepAlive(garbage)
@@ -92,16 +93,9 @@ func burst() error {
 	return bursts[*take](*size * mib)
 }
 
-func touch(memory []byte) []byte {
-	for i := 0; i < len(memory); i += 4096 {
-		memory[i] = 1
-	}
-	return memory
-}
-
 func mapped(bytes, flags int) error {
 	memory, err := syscall.Mmap(-1, 0, bytes, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON|flags)
-	touch(memory)
+	pages.Touch(memory)
 	return err
 }
 
@@ -131,7 +125,7 @@ func parkAndGrow() error {
 	}
 	time.Sleep(300 * time.Millisecond)
 	for range *size {
-		live = append(live, touch(make([]byte, mib)))
+		live = append(live, pages.Touch(make([]byte, mib)))
 		time.Sleep(400 * time.Millisecond / time.Duration(*size))
 	}
 	time.Sleep(time.Second)

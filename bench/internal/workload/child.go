@@ -6,8 +6,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 var childProcess = Workload{
@@ -56,7 +56,7 @@ func runWithChild(p *process) (err error) {
 
 // runPieceKeeper stands for a helper such as git, which no Go setting reaches.
 func runPieceKeeper(p *process) error {
-	arena, unmap, err := offheap.Map(p.scaled(outsideBytes))
+	arena, unmap, err := pages.Map(p.scaled(outsideBytes))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 package workload
 
-import "github.com/headroom/headroom/bench/internal/offheap"
+import "github.com/headroom/headroom/internal/testenv/pages"
 
 var mappedArena = Workload{
 	Name:  "mmap",
@@ -11,7 +11,7 @@ var mappedArena = Workload{
 }
 
 func runMappedArena(p *process) error {
-	arena, unmap, err := offheap.Map(p.scaled(outsideBytes))
+	arena, unmap, err := pages.Map(p.scaled(outsideBytes))
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/documents"
-	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/bench/internal/peer"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 var suddenChild = Workload{
@@ -33,7 +33,7 @@ func runSuddenChild(p *process) error {
 }
 
 func runGreedyChild(p *process) error {
-	memory, unmap, err := offheap.Map(p.scaled(384 * mib))
+	memory, unmap, err := pages.Map(p.scaled(384 * mib))
 	if err != nil {
 		return err
 	}

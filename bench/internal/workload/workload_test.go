@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/headroom/headroom/bench/internal/documents"
-	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/internal/testenv/meter"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 // TestMain lets the test binary be a workload's second process.
@@ -48,7 +48,7 @@ func TestEveryWorkloadAtASmallScale(t *testing.T) {
 			if w.SQLite {
 				t.Skip("needs cgo: the benchmark's real-limit test runs it")
 			}
-			if _, unmap, err := offheap.Map(1); errors.Is(err, errors.ErrUnsupported) {
+			if _, unmap, err := pages.Map(1); errors.Is(err, errors.ErrUnsupported) {
 				t.Skip("the workloads need a Unix system")
 			} else if err == nil {
 				unmap()

@@ -13,6 +13,7 @@ import (
 
 	_ "github.com/headroom/headroom/auto"
 	"github.com/headroom/headroom/bufpool"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 func main() {
@@ -21,7 +22,7 @@ func main() {
 	flag.Parse()
 
 	live := make([]byte, *heap<<20)
-	touch(live)
+	pages.Touch(live)
 	pool := bufpool.New(bufpool.Options{})
 	var wg sync.WaitGroup
 	for i := range 96 {
@@ -31,17 +32,11 @@ func main() {
 				log.Fatal(err)
 			}
 			defer buf.Release()
-			touch(buf.Bytes())
+			pages.Touch(buf.Bytes())
 			time.Sleep(*hold)
 		})
 	}
 	wg.Wait()
 	runtime.KeepAlive(live)
 	fmt.Printf("%+v\n", pool.Stats())
-}
-
-func touch(mem []byte) {
-	for i := 0; i < len(mem); i += 4 << 10 {
-		mem[i] = 1
-	}
 }

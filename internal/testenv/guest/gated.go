@@ -16,13 +16,14 @@ import (
 
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/httpmem"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 const jobSize = 8 * mib
 
 // hold keeps a job's memory for long enough that jobs overlap on a slow machine too.
 func hold() {
-	memory := touch(make([]byte, jobSize))
+	memory := pages.Touch(make([]byte, jobSize))
 	time.Sleep(500 * time.Millisecond)
 	runtime.KeepAlive(memory)
 }
@@ -48,7 +49,7 @@ func claim(n int) {
 	check(err)
 	defer release()
 	churn(500)
-	repeat(n, func(int) { touch(mapAnonymous()) })
+	repeat(n, func(int) { pages.Touch(pages.MustMap(mib)) })
 }
 
 func status(h http.Handler) int {
@@ -86,7 +87,7 @@ func post(n int) {
 // leakyServer leaks n MiB a request until the liveness probe fails.
 func leakyServer(n int) {
 	server := httpmem.Admit(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
-		kept = append(kept, touch(make([]byte, n*mib)))
+		kept = append(kept, pages.Touch(make([]byte, n*mib)))
 	}), httpmem.Cost(func(*http.Request) int64 { return int64(n) * mib }))
 	for status(httpmem.Liveness()) == http.StatusOK {
 		status(server)

@@ -8,10 +8,10 @@ import (
 	"os/exec"
 	"strconv"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/headroom/headroom"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 const (
@@ -28,14 +28,14 @@ var (
 // Steps that take memory make garbage as they go, as a real program does. That also paces them by the machine's own
 // speed, so that a slow machine is no harder a test.
 var steps = map[string]func(n int){
-	"live":      func(n int) { repeat(n*16, func(int) { kept = append(kept, touch(make([]byte, chunk))) }) },
-	"leak":      func(n int) { repeat(n, func(int) { kept = append(kept, touch(make([]byte, mib))); churn(8) }) },
+	"live":      func(n int) { repeat(n*16, func(int) { kept = append(kept, pages.Touch(make([]byte, chunk))) }) },
+	"leak":      func(n int) { repeat(n, func(int) { kept = append(kept, pages.Touch(make([]byte, mib))); churn(8) }) },
 	"drop":      func(int) { kept = nil },
 	"churn":     churn,
 	"untouched": func(n int) { untouched = make([]byte, n*mib) },
-	"touch":     func(int) { touch(untouched) },
-	"mmap":      func(n int) { repeat(n, func(int) { touch(mapAnonymous()); churn(8) }) },
-	"take":      func(n int) { repeat(n, func(int) { touch(mapAnonymous()); time.Sleep(time.Millisecond) }) },
+	"touch":     func(int) { pages.Touch(untouched) },
+	"mmap":      func(n int) { repeat(n, func(int) { pages.Touch(pages.MustMap(mib)); churn(8) }) },
+	"take":      func(n int) { repeat(n, func(int) { pages.Touch(pages.MustMap(mib)); time.Sleep(time.Millisecond) }) },
 	"tmpfs":     func(n int) { write("/shm/file", n, 8) },
 	"write":     func(n int) { write("/data/file", n, 0) },
 	"walk":      func(n int) { repeat(n, func(i int) { _, _ = os.Stat("/data/missing-" + strconv.Itoa(i)) }) },
@@ -69,22 +69,9 @@ func repeat(n int, f func(i int)) {
 	}
 }
 
-func touch(memory []byte) []byte {
-	for i := 0; i < len(memory); i += 4096 {
-		memory[i] = 1
-	}
-	return memory
-}
-
 // churn makes garbage. It goes through an atomic so that the compiler cannot keep it on the stack.
 func churn(n int) {
-	repeat(n*16, func(int) { garbage.Store(&touch(make([]byte, chunk))[0]) })
-}
-
-func mapAnonymous() []byte {
-	memory, err := syscall.Mmap(-1, 0, mib, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
-	check(err)
-	return memory
+	repeat(n*16, func(int) { garbage.Store(&pages.Touch(make([]byte, chunk))[0]) })
 }
 
 func write(path string, n, garbageEach int) {

@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 var held [][]byte
@@ -33,11 +35,7 @@ func do(verb, arg string) error {
 	case "hold":
 		n, err := strconv.Atoi(arg)
 		for range n {
-			block := make([]byte, 1<<20)
-			for i := 0; i < len(block); i += 4096 {
-				block[i] = 1
-			}
-			held = append(held, block)
+			held = append(held, pages.Touch(make([]byte, 1<<20)))
 		}
 		return err
 	case "child":

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	_ "github.com/headroom/headroom/auto"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 const (
@@ -162,7 +163,7 @@ func awaitReply(reply chan int) {
 
 func growNative() {
 	for ; ; step() {
-		fill(outsideGo(128 * kib))
+		fill(pages.MustMap(128 * kib))
 	}
 }
 
@@ -176,6 +177,6 @@ func startChild() {
 
 func hog() {
 	for ; ; time.Sleep(5 * time.Millisecond) {
-		fill(outsideGo(mib))
+		fill(pages.MustMap(mib))
 	}
 }

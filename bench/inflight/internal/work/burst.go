@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/headroom/headroom/bench/internal/offheap"
 	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/bench/internal/workers"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 var (
 	heapBurst   = burst{allocate: onHeap}.workload("burst", "jobs of 64 KiB to 32 MiB, three times the limit at once, each held for 200 to 400 ms")
 	lateBurst   = burst{allocate: onHeap, late: true}.workload("burst-late", "the same burst, but each job waits up to 300 ms before it allocates")
-	mappedBurst = burst{allocate: offheap.Map}.workload("burst-mmap", "the same burst, in anonymous mappings")
+	mappedBurst = burst{allocate: pages.Map}.workload("burst-mmap", "the same burst, in anonymous mappings")
 )
 
 type burst struct {

@@ -16,7 +16,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/headroom/headroom"
-	"github.com/headroom/headroom/bench/internal/offheap"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 const mib = 1 << 20
@@ -32,7 +32,7 @@ func main() {
 	}
 	before := debug.SetMemoryLimit(-1)
 
-	memory, _, err := offheap.Map(64 * mib)
+	memory, _, err := pages.Map(64 * mib)
 	if err != nil {
 		log.Fatal(err)
 	}

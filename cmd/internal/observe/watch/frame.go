@@ -2,6 +2,7 @@ package watch
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -130,10 +131,8 @@ func (v *view) legend(state State) (rows []string) {
 }
 
 func largestOthers(state State) (list []string) {
-	for _, p := range state.Processes {
-		if p.Time == state.Processes[len(state.Processes)-1].Time {
-			list = append(list, tty.Safe(p.Name)+" "+bytesize.Format(p.Resident))
-		}
+	for _, p := range state.LatestProcesses(math.MaxInt64) {
+		list = append(list, tty.Safe(p.Name)+" "+bytesize.Format(p.Resident))
 	}
 	return list
 }

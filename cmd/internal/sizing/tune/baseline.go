@@ -141,7 +141,7 @@ func notGo() error {
 // ignoresLimit reports whether a collector of the run aimed above its GOMEMLIMIT without need.
 func ignoresLimit(r Run) bool { return !r.Governed && r.GC.MaxFreeGoal > r.Soft+r.Soft/20+bytesize.MiB }
 
-// checkObeyed fails if a run shows that the program pays no heed to GOMEMLIMIT.
+// checkObeyed fails if a run shows that the program ignores GOMEMLIMIT.
 func (s *search) checkObeyed(r Run) error {
 	if s.governed || r.Soft == 0 {
 		return nil

@@ -88,7 +88,7 @@ func (s *search) finestStep(soft int64) float64 {
 // tryGOGC gives another GOGC one chance to beat the best setting clearly, and searches on if it does.
 func (s *search) tryGOGC(low int64, gogc int) error {
 	soft := roundDown(float64(s.best.heapLimit()) - worthAnotherGOGC*softShare*float64(s.best.Limit))
-	tooSmall := func(r Run) bool { return r.heapLimit() >= soft && r.Outcome == Killed && outgrown(r) }
+	tooSmall := func(r Run) bool { return r.heapLimit() >= soft && r.Outcome == Killed && liveHeapFillsLimit(r) }
 	if soft <= low || slices.ContainsFunc(s.runs, tooSmall) || !s.worthAStep() {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (s *search) tryGOGC(low int64, gogc int) error {
 	}
 	s.best = found
 	for _, r := range s.runs {
-		if r.heapLimit() < soft && outgrown(r) {
+		if r.heapLimit() < soft && liveHeapFillsLimit(r) {
 			low = max(low, r.heapLimit())
 		}
 	}

@@ -53,7 +53,7 @@ func (s *search) listed() (settings []Setting) {
 
 func (s *search) runRound(settings []Setting) error {
 	for _, setting := range settings {
-		// One failure rules a setting out, and a thrashing run is the dearest kind.
+		// One failure rules a setting out, and a thrashing run is the slowest kind.
 		if slices.ContainsFunc(s.runs, func(r Run) bool { return setting.ran(r) && r.Outcome != Finished }) {
 			continue
 		}
@@ -83,7 +83,7 @@ func (s *search) isUnexplainedKill(r Run) bool {
 		return other.Phase == Searching || other.Phase == Listed && other.complete() && other.held() < base.held()*8/10
 	}
 	base.Knobs = r.Knobs
-	return !outgrown(base) && !slices.ContainsFunc(s.runs, settled)
+	return !liveHeapFillsLimit(base) && !slices.ContainsFunc(s.runs, settled)
 }
 
 // ran reports whether r was a run of this setting.

@@ -1,7 +1,7 @@
 package tune
 
-// outgrown reports whether the live heap left the collector no room under the run's GOMEMLIMIT.
-func outgrown(r Run) bool {
+// liveHeapFillsLimit reports whether the live heap left the collector no room under the run's GOMEMLIMIT.
+func liveHeapFillsLimit(r Run) bool {
 	return r.heapLimit() > 0 && float64(r.GC.MaxLive) > 0.9*float64(r.heapLimit())
 }
 
@@ -23,7 +23,7 @@ func (s *search) try(knobs Knobs) (found Setting, fast bool, err error) {
 		if err = s.checkObeyed(r); err != nil {
 			break
 		}
-		if found = s.fitted(knobs); !outgrown(r) {
+		if found = s.fitted(knobs); !liveHeapFillsLimit(r) {
 			s.outside = found.Limit - knobs.container()
 		}
 		if !s.governed && r.GC.MaxLive > knobs.Soft && r.held() > knobs.container() {
@@ -47,7 +47,7 @@ func (s *search) mayNeedMoreThanHeap(r Run) bool {
 	if predicted, ok := s.predict([]Run{r}); ok && predicted.value-predicted.err > s.allowed() {
 		return false // It was too slow already.
 	}
-	return !outgrown(r) || ignoresLimit(r)
+	return !liveHeapFillsLimit(r) || ignoresLimit(r)
 }
 
 // reconsider picks the best of the settings that were timed, now that later runs have told more about the noise and

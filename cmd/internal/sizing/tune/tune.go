@@ -49,8 +49,8 @@ func DefaultOptions() Options {
 
 // A Problem is why nothing is recommended.
 type Problem struct {
-	Kind ProblemKind
-	Text string // the cause and the remedy
+	Kind ProblemKind `json:"kind"`
+	Text string      `json:"text"` // the cause and the remedy
 }
 
 func (p *Problem) Error() string { return p.Text }

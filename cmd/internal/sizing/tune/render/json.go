@@ -14,7 +14,7 @@ import (
 type Document struct {
 	Runs           []Run           `json:"runs"`
 	Recommendation *Recommendation `json:"recommendation"`
-	Problem        *Problem        `json:"problem"`
+	Problem        *tune.Problem   `json:"problem"`
 	EnforcedBy     trial.Enforcer  `json:"enforced_by"`
 	Measure        tune.Measure    `json:"measure"`
 	MaxSlowdown    float64         `json:"max_slowdown"`
@@ -59,12 +59,6 @@ type Recommendation struct {
 	WithinNoise      bool              `json:"within_noise"`
 }
 
-// A Problem is why a [Document] has no recommendation.
-type Problem struct {
-	Kind tune.ProblemKind `json:"kind"`
-	Text string           `json:"text"`
-}
-
 // WriteJSON writes the result as a [Document].
 func (r Result) WriteJSON(w io.Writer) error {
 	doc := Document{
@@ -72,9 +66,7 @@ func (r Result) WriteJSON(w io.Writer) error {
 		Noise: known(r.Noise > 0, rounded(r.Noise)), KneeBytes: known(r.Knee > 0, r.Knee), FloorBytes: known(r.Floor > 0, r.Floor),
 		Notes: append([]string{}, r.Notes...), Budget: r.Gate,
 	}
-	if p := r.Problem; p != nil {
-		doc.Problem = &Problem{p.Kind, p.Text}
-	}
+	doc.Problem = r.Problem
 	if rec := r.Recommendation; rec != nil {
 		bounds := func(i tune.Interval) [2]float64 { return [2]float64{rounded(i.Low), rounded(i.High)} }
 		doc.Recommendation = &Recommendation{

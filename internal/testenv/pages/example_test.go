@@ -1,16 +1,16 @@
 //go:build unix
 
-package offheap_test
+package pages_test
 
 import (
 	"fmt"
 	"log"
 
-	"github.com/headroom/headroom/bench/internal/offheap"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 func ExampleMap() {
-	memory, unmap, err := offheap.Map(1 << 20)
+	memory, unmap, err := pages.Map(1 << 20)
 	if err != nil {
 		log.Fatal(err)
 	}

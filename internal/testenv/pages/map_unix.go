@@ -1,6 +1,6 @@
 //go:build unix
 
-package offheap
+package pages
 
 import "syscall"
 

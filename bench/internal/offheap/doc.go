@@ -1,2 +1,0 @@
-// Package offheap gives workloads memory outside the Go heap.
-package offheap
