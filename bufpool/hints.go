@@ -30,7 +30,7 @@ func (h *hints) mine(size int) *hintPair {
 	return &h.pairs[(stack+uint64(size)<<20)*goldenRatio>>(h.shift&63)]
 }
 
-// goldenRatio spreads nearby numbers over the high bits of a product.
+// goldenRatio is 2⁶⁴/φ, for Fibonacci hashing: it spreads nearby numbers over the high bits of a product.
 const goldenRatio = 0x9e3779b97f4a7c15
 
 func (pair *hintPair) remember(b *block) {

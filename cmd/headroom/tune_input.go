@@ -11,8 +11,8 @@ import (
 	"github.com/headroom/headroom/cmd/internal/sizing/tune/trial"
 )
 
-// inputPatience is how long the first run waits for an inherited pipe. CI systems leave one open for ever.
-const inputPatience = time.Second
+// inputTimeout is how long the first run waits for an inherited pipe. CI systems leave one open for ever.
+const inputTimeout = time.Second
 
 // openInput gives the program a file that every run can read from its start.
 func (f *tuneFlags) openInput(ctx context.Context, program *trial.Program, stderr io.Writer) (remove func(), err error) {
@@ -41,7 +41,7 @@ func (f *tuneFlags) openInput(ctx context.Context, program *trial.Program, stder
 	if err != nil {
 		return nil, err
 	}
-	if f.stdin == "" && !input.Begins(inputPatience) {
+	if f.stdin == "" && !input.Begins(inputTimeout) {
 		fmt.Fprintln(stderr, "headroom: standard input is silent so far; a command that reads it will wait, unless you give --stdin "+os.DevNull)
 		program.Silent = input
 	} else if program.Stdin, err = input.Wait(ctx); err != nil {

@@ -32,6 +32,6 @@ func (f *flow) gatedShare() float64 {
 // goesToTheHeap reports whether Go allocated much of what the gate last granted.
 func (f *flow) goesToTheHeap() bool { return f.granted > 0 && f.granted < 4*f.taken }
 
-// ungatedRate returns the bytes a second that are allocated without passing the gate. Work that reserves more than it takes would
-// hide these from gatedShare.
+// ungatedRate returns the bytes a second that are allocated without passing the gate. Work that reserves more than
+// it takes would hide these from gatedShare.
 func (f *flow) ungatedRate() float64 { return f.ungated / max(f.closed, minWait.Seconds()) }

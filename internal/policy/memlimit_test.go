@@ -55,7 +55,7 @@ func TestAGrowingHeapThatIsSlowToMarkIsCollectedEarlier(t *testing.T) {
 	}
 }
 
-func TestASteadyHeapIsNotBrakedBeforeItEatsIntoTheReserve(t *testing.T) {
+func TestASteadyHeapGetsNoLateGCMarginBeforeItEatsIntoTheReserve(t *testing.T) {
 	g := slowToMark(600)
 	steady := g.limitMiB()
 	g.with(&g.Go.Objects, 320)

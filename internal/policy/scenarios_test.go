@@ -266,7 +266,7 @@ func (s *State) step(now time.Duration, g Runtime) (d Decision) {
 	return d
 }
 
-func TestALateCollectionIsBraked(t *testing.T) {
+func TestALateCollectionGetsAMargin(t *testing.T) {
 	var state State
 	g := Runtime{Live: 150 * mib, Objects: 160 * mib}
 	var onTime Decision

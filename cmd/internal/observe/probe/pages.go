@@ -77,7 +77,7 @@ func sampleOf(r evidence.RuntimeStats) recording.Sample {
 	if r.MemoryLimit.Value != math.MaxInt64 {
 		s.MemoryLimit = r.MemoryLimit.Value
 	}
-	// With no word from the kernel, what Go has mapped stands for what it holds, and the rest of RSS for what it does not.
+	// Without the kernel's figures, take what Go has mapped as Go's use, and the rest of RSS as memory outside Go.
 	s.Go = s.Mapped
 	if s.Resident > 0 {
 		s.Go = min(s.Mapped, s.Resident)

@@ -8,8 +8,8 @@ import (
 // A gctraceFilter takes gctrace out of a program's standard error, given write by write.
 //
 // The runtime prints each word and number of a line in a write of its own, and the program's other threads may write in
-// between. So from the first word on, everything is held until the line is whole, and then all but the line is let go, in
-// order. Where it cannot be told whose a write was, the line is let go too: the program's own output is never cut.
+// between. So from the first word on, everything is buffered until the line is complete, and then all but the line is
+// passed on, in order. If a write could be either's, the line is passed on too: the program's own output is never cut.
 type gctraceFilter struct {
 	pass func(text []byte)
 	line func(text string)

@@ -20,8 +20,8 @@ type gctraceState struct {
 	total    int64 // allocated
 }
 
-// traceOnly says whose collections are wanted.
-func (r *run) traceOnly(pid int, isGo bool) {
+// selectTraced selects the process whose gctrace lines are recorded.
+func (r *run) selectTraced(pid int, isGo bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.traced.pid != pid {

@@ -1,4 +1,4 @@
-// Package record keeps the black box of a program that has none of its own, from outside.
+// Package record records, from outside, the memory of a program that does not run the recorder.
 //
 // A [Child] records a command that this process runs, and a [Sidecar] a program that runs beside it. Both write the
 // format of package recording, and give the doctor's verdict on a run that is killed.
@@ -47,7 +47,7 @@ type run struct {
 	inspection *inspection // nil unless the runtime is read from the process's memory
 
 	mu           sync.Mutex
-	runtime      recording.Sample // the runtime's last word
+	runtime      recording.Sample // the runtime's latest figures
 	trigger      recording.Trigger
 	traced       gctraceState
 	last         recording.Sample
@@ -182,7 +182,7 @@ func (r *run) snapshotIfNearlyFull(s recording.Sample) {
 		return
 	}
 	r.nextSnapshot = s.Time + every
-	timeline := r.outline(nil)
+	timeline := r.inMemory(nil)
 	timeline.Running = true
 	go func() { // a log that nobody reads must not stop the samples
 		for _, line := range timeline.Summary() {
@@ -191,8 +191,8 @@ func (r *run) snapshotIfNearlyFull(s recording.Sample) {
 	}()
 }
 
-// outline returns what is remembered of the run without the disk. It needs the lock.
-func (r *run) outline(end *recording.End) *recording.Timeline {
+// inMemory returns the part of the timeline that is kept in memory. The caller holds r.mu.
+func (r *run) inMemory(end *recording.End) *recording.Timeline {
 	samples := r.history.Before(r.last.Time)
 	if r.last.Time > 0 {
 		samples = append(samples, r.last)
@@ -206,7 +206,7 @@ func (r *run) stop() {
 	r.workers.Wait()
 }
 
-// finish writes the last word of a run that has been stopped. kills are the run's, and counted says that none was missed.
+// finish writes the end record of a stopped run. kills counts its OOM kills, and counted says that none was missed.
 func (r *run) finish(end recording.End, kills int64, counted bool) outcome {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -218,6 +218,6 @@ func (r *run) finish(end recording.End, kills int64, counted bool) outcome {
 		r.event("kill", "a process was killed for lack of memory")
 	}
 	end.Time = r.now()
-	outline := r.outline(&end)
-	return outcome{dir: r.journal.close(&end), outline: outline, died: kills > 0 || !counted && outline.Died()}
+	inMemory := r.inMemory(&end)
+	return outcome{dir: r.journal.close(&end), inMemory: inMemory, died: kills > 0 || !counted && inMemory.Died()}
 }

@@ -132,8 +132,8 @@ func TestSidecarWithNoLimitTellsOnlyOfAFault(t *testing.T) {
 	for leaked, want := range map[int64]string{0: "", 2000: "goroutine_leak"} {
 		var verdicts strings.Builder
 		sidecar := Sidecar{Verdicts: &verdicts, Progress: func(string) {}}
-		outline := &recording.Timeline{Header: recording.Header{Started: time.Now(), Program: "app", Outside: true}}
-		w, err := recording.Create(t.TempDir(), outline.Header, 0)
+		inMemory := &recording.Timeline{Header: recording.Header{Started: time.Now(), Program: "app", Outside: true}}
+		w, err := recording.Create(t.TempDir(), inMemory.Header, 0)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -144,7 +144,7 @@ func TestSidecarWithNoLimitTellsOnlyOfAFault(t *testing.T) {
 		if err := w.Close(&recording.End{Time: 21 * time.Second, Status: -1, Gone: true}); err != nil {
 			t.Fatal(err)
 		}
-		sidecar.reportEnd(outcome{dir: w.Dir(), outline: outline}, true, new(terminationLog))
+		sidecar.reportEnd(outcome{dir: w.Dir(), inMemory: inMemory}, true, new(terminationLog))
 		if got := verdicts.String(); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%d goroutines a second: %q", leaked, got)
 		}

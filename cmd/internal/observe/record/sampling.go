@@ -48,7 +48,7 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 				continue
 			}
 		}
-		r.traceOnly(subject.PID, s.Go > 0 || subject.Go != "")
+		r.selectTraced(subject.PID, s.Go > 0 || subject.Go != "")
 		if r.inspection != nil {
 			r.readRuntime(subject)
 		}

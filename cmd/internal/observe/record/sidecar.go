@@ -124,10 +124,10 @@ func (s Sidecar) reportLastRun(program string, message *terminationLog) {
 }
 
 func (s Sidecar) reportEnd(ended outcome, gone bool, message *terminationLog) {
-	program := ended.outline.Program
+	program := ended.inMemory.Program
 	var last recording.Sample
-	if n := len(ended.outline.Samples); n > 0 {
-		last = ended.outline.Samples[n-1]
+	if n := len(ended.inMemory.Samples); n > 0 {
+		last = ended.inMemory.Samples[n-1]
 	}
 	switch {
 	case ended.died:
@@ -140,7 +140,7 @@ func (s Sidecar) reportEnd(ended outcome, gone bool, message *terminationLog) {
 		if text := faultIn(ended.dir); text != "" {
 			fmt.Fprintln(s.Verdicts, ended.heading(program)+text)
 		}
-	case ended.outline.PID == 0 && last.Resident == 0:
+	case ended.inMemory.PID == 0 && last.Resident == 0:
 		s.Progress(fmt.Sprintf("%s has ended, last seen with %s of %s in Go; its URL does not show cgo, other processes or a kill, so give --name or a PID too",
 			tty.Safe(program), bytesize.Format(last.Use()), bytesize.Format(last.Limit)))
 	default:

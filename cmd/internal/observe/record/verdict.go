@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// DefaultTerminationLog is where Kubernetes looks for a container's last words.
+	// DefaultTerminationLog is where Kubernetes looks for a container's termination message.
 	DefaultTerminationLog = "/dev/termination-log"
 	maxTerminationMessage = 4096 // bytes that Kubernetes keeps
 
@@ -28,8 +28,8 @@ const (
 type outcome struct {
 	dir string // "" if it could not be recorded
 
-	outline *recording.Timeline
-	died    bool // the program, or a process beside it, for lack of memory
+	inMemory *recording.Timeline
+	died     bool // the program, or a process beside it, for lack of memory
 }
 
 // verdict returns the doctor's, for a person. Without the recording it goes by the few samples that were remembered.
@@ -39,7 +39,7 @@ func (e outcome) verdict() string {
 			return text
 		}
 	}
-	return verdictOf(evidence.OfTimeline("memory", e.outline))
+	return verdictOf(evidence.OfTimeline("memory", e.inMemory))
 }
 
 // verdictOn returns "" if the run cannot be read in time.

@@ -15,7 +15,7 @@ func (h *history) report(end time.Time) *Report {
 	slices.SortFunc(h.problems, func(a, b Problem) int { return cmp.Compare(a.Text, b.Text) })
 	r := &Report{
 		From: h.window.start.UTC(), To: end.UTC().Truncate(time.Second), Queries: h.queries,
-		ScrapeInterval: figure{interval.Seconds(), interval > 0}.bytes(),
+		ScrapeInterval: optionalFloat{interval.Seconds(), interval > 0}.bytes(),
 		Complete:       !slices.ContainsFunc(h.problems, func(p Problem) bool { return p.Kind == Partial }),
 		Workloads:      []Workload{}, Problems: append([]Problem{}, slices.Compact(h.problems)...),
 		Totals: Totals{Verdicts: map[Verdict]int{}}, Caveat: caveat(interval, h.options.Margin),

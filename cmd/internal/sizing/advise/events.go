@@ -58,7 +58,7 @@ func (h *history) countKills(u *usage, id instanceID, c *instance) {
 	// What its first sample already has is from before the window, unless the container began in it.
 	before := c.oomEventsAtFirst
 	if c.first > 0 && startedIn >= 0 {
-		before = figure{}
+		before = optionalFloat{}
 	}
 	kills = max(kills, int(min(c.oomEvents.value-before.value, 1e6)))
 	u.killedBefore = u.killedBefore || before.known

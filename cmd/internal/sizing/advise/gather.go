@@ -17,7 +17,7 @@ const parallelQueries = 2
 
 var errTooMany = fmt.Errorf("there are more than %d containers in the window; ask for less with --selector or --window", MaxContainers)
 
-// gather asks every question. The peaks come last, to be aggregated into workloads at once.
+// gather runs every query. The peaks come last, to be aggregated into workloads at once.
 func (h *history) gather(ctx context.Context, source Source) error {
 	if err := h.askAll(ctx, source, h.window.end, h.sampleCounts()); err != nil {
 		return err
@@ -26,7 +26,7 @@ func (h *history) gather(ctx context.Context, source Source) error {
 		return h.errEmpty()
 	}
 	h.interval = h.usualInterval()
-	if err := h.askAll(ctx, source, h.window.end, slices.Concat(h.ownerQuestions(), h.stateQuestions(), h.signalQuestions())...); err != nil {
+	if err := h.askAll(ctx, source, h.window.end, slices.Concat(h.ownerQueries(), h.stateQueries(), h.signalQueries())...); err != nil {
 		return err
 	}
 	if err := h.askAll(ctx, source, time.Unix(int64(h.window.slotEnd(h.lastSlot)), 0), h.latestSamples()); err != nil {
@@ -48,11 +48,11 @@ func (h *history) errEmpty() error {
 		workingSet, where, h.window.start.UTC().Format(time.RFC3339), h.window.end.UTC().Format(time.RFC3339), remedy)
 }
 
-func (h *history) askAll(ctx context.Context, source Source, at time.Time, questions ...question) error {
+func (h *history) askAll(ctx context.Context, source Source, at time.Time, groups ...queryGroup) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	next := make(chan question, len(questions))
-	for _, q := range questions {
+	next := make(chan queryGroup, len(groups))
+	for _, q := range groups {
 		next <- q
 	}
 	close(next)
@@ -71,18 +71,18 @@ func (h *history) askAll(ctx context.Context, source Source, at time.Time, quest
 	return context.Cause(ctx)
 }
 
-func (h *history) ask(ctx context.Context, source Source, at time.Time, q question) error {
+func (h *history) ask(ctx context.Context, source Source, at time.Time, q queryGroup) error {
 	var tried []string
-	answeredBy := map[instanceID]int{} // the number of the form, from 1; with no container, for the whole pod
+	answeredBy := map[instanceID]int{} // the number of the template, from 1; with no container, for the whole pod
 	answer := func(id instanceID) int { return cmp.Or(answeredBy[id], answeredBy[instanceID{id.place, id.pod, ""}]) }
-	for i, form := range q.forms {
-		query := promapi.Query{Text: h.expander().Replace(form.text), End: at}
+	for i, queryTemplate := range q.templates {
+		query := promapi.Query{Text: h.expander().Replace(queryTemplate.text), End: at}
 		if q.bySlot {
 			query.Start, query.Step = h.window.start.Add(h.window.step), h.window.step
 		}
 		h.locked(func() {
 			if h.queries++; h.options.Progress != nil {
-				h.options.Progress(form.metric)
+				h.options.Progress(queryTemplate.metric)
 			}
 		})
 		var series int
@@ -92,8 +92,8 @@ func (h *history) ask(ctx context.Context, source Source, at time.Time, q questi
 			if series++; series > 2*MaxContainers || len(h.instances) > MaxContainers {
 				return errTooMany
 			}
-			h.found[form.metric] = true
-			if len(q.forms) > 1 {
+			h.found[queryTemplate.metric] = true
+			if len(q.templates) > 1 {
 				id := h.id(s)
 				if earlier := answer(id); earlier > 0 && earlier <= i {
 					return nil
@@ -104,18 +104,18 @@ func (h *history) ask(ctx context.Context, source Source, at time.Time, q questi
 			return nil
 		})
 		if err != nil {
-			return fmt.Errorf("the query for %s failed: %w", form.metric, err)
+			return fmt.Errorf("the query for %s failed: %w", queryTemplate.metric, err)
 		}
 		if len(warnings) > 0 {
-			h.note(Partial, form.metric, fmt.Sprintf("the answer for %s may be partial (%s), so nothing is shrunk", form.metric, strings.Join(warnings, "; ")))
+			h.note(Partial, queryTemplate.metric, fmt.Sprintf("the answer for %s may be partial (%s), so nothing is shrunk", queryTemplate.metric, strings.Join(warnings, "; ")))
 		}
 		if series == 0 {
-			tried = append(tried, form.metric)
-		} else if len(q.forms) == 1 || h.everySampled(func(id instanceID) bool { return answer(id) > 0 }) {
+			tried = append(tried, queryTemplate.metric)
+		} else if len(q.templates) == 1 || h.everySampled(func(id instanceID) bool { return answer(id) > 0 }) {
 			return nil
 		}
 	}
-	if q.missing != "" && len(tried) == len(q.forms) {
+	if q.missing != "" && len(tried) == len(q.templates) {
 		var narrowed string
 		if others := h.options.Selector.without("namespace", "pod", "container"); len(others) > 0 {
 			narrowed = " with {" + others.String() + "}" // which the kubelet's series may have, and these lack

@@ -52,26 +52,26 @@ type instanceID struct {
 	pod, container string
 }
 
-// A figure is a number that may be missing, which differs from zero.
-type figure struct {
+// A optionalFloat is a number that may be missing, which differs from zero.
+type optionalFloat struct {
 	value float64
 	known bool
 }
 
-func (f *figure) raise(value float64) { *f = figure{max(f.value, value), true} }
+func (f *optionalFloat) raise(value float64) { *f = optionalFloat{max(f.value, value), true} }
 
 // An instance is one container of one pod.
 type instance struct {
 	seen                         slotSet
 	first, last                  int     // slots; last is -1 if it was never sampled
 	samples, inFirst, mostInSlot float64 // numbers of samples
-	peak, anonymous, lastSample  figure
+	peak, anonymous, lastSample  optionalFloat
 
 	limit, request              setting
-	restarts, sigkill           figure
-	oomEvents, oomEventsAtFirst figure // the counter's highest and lowest
-	killedIn                    int    // the last slot that tells of an OOM kill, or -1
-	endedKilled, endedOtherwise bool   // for good, by a kill; at any time, for another reason
+	restarts, sigkill           optionalFloat
+	oomEvents, oomEventsAtFirst optionalFloat // the counter's highest and lowest
+	killedIn                    int           // the last slot that tells of an OOM kill, or -1
+	endedKilled, endedOtherwise bool          // for good, by a kill; at any time, for another reason
 	init                        bool
 }
 
@@ -110,15 +110,15 @@ const (
 	signalCount
 )
 
-type signals [signalCount]figure
+type signals [signalCount]optionalFloat
 
 func (h *history) id(s promapi.Series) instanceID {
-	where := unique.Make(place{s.Labels[h.options.ClusterLabel], subject(s, "namespace")})
-	return instanceID{where, subject(s, "pod"), subject(s, "container")}
+	where := unique.Make(place{s.Labels[h.options.ClusterLabel], exportedLabel(s, "namespace")})
+	return instanceID{where, exportedLabel(s, "pod"), exportedLabel(s, "container")}
 }
 
-// subject returns a label as its exporter wrote it. Scraped without honor_labels, the plain name is the exporter's own.
-func subject(s promapi.Series, label string) string {
+// exportedLabel returns a label as its exporter wrote it. Scraped without honor_labels, the plain name is the exporter's own.
+func exportedLabel(s promapi.Series, label string) string {
 	return cmp.Or(s.Labels["exported_"+label], s.Labels[label])
 }
 
@@ -152,7 +152,7 @@ func (h *history) readCounts(s promapi.Series) {
 	h.lastSlot = max(h.lastSlot, c.last)
 }
 
-func (h *history) readInto(field func(*instance) *figure) func(promapi.Series) {
+func (h *history) readInto(field func(*instance) *optionalFloat) func(promapi.Series) {
 	return func(s promapi.Series) { field(h.instance(s)).raise(s.Points[0].Value) }
 }
 
@@ -199,7 +199,7 @@ func (h *history) readOwner(kind, nameLabel string) func(promapi.Series) {
 	return func(s promapi.Series) {
 		where, l := h.id(s).place, s.Labels
 		owner := object{where, cmp.Or(l["owner_kind"], l["created_by_kind"]), cmp.Or(l["owner_name"], l["created_by_name"])}
-		h.owners.add(object{where, kind, subject(s, nameLabel)}, owner)
+		h.owners.add(object{where, kind, exportedLabel(s, nameLabel)}, owner)
 	}
 }
 

@@ -41,7 +41,7 @@ func judge(u *usage, o Options, partial bool) Container {
 	j.findThrash()
 	j.findGrowth()
 	j.findTightness()
-	j.findDoubts(partial)
+	j.findUncertainty(partial)
 	advice := j.size()
 	if len(j.findings) == 0 {
 		j.add(Fits, "its peak of %s suits its settings", size(u.peak))
@@ -51,8 +51,8 @@ func judge(u *usage, o Options, partial bool) Container {
 		Verdict: j.findings[0].Kind, Findings: j.findings, Advice: advice,
 		Replicas: u.running, Pods: u.pods, HistoryHours: u.history.Hours(), SawStart: u.sawStart,
 		Limit: u.limit.bytes(), PodLimit: u.podLimit, Request: u.request.bytes(),
-		Peak: figure{u.peak, u.peak > 0}.bytes(), Typical: figure{u.typical, u.peak > 0}.bytes(),
-		Kills: figure{float64(u.kills), u.killsKnown || u.kills > 0}.bytes(), GrowthPerDay: int64(u.growth),
+		Peak: optionalFloat{u.peak, u.peak > 0}.bytes(), Typical: optionalFloat{u.typical, u.peak > 0}.bytes(),
+		Kills: optionalFloat{float64(u.kills), u.killsKnown || u.kills > 0}.bytes(), GrowthPerDay: int64(u.growth),
 	}
 }
 
@@ -60,8 +60,8 @@ func (j *judgement) add(kind Verdict, format string, args ...any) {
 	j.findings = append(j.findings, Finding{kind, fmt.Sprintf(format, args...)})
 }
 
-// hold adds a finding that forbids shrinking.
-func (j *judgement) hold(kind Verdict, format string, args ...any) {
+// addNoShrink adds a finding that forbids shrinking.
+func (j *judgement) addNoShrink(kind Verdict, format string, args ...any) {
 	j.held = true
 	j.add(kind, format, args...)
 }
@@ -70,12 +70,12 @@ func (j *judgement) findKills() {
 	switch times := tty.Count(j.kills, "time"); {
 	case j.kills == 0:
 	case j.limit.value == 0:
-		j.hold(Killed, "OOM-killed at least %s, with no limit known: its node may have run out of memory, or its pod has a limit", times)
+		j.addNoShrink(Killed, "OOM-killed at least %s, with no limit known: its node may have run out of memory, or its pod has a limit", times)
 	case j.killedUnder > 0 && j.killedUnder < j.limit.value:
-		j.hold(Killed, "OOM-killed at least %s under an earlier limit of %s, and not since it was raised", times, size(j.killedUnder))
+		j.addNoShrink(Killed, "OOM-killed at least %s under an earlier limit of %s, and not since it was raised", times, size(j.killedUnder))
 	default:
 		j.least = j.limit.value * raiseFactor
-		j.hold(Killed, "OOM-killed at least %s; it needs more than its limit, and the history cannot tell how much", times)
+		j.addNoShrink(Killed, "OOM-killed at least %s; it needs more than its limit, and the history cannot tell how much", times)
 	}
 }
 
@@ -97,20 +97,20 @@ func (j *judgement) findThrash() {
 	case collector == "":
 	case full || near(soft) && soft >= 0.7*j.limit.value:
 		j.least = max(j.least, j.limit.value*raiseFactor)
-		j.hold(Thrashing, "%s with memory near the limit", collector)
+		j.addNoShrink(Thrashing, "%s with memory near the limit", collector)
 	case near(soft):
-		j.hold(Thrashing, "%s at a GOMEMLIMIT of %s, far below the limit: raise that first", collector, size(soft))
+		j.addNoShrink(Thrashing, "%s at a GOMEMLIMIT of %s, far below the limit: raise that first", collector, size(soft))
 	case s[gcShare].value >= thrashShare || s[gcLimiter].value > 0:
-		j.hold(Thrashing, "%s though memory is to spare: raise GOGC or GOMEMLIMIT, or allocate less", collector)
+		j.addNoShrink(Thrashing, "%s though memory is to spare: raise GOGC or GOMEMLIMIT, or allocate less", collector)
 	}
 
 	switch {
 	case !full:
 		return
 	case s[stalled].value >= thrashStalled:
-		j.hold(Thrashing, "it waited for memory %.0f%% of the time, near its limit", s[stalled].value*100)
+		j.addNoShrink(Thrashing, "it waited for memory %.0f%% of the time, near its limit", s[stalled].value*100)
 	case s[majorFaults].value >= thrashFaults:
-		j.hold(Thrashing, "it read back %.0f dropped pages a second, near its limit", s[majorFaults].value)
+		j.addNoShrink(Thrashing, "it read back %.0f dropped pages a second, near its limit", s[majorFaults].value)
 	default:
 		return
 	}
@@ -125,7 +125,7 @@ func (j *judgement) findGrowth() {
 	if room := j.limit.value - j.latest; room > 0 && room/j.growth < 365 {
 		outlook = ", which reaches the limit in about " + formatSpan(time.Duration(room/j.growth*float64(day)).Round(time.Hour)+time.Hour)
 	}
-	j.hold(Growing, "it grows by %s a day%s; if that is a leak, more memory only delays the kill", size(j.growth), outlook)
+	j.addNoShrink(Growing, "it grows by %s a day%s; if that is a leak, more memory only delays the kill", size(j.growth), outlook)
 }
 
 func (j *judgement) findTightness() {
@@ -134,19 +134,19 @@ func (j *judgement) findTightness() {
 	case limit == 0 || j.peak+j.beside < tightShare*limit:
 	case j.beside > 0:
 		j.least = max(j.least, j.neededLimit())
-		j.hold(TooTight, "the peaks in its pod add up to %s, %.0f%% of the pod's limit", size(j.peak+j.beside), 100*(j.peak+j.beside)/limit)
+		j.addNoShrink(TooTight, "the peaks in its pod add up to %s, %.0f%% of the pod's limit", size(j.peak+j.beside), 100*(j.peak+j.beside)/limit)
 	case j.anonymous.known && j.anonymous.value < 0.5*j.peak && len(j.findings) == 0:
-		j.hold(Unsure, "it fills its limit, but only %s is its own memory: the rest is file cache or tmpfs", size(j.anonymous.value))
+		j.addNoShrink(Unsure, "it fills its limit, but only %s is its own memory: the rest is file cache or tmpfs", size(j.anonymous.value))
 	default:
 		j.least = max(j.least, j.neededLimit())
-		j.hold(TooTight, "its peak of %s is %.0f%% of the limit", size(j.peak), 100*j.peak/limit)
+		j.addNoShrink(TooTight, "its peak of %s is %.0f%% of the limit", size(j.peak), 100*j.peak/limit)
 	}
 }
 
-// findDoubts names each reason why the peak may not be the need.
-func (j *judgement) findDoubts(partial bool) {
+// findUncertainty names each reason why the peak may not be the need.
+func (j *judgement) findUncertainty(partial bool) {
 	if j.peak == 0 {
-		j.hold(Unsure, "there is no sample of its memory")
+		j.addNoShrink(Unsure, "there is no sample of its memory")
 		return
 	}
 	if j.running == 0 && !j.periodic && !j.init && j.kills == 0 {
@@ -156,7 +156,7 @@ func (j *judgement) findDoubts(partial bool) {
 	}
 	doubt := func(applies bool, format string, args ...any) {
 		if applies {
-			j.hold(Unsure, format, args...)
+			j.addNoShrink(Unsure, format, args...)
 		}
 	}
 	doubt(partial, "an answer from Prometheus was partial")

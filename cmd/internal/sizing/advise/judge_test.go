@@ -18,8 +18,8 @@ func drawUsage(t *rapid.T) *usage {
 	}
 	rarely := func(name string) bool { return rapid.IntRange(0, 7).Draw(t, name) == 5 }
 	u := &usage{pods: 1, running: 1, samples: 1000, history: 7 * day, sawStart: !rarely("unseen"), killsKnown: !rarely("blind"), peak: bytes("peak")}
-	u.limit = figure{bytes("limit"), true}
-	u.request = figure{min(bytes("request"), cmp.Or(u.limit.value, math.Inf(1))), true}
+	u.limit = optionalFloat{bytes("limit"), true}
+	u.request = optionalFloat{min(bytes("request"), cmp.Or(u.limit.value, math.Inf(1))), true}
 	u.typical, u.latest = min(bytes("typical"), u.peak), u.peak
 	if rarely("killed") {
 		u.kills, u.killedUnder = 1, bytes("under")

@@ -70,7 +70,7 @@ func roundUp(bytes float64) float64 {
 
 func size(bytes float64) string { return bytesize.Format(int64(bytes)) }
 
-func (f figure) bytes() *int64 {
+func (f optionalFloat) bytes() *int64 {
 	if !f.known {
 		return nil
 	}

@@ -23,12 +23,12 @@ type usage struct {
 	samples     float64
 	history     time.Duration
 
-	limit, request figure  // now; known and 0 if none is set
-	undeclared     bool    // the kubelet enforces a limit that kube-state-metrics does not list
-	podLimit       bool    // the limit is its pod's, and it has none of its own
-	beside         float64 // the peaks of the others under that limit, summed
+	limit, request optionalFloat // now; known and 0 if none is set
+	undeclared     bool          // the kubelet enforces a limit that kube-state-metrics does not list
+	podLimit       bool          // the limit is its pod's, and it has none of its own
+	beside         float64       // the peaks of the others under that limit, summed
 	peak, typical  float64
-	anonymous      figure // the peak without file cache
+	anonymous      optionalFloat // the peak without file cache
 	latest         float64
 	growth         float64 // bytes a day
 	signals        signals // the worst of any pod; GOMEMLIMIT as it is now
@@ -154,11 +154,11 @@ func (h *history) finish(u *usage, newest instanceID) {
 	slot := max(c.last, c.limit.last, c.request.last)
 	// A setting with no series is not set, if whatever reports such settings knows the pod.
 	described := h.owners.knows(newest) || c.restarts.known || len(c.request.changes) > 0 || len(c.limit.changes) > 0 && !c.limit.ofCgroup
-	u.limit = figure{c.limit.at(slot), len(c.limit.changes) > 0 || described && !h.lacks(limitsMetric)}
+	u.limit = optionalFloat{c.limit.at(slot), len(c.limit.changes) > 0 || described && !h.lacks(limitsMetric)}
 	u.undeclared = c.limit.ofCgroup && u.limit.value > 0 && described
 	u.podLimit = u.undeclared && h.found[limitsMetric]
 	// Kubernetes gives a request to every container that has a limit.
-	u.request = figure{c.request.at(slot), c.request.at(slot) > 0 || described && u.limit.known && u.limit.value == 0 && !h.lacks(requestsMetric)}
+	u.request = optionalFloat{c.request.at(slot), c.request.at(slot) > 0 || described && u.limit.known && u.limit.value == 0 && !h.lacks(requestsMetric)}
 	u.killsKnown = c.restarts.known || h.found[lastEndingMetric] && !h.found[restartsMetric] && described
 	if s := h.signals[newest]; s != nil && s[goMemoryLimit].value <= bytesize.Max {
 		u.signals[goMemoryLimit] = s[goMemoryLimit]

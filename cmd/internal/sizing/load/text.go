@@ -12,15 +12,15 @@ import (
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-type sheet struct{ tty.Table }
+type summaryTable struct{ tty.Table }
 
-func (s *sheet) row(title, format string, args ...any) {
+func (s *summaryTable) row(title, format string, args ...any) {
 	s.Row(title, fmt.Sprintf(format, args...))
 }
 
 // WriteText writes the result for a person.
 func (r Result) WriteText(w io.Writer) error {
-	s := sheet{tty.Table{Columns: []tty.Column{{Width: len("Collections")}}}}
+	s := summaryTable{tty.Table{Columns: []tty.Column{{Width: len("Collections")}}}}
 	s.row("Requests", "%d in %s: %s a second, of %s asked", r.Requests, formatTime(r.Duration), formatRate(r.Rate), formatRate(r.RateAsked))
 	if l := r.Latency; r.Requests > 0 {
 		s.row("Latency", "p50 %s, p90 %s, p95 %s, p99 %s, max %s", formatTime(l.P50), formatTime(l.P90), formatTime(l.P95), formatTime(l.P99), formatTime(l.Max))
@@ -52,7 +52,7 @@ func (r Result) WriteText(w io.Writer) error {
 	return err
 }
 
-func (r Result) writeMemory(s *sheet) {
+func (r Result) writeMemory(s *summaryTable) {
 	m := r.Memory
 	if m.Source == "" {
 		s.row("Server", "memory not measured: give its pprof or metrics URL with --server, or --pid")

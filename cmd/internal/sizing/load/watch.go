@@ -85,7 +85,7 @@ func (w *watcher) start(ctx context.Context, duration time.Duration) (finish fun
 		close(stop)
 		running.Wait()
 		memory := w.peaks()
-		if p := w.page; p != nil && p.sound() {
+		if p := w.page; p != nil && p.healthy() {
 			costAfter, _ := p.cost(ctx)
 			overhead := (costBefore + costAfter) / 2 * (p.samples - 1)
 			memory.PeakHeap, memory.Collections = known(p.highest.heap), growth(p.first.cycles, p.last.cycles)
@@ -158,7 +158,7 @@ func (p *probe) cost(ctx context.Context) (least int64, took time.Duration) {
 	return max(least, 0), took
 }
 
-func (p *probe) sound() bool { return p.err == nil && !p.restarted }
+func (p *probe) healthy() bool { return p.err == nil && !p.restarted }
 
 // peaks takes the peak from the process where there is one, since it is sampled more often.
 func (w *watcher) peaks() Memory {
@@ -177,8 +177,8 @@ func (w *watcher) peaks() Memory {
 		case p.missed > 0:
 			m.Problems = append(m.Problems, fmt.Sprintf("%s missed %d of %d samples, so a peak may be higher", p.name, p.missed, p.missed+p.samples))
 		}
-		m.Lost = m.Lost || !p.sound()
-		if len(names) == 1 && p.sound() {
+		m.Lost = m.Lost || !p.healthy()
+		if len(names) == 1 && p.healthy() {
 			p.peak(&m)
 		}
 	}

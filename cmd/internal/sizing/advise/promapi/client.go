@@ -165,14 +165,14 @@ func (c *Client) query(ctx context.Context, q Query, each func(Series) error) ([
 	defer response.Body.Close()
 
 	if response.StatusCode != http.StatusOK {
-		answer, _ := decode(response.Body, func(Series) error { return nil }) // for its message, if it has one
-		return nil, refusal(response, answer.message)
+		queryResult, _ := decode(response.Body, func(Series) error { return nil }) // for its message, if it has one
+		return nil, statusError(response, queryResult.message)
 	}
-	answer, err := decode(response.Body, each)
-	if answer.status == "error" {
-		return nil, refusal(response, answer.message)
+	queryResult, err := decode(response.Body, each)
+	if queryResult.status == "error" {
+		return nil, statusError(response, queryResult.message)
 	}
-	return answer.warnings, err
+	return queryResult.warnings, err
 }
 
 // A busyError is a refusal that may pass. It wraps the pause that the server asked for, if any.
@@ -196,7 +196,7 @@ func retryAfter(header string) error {
 	return backoff.RetryAfter(int(seconds))
 }
 
-func refusal(response *http.Response, message string) error {
+func statusError(response *http.Response, message string) error {
 	code := response.StatusCode
 	text := strings.TrimSpace(fmt.Sprintf("it answered %d %s", code, http.StatusText(code)))
 	if message != "" {

@@ -39,7 +39,7 @@ func (p *Point) UnmarshalJSON(text []byte) error {
 	return errors.Join(errTime, errValue)
 }
 
-type answer struct {
+type queryResult struct {
 	status, message string
 	warnings        []string
 }
@@ -52,11 +52,11 @@ type decoder struct {
 	found   bool  // a result, even an empty one
 }
 
-func decode(body io.Reader, each func(Series) error) (answer, error) {
+func decode(body io.Reader, each func(Series) error) (queryResult, error) {
 	limited := &io.LimitedReader{R: body, N: maxValue}
 	d := decoder{Decoder: json.NewDecoder(limited), body: limited, each: each}
 	var (
-		a        answer
+		a        queryResult
 		partial  bool
 		warnings []string
 	)

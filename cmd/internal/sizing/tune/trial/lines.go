@@ -10,10 +10,10 @@ import (
 
 const (
 	// The runtime writes one line of its trace in dozens of pieces. Waking for each would slow the program under test.
-	restAfterLittle = 2 * time.Millisecond
-	little          = 1 << 10
-	// drainPatience is how long a process that escaped may hold the pipe open.
-	drainPatience = time.Second
+	shortReadPause = 2 * time.Millisecond
+	shortRead      = 1 << 10
+	// drainTimeout is how long a process that escaped may hold the pipe open.
+	drainTimeout = time.Second
 )
 
 // readLines returns a file whose lines go to each, in pieces if they are long. The last call comes before finish returns.
@@ -25,7 +25,7 @@ func readLines(each func(line []byte)) (w *os.File, finish func() error, err err
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		lines := bufio.NewReaderSize(restingReader{r}, 64<<10)
+		lines := bufio.NewReaderSize(batchingReader{r}, 64<<10)
 		for {
 			line, err := lines.ReadSlice('\n')
 			if len(line) > 0 {
@@ -37,7 +37,7 @@ func readLines(each func(line []byte)) (w *os.File, finish func() error, err err
 		}
 	}()
 	return w, func() error {
-		defer time.AfterFunc(drainPatience, func() { r.Close() }).Stop()
+		defer time.AfterFunc(drainTimeout, func() { r.Close() }).Stop()
 		err := w.Close()
 		<-done
 		r.Close()
@@ -45,12 +45,12 @@ func readLines(each func(line []byte)) (w *os.File, finish func() error, err err
 	}, nil
 }
 
-type restingReader struct{ io.Reader }
+type batchingReader struct{ io.Reader }
 
-func (r restingReader) Read(p []byte) (int, error) {
+func (r batchingReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if err == nil && n < little {
-		time.Sleep(restAfterLittle)
+	if err == nil && n < shortRead {
+		time.Sleep(shortReadPause)
 	}
 	return n, err
 }

@@ -18,8 +18,8 @@ import (
 const (
 	tailLines   = 8
 	longestLine = 300
-	// mostLives bounds the history of the live heap, which is thinned out.
-	mostLives = 1024
+	// maxLiveHeaps bounds the history of the live heap, which is thinned out.
+	maxLiveHeaps = 1024
 )
 
 // The runtime's lines may follow output of the program's that has no newline, or be torn by another process's.
@@ -31,14 +31,14 @@ type errorLog struct {
 	tail  []string
 	fatal string // the first line of a panic, which its stacks push out of the tail
 
-	governor bool
-	gc       tune.Collector
-	whole    int // cycles whose line was not torn
-	last     cycle
-	several  bool        // processes have written cycles
-	serving  atomic.Bool // set once a server is ready, since every heap grows until then
-	lives    []int64     // while serving
-	stride   int
+	governor  bool
+	gc        tune.Collector
+	whole     int // cycles whose line was not torn
+	last      cycle
+	several   bool        // processes have written cycles
+	serving   atomic.Bool // set once a server is ready, since every heap grows until then
+	liveHeaps []int64     // while serving
+	stride    int
 }
 
 // A cycle is a line of gctrace. Sizes are in MiB, rounded down.
@@ -86,7 +86,7 @@ func (l *errorLog) add(c cycle) {
 	gc.MaxLive = max(gc.MaxLive, (c.live+c.roots)*bytesize.MiB)
 	gc.MaxHeap = max(gc.MaxHeap, (c.end+c.roots)*bytesize.MiB)
 
-	if l.several = l.several || c.number != l.last.number+1; l.choseFreely(c) {
+	if l.several = l.several || c.number != l.last.number+1; l.goalWasUnconstrained(c) {
 		gc.MaxFreeGoal = max(gc.MaxFreeGoal, c.goal*bytesize.MiB)
 	}
 	l.last = c
@@ -96,8 +96,8 @@ func (l *errorLog) add(c cycle) {
 	}
 }
 
-// choseFreely reports whether a cycle's goal was well above the live heap that it was set from.
-func (l *errorLog) choseFreely(c cycle) bool {
+// goalWasUnconstrained reports whether a cycle's goal was well above the live heap that it was set from.
+func (l *errorLog) goalWasUnconstrained(c cycle) bool {
 	before := l.last.live + l.last.roots + 1
 	if l.several { // The last line may be another process's.
 		before = max(before, c.live+c.roots+1)
@@ -109,13 +109,13 @@ func (l *errorLog) choseFreely(c cycle) bool {
 
 func (l *errorLog) noteLive(live int64) {
 	if l.whole%(1<<l.stride) == 0 {
-		l.lives = append(l.lives, live)
+		l.liveHeaps = append(l.liveHeaps, live)
 	}
-	if len(l.lives) == mostLives {
-		for i := range mostLives / 2 {
-			l.lives[i] = l.lives[2*i]
+	if len(l.liveHeaps) == maxLiveHeaps {
+		for i := range maxLiveHeaps / 2 {
+			l.liveHeaps[i] = l.liveHeaps[2*i]
 		}
-		l.lives, l.stride = l.lives[:mostLives/2], l.stride+1
+		l.liveHeaps, l.stride = l.liveHeaps[:maxLiveHeaps/2], l.stride+1
 	}
 }
 
@@ -127,8 +127,8 @@ func (l *errorLog) collector() tune.Collector {
 	}
 	scale := float64(gc.Cycles) / float64(l.whole)
 	gc.Marked, gc.CPU = int64(float64(gc.Marked)*scale), time.Duration(float64(gc.CPU)*scale)
-	if n := len(l.lives); n >= 4 {
-		earlier, latest := slices.Max(l.lives[:n*3/4]), slices.Min(l.lives[n-1-n/10:])
+	if n := len(l.liveHeaps); n >= 4 {
+		earlier, latest := slices.Max(l.liveHeaps[:n*3/4]), slices.Min(l.liveHeaps[n-1-n/10:])
 		gc.Growing = latest > earlier+earlier/10+2
 	}
 	return gc

@@ -11,8 +11,8 @@ import (
 	"github.com/headroom/headroom/internal/kernel"
 )
 
-// orphanPatience bounds the wait for killed orphans to go.
-const orphanPatience = 2 * time.Second
+// orphanTimeout bounds the wait for killed orphans to go.
+const orphanTimeout = 2 * time.Second
 
 // adoptOrphans makes this process the parent of any descendant that loses its own, such as a daemon. end kills them.
 // In between, only package supervise may start children.
@@ -35,7 +35,7 @@ func adoptOrphans() (end func()) {
 		close(ended)
 		<-reaping
 		// Each death may hand us more.
-		for deadline := time.Now().Add(orphanPatience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		for deadline := time.Now().Add(orphanTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 			orphans := slices.DeleteFunc(children(), func(pid int) bool { return slices.Contains(inherited, pid) })
 			if len(orphans) == 0 {
 				return

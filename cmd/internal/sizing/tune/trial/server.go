@@ -12,8 +12,8 @@ import (
 
 const (
 	readyPause = 20 * time.Millisecond
-	// shutdownPatience is how long a server has to end after SIGTERM.
-	shutdownPatience = 3 * time.Second
+	// shutdownTimeout is how long a server has to end after SIGTERM.
+	shutdownTimeout = 3 * time.Second
 )
 
 // A Server says how to measure a program that runs until it is stopped.
@@ -57,7 +57,7 @@ func (s *Server) serve(ctx context.Context, cmd supervise.Command, onReady func(
 			if !askToEnd(pid) {
 				kill()
 			}
-			defer time.AfterFunc(shutdownPatience, kill).Stop()
+			defer time.AfterFunc(shutdownTimeout, kill).Stop()
 			<-alive.Done()
 			return run, result, errors.Join(err, ctx.Err())
 		}
