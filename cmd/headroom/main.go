@@ -23,7 +23,9 @@ const (
 )
 
 func main() {
-	os.Exit(execute(newRootCommand()))
+	root := newRootCommand()
+	root.SetErr(progressStream())
+	os.Exit(execute(root))
 }
 
 func newRootCommand() *cobra.Command {

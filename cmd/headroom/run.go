@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -121,8 +122,14 @@ func (f runFlags) request(cmd *cobra.Command, args []string) (supervise.Request,
 		}
 	}
 	var errs []error
+	request.Config, errs = config.FromEnv(os.Getenv)
+	// A misspelt mode must not keep a server from starting. Its error comes first.
+	if len(errs) > 0 && strings.HasPrefix(errs[0].Error(), config.ModeVariable+":") {
+		printNotes(cmd.ErrOrStderr(), request.Config.Log, supervise.Note{Level: config.LogWarn, Text: errs[0].Error() + "; taking it as observe"})
+		errs = errs[1:]
+	}
 	// Turning headroom off must work even when the other variables are the trouble.
-	if request.Config, errs = config.FromEnv(os.Getenv); len(errs) > 0 && request.Config.Mode != config.Off {
+	if len(errs) > 0 && request.Config.Mode != config.Off {
 		return request, usageError{errors.Join(errs...)}
 	}
 	return request, nil
