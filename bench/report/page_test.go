@@ -160,7 +160,7 @@ func flameByKeyAndMouse(b tab) {
 	b.want(".found", "Found: 410 MiB")
 	b.want(".call.match", markup)
 	b.press("#flame input", "(")
-	b.want(".found", "No function matches")
+	b.want(".found", "Nothing matches")
 	b.press("#flame .choices button:last-child", " ")
 	b.want(".about", "What grew")
 	b.do(chromedp.Click(".call.guilty", chromedp.ByQuery))
