@@ -46,12 +46,12 @@ type service struct {
 
 type node struct {
 	next *node
-	data [3]int64
+	_    [3]int64
 }
 
 type vertex struct {
 	edges [4]*vertex
-	data  [4]int64
+	_     [4]int64
 }
 
 var (
