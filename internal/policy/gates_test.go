@@ -102,9 +102,9 @@ func TestWhatCountsAsStuck(t *testing.T) {
 	}{
 		"critical, and a trickle goes through the gate": {930, func(g *script) { work(g, mib) }, true},
 		"critical, and paced by the gate":               {930, func(g *script) { work(g, 10*mib) }, false},
-		"critical, and held by work in flight":           {930, func(g *script) { g.Demand.Held = 500 * mib }, false},
-		"critical, and little is in flight":              {930, func(g *script) { g.Demand.Held = 50 * mib }, true},
-		"short of critical, and no request is served":    {700, func(g *script) { g.Demand.Starved = g.Now >= StuckAfter }, true},
+		"critical, and held by work in flight":          {930, func(g *script) { g.Demand.Held = 500 * mib }, false},
+		"critical, and little is in flight":             {930, func(g *script) { g.Demand.Held = 50 * mib }, true},
+		"short of critical, and no request is served":   {700, func(g *script) { g.Demand.Starved = g.Now >= StuckAfter }, true},
 	} {
 		g := newScript(c.live)
 		if g.run(StuckAfter-time.Second, func() { c.each(g) }); g.Decision.Stuck {

@@ -104,9 +104,9 @@ func TestARaiseThatSavesNothingIsWithdrawn(t *testing.T) {
 func TestOneLostTrialDoesNotWithdrawTheRaise(t *testing.T) {
 	p := withTarget(tinyBusyHeap())
 	p.missCost = time.Millisecond
-	w := container(2048, p).run(1500 * time.Millisecond)
+	w := container(2048, p).run(firstTrial + 500*time.Millisecond)
 	w.programs[0].missCost = 0
-	if raised := w.run(20 * time.Second).programs[0].raisedShare(2 * time.Second); raised < 0.9 {
+	if raised := w.run(20 * time.Second).programs[0].raisedShare(3 * time.Second); raised < 0.9 {
 		t.Errorf("GOGC is raised only %.0f%% of the time", 100*raised)
 	}
 }

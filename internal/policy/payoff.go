@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/headroom/headroom/internal/bytesize"
@@ -15,7 +16,9 @@ const (
 	controlCycles = 3
 
 	// The time between controls grows fourfold while the raise wins, so that they soon cost next to nothing.
-	firstTrial, longestTrial = 750 * time.Millisecond, 5 * time.Minute
+	// A short job meets none, and a loss is checked again soon.
+	firstTrial, longestTrial = 2 * time.Second, 5 * time.Minute
+	retrial                  = 750 * time.Millisecond
 
 	// The raise wins by this share of CPU. It is withdrawn after so many losses in a row, since one may be a change of work.
 	winningMargin = 0.02
@@ -64,7 +67,7 @@ func (p *payoffState) update(previous, now Sample, elapsed time.Duration) bool {
 		}
 	case now.Go.Settings.GCPercent > DefaultGCPercent && now.CPU > 0:
 		p.raised.add(previous, now, elapsed)
-		p.inControl = p.raised.length >= max(p.trial, firstTrial) && p.raised.cycles > 0
+		p.inControl = p.raised.length >= cmp.Or(p.trial, firstTrial) && p.raised.cycles > 0
 	}
 	return p.pauseLeft <= 0 && !p.inControl
 }
@@ -74,9 +77,9 @@ func (p *payoffState) judge() {
 	case won:
 		*p = payoffState{trial: min(4*max(p.trial, firstTrial), longestTrial)}
 	case p.losses+1 < maxLosses:
-		*p = payoffState{losses: p.losses + 1, pause: p.pause}
+		*p = payoffState{losses: p.losses + 1, trial: retrial, pause: p.pause}
 	default:
 		pause := clamp(2*p.pause, firstPause, longestPause)
-		*p = payoffState{losses: p.losses, pause: pause, pauseLeft: pause}
+		*p = payoffState{losses: p.losses, trial: retrial, pause: pause, pauseLeft: pause}
 	}
 }
