@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,6 +25,7 @@ var errNoEvidence = usageErrorf("give a file, a folder, a URL, - for standard in
 type doctorFlags struct {
 	asJSON  bool
 	html    string
+	kill    string
 	options input.Options
 }
 
@@ -48,6 +50,7 @@ process.
 	cmd.Flags().StringVar(&flags.html, "html", "", "also write a self-contained page, with a timeline and flame graphs, to `FILE`")
 	cmd.Flags().String("limit", "", "the memory limit's `SIZE`; it overrides any in the evidence")
 	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, its Go runtime and its cgroup (Linux)")
+	cmd.Flags().StringVar(&flags.kill, "kill", "", "of several kills in a kernel's log, judge that with this number or victim's `NAME`")
 	cmd.Flags().DurationVar(&flags.options.Interval, "interval", input.DefaultInterval, "the time between the two samples of a URL or a process")
 	return cmd
 }
@@ -71,6 +74,12 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if implied && !facts.Usable() {
 		return fmt.Errorf("standard input holds no evidence: %w", errNoEvidence)
+	}
+
+	if f.kill != "" {
+		if err := facts.ChooseKill(f.kill); err != nil {
+			return usageErrorf("--kill: %w", err)
+		}
 	}
 
 	diagnosis := report.Of(facts)
@@ -137,6 +146,13 @@ func (f *doctorFlags) check(cmd *cobra.Command, args []string) (input.Options, e
 	}
 	if cmd.Flags().Changed("pid") && options.PID <= 0 {
 		return options, usageErrorf("--pid: %d is not a process ID", options.PID)
+	}
+	for _, arg := range args {
+		if pid, err := strconv.ParseUint(arg, 10, 22); err == nil {
+			if _, err := os.Stat(arg); errors.Is(err, os.ErrNotExist) {
+				return options, usageErrorf("there is no file %s; for the process, give --pid %d", arg, pid)
+			}
+		}
 	}
 	if cmd.Flags().Changed("html") {
 		if err := f.checkPage(args); err != nil {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
@@ -13,7 +14,7 @@ type Account struct {
 }
 
 // Use returns the sum of the parts. It passes Limit where nothing enforces that, as with HEADROOM_LIMIT or --limit.
-func (a Account) Use() int64 { return accountSum(a.Parts) }
+func (a Account) Use() int64 { return sumOf(a.Parts) }
 
 // A Part is one kind of use.
 type Part struct {
@@ -23,38 +24,47 @@ type Part struct {
 
 // account works inwards: the kernel's figures give the whole, a table of processes divides what is anonymous,
 // and the runtime's figures divide the Go program's share of that.
-func account(facts *evidence.Facts) Account {
-	limit, _ := memoryLimit(facts)
-	a := Account{Limit: limit.Bytes}
-	add := func(name string, size int64) {
-		if size > 0 {
-			a.Parts = append(a.Parts, Part{name, size})
-		}
+func (s *situation) account() Account {
+	parts := s.accountOfMoment()
+	if !s.exact {
+		parts = s.accountOfFigures()
 	}
-	for _, exact := range []func(*evidence.Facts) ([]Part, bool){accountOfRecording, accountOfGovernor} {
-		if parts, ok := exact(facts); ok {
-			for _, part := range parts {
-				add(part.Name, part.Bytes)
-			}
-			return a
-		}
-	}
-	u, itemised := usageOf(facts)
-	split := processSplitOf(facts)
-	process, _ := usageOfProgram(facts)
-	_, killed := wasKilled(facts)
+	return Account{s.limit.Bytes, slices.DeleteFunc(parts, func(p Part) bool { return p.Bytes <= 0 })}
+}
 
-	own, others := cmp.Or(process.Anonymous, process.Resident).Value, split.rest
-	if split.ours.count > 0 && (split.kill != nil || own == 0) {
+// accountOfMoment needs no guess: one sample has every part.
+func (s *situation) accountOfMoment() (parts []Part) {
+	m := s.moment
+	switch {
+	case s.run == nil && m.Live > 0:
+		parts = []Part{{"live heap", m.Live}, {"garbage, stacks and runtime", m.Go}}
+	case m.Live > 0 || m.Heap > 0:
+		// Stacks are taken first, since the heap may be larger than what is resident.
+		parts = within([]Part{{"stacks", m.Stacks}, {"live heap", m.Live}, {"garbage or new", m.Heap - m.Live}, {"free heap and runtime", m.Go}}, m.Go)
+		parts[0], parts[1], parts[2] = parts[1], parts[2], parts[0]
+	default:
+		parts = []Part{{"Go", m.Go}}
+	}
+	return append(within(parts, m.Go), Part{"the program", m.Unsplit}, Part{"buffer pools", s.pooled()}, Part{"outside Go", m.Native - s.pooled()},
+		Part{"cache", m.Cache}, Part{"tmpfs", m.Tmpfs}, Part{"kernel", m.Kernel}, Part{"other processes", m.Others})
+}
+
+func (s *situation) accountOfFigures() []Part {
+	u, split, p := s.group, s.split, s.program
+	var own int64
+	if p.own || split.ours.count > 0 {
+		own = p.anonymous().Value
+	}
+	if split.ours.count > 0 && split.kill != nil {
 		own = split.ours.held
 	}
-	whole := usageOfContainer(facts).Value
-	if itemised {
+	others, whole := split.rest, s.containerUse().Value
+	if u.known {
 		whole = u.use
-	} else if killed && whole == 0 && limit.Kind != evidence.HostLimit {
-		whole = limit.Bytes // it was full at the kill
+	} else if s.end.killed() && whole == 0 && s.limit.Kind != evidence.HostLimit {
+		whole = s.limit.Bytes // it was full at the kill
 	}
-	if limit.Kind != evidence.HostLimit && split.kill == nil && whole > 0 && own+others > whole*5/4 {
+	if s.limit.Kind != evidence.HostLimit && split.kill == nil && whole > 0 && rose(whole, own+others, threshold.Rise) {
 		others = 0 // the table is of the machine, not of the container
 	}
 	if u.Anonymous.Known { // resident sizes count shared pages more than once
@@ -62,43 +72,34 @@ func account(facts *evidence.Facts) Account {
 		others = min(others, u.Anonymous.Value-own)
 	}
 
-	parts, complete := accountOfRuntime(facts)
-	inGo := accountSum(parts)
-	if room := cmp.Or(own, u.Anonymous.Value); room > 0 && inGo > room*11/10 {
-		parts, inGo = nil, 0 // of another moment, or not resident
-	} else if room > 0 && inGo > room {
-		parts, inGo = accountWithin(parts, room), room
+	parts, complete := s.accountOfRuntime()
+	if room := cmp.Or(own, u.Anonymous.Value); room > 0 && !reaches(room, threshold.Tight, sumOf(parts)) {
+		parts = nil // of another moment, or not resident
+	} else if room > 0 {
+		parts = within(parts, room)
 	}
-	for _, part := range parts {
-		add(part.Name, part.Bytes)
-	}
-	switch {
+	switch inGo := sumOf(parts); {
 	case inGo == 0 && own > 0:
-		add("the program", own)
+		parts = []Part{{"the program", own}}
 	case inGo == 0:
-		add("processes", u.Anonymous.Value-others)
+		parts = []Part{{"processes", max(u.Anonymous.Value-others, 0)}}
 	case complete && split.kill == nil:
-		add("outside Go", own-inGo)
+		parts = append(parts, Part{"outside Go", max(own-inGo, 0)})
 	}
-	if itemised {
-		add("cache", u.Cache.Value)
-		add("tmpfs", u.Tmpfs.Value)
-		add("kernel", u.Kernel.Value+u.Sockets.Value)
-	} else if process.Anonymous.Known {
-		add("cache", process.File.Value)
-		add("tmpfs", process.Shared.Value)
+	if u.known {
+		parts = append(parts, Part{"cache", u.Cache.Value}, Part{"tmpfs", u.Tmpfs.Value}, Part{"kernel", u.Kernel.Value + u.Sockets.Value})
+	} else if p.Anonymous.Known && split.kill == nil {
+		parts = append(parts, Part{"cache", p.File.Value}, Part{"tmpfs", p.Shared.Value})
 	}
-	add("other processes", others)
-	if whole = max(whole, own+others); len(a.Parts) > 0 {
-		if rest := whole - accountSum(a.Parts); rest > whole/200 {
-			add("unknown", rest)
-		}
+	parts = append(parts, Part{"other processes", others})
+	if whole, sum := max(whole, own+others), sumOf(parts); sum > 0 && whole-sum > whole/200 { // less would print as 0%
+		parts = append(parts, Part{"unknown", whole - sum})
 	}
-	return a
+	return parts
 }
 
-// accountWithin takes what is not resident off the last parts, which are the likeliest to be untouched.
-func accountWithin(parts []Part, room int64) []Part {
+// within takes what is not resident off the last parts, which are the likeliest to be untouched.
+func within(parts []Part, room int64) []Part {
 	for i := range parts {
 		parts[i].Bytes = min(max(parts[i].Bytes, 0), room)
 		room -= parts[i].Bytes
@@ -107,69 +108,29 @@ func accountWithin(parts []Part, room int64) []Part {
 }
 
 // accountOfRuntime divides what the Go runtime holds. It is complete if the parts add up to all of that.
-func accountOfRuntime(facts *evidence.Facts) (parts []Part, complete bool) {
-	for i := len(facts.Runtime) - 1; i >= 0; i-- {
-		r := facts.Runtime[i]
-		if !r.Sys.Known || !r.HeapAlloc.Known || !r.HeapReleased.Known {
-			continue
-		}
+func (s *situation) accountOfRuntime() (parts []Part, complete bool) {
+	live := s.live.Value
+	if r := s.stats; r.Sys.Known && r.HeapAlloc.Known && r.HeapReleased.Known {
 		parts = []Part{{"heap, live and garbage", r.HeapAlloc.Value}}
-		if live, ok := accountLive(facts); ok && live <= r.HeapAlloc.Value {
+		if live > 0 && live < r.HeapAlloc.Value {
 			parts = []Part{{"live heap", live}, {"garbage", r.HeapAlloc.Value - live}}
 		}
-		parts = append(parts, Part{"stacks", r.Stacks.Value})
-		if r.HeapSys.Known {
+		if parts = append(parts, Part{"stacks", r.Stacks.Value}); r.HeapSys.Known {
 			parts = append(parts, Part{"free heap", max(r.HeapSys.Value-r.HeapReleased.Value-r.HeapAlloc.Value, 0)})
 		}
-		return append(parts, Part{"runtime", max(r.Sys.Value-r.HeapReleased.Value-accountSum(parts), 0)}), true
+		return append(parts, Part{"runtime", max(r.Sys.Value-r.HeapReleased.Value-sumOf(parts), 0)}), true
 	}
-	if c, ok := accountCycle(facts); ok {
-		return []Part{{"live heap", c.Live}, {"garbage", max(c.End-c.Live, 0)}, {"stacks", c.Stacks}}, false
-	}
-	if live, ok := accountLive(facts); ok {
-		return []Part{{"live heap", live}}, false
-	}
-	return nil, false
-}
-
-// accountCycle is the last collection of the run that ended with the largest heap.
-func accountCycle(facts *evidence.Facts) (last evidence.Cycle, ok bool) {
-	for _, run := range facts.Collections {
-		if n := len(run.Cycles); n > 0 && run.Cycles[n-1].End >= last.End {
-			last, ok = run.Cycles[n-1], true
+	for _, run := range s.facts.Collections {
+		if n := len(run.Cycles); n > 0 && run.Cycles[n-1].At == s.live.At {
+			return []Part{{"live heap", live}, {"garbage", max(run.Cycles[n-1].End-live, 0)}, {"stacks", run.Cycles[n-1].Stacks}}, false
 		}
 	}
-	return last, ok
+	return []Part{{"live heap", live}}, false
 }
 
-func accountLive(facts *evidence.Facts) (int64, bool) {
-	if c, ok := accountCycle(facts); ok {
-		return c.Live, true
-	}
-	var live evidence.Figure
-	for _, heap := range facts.Heaps {
-		live = cmp.Or(heap.InUse, live)
-	}
-	return live.Value, live.Value > 0
-}
-
-func accountSum(parts []Part) (sum int64) {
+func sumOf(parts []Part) (sum int64) {
 	for _, part := range parts {
 		sum += part.Bytes
 	}
 	return sum
-}
-
-// memoryLimit returns the most trusted bound on resident memory, and of those the last.
-func memoryLimit(facts *evidence.Facts) (limit evidence.Limit, ok bool) {
-	for _, l := range facts.Limits {
-		if l.Kind != evidence.AddressLimit && (!ok || l.Kind <= limit.Kind) {
-			limit, ok = l, true
-		}
-	}
-	// A kernel's log may hold the kills of other containers too.
-	if kill, found := killInQuestion(facts); found && limit.Kind == evidence.ContainerLimit && kill.Cgroup.Limit.Value > 0 {
-		limit.Bytes, limit.At = kill.Cgroup.Limit.Value, kill.Cgroup.Limit.At
-	}
-	return limit, ok
 }

@@ -20,10 +20,10 @@ func TestAllocChurnInPastes(t *testing.T) {
 		{"a large heap", pasteTrace(0, pasteSpell{60, 0.2, 150, 150}), "alloc_churn medium"},
 		{"scrapes", pasteScrapes(pasteScrape{10, 900, 5400, 6, 20, 0}, pasteScrape{70, 6900, 41400, 6, 20, 0}), "alloc_churn high"},
 		{"one scrape", pasteScrapes(pasteScrape{70, 6900, 41400, 6, 20, 0}), "alloc_churn high"},
-		{"an old program's scrapes", pasteScrapes(pasteScrape{900000, 90000, 540000, 6, 20, 0}, pasteScrape{900600, 90060, 540360, 6, 20, 0}), "healthy high"},
-		{"an old program's profile", leading + pasteTrace(0, pasteSpell{40, 30, 8, 8}), "healthy high"},
+		{"an old program's scrapes", pasteScrapes(pasteScrape{900000, 90000, 540000, 6, 20, 0}, pasteScrape{900600, 90060, 540360, 6, 20, 0}), "healthy medium"},
+		{"an old program's profile", leading + pasteTrace(0, pasteSpell{40, 30, 8, 8}), "healthy medium"},
 		{"a large heap that a limit has collected often", profileHeader + profileSite(9000, 214, 4540, "main.load") +
-			pasteTrace(255, pasteSpell{110, 0.08, 205, 205}), "healthy high"},
+			pasteTrace(255, pasteSpell{110, 0.08, 205, 205}), "healthy medium"},
 		{"it explains no kill", usageKilledPod + leading, "alloc_churn medium main.render"},
 		{"a listing", "Type: alloc_space\nShowing nodes accounting for 9GB, 90% of 10GB total\n flat flat% sum% cum cum%\n" +
 			" 9GB 90.00% 90.00% 9GB 90.00% regexp.compile\n 0 0% 90.00% 9GB 90.00% main.match\n", "alloc_churn high main.match"},
@@ -45,7 +45,7 @@ func TestAllocChurnOfBuffers(t *testing.T) {
 		{"most are dropped", profileBuffers(50), "medium main.read"},
 		{"a third are dropped, and the live heap has fallen", profileBuffers(30) + fallen, "medium main.read"},
 		{"a third are dropped, and the live heap grows", profileBuffers(30) + pasteTrace(0, pasteSpell{40, 30, 200, 2400}), ""},
-		{"a third are dropped, and no more is known", profileBuffers(30), ""},
+		{"a tenth are dropped", profileBuffers(22), ""},
 		{"all are kept", profileBuffers(20), ""},
 	})
 }

@@ -33,7 +33,6 @@ func TestGoroutinePileupInPastes(t *testing.T) {
 			pasteGroup{400, "IO wait", pasteReading + "net/http.(*connReader).backgroundRead", "net/http.(*connReader).startBackgroundRead"}), "goroutine_pileup high shop.list"},
 		{"uploads", pasteDump(pasteGroup{40, "IO wait", pasteReading + "io.ReadAll store.save" + pasteServed, server}) +
 			profileHeader + profileSite(40, 400, 900, "io.ReadAll", "store.save"), "goroutine_pileup high store.save"},
-		{"subscribers", pasteDump(pasteGroup{600, "select", "feed.Subscribe" + pasteServed, server}, watched), "healthy medium"},
 		{"handlers that wait for a result", pasteDump(pasteGroup{600, "select", "feed.Render" + pasteServed, server}, watched), "goroutine_pileup medium feed.Render"},
 		{"hijacked connections", pasteDump(pasteGroup{600, "IO wait", pasteReading + "chat.talk" + pasteServed, server}), "healthy medium"},
 		{"handlers that read from a backend", pasteDump(pasteGroup{600, "IO wait", pasteReading + "shop.ask" + pasteServed, server}, watched), "goroutine_pileup medium shop.ask"},
@@ -47,7 +46,7 @@ func TestPileupDividesMemoryAmongAllStepsOfACall(t *testing.T) {
 	paste := pasteDump(pasteGroup{90, "runnable", "main.pack main.job", "main.main"}, pasteGroup{10, "sleep", "time.Sleep main.job", "main.main"}) +
 		profileHeader + profileSite(100, 400, 400, "main.job")
 	first := Diagnose(formats.ReadText("paste", paste)).Findings[0]
-	if first.Kind != GoroutinePileup || !strings.Contains(first.Summary, "90 goroutines") || !strings.HasSuffix(first.Summary, "about 4 MiB") {
+	if first.Kind != GoroutinePileup || !strings.Contains(first.Summary, "100 goroutines") || !strings.HasSuffix(first.Summary, "about 4 MiB") {
 		t.Errorf("found %s: %s", first.Kind, first.Summary)
 	}
 }

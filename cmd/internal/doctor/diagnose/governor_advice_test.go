@@ -52,7 +52,6 @@ func TestGovernedRecordings(t *testing.T) {
 		fix         string
 		onlyFinding bool
 	}{
-		"pool.tar.gz":       {Healthy, "", "unless the waits", true},
 		"reserve.log":       {Healthy, "", "Change nothing", true},
 		"overrun.tar.gz":    {GoroutinePileup, "", "Start fewer goroutines", false},
 		"overload.tar.gz":   {GoroutinePileup, "main.main.func4", "no leak", false},
@@ -64,6 +63,14 @@ func TestGovernedRecordings(t *testing.T) {
 			want.function != "" && frameName(got.Location) != want.function || want.onlyFinding && len(Diagnose(facts).Findings) > 1 {
 			t.Errorf("%s: in mode %d, got %+v", name, facts.Steering.Mode, Diagnose(facts).Findings)
 		}
+	}
+}
+
+func TestWorkThatTheGovernorPacesIsHealthy(t *testing.T) {
+	facts, _ := readRecording(t, input.Options{}, filepath.Join(recordings, "governed-pool.tar.gz"))
+	facts.Timelines[0].Running = true
+	if found := Diagnose(facts).Findings; len(found) != 1 || found[0].Kind != Healthy || !strings.Contains(found[0].Fix, "unless the waits") {
+		t.Errorf("got %+v", found)
 	}
 }
 
@@ -88,11 +95,11 @@ func TestARunThatOutlivesItsLimitWasNotKilledByIt(t *testing.T) {
 	peak := run.Samples[len(run.Samples)-1]
 	peak.Time += time.Second
 	run.Samples = append(run.Samples, peak)
-	if proof, killed := killInRecording(facts); killed {
-		t.Errorf("with no cgroup's limit: %s", proof.Text)
+	if end := situationOf(facts).end; end.killed() {
+		t.Errorf("with no cgroup's limit: %s", end.proof.Text)
 	}
 	run.Samples[0].WorkingSet = 1
-	if _, killed := killInRecording(facts); !killed {
+	if !situationOf(facts).end.killed() {
 		t.Error("a cgroup's limit may have killed it")
 	}
 }

@@ -4,20 +4,32 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
 func TestHealthy(t *testing.T) {
 	run := pasteTrace(0, pasteSpell{6, 0.1, 4, 60}, pasteSpell{30, 10, 60, 60})
 	pasteCheck(t, []pasteCase{
-		{"gctrace", run, "healthy high"},
+		{"gctrace", run, "healthy medium"},
 		{"but memory is said to grow", "Its memory keeps growing all day.\n" + run, "healthy medium"},
-		{"but RSS is said to grow", "Its RSS keeps growing all day.\n" + run, "off_heap medium"},
+		{"the whole process, still running", run + pasteStatus(130) + "Limits:\n  memory: 256Mi\nRestart Count: 0\n", "healthy high"},
+		{"the whole process, with no end", run + pasteStatus(130) + "Limits:\n  memory: 256Mi\n", "healthy medium"},
+		{"one group out of a dump", "9 @ 0x1\n#\t0x1\tmain.wait+0x1\ta.go:1\n", "nothing"},
+		{"one small profile", profileHeader + profileSite(90, 6, 9, "main.f"), "nothing"},
 		{"a restart", run + pasteTrace(0, pasteSpell{5, 0.1, 4, 50}), "healthy medium"},
-		{"a burst", pasteTrace(0, pasteSpell{20, 5, 20, 20}, pasteSpell{3, 1, 40, 90}, pasteSpell{20, 5, 20, 20}), "healthy high"},
+		{"a burst", pasteTrace(0, pasteSpell{20, 5, 20, 20}, pasteSpell{3, 1, 40, 90}, pasteSpell{20, 5, 20, 20}), "healthy medium"},
 		{"forced collections", strings.ReplaceAll(pasteTrace(0, pasteSpell{40, 0.005, 30, 30}), " P\n", " P (forced)\n"), "healthy medium"},
 		{"idle connections", pasteDump(pasteGroup{2000, "IO wait, 9 minutes", pasteReading + "net/http.(*conn).serve", "net/http.(*Server).Serve"}), "healthy medium"},
 	})
+}
+
+func TestWhatWasSkippedIsNotVouchedFor(t *testing.T) {
+	facts := formats.ReadText("paste", pasteTrace(0, pasteSpell{30, 10, 60, 60})+pasteStatus(130)+"Limits:\n  memory: 256Mi\nRestart Count: 0\n")
+	facts.Sources = append(facts.Sources, evidence.Source{Name: "goroutine", Problem: "there is no room for it"})
+	if f := Diagnose(facts).Findings[0]; f.Kind != Healthy || f.Confidence != Medium || !strings.Contains(f.Fix, "skipped") {
+		t.Errorf("found %+v", f)
+	}
 }
 
 func TestFailedProbeIsOneFinding(t *testing.T) {

@@ -31,8 +31,8 @@ func TestLargeAllocationInPastes(t *testing.T) {
 		{"a length out of range", "panic: runtime error: makeslice: len out of range" + stack, "large_allocation medium main.decode"},
 		{"a stack overflow", "fatal error: stack overflow" + stack, "large_allocation medium main.decode"},
 		{"some other panic", "panic: assignment to entry in nil map" + stack, "nothing"},
-		{"a table made at the start", profileHeader + profileSite(1, 200, 200, "main.newFilter", "main.main"), "healthy medium"},
-		{"a file that is read once", model(10) + model(90), "healthy high"},
+		{"a table made at the start", profileHeader + profileSite(1, 200, 200, "main.newFilter", "main.main"), "heap_growth low main.newFilter"},
+		{"a file that is read once", model(10) + model(90), "healthy medium"},
 	})
 }
 

@@ -24,7 +24,7 @@ func TestOtherEndsAreNoOOMKill(t *testing.T) {
 	} {
 		facts := formats.ReadText("paste", text)
 		found := Diagnose(facts).Findings
-		if _, killed := wasKilled(facts); killed || len(found) == 0 || !strings.Contains(found[0].Summary, want) {
+		if situationOf(facts).end.killed() || len(found) == 0 || !strings.Contains(found[0].Summary, want) {
 			t.Errorf("%q gives %+v", text, found)
 		}
 	}

@@ -1,7 +1,7 @@
 package diagnose
 
 import (
-	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -74,7 +74,7 @@ func TestAURLAloneCannotVouchForAProgramThatEnded(t *testing.T) {
 	}
 	for pid, want := range map[int]bool{0: true, 7: false} {
 		found := diagnoseOutside(t, pid, "GOGC=100", false, calm)
-		if found[0].Kind != Healthy || slices.ContainsFunc(found, func(f Finding) bool { return f.Kind == OffHeap }) != want {
+		if found[0].Kind != Healthy || found[0].Confidence == High || strings.Contains(found[0].Fix, "memory outside Go") != want {
 			t.Errorf("PID %d: got %+v", pid, found)
 		}
 	}

@@ -34,10 +34,11 @@ func TestRecordedKills(t *testing.T) {
 	}{
 		"leak": {HeapGrowth, "main.rememberSessions"}, "burst": {HeapGrowth, "main.loadEverything"},
 		"huge": {LargeAllocation, "main.readWhole"}, "pileup": {GoroutinePileup, "main.saveUpload"},
-		"goroutines": {GoroutineLeak, "main.awaitReply"}, "native": {OffHeap, ""}, "child": {OtherProcess, ""}, "calm": {Healthy, ""},
+		"goroutines": {GoroutineLeak, "main.awaitReply"}, "native": {OffHeap, ""}, "child": {OtherProcess, ""},
 	} {
 		_, got := readRecording(t, input.Options{}, filepath.Join(recordings, name+".tar.gz"))
-		if got.Kind != want.kind || got.Confidence != High || want.function != "" && frameName(got.Location) != want.function {
+		// One short run cannot tell what main's goroutine keeps from a job's data.
+		if got.Kind != want.kind || (got.Confidence == High) == (want.kind == HeapGrowth) || want.function != "" && frameName(got.Location) != want.function {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -46,18 +47,36 @@ func TestRecordedKills(t *testing.T) {
 	}
 }
 
+func TestARecordingWithNoEndIsNeverHealthy(t *testing.T) {
+	facts, got := readRecording(t, input.Options{}, filepath.Join(recordings, "calm.tar.gz"))
+	if next := Diagnose(facts).Next; got.Kind != "" || !strings.Contains(next[0].Why, "no end") {
+		t.Errorf("got %+v, and then %v", got, next)
+	}
+	facts.Timelines[0].Running = true
+	if got = Diagnose(facts).Findings[0]; got.Kind != Healthy || got.Confidence != High {
+		t.Errorf("while it runs: got %+v", got)
+	}
+}
+
+func TestALeakIsAsLargeAsItWasLastSeen(t *testing.T) {
+	_, got := readRecording(t, input.Options{}, filepath.Join(recordings, "goroutines.tar.gz"))
+	if !strings.Contains(got.Summary, "about 12848") {
+		t.Errorf("the last profile has 10160, and the last sample 12852 in all, but got %q", got.Summary)
+	}
+}
+
 // These are of a program that loads a catalog first. The job ends by itself at 90% of its limit.
 func TestALoadIsNeitherALeakNorAKill(t *testing.T) {
 	for name, want := range map[string]struct {
-		confidence Confidence
-		function   string
-	}{"leak-after-load": {High, "main.guiltyLeak"}, "burst-unprofiled": {Medium, ""}, "job-near-limit": {Medium, "main.loadCatalog"}} {
+		kind     Kind
+		function string
+	}{"leak-after-load": {HeapGrowth, "main.guiltyLeak"}, "burst-unprofiled": {HeapGrowth, ""}, "job-near-limit": {TooSmall, "main.loadCatalog"}} {
 		_, got := readRecording(t, input.Options{}, filepath.Join(recordings, name+".tar.gz"))
-		if got.Kind != HeapGrowth || got.Confidence != want.confidence || got.Location == nil != (want.function == "") ||
+		if got.Kind != want.kind || got.Confidence != Medium || got.Location == nil != (want.function == "") ||
 			got.Location != nil && got.Location.Function != want.function {
 			t.Errorf("%s: got %+v", name, got)
 		}
-		if killed := slices.ContainsFunc(got.Evidence, func(p Proof) bool { return strings.Contains(p.Text, "as it does at an OOM kill") }); killed != (want.confidence == High) {
+		if killed := slices.ContainsFunc(got.Evidence, func(p Proof) bool { return strings.Contains(p.Text, "as it does at an OOM kill") }); killed != (name == "leak-after-load") {
 			t.Errorf("%s: got %+v", name, got.Evidence)
 		}
 	}
@@ -178,11 +197,11 @@ func TestARecordedJobIsHealthyOnlyIfItMayHaveFinished(t *testing.T) {
 		want           Kind
 	}{
 		{"a loader", "main.loadRows main.main", 0, true, Healthy},
-		{"a loader, with no last word", "main.loadRows main.main", -1, false, Healthy},
+		{"a loader, with no last word", "main.loadRows main.main", -1, false, HeapGrowth},
 		{"a loader that failed", "main.loadRows main.main", 1, false, HeapGrowth},
 		{"a worker", "main.sum main.work", 0, false, Healthy},
 		{"a worker, with no last word", "main.sum main.work", -1, false, HeapGrowth},
-		{"a consumer that was stopped", "main.consume main.main", 0, true, HeapGrowth},
+		{"a well-known leak", "time.NewTicker main.poll", 0, false, HeapGrowth},
 		{"a server", "main.remember net/http.HandlerFunc.ServeHTTP", 0, false, HeapGrowth},
 	} {
 		facts, _ := readRecording(t, input.Options{}, filepath.Join(recordings, "job-finished.tar.gz"))

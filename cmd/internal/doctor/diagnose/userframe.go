@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 // A module need not have a dot in its name, so the standard library is told by its own names.
 var frameStandardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed
 	encoding errors expvar flag fmt go hash html image index internal io iter log maps math mime net os panic path plugin
-	reflect regexp runtime slices sort strconv strings sync syscall testing text time type unicode unique vendor weak`)
+	reflect regexp runtime slices sort strconv strings sync syscall testing text time type unicode unique uuid vendor weak`)
 
 // frameLibraries are common dependencies, for evidence that has no file names to tell them by.
 var frameLibraries = strings.Fields(`golang.org/ google.golang.org/ cloud.google.com/ go.uber.org/ go.opentelemetry.io/
@@ -98,27 +97,30 @@ func frameIsLibrary(frame evidence.Frame) bool {
 	if strings.HasPrefix(frame.Function, "main.") {
 		return false
 	}
-	return frameIsStandard(frame) || frameIsHeadroom(frame) || strings.Contains(frame.File, "@v") || strings.Contains("/"+frame.File, "/vendor/") ||
+	return frameIsStandard(frame) || frameIsHeadroom(frame) || strings.Contains(frame.File, "@v") ||
+		strings.HasPrefix(frame.File, "vendor/") || strings.Contains(frame.File, "/vendor/") || strings.Contains(frame.Function, "/vendor/") ||
 		slices.ContainsFunc(frameLibraries, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
-}
-
-// The names of functions that run once. A constructor runs for each item too, so it counts only if main calls it.
-var (
-	frameLoads  = regexp.MustCompile(`\.(?i:must)?(?:[Ll]oad|[Pp]reload|[Ii]nit|[Ss]et[Uu]p|[Ww]arm)(?:[A-Z]\w*|up)?$`)
-	frameBuilds = regexp.MustCompile(`\.(?i:must)?(?:[Bb]uild|[Oo]pen|[Nn]ew)(?:[A-Z]\w*)?$`)
-)
-
-// frameAtStartUp reports whether a stack is a package's initialiser, or main's goroutine in something named as a loader is.
-func frameAtStartUp(stack evidence.Stack) bool {
-	main := slices.IndexFunc(stack, func(f evidence.Frame) bool { return f.Function == "main.main" })
-	loads := func(f evidence.Frame) bool { return !frameIsLibrary(f) && frameLoads.MatchString(f.Function) }
-	return frameAny(stack, "runtime.doInit") ||
-		main > 0 && (slices.ContainsFunc(stack[:main], loads) || frameBuilds.MatchString(stack[main-1].Function))
 }
 
 // frameServes reports whether a stack is that of a request.
 func frameServes(stack evidence.Stack) bool {
-	return frameAny(stack, "ServeHTTP", "(*conn).serve", "grpc.(*Server).handleStream", "fasthttp.(*Server)")
+	return frameAny(stack, "net/http.HandlerFunc.ServeHTTP", "net/http.serverHandler.", "net/http.(*conn).serve", "grpc.(*Server).handleStream",
+		"grpc.(*Server).process", "fasthttp.(*Server)", "gin.(*Context).Next")
+}
+
+// frameServesUser reports whether a stack is in a handler of the user's, and not only in a page of profiles or metrics.
+func frameServesUser(stack evidence.Stack) bool {
+	return frameServes(stack[len(underUser(stack)):]) && !frameAny(stack, "net/http/pprof.", "promhttp.", "expvar.")
+}
+
+func frameOnMain(stack evidence.Stack) bool { return frameIn(stack, "main.main") }
+
+// underUser returns the calls that the user's own code made, or the whole of a stack that does not reach it.
+func underUser(stack evidence.Stack) evidence.Stack {
+	if own := userFrame(stack); own != nil {
+		return stack[:slices.Index(stack, *own)]
+	}
+	return stack
 }
 
 // frameName is a function's name without its package's path.

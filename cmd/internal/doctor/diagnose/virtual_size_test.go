@@ -15,7 +15,7 @@ func TestVirtualSize(t *testing.T) {
 		{"BusyBox", "Why 1.2g?\nPID PPID USER STAT VSZ %VSZ CPU %CPU COMMAND\n1 0 root S 1206m 61% 1 0% /api\nVmRSS: 9000 kB\n", "virtual_size high"},
 		{"nothing else to ask about", pasteStatus(4), "virtual_size medium"},
 		{"a scrape", scrape, "healthy medium"},
-		{"beside a calm cgroup", "PID VSZ RSS COMMAND\n7 1240000 30000 api\n" + usageStat("anon", 24, "file", 8), "healthy high"},
+		{"beside a calm cgroup", "PID VSZ RSS COMMAND\n7 1240000 30000 api\n" + usageStat("anon", 24, "file", 8), "healthy medium"},
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/ui/files"
+	"github.com/headroom/headroom/internal/recording"
 )
 
 // Facts are all that the evidence says. Each list is in the order of reading. Sizes are in bytes.
@@ -37,6 +38,7 @@ type Facts struct {
 
 	// The recorder's. Of several runs, only the most relevant one is kept.
 	Timelines []Timeline
+	Runs      []recording.Run // all of them, in the order of their ends
 
 	// The governor's, from its metrics. Of several processes, only the one with least room is kept.
 	Governors []Governor

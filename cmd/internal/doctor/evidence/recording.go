@@ -40,6 +40,9 @@ func (f *Facts) reconcileRecordings() {
 	for i, t := range f.Timelines {
 		runs[i] = recording.Run{Header: t.Header, Lasted: t.Lasted(), Died: t.Died() || t.inLog(), Profiled: !t.inLog() && len(t.Sites) > 0}
 	}
+	if len(f.Runs) == 0 {
+		f.Runs = slices.SortedStableFunc(slices.Values(runs), func(a, b recording.Run) int { return a.Ended().Compare(b.Ended()) })
+	}
 	best := recording.MostRelevant(runs)
 	chosen, others := f.Timelines[best], 0
 	for _, t := range slices.Delete(slices.Clone(f.Timelines), best, best+1) {

@@ -48,6 +48,7 @@ var textFormats = []textFormat{
 var binaryFormats = []binaryFormat{
 	{"execution trace or flight recorder snapshot", execTraceHeader.Match, execTraceRead},
 	{"heap, allocs or goroutine profile (protobuf)", protoMatches, protoRead},
+	{"headroom heap --json", heapReportMatches, heapReportRead},
 	{evidence.RecordingFormat, recording.Matches, recordingRead},
 }
 

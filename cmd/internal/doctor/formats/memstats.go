@@ -23,6 +23,7 @@ type memStatsParser struct {
 	lastLine int
 	pauses   []float64 // the ends of collections
 	inPauses bool
+	ownLog   bool // the line has the heap's figures too
 	name     [24]byte
 }
 
@@ -92,6 +93,7 @@ func (p *memStatsParser) line(l *unwrap.Line) {
 	if p.inPauses {
 		p.readPauses(text)
 	}
+	p.ownLog = bytes.Contains(text, []byte("Alloc")) || bytes.Contains(text, []byte("alloc"))
 	for {
 		i := bytes.IndexAny(text, ":=")
 		if i < 0 {
@@ -125,7 +127,7 @@ func (p *memStatsParser) set(name, text []byte, l *unwrap.Line) {
 	}
 	value, ok := memStatsNumber(bytes.TrimPrefix(text, []byte(`"`)))
 	// A log line's own figure only: the kernel's report and memory.stat have such a key too.
-	if value *= unit; !ok || field == &p.current.Resident && (l.At.Line != p.lastLine || value < 4<<20) {
+	if value *= unit; !ok || field == &p.current.Resident && (l.At.Line != p.lastLine && !p.ownLog || value < 4<<20) {
 		return
 	}
 	if field.Known {

@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
@@ -42,6 +43,10 @@ func (p *pod) current(l *unwrap.Line) *podContainer {
 
 func (p *pod) line(l *unwrap.Line) {
 	text := trim(l.Text)
+	if text = bytes.Trim(text, "'"); len(text) > 0 && text[0] == '{' && bytes.Contains(text, []byte(`"containerStatuses"`)) {
+		p.compact(text, *l)
+		return
+	}
 	if len(text) == 0 || len(text) > maxSystemLine {
 		return
 	}
@@ -121,6 +126,19 @@ func (p *pod) line(l *unwrap.Line) {
 	}
 }
 
+// compact reads JSON on one line as it would be indented.
+func (p *pod) compact(text []byte, l unwrap.Line) {
+	var indented bytes.Buffer
+	if json.Indent(&indented, text, "", "") != nil {
+		return
+	}
+	for l.Text = range bytes.Lines(indented.Bytes()) {
+		if l.Text = bytes.TrimSpace(l.Text); len(l.Text) < len(text) {
+			p.line(&l)
+		}
+	}
+}
+
 // event takes what the kubelet says, in the pod's message or among its events.
 func (p *pod) event(text []byte, l *unwrap.Line) {
 	for _, start := range []string{"The node was low on resource", "The node had condition", "Usage of EmptyDir volume", "Pod ephemeral local storage usage"} {
@@ -172,6 +190,10 @@ func (p *pod) end() bool {
 	}
 	for _, setting := range main.settings {
 		add(&p.sink, &p.facts.Settings, setting)
+	}
+	// A limit that stands before any container is the pod's, and binds those that have none.
+	if first := p.containers[0]; !main.Limit.Known && first.Name == "" {
+		main.Limit = first.Limit
 	}
 	addLimit(p.facts, main.Limit, evidence.ContainerLimit)
 	return p.found

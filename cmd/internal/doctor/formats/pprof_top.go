@@ -52,6 +52,9 @@ func openPprofTop(facts *evidence.Facts) parser { return &pprofTopParser{facts: 
 
 func (p *pprofTopParser) line(l *unwrap.Line) {
 	text := trim(l.Text)
+	if len(text) > 0 && (text[0] == '/' || text[0] == '#') { // as when it is kept in a comment
+		text = trim(bytes.TrimLeft(text, "/#"))
+	}
 	if len(text) < 8 {
 		return
 	}
@@ -110,9 +113,6 @@ func (p *pprofTopParser) row(l *unwrap.Line, text []byte) {
 	if !flatOK || !cumOK {
 		return
 	}
-	if share, _ := strconv.ParseFloat(string(match[3]), 64); !p.total.Known && share >= 1 && flat > 0 {
-		p.total = evidence.Known(int64(float64(flat)*100/share), l.At)
-	}
 	// -peek and -tree put a bar before the name.
 	name, inline := bytes.CutSuffix(bytes.TrimPrefix(match[6], []byte("| ")), []byte(" (inline)"))
 	name = bytes.TrimSuffix(name, []byte(" (partial-inline)"))
@@ -121,7 +121,15 @@ func (p *pprofTopParser) row(l *unwrap.Line, text []byte) {
 	if gap := bytes.LastIndexByte(name, ' '); gap > 0 && bytes.IndexByte(name[gap:], ']') < 0 {
 		name, place = trim(name[:gap]), name[gap+1:]
 	}
-	p.rows = append(p.rows, pprofTopRow{l.At, tracebackFrame(name, place), flat, cum, inline})
+	frame := tracebackFrame(name, place)
+	// A listing has each row once, so one that comes again is a later reading.
+	if len(p.rows) > 0 && p.rows[0].frame == frame && p.rows[0].inline == inline {
+		p.endListing()
+	}
+	if share, _ := strconv.ParseFloat(string(match[3]), 64); !p.total.Known && share >= 1 && flat > 0 {
+		p.total = evidence.Known(int64(float64(flat)*100/share), l.At)
+	}
+	p.rows = append(p.rows, pprofTopRow{l.At, frame, flat, cum, inline})
 	p.inBytes, p.negative = p.inBytes || len(match[5]) > 0, p.negative || flat < 0
 }
 

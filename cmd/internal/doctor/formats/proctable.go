@@ -89,6 +89,8 @@ func (p *procTable) row(text []byte, l *unwrap.Line) bool {
 			}
 		case "RES", "RSS", "RSZ":
 			process.Resident = parseSize(value, bytesize.KiB, l.At)
+		case "SHR": // resident pages that a file or shared memory backs
+			process.File = parseSize(value, bytesize.KiB, l.At)
 		case "VIRT", "VSZ":
 			process.Virtual = parseSize(value, bytesize.KiB, l.At)
 		case "NLWP", "THCNT":
@@ -101,6 +103,9 @@ func (p *procTable) row(text []byte, l *unwrap.Line) bool {
 	}
 	if !process.Resident.Known && !process.Virtual.Known {
 		return false
+	}
+	if own := process.Resident.Value - process.File.Value; process.File.Value > 0 && own >= 0 {
+		process.Anonymous = evidence.Known(own, l.At)
 	}
 	if process.Name != "grep" && (process.Resident.Value > 0 || process.Virtual.Value > 0) {
 		add(&p.sink, &p.facts.Processes, process)

@@ -62,6 +62,11 @@ var promNames = map[string]string{
 	"go_cpu_classes_gc_total_cpu_seconds_total": "gc cpu", "go_cpu_classes_total_cpu_seconds_total": "cpu",
 	"go_cpu_classes_gc_mark_idle_cpu_seconds_total": "gc idle cpu",
 
+	// OpenTelemetry's.
+	"go_goroutine_count": "goroutines''", "go_memory_gc_goal_bytes": "goal''", "go_memory_limit_bytes": "gomemlimit'",
+	"go_config_gogc_percent": "gogc'", "go_memory_allocated_bytes_total": "total''", "go_memory_used_bytes": "used",
+	"process_runtime_go_goroutines": "goroutines''", "process_runtime_go_mem_heap_alloc_bytes": "alloc''",
+
 	"process_resident_memory_bytes": "resident", "process_virtual_memory_bytes": "virtual",
 	"process_virtual_memory_max_bytes": "virtual limit", "process_start_time_seconds": "started",
 	"process_open_fds": "files",
@@ -114,6 +119,9 @@ func (p *promParser) line(l *unwrap.Line) {
 	value, err := strconv.ParseFloat(fields[0], 64)
 	if err != nil || math.IsNaN(value) || container && promOfPod(labels) {
 		return
+	}
+	if name == "used" && strings.Contains(labels, `"stack"`) {
+		name = "stacks''"
 	}
 	from := l.Snapshot()
 	if len(fields) > 1 {
@@ -210,6 +218,9 @@ func (s *promScrape) stats() evidence.RuntimeStats {
 		TotalAlloc: f("total"), Cycles: f("cycles"), ForcedCycles: f("forced"), LimiterCycle: f("limiter"), Live: f("live"),
 		Goroutines: f("goroutines"), Threads: f("threads"), OpenFiles: f("files"), MemoryLimit: f("gomemlimit"), GCPercent: f("gogc"),
 		Resident: f("resident"), Virtual: f("virtual"), VirtualLimit: f("virtual limit"),
+	}
+	if held := promOrSum(r.Sys, f("used"), r.Stacks); !r.Sys.Known && held.Known {
+		r.Sys, r.HeapReleased = held, evidence.Known(0, held.At)
 	}
 	r.HeapSys = promOrSum(f("heap"), r.HeapInuse, r.HeapIdle)
 	// "Off" is printed as the largest number there is.

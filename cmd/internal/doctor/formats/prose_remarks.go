@@ -51,11 +51,21 @@ func (p *prose) remarks(said, lower string, l *unwrap.Line) {
 	if strings.Count(lower, " ") < 3 || strings.ContainsAny(lower, "=\t#") || strings.Contains(lower, "   ") {
 		return
 	}
-	q := evidence.Question{At: l.At, OneInput: proseOneInput.MatchString(lower), Grows: proseGrows.MatchString(lower), Steady: proseSteady.MatchString(lower)}
+	q := evidence.Question{At: l.At, OneInput: proseOneInput.MatchString(lower), Grows: proseSays(proseGrows, lower), Steady: proseSteady.MatchString(lower)}
 	q.Loading, q.Resident = proseLoading.MatchString(lower), q.Grows && proseRSS.MatchString(lower)
 	if q.OneInput || q.Grows || q.Steady || q.Loading {
 		p.facts.Questions, p.found = appendBounded(p.facts.Questions, q), true
 	}
+}
+
+// proseSays reports whether a clause matches, and nothing before the match denies it or asks.
+func proseSays(pattern *regexp.Regexp, said string) bool {
+	for _, clause := range proseClauseEnd.Split(said, 16) {
+		if at := pattern.FindStringIndex(clause); at != nil && !proseDoubt.MatchString(clause[:at[0]]) {
+			return true
+		}
+	}
+	return false
 }
 
 // proseSaysKilled reports whether a clause tells of a kill, and does not itself deny it or ask.

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	fatalWording = regexp.MustCompile(`out of memory|cannot allocate memory|failed to reserve page summary|` +
+	fatalWording = regexp.MustCompile(`out of memory|cannot allocate memory|failed to reserve page \w+|` +
 		`cannot map pages in arena|cannot reserve arena|failed to commit pages|exceeds address space limit|` +
 		`failed to allocate aligned heap|address space collisions|address space conflict`)
 	fatalBlock   = regexp.MustCompile(`out of memory: cannot allocate (\d+)-byte block(?: \((\d+) in use\))?`)
@@ -34,6 +34,11 @@ var fatalSizeArgument = map[string]int{
 	"runtime.mallocgc": 0, "runtime.mallocgcLarge": 0, "runtime.largeAlloc": 0, "runtime.(*mcache).allocLarge": 1,
 	"runtime.sysMap": 1, "runtime.sysMapOS": 1, "runtime.sysUsed": 1, "runtime.sysUsedOS": 1,
 }
+
+// fatalPagesArgument says the same of calls that count the runtime's pages.
+var fatalPagesArgument = map[string]int{"runtime.(*mheap).grow": 1, "runtime.(*mheap).allocSpan": 1, "runtime.(*mheap).alloc": 1}
+
+const runtimePage = 8 << 10
 
 // A fatalParser reads the runtime's fatal errors for want of memory, and the stack that asked.
 type fatalParser struct {
@@ -146,6 +151,13 @@ func (p *fatalParser) frame(fatal *evidence.Fatal, text string, at evidence.Orig
 			own := !strings.HasPrefix(function, "runtime.sys")
 			if size := p.size(args[i], at); size.Value > 0 && (own || !fatal.Asked.Known) {
 				fatal.Asked, p.exact = size, own
+			}
+		} else if i, paged := fatalPagesArgument[function]; paged && i < len(args) && !fatal.Asked.Known {
+			pages, unsure := strings.CutSuffix(args[i], "?")
+			if n := fatalFigure(pages, at).Value; n < 1<<40 && unsure {
+				fatal.Asked = p.size(strconv.FormatInt(n*runtimePage, 10)+"?", at)
+			} else if n < 1<<40 && n > 0 {
+				fatal.Asked = evidence.Known(n*runtimePage, at)
 			}
 		}
 		return true

@@ -128,8 +128,12 @@ func tracebackHeader(text []byte) (head tracebackHead, ok bool) {
 	}
 	var rest []byte
 	head.id, rest = cutNumber(text)
+	rest, _, labelled := bytes.Cut(rest, []byte("] {")) // from Go 1.27; their values may be secrets
 	open, end := bytes.IndexByte(rest, '['), bytes.LastIndexByte(rest, ']')
-	if len(rest) == len(text) || open < 1 || end < open || open > 1 && !bytes.HasPrefix(rest, []byte(" gp=")) {
+	if labelled {
+		end = len(rest)
+	}
+	if len(text) == 0 || text[0]-'0' > 9 || open < 1 || end < open || open > 1 && !bytes.HasPrefix(rest, []byte(" gp=")) {
 		return head, false
 	}
 	inner, _, _ := bytes.Cut(rest[open+1:end], []byte(" labels:"))

@@ -26,7 +26,7 @@ func ReadEarlier(path string) (*inspect.Report, error) {
 	text, err := files.ReadText(path, MaxEarlier)
 	var report *inspect.Report
 	if err == nil {
-		report, err = parseEarlier(text)
+		report, err = ParseEarlier(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %q: %w; save a report with: headroom heap --json PID >before.json", path, err)
@@ -34,7 +34,8 @@ func ReadEarlier(path string) (*inspect.Report, error) {
 	return report, nil
 }
 
-func parseEarlier(text []byte) (*inspect.Report, error) {
+// ParseEarlier is ReadEarlier for the text of a file.
+func ParseEarlier(text []byte) (*inspect.Report, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New("it is empty")
 	}

@@ -87,13 +87,13 @@ func FuzzEarlier(f *testing.F) {
 	if err := (Heap{Report: shop(), Growth: Compare(reportOf(), shop())}).WriteJSON(&saved); err != nil {
 		f.Fatal(err)
 	}
-	if _, err := parseEarlier(saved.Bytes()); err != nil {
+	if _, err := ParseEarlier(saved.Bytes()); err != nil {
 		f.Fatal(err)
 	}
 	f.Add(saved.Bytes())
 	f.Add([]byte(`{"live_bytes":3,"holders":[{"path":"main.server","bytes":1},{"path":"\u001b[2J","bytes":2}],"goroutines":[{"count":1}]}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		before, err := parseEarlier(text)
+		before, err := ParseEarlier(text)
 		if err != nil {
 			return
 		}

@@ -21,6 +21,7 @@ func (in *reader) recordingEntries(dir string, entries []fs.DirEntry) []fs.DirEn
 		}
 	}
 	if len(runs) > 1 {
+		in.facts.Runs = runs
 		in.skip(dir, evidence.OtherRuns(len(runs), runs[best].Dir))
 	}
 	isRun := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == recording.TimelineFile })

@@ -64,6 +64,9 @@ func (g *goRuntime) sample() {
 	if groups, err := g.process.Goroutines(); g.ok(err) {
 		g.facts.Goroutines = append(g.facts.Goroutines, inspected.Dump(groups, taken))
 	}
+	if report, err := g.process.Heap(g.in.ctx, inspect.Options{}); g.ok(err) {
+		g.facts.Walks = append(g.facts.Walks, evidence.HeapWalk{Snapshot: taken, Live: report.LiveBytes, Holders: report.Holders})
+	}
 }
 
 func (g *goRuntime) ok(err error) bool {
@@ -88,6 +91,7 @@ func (g *goRuntime) finish() {
 		add(unlessServed(&all.Heaps, g.facts.Heaps, func(h evidence.HeapProfile) evidence.Origin { return h.At })),
 		add(unlessServed(&all.Goroutines, g.facts.Goroutines, func(d evidence.GoroutineDump) evidence.Origin { return d.At })),
 	}, true)
+	add(unlessServed(&all.Walks, g.facts.Walks, func(w evidence.HeapWalk) evidence.Origin { return w.At }))
 	if wanted && g.problem != nil && !errors.Is(g.problem, inspect.ErrExited) { // which the second sample reports
 		source.Problem = g.problem.Error()
 	}

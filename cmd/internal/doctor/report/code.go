@@ -24,9 +24,9 @@ const (
 func ReadCode(findings []diagnose.Finding, dir string) map[evidence.Frame]string {
 	code := map[evidence.Frame]string{}
 	for _, finding := range findings {
-		if at := finding.Location; at != nil {
-			if line := CodeAt(*at, dir); line != "" {
-				code[*at] = line
+		for _, at := range linesOf(finding) {
+			if line := CodeAt(at.Frame, dir); line != "" {
+				code[at.Frame] = line
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 func ExampleDiagnosis_WriteText() {
 	verdict := diagnose.Verdict{
 		Findings: []diagnose.Finding{{
-			Kind: "goroutine_pileup", Confidence: diagnose.High, Summary: "Uploads piled up.",
+			Kind: "goroutine_pileup", Confidence: diagnose.High, AtFault: true, Summary: "Uploads piled up.",
 			Evidence: []diagnose.Proof{{Text: "52 goroutines are in save", At: evidence.Origin{Source: "dump.txt", Line: 9}}},
 			Location: &evidence.Frame{Function: "example.com/app/store.save", File: "store/upload.go", Line: 87},
 			Fix:      "Stream the body with io.Copy, and wrap the handler in httpmem.Admit.",

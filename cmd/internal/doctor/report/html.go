@@ -55,7 +55,7 @@ func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	v.SourceGroups = v.SourceGroups[:min(len(v.SourceGroups), 4*mostSources)]
 	layout, err := template.New("report").Funcs(template.FuncMap{
 		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": diagnose.ShortFunction,
-		"code": d.codeOf, "undecided": func() string { return undecided },
+		"code": func(at evidence.Frame) string { return d.Code[at] }, "lines": linesOf, "heldBy": heldBy, "undecided": func() string { return undecided },
 		"isCode": isCode, "whole": wholeOf,
 		"flames": func() (template.HTML, error) {
 			return flame.Section(v.Flames, "By call", "Callers are above what they call. Click a call to zoom in.")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/inspect/holder"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
@@ -18,12 +19,27 @@ type (
 		Sources  []jsonSource  `json:"sources"`
 	}
 	jsonFinding struct {
-		Kind       string        `json:"kind"`
-		Confidence string        `json:"confidence"`
-		Summary    string        `json:"summary"`
-		Evidence   []jsonProof   `json:"evidence"`
-		Location   *jsonLocation `json:"location"`
-		Fix        string        `json:"fix"`
+		Kind        string        `json:"kind"`
+		Confidence  string        `json:"confidence"`
+		Summary     string        `json:"summary"`
+		Evidence    []jsonProof   `json:"evidence"`
+		Location    *jsonLocation `json:"location"`
+		Holder      *jsonHolder   `json:"holder"`
+		AllocatedAt *jsonLocation `json:"allocated_at"`
+		Fix         string        `json:"fix"`
+	}
+	jsonHolder struct {
+		Path        string        `json:"path"`
+		Root        string        `json:"root"`
+		Type        string        `json:"type"`
+		Bytes       int64         `json:"bytes"`
+		Objects     int64         `json:"objects"`
+		Location    *jsonLocation `json:"location"`
+		AllocatedAt []jsonSite    `json:"allocated_at"`
+	}
+	jsonSite struct {
+		jsonLocation
+		Bytes int64 `json:"bytes"`
 	}
 	jsonProof struct {
 		Text   string `json:"text"`
@@ -79,12 +95,23 @@ func newJSONFinding(f diagnose.Finding) jsonFinding {
 		Evidence: each(f.Evidence, func(p diagnose.Proof) jsonProof {
 			return jsonProof{tty.Safe(p.Text), tty.Safe(p.At.Source), p.At.Line}
 		}),
+		Location: newJSONLocation(f.Location), AllocatedAt: newJSONLocation(f.AllocatedAt),
 		Fix: strings.Join(safeLines(f.Fix), "\n"),
 	}
-	if at := f.Location; at != nil {
-		finding.Location = &jsonLocation{tty.Safe(at.Function), tty.Safe(at.File), at.Line}
+	if h := f.Holder; h != nil {
+		finding.Holder = &jsonHolder{
+			tty.Safe(h.Path), tty.Safe(h.Root), tty.Safe(h.Type), h.Bytes, h.Objects, newJSONLocation((*evidence.Frame)(h.Location)),
+			each(h.AllocatedAt, func(s holder.Site) jsonSite { return jsonSite{*newJSONLocation((*evidence.Frame)(&s.Frame)), s.Bytes} }),
+		}
 	}
 	return finding
+}
+
+func newJSONLocation(at *evidence.Frame) *jsonLocation {
+	if at == nil {
+		return nil
+	}
+	return &jsonLocation{tty.Safe(at.Function), tty.Safe(at.File), at.Line}
 }
 
 // each converts a list, and never returns nil.

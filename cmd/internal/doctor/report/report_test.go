@@ -58,7 +58,7 @@ func TestListsAreNeverNull(t *testing.T) {
 		if err := d.WriteJSON(&out); err != nil {
 			t.Fatal(err)
 		}
-		if strings.Contains(strings.ReplaceAll(out.String(), `"location": null`, ""), "null") {
+		if strings.Contains(strings.NewReplacer(`"location": null`, "", `"holder": null`, "", `"allocated_at": null`, "").Replace(out.String()), "null") {
 			t.Errorf("a list is null in %s", &out)
 		}
 	}

@@ -1,12 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/bytesize"
 )
@@ -23,7 +25,7 @@ func (d Diagnosis) WriteText(w io.Writer, style tty.Style) error {
 	}
 	folder := sharedFolder(d.Sources)
 	for i, finding := range d.Findings {
-		p.finding(finding, i > 0, folder, d.codeOf(finding))
+		p.finding(finding, i > 0, folder, d.Code)
 	}
 	p.account(d.Account)
 	p.steps(d.Next)
@@ -32,7 +34,7 @@ func (d Diagnosis) WriteText(w io.Writer, style tty.Style) error {
 	return err
 }
 
-func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
+func (p *page) finding(f diagnose.Finding, later bool, folder string, code map[evidence.Frame]string) {
 	summary := strings.TrimSuffix(f.Summary, ".")
 	if later {
 		summary = "Also: " + summary
@@ -51,16 +53,23 @@ func (p *page) finding(f diagnose.Finding, later bool, folder, code string) {
 		origin := place(strings.TrimPrefix(proof.At.Source, folder), proof.At.Line)
 		p.Row(tty.Span{Text: strings.TrimSuffix(proof.Text, ".")}, tty.Span{Text: "(" + origin + ")", Colour: tty.Faint, Whole: true})
 	}
-	if at := f.Location; at != nil {
-		p.Label = "At fault"
-		if at.File == "" {
-			p.Row(tty.Span{Text: at.Function, Colour: tty.Bold, Whole: true})
-		} else {
-			p.Row(tty.Span{Text: place(at.File, at.Line) + ",", Colour: tty.Bold, Whole: true},
-				tty.Span{Text: "in " + diagnose.ShortFunction(at.Function), Whole: true})
+	if f.Holder != nil {
+		p.Label = "Held by"
+		p.Row(tty.Span{Text: f.Holder.Path + ",", Colour: tty.Bold}, tty.Span{Text: heldBy(f)})
+	}
+	for _, at := range linesOf(f) {
+		var spans []tty.Span
+		if p.Label = at.Label; at.Label == allocatedAt { // which is wider than the margin
+			p.Label, spans = "Allocated", []tty.Span{{Text: "at"}}
 		}
-		if code != "" {
-			p.Row(tty.Span{Text: fmt.Sprintf("%d |  %s", at.Line, code), Whole: true})
+		if at.File == "" {
+			p.Row(append(spans, tty.Span{Text: at.Function, Colour: tty.Bold, Whole: true})...)
+		} else {
+			p.Row(append(spans, tty.Span{Text: place(at.File, at.Line) + ",", Colour: tty.Bold, Whole: true},
+				tty.Span{Text: "in " + diagnose.ShortFunction(at.Function), Whole: true})...)
+		}
+		if text := code[at.Frame]; text != "" {
+			p.Row(tty.Span{Text: fmt.Sprintf("%d |  %s", at.Line, text), Whole: true})
 		}
 	}
 	p.Label = "Fix"
@@ -85,11 +94,44 @@ func remedies(fix string) (lines []string) {
 
 func isCode(line string) bool { return strings.HasPrefix(line, " ") }
 
-func (d Diagnosis) codeOf(f diagnose.Finding) string {
-	if f.Location == nil {
-		return ""
+const allocatedAt = "Allocated at"
+
+// A labelledLine is one that a finding points to.
+type labelledLine struct {
+	Label string
+	evidence.Frame
+}
+
+// linesOf calls a line at fault only if it is more than where the memory was allocated.
+func linesOf(f diagnose.Finding) (lines []labelledLine) {
+	allocated := f.AllocatedAt != nil
+	switch at := f.Location; {
+	case at == nil:
+	case f.AtFault:
+		lines, allocated = append(lines, labelledLine{"At fault", *at}), allocated && *at != *f.AllocatedAt
+	case !allocated || *at != *f.AllocatedAt:
+		lines = append(lines, labelledLine{"Look at", *at})
 	}
-	return d.Code[*f.Location]
+	if allocated {
+		lines = append(lines, labelledLine{allocatedAt, *f.AllocatedAt})
+	}
+	return lines
+}
+
+// heldBy says what a finding's holder is, and how much it has.
+func heldBy(f diagnose.Finding) string {
+	h := f.Holder
+	text := bytesize.Format(h.Bytes)
+	if h.Count > 1 && h.Unit != "" {
+		text += fmt.Sprintf(" in %d %s", h.Count, h.Unit)
+	}
+	if f.HeldBefore > 0 {
+		text += ", up from " + bytesize.Format(f.HeldBefore)
+	}
+	if what := cmp.Or(h.What, h.Type); what != "" {
+		text = what + ": " + text
+	}
+	return text
 }
 
 func place(file string, line int) string {

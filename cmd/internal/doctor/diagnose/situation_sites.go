@@ -1,0 +1,223 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/inspect/holder"
+)
+
+// sites are what heap profiles say of where memory was allocated.
+type sites struct {
+	profiles []evidence.HeapProfile // that say what is in use, in order of time; one for each moment
+	last     evidence.HeapProfile   // or a difference between two
+	course   course
+	serves   bool // the program's work is to answer requests
+
+	lead  heapUse // the function that grew most or, if none grew, holds most
+	grew  bool
+	rise  int64   // of lead; all that it has, if it did not grow
+	share float64 // of the heap's rise, or of the heap
+	keeps bool    // it grew and has freed next to nothing, which shows even where other work hides it in the total
+}
+
+// A heapUse is what one function accounts for in one profile.
+type heapUse struct {
+	frame                     *evidence.Frame   // nil if its stacks have only the standard library
+	site                      evidence.HeapSite // its heaviest
+	key                       string
+	inUse, objects, allocated int64
+}
+
+func (u heapUse) name() string { return frameName(cmp.Or(u.frame, frameAtFault(u.site.Stack))) }
+
+func siteInUse(s evidence.HeapSite) int64     { return s.InUse }
+func siteAllocated(s evidence.HeapSite) int64 { return s.Allocated }
+
+// heapUses sums a profile by the function at fault, the heaviest first. The profiler's own buffers are left out.
+func heapUses(profile evidence.HeapProfile, weight func(evidence.HeapSite) int64) []heapUse {
+	var uses []heapUse
+	index := map[string]int{}
+	for _, site := range profile.Sites {
+		if site.InUse == 0 && site.Allocated == 0 || !profile.Listing && frameAny(site.Stack, "runtime/pprof.", "runtime/trace.") {
+			continue
+		}
+		frame, key := frameAtFault(site.Stack), ""
+		if frame != nil {
+			if key = frame.Function; frameIsStandard(*frame) {
+				frame = nil
+			}
+		}
+		i, seen := index[key]
+		if !seen {
+			i = len(uses)
+			index[key], uses = i, append(uses, heapUse{frame: frame, site: site, key: key})
+		}
+		use := &uses[i]
+		if weight(site) > weight(use.site) {
+			use.frame, use.site = frame, site
+		}
+		use.inUse, use.objects, use.allocated = use.inUse+site.InUse, use.objects+site.InUseObjects, use.allocated+site.Allocated
+	}
+	total := func(u heapUse) int64 { return weight(evidence.HeapSite{InUse: u.inUse, Allocated: u.allocated}) }
+	slices.SortStableFunc(uses, func(a, b heapUse) int { return cmp.Compare(total(b), total(a)) })
+	return slices.DeleteFunc(uses, func(u heapUse) bool { return total(u) == 0 })
+}
+
+// heldBy returns the bytes in use under each key of heapUses.
+func heldBy(profile evidence.HeapProfile) map[string]int64 {
+	held := map[string]int64{}
+	for _, use := range heapUses(profile, siteInUse) {
+		held[use.key] = use.inUse
+	}
+	return held
+}
+
+func readSites(s *situation) (x sites) {
+	x.profiles = slices.DeleteFunc(slices.Clone(s.facts.Heaps), func(h evidence.HeapProfile) bool { return h.Diff || !h.InUse.Known })
+	if !slices.ContainsFunc(x.profiles, func(h evidence.HeapProfile) bool { return h.Time.IsZero() }) {
+		slices.SortStableFunc(x.profiles, func(a, b evidence.HeapProfile) int { return a.Time.Compare(b.Time) })
+	}
+	// One profile in two forms is one reading.
+	x.profiles = slices.CompactFunc(x.profiles, func(a, b evidence.HeapProfile) bool {
+		return a.InUse.Value == b.InUse.Value && (!a.Allocated.Known || !b.Allocated.Known || a.Allocated.Value == b.Allocated.Value) &&
+			sinceFirst(a.Snapshot, b.Snapshot).Abs() <= time.Minute
+	})
+	var series []reading
+	for _, h := range x.profiles {
+		x.last, series = h, append(series, reading{h.InUse.Value, sinceFirst(x.profiles[0].Snapshot, h.Snapshot), h.Allocated.Value, h.InUse.At})
+	}
+	x.course = courseOf(series, threshold.Noise, "profiles", false)
+	x.serves = s.crowds.serves || slices.ContainsFunc(s.facts.Heaps, func(h evidence.HeapProfile) bool {
+		return !h.Listing && slices.ContainsFunc(h.Sites, func(site evidence.HeapSite) bool { return frameServesUser(site.Stack) })
+	})
+
+	earlier, rise := map[string]int64{}, x.course.to-x.course.from
+	if i := slices.IndexFunc(s.facts.Heaps, func(h evidence.HeapProfile) bool { return h.Diff && h.InUse.Value >= threshold.Noise }); i >= 0 {
+		x.last = s.facts.Heaps[i]
+		rise = x.last.InUse.Value
+		x.course = course{shape: rising, from: x.last.Base, to: x.last.Base + rise, peak: x.last.Base + rise, readings: 2, noun: "profiles", at: x.last.InUse.At}
+	} else if len(x.profiles) > 1 {
+		earlier = heldBy(x.profiles[0])
+	}
+	uses := heapUses(x.last, siteInUse)
+	for _, use := range uses {
+		if was := earlier[use.key]; x.course.readings > 1 && use.inUse-was > max(x.rise, threshold.Noise/2) && rose(was, use.inUse, threshold.Rise) {
+			x.lead, x.rise, x.grew, x.share = use, use.inUse-was, true, shareOf(use.inUse-was, rise)
+		}
+	}
+	if x.grew {
+		x.keeps = !x.last.Listing && 2*x.rise >= x.lead.inUse && reaches(x.lead.site.InUse, threshold.Tight, x.lead.site.Allocated) &&
+			!s.loadedAtStart(x, x.lead.site.Stack) && (len(x.profiles) < 3 || rose(heldBy(x.profiles[len(x.profiles)-2])[x.lead.key], x.lead.inUse, threshold.Rise))
+		return x
+	}
+	// What was loaded at the start is no sign of growth, and hides what may be.
+	if i := slices.IndexFunc(uses, func(u heapUse) bool { return !s.loadedAtStart(x, u.site.Stack) }); i > 0 && !s.short && uses[i].inUse >= threshold.Large {
+		uses = uses[i:]
+	}
+	if len(uses) > 0 {
+		x.lead, x.rise, x.share = uses[0], uses[0].inUse, shareOf(uses[0].inUse, x.last.InUse.Value)
+	}
+	return x
+}
+
+// loadedAtStart reports whether what a stack allocated was loaded once: by a package's initialiser, or on main's
+// goroutine in a program whose work is to serve requests.
+func (s *situation) loadedAtStart(x sites, stack evidence.Stack) bool {
+	if frameAny(stack, "runtime.doInit") {
+		return true
+	}
+	own := userFrame(stack)
+	return own != nil && frameOnMain(stack) && x.serves && (own.Function == "main.main" || !frameIn(s.crowds.main, own.Function))
+}
+
+// path returns the user's innermost function that nearly as much of the heap is under as any, and its share.
+func (x sites) path() (under *evidence.Frame, share float64) {
+	type sum struct {
+		frame             evidence.Frame
+		bytes, heaviest   int64
+		depth, latestSite int
+	}
+	index := map[string]*sum{}
+	var sums []*sum
+	var most int64
+	for i, site := range x.last.Sites {
+		for depth, frame := range site.Stack {
+			if site.InUse <= 0 {
+				break
+			}
+			t, seen := index[frame.Function]
+			if !seen {
+				if !frameIsLibrary(frame) && frame.Function != "main.main" {
+					t = &sum{latestSite: -1}
+					sums = append(sums, t)
+				}
+				index[frame.Function] = t
+			}
+			if t == nil || t.latestSite == i {
+				continue
+			}
+			t.bytes, t.latestSite = t.bytes+site.InUse, i
+			if most = max(most, t.bytes); site.InUse > t.heaviest {
+				t.frame, t.heaviest, t.depth = frame, site.InUse, len(site.Stack)-depth
+			}
+		}
+	}
+	deepest := 0
+	for _, t := range sums {
+		if reaches(t.bytes, threshold.Tight, most) && t.depth > deepest {
+			under, share, deepest = &t.frame, shareOf(t.bytes, x.last.InUse.Value), t.depth
+		}
+	}
+	return under, share
+}
+
+// A keeper is the holder that grew most between walks of the heap or, if none grew, that holds most.
+type keeper struct {
+	*holder.Holder // nil if no walk names one
+	before         int64
+	share          float64 // of the heap, in its walk
+	at             evidence.Origin
+}
+
+func (s *situation) readKeeper() (k keeper) {
+	walks := slices.Clone(s.facts.Walks)
+	if len(walks) == 0 {
+		return k
+	}
+	if !slices.ContainsFunc(walks, func(w evidence.HeapWalk) bool { return w.Time.IsZero() }) {
+		slices.SortStableFunc(walks, func(a, b evidence.HeapWalk) int { return a.Time.Compare(b.Time) })
+	}
+	// By the last walk a burst may have passed.
+	first, last := walks[0], walks[len(walks)-1]
+	for _, w := range walks {
+		if rose(last.Live, w.Live, threshold.Rise) {
+			last = w
+		}
+	}
+	earlier, rise := map[string]int64{}, last.Live
+	if grew := last.Live-first.Live >= threshold.Noise/2 && rose(first.Live, last.Live, threshold.Level); grew {
+		rise -= first.Live
+		for _, h := range first.Holders {
+			earlier[h.Path] = h.Bytes
+		}
+	}
+	// A walk from before most of the heap came names only what was there already.
+	if !reaches(rise, threshold.Part/2, s.live.Value-(last.Live-rise)) || rise == last.Live && !reaches(rise, threshold.Lead, s.live.Value) {
+		return k
+	}
+	var most int64
+	for i, h := range last.Holders {
+		if gain := h.Bytes - earlier[h.Path]; !h.Rest && gain > most && reaches(gain, threshold.Part, rise) {
+			most, k = gain, keeper{&last.Holders[i], earlier[h.Path], shareOf(h.Bytes, last.Live), last.At}
+		}
+	}
+	return k
+}
+
+// inGoroutines reports whether the keeper is many goroutines.
+func (k keeper) inGoroutines() bool {
+	return k.Holder != nil && k.Root == holder.RootGoroutine && k.Unit == "goroutines" && k.Count >= int64(threshold.Few)
+}
