@@ -112,12 +112,15 @@ func repeat(ctx context.Context, r *harness.Results, runs int) error {
 			return s.walk(ctx), nil
 		},
 	})
+	if err != nil { // an interrupt ends the program too
+		return err
+	}
 	_, harm := s.collect()
 	wrong := slices.DeleteFunc(slices.Clone(all[0].Trials), func(t harness.Trial) bool { return t.Figures[offBy] <= 10 })
 	r.Add(all[0].Workload, harness.AlwaysFinishes(all[0], soakRuns),
 		harness.Judge("the large holder within 10%", len(wrong) == 0, "%d of %d runs are not; the worst is off by %.1f%%", len(wrong), runs, all[0].Figure(offBy).Max),
 		harness.Judge("the program still answers", harm == nil, "%v", harm == nil))
-	return err
+	return nil
 }
 
 // walk runs the command once. Nearly all of each heap is in one holder.
