@@ -205,6 +205,7 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 		if plan.Source != cgroup.Host {
 			recording.Limit = plan.Limit
 		}
+		recording.MayPause, recording.Enforced = request.Config.Mode != config.Observe, plan.Cap > 0
 		recorder = record.NewChild(recording, &child, f.gctrace)
 		recorder.ReportLastRun(warnings)
 	}

@@ -21,10 +21,13 @@ func JoinCalls(calls []Call) string {
 	return strings.Join(parts, callerJoiner)
 }
 
-// Calls is the reverse of [JoinCalls].
-func (s Site) Calls() []Call {
+// Calls returns the site's Stack.
+func (s Site) Calls() []Call { return SplitCalls(s.Stack) }
+
+// SplitCalls is the reverse of [JoinCalls].
+func SplitCalls(stack string) []Call {
 	var calls []Call
-	for part := range strings.SplitSeq(s.Stack, callerJoiner) {
+	for part := range strings.SplitSeq(stack, callerJoiner) {
 		var c Call
 		c.Function, c.File, _ = strings.Cut(part, " ")
 		if colon := strings.LastIndexByte(c.File, ':'); colon >= 0 {

@@ -16,6 +16,7 @@ const (
 	eventTag      = "event"
 	processTag    = "process"
 	siteTag       = "site"
+	holderTag     = "holder"
 	endTag        = "end"
 
 	maxText   = 1500    // bytes of a string that are written
@@ -134,6 +135,22 @@ func (s *Site) fields(c *codec) string {
 	return siteTag
 }
 
+func (h *Holder) fields(c *codec) string {
+	c.times(&h.Time)
+	c.numbers(&h.Live)
+	c.flag(&h.Baseline)
+	c.numbers(&h.Bytes, &h.Objects, &h.Count)
+	c.flag(&h.Rest)
+	for _, s := range []*string{&h.Path, &h.Root, &h.Type, &h.Unit, &h.Kind, &h.What, &h.Cure, &h.Location, &h.Stack} {
+		c.text(s)
+	}
+	for i := range h.Allocated {
+		c.numbers(&h.Allocated[i].Bytes)
+		c.text(&h.Allocated[i].Call)
+	}
+	return holderTag
+}
+
 func (e *End) fields(c *codec) string {
 	c.times(&e.Time)
 	c.numbers(&e.Status)
@@ -170,6 +187,7 @@ type decoder struct {
 	event      Event
 	process    Process
 	site       Site
+	holder     Holder
 	end        End
 }
 
@@ -199,6 +217,8 @@ func (d *decoder) decode(line []byte) (Record, error) {
 		r = cleared(&d.process)
 	case siteTag:
 		r = cleared(&d.site)
+	case holderTag:
+		r = cleared(&d.holder)
 	case endTag:
 		r = cleared(&d.end)
 	default:

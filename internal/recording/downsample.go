@@ -36,6 +36,7 @@ func downsample(text []byte, now time.Duration, detail int) []byte {
 		downsamplers = map[string]*downsampler{}
 	)
 	first := slices.IndexFunc(lines, func(line []byte) bool { return bytes.HasPrefix(line, []byte(sampleTag+" ")) })
+	dropOldWalks(lines, 1+detail/8)
 	for i, line := range slices.Backward(lines) {
 		record, _ := d.decode(line)
 		kind, at, rarer, use := classify(record)

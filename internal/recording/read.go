@@ -190,6 +190,8 @@ func (t *Timeline) add(r Record) {
 		t.Processes = append(t.Processes, *r)
 	case *Site:
 		t.Sites = append(t.Sites, *r)
+	case *Holder:
+		t.Holders = append(t.Holders, *r)
 	case *End:
 		t.End = new(*r)
 	}
@@ -202,6 +204,7 @@ func (t *Timeline) sort() {
 	byTime(t.Events, func(e *Event) time.Duration { return e.Time })
 	byTime(t.Processes, func(p *Process) time.Duration { return p.Time })
 	byTime(t.Sites, func(s *Site) time.Duration { return s.Time })
+	byTime(t.Holders, func(h *Holder) time.Duration { return h.Time })
 }
 
 func byTime[T any](list []T, when func(*T) time.Duration) {

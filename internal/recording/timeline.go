@@ -14,6 +14,7 @@ type Timeline struct {
 	Events      []Event
 	Processes   []Process
 	Sites       []Site
+	Holders     []Holder
 	End         *End // nil if the run goes on, or ended abruptly
 
 	Running bool     // its writer is known to be alive
@@ -29,7 +30,7 @@ type Header struct {
 	Outside bool   // another process did the recording
 }
 
-// A Record is a pointer to a Sample, Collection, Event, Process, Site or End.
+// A Record is a pointer to a Sample, Collection, Event, Process, Site, Holder or End.
 type Record interface {
 	// fields returns the record's tag, and hands each field to c in the format's order.
 	fields(c *codec) (tag string)
@@ -91,7 +92,7 @@ type Collection struct {
 // An Event is a change that a person should know of.
 type Event struct {
 	Time time.Duration
-	Kind string // one word: pressure, limit, settings, stuck, unenforced, kill, profile, skipped, gap
+	Kind string // one word: pressure, limit, settings, stuck, unenforced, kill, profile, pause, skipped, gap
 	Text string
 }
 
@@ -111,6 +112,31 @@ type Site struct {
 	Amount int64  // bytes in use, or goroutines
 	Before int64  // the same at the baseline
 	Stack  string // a few calls as "function file:line", the innermost first, joined by " from "
+}
+
+// A Holder is one of the largest places where memory gathered, as a walk of the heap found them. Those of one walk have
+// the same first three fields, and come largest first.
+type Holder struct {
+	Time     time.Duration
+	Live     int64 // all that was reachable
+	Baseline bool
+
+	Bytes, Objects   int64
+	Path, Root, Type string
+	Rest             bool   // it is the sum of many small ones
+	Count            int64  // of entries, or whatever Unit says
+	Unit             string // in the plural
+	Kind, What, Cure string // of a well-known holder
+	Location         string // the call that puts things there
+
+	Allocated [3]Allocation // the largest first
+	Stack     string        // of the first of those, as in a Site
+}
+
+// An Allocation is what one call allocated of a holder's contents.
+type Allocation struct {
+	Bytes int64
+	Call  string
 }
 
 // An End is the writer's final record.

@@ -121,6 +121,9 @@ const loading = 2 * time.Second
 // explain adds the process and the remedy to an error. It also turns whatever was read from a process that has gone,
 // with or without an error, into [ErrExited].
 func (p *Process) explain(err error) error {
+	if p.mem != nil && p.mem.Refused() {
+		return ErrNoRoom
+	}
 	if p.mem != nil && err != nil {
 		p.mem.Read(0, make([]byte, 1))
 	}

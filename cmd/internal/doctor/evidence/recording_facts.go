@@ -48,6 +48,7 @@ func (f *Facts) addRecording(t Timeline) {
 		f.Processes = append(f.Processes, t.table(last, name)...)
 	}
 	f.chooseProfiles(t, last)
+	f.Walks = append(f.Walks, t.walks(last.Time+profileLag)...)
 }
 
 // startingSettings returns the variables that a program recorded from outside was started with.

@@ -10,10 +10,13 @@ import (
 	"github.com/headroom/headroom/internal/recording"
 )
 
+// profileLag is how long after the sample that asked for it a profile may be taken.
+const profileLag = 2 * time.Second
+
 // chooseProfiles keeps, of a run's profiles, those that tell of the moment at: the baseline, the one nearest to it, and
 // one on the way. Where the files are missing, the largest sites in the timeline stand in for them.
 func (f *Facts) chooseProfiles(t Timeline, at recording.Sample) {
-	until := at.Time + 2*time.Second // a profile follows the sample that asked for it
+	until := at.Time + profileLag
 	var hasHeap, hasGoroutines bool
 	f.Heaps, hasHeap = chooseOfRun(t, until, f.Heaps, func(h HeapProfile) (Origin, int64) { return h.At, h.InUse.Value }, afterLoading)
 	f.Goroutines, hasGoroutines = chooseOfRun(t, until, f.Goroutines, func(d GoroutineDump) (Origin, int64) { return d.At, int64(d.Total) }, nil)
@@ -125,7 +128,7 @@ func (t Timeline) heapOf(sites []recording.Site, before bool) HeapProfile {
 	for _, site := range sites {
 		var amount int64
 		amount, heap.Snapshot = t.amountOf(site, before)
-		heap.Sites = append(heap.Sites, HeapSite{At: t.At, Stack: recordingStack(site), InUse: amount})
+		heap.Sites = append(heap.Sites, HeapSite{At: t.At, Stack: recordingStack(site.Stack), InUse: amount})
 		heap.InUse.Value += amount
 	}
 	return heap
@@ -137,16 +140,16 @@ func (t Timeline) goroutinesOf(sites []recording.Site, before bool) GoroutineDum
 		var amount int64
 		amount, dump.Snapshot = t.amountOf(site, before)
 		if count := int(min(amount, 1<<24)); count > 0 {
-			dump.Groups = append(dump.Groups, GoroutineGroup{At: t.At, Count: count, Stack: recordingStack(site)})
+			dump.Groups = append(dump.Groups, GoroutineGroup{At: t.At, Count: count, Stack: recordingStack(site.Stack)})
 			dump.Total += count
 		}
 	}
 	return dump
 }
 
-func recordingStack(site recording.Site) Stack {
+func recordingStack(calls string) Stack {
 	var stack Stack
-	for _, call := range site.Calls() {
+	for _, call := range recording.SplitCalls(calls) {
 		stack = append(stack, Frame{Function: call.Function, File: call.File, Line: call.Line})
 	}
 	return stack

@@ -33,6 +33,19 @@ func (b *Binary) HasDWARF() bool {
 	return b.file.Section(".debug_info") != nil || b.file.Section(".zdebug_info") != nil
 }
 
+// LimitDWARF has DWARF ignored if it would take more memory than most, and returns how much it will take.
+func (b *Binary) LimitDWARF(most int64) (size int64) {
+	for _, name := range []string{"abbrev", "info", "str", "addr", "line_str", "str_offsets", "rnglists", "loc", "loclists"} {
+		_, n := b.openSection(name)
+		size += int64(n)
+	}
+	if size > most {
+		b.prepared.debug = true
+		return 0
+	}
+	return size
+}
+
 // openSection returns a section of DWARF and its size, or nil.
 func (b *Binary) openSection(name string) (io.ReadSeeker, uint64) {
 	for _, prefix := range []string{".debug_", ".zdebug_"} {

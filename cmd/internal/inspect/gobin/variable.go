@@ -15,6 +15,15 @@ type Variable struct {
 // maxSection bounds the symbols or the DWARF that are loaded, since a small compressed section can claim any size.
 const maxSection = 1 << 30
 
+// VariablesCost returns about how many bytes [Binary.Variables] allocates: the two tables, and a record and a name a symbol.
+func (b *Binary) VariablesCost() int64 {
+	table := b.file.SectionByType(elf.SHT_SYMTAB)
+	if table == nil || int(table.Link) >= len(b.file.Sections) {
+		return 0
+	}
+	return 5*int64(min(table.Size, maxSection)) + 2*int64(min(b.file.Sections[table.Link].Size, maxSection))
+}
+
 // Variables returns the globals that may hold pointers, in order of address. A stripped executable has none.
 func (b *Binary) Variables() []Variable {
 	if b.prepared.symbols {

@@ -18,6 +18,10 @@ type Reader interface {
 type File struct {
 	file *os.File
 	gone bool
+
+	allow   func(bytes int64) bool // see Ration
+	unasked int                    // roughly the bytes read since it was asked
+	refused bool
 }
 
 // Open opens the mem file at path.
@@ -34,13 +38,29 @@ func From(file *os.File) *File { return &File{file: file} }
 
 // Read implements [Reader].
 func (f *File) Read(addr uint64, p []byte) int {
-	if addr > math.MaxInt64/2 {
+	if f.unasked += len(p) + 1024; f.unasked > 128<<10 {
+		f.Ask(0)
+	}
+	if addr > math.MaxInt64/2 || f.refused {
 		return 0
 	}
 	n, err := f.file.ReadAt(p, int64(addr))
 	f.gone = f.gone || err == io.EOF // an address that is not mapped gives EIO
 	return n
 }
+
+// Ration has reads ask allow now and then. What a reader allocates follows from what it reads, so once allow has refused,
+// they find nothing.
+func (f *File) Ration(allow func(bytes int64) bool) { f.allow, f.refused = allow, false }
+
+// Ask reports whether the ration lets the reader allocate so much at once.
+func (f *File) Ask(bytes int64) bool {
+	f.unasked, f.refused = 0, f.refused || f.allow != nil && !f.allow(bytes)
+	return !f.refused
+}
+
+// Refused reports whether the ration has run out.
+func (f *File) Refused() bool { return f.refused }
 
 // Gone reports whether a read has found that the process exited or called exec.
 func (f *File) Gone() bool { return f.gone }

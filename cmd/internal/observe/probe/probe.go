@@ -20,6 +20,7 @@ type Reading struct {
 	Sample    recording.Sample
 	Processes []recording.Process // the largest beside it, largest first; only a Process gives them
 	CPU       time.Duration       // that the process has used; only a Process gives it
+	Kills     bool                // the kernel enforces the limit; only a Process gives it
 	Started   time.Time           // of the program; only some Servers give it
 }
 

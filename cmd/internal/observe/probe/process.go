@@ -132,7 +132,7 @@ func (p *Process) Read() (Reading, error) {
 	} else {
 		s.Unsplit = own.Anonymous
 	}
-	return Reading{Sample: s, Processes: slices.Clone(p.others.largest), CPU: id.CPU}, nil
+	return Reading{Sample: s, Processes: slices.Clone(p.others.largest), CPU: id.CPU, Kills: s.Limit > 0 && s.Limit == group.Limit}, nil
 }
 
 // Kills returns how many processes of its cgroup the kernel has killed for lack of memory since OpenProcess, and whether

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"sync"
@@ -18,8 +17,6 @@ var (
 	ErrNoRuntime = errors.New("no figures from the Go runtime")
 	// ErrNotYet means that the program is starting or ending, so that it is not worth a word.
 	ErrNotYet = fmt.Errorf("%w yet", ErrNoRuntime)
-	// ErrNoSamples means that the program keeps no heap profile.
-	ErrNoSamples = inspected.ErrNoSamples
 )
 
 // A Runtime reads the Go runtime from the memory of a process, which does nothing for it and is never paused.
@@ -42,7 +39,7 @@ func (p *Process) Runtime() *Runtime {
 	return p.runtime
 }
 
-// closeRuntime does not wait for a profile that is being read.
+// closeRuntime does not wait for an Open.
 func (p *Process) closeRuntime() {
 	if r := p.runtime; r != nil {
 		p.runtime = nil
@@ -79,6 +76,7 @@ func (r *Runtime) open() (err error) {
 	}
 	if r.process, err = inspect.Open(r.pid); err == nil {
 		_, err = r.process.Figures()
+		r.process.Trim()
 	}
 	if err == nil {
 		return nil
@@ -91,8 +89,8 @@ func (r *Runtime) open() (err error) {
 	return r.refusal
 }
 
-// Sample returns the runtime's figures, for [Merge], or none if it is not open. It never waits: while a profile is
-// being read, they are the last ones.
+// Sample returns the runtime's figures, for [Merge], or none if it is not open. It never waits: while another
+// call runs, they are the last ones.
 func (r *Runtime) Sample() recording.Sample {
 	if r.mu.TryLock() {
 		r.refresh()
@@ -117,28 +115,5 @@ func (r *Runtime) refresh() {
 	}
 }
 
-// Profile returns a pprof file of the kind [recording.HeapFile] or [recording.GoroutineFile]. A heap profile is as old
-// as the last GC, which cannot be forced from here.
-func (r *Runtime) Profile(kind string) ([]byte, error) {
-	profile, err := r.read(kind)
-	if err != nil {
-		return nil, err
-	}
-	var file bytes.Buffer
-	err = profile.Write(&file)
-	return file.Bytes(), err
-}
-
-func (r *Runtime) read(kind string) (*inspected.Builder, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err := r.open(); err != nil {
-		return nil, err
-	}
-	if kind == recording.GoroutineFile {
-		groups, err := r.process.Goroutines()
-		return inspected.GoroutineProfile(groups), err
-	}
-	profile, err := inspected.Samples(r.process)
-	return inspected.HeapProfile(profile), err
-}
+// PID returns that of the process.
+func (r *Runtime) PID() int { return r.pid }

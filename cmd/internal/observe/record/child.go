@@ -96,7 +96,8 @@ func (c *Child) start(pid int, env []string) {
 	if process == nil {
 		return
 	}
-	process.Limit = c.opts.Limit
+	process.Limit, c.run.wraps = c.opts.Limit, true
+	c.run.inspect(func(string) {}) // many commands are not Go, and the recording tells of the gap
 	c.run.spawn(func() {
 		defer process.Close()
 		c.run.sampleProcess(process)
@@ -124,6 +125,10 @@ func (c *Child) Stop(result supervise.Result) {
 // ReportEnd writes the verdict to w and to the termination log, if a process was killed for lack of memory, and else takes
 // the last run's out of that log. Call it after Stop.
 func (c *Child) ReportEnd(w io.Writer) {
+	if c.run.pauses > 0 {
+		times := map[bool]string{true: "once", false: fmt.Sprint(c.run.pauses, " times")}[c.run.pauses == 1]
+		fmt.Fprintf(w, "headroom: the recording paused the command %s near its limit, for %v\n", times, c.run.paused.Round(time.Millisecond))
+	}
 	text := ""
 	if c.outcome.died {
 		text = c.outcome.heading(c.program) + c.outcome.verdict()

@@ -114,6 +114,15 @@ func (j *journal) save(file recording.File, content []byte) error {
 	})
 }
 
+// addNow is add that waits for the disk.
+func (j *journal) addNow(records []recording.Record) error {
+	w := j.writer.Load()
+	if w == nil {
+		return recording.ErrNoRoom
+	}
+	return w.Add(records...)
+}
+
 // close returns the run's folder, or "" if the end of the run did not reach it in time.
 func (j *journal) close(end *recording.End) string {
 	j.end <- end

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/observe/probe"
+	"github.com/headroom/headroom/cmd/internal/run/control"
 	"github.com/headroom/headroom/cmd/internal/run/environ"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
@@ -24,6 +25,11 @@ type Options struct {
 	Budget int64         // bytes for all runs in Dir
 	Limit  int64         // if it is tighter than the kernel's, or the kernel's cannot be seen; 0 for none
 	Server *probe.Server // the program's net/http/pprof or metrics, or nil
+
+	// These are for a Child alone.
+	Permit   *control.Permit // to turn heap sampling on, or nil
+	MayPause bool            // when a kill is near
+	Enforced bool            // Limit kills, even if it is not the kernel's
 
 	// TerminationLog is a file for the verdict. It is written only if it exists, as Kubernetes' does.
 	TerminationLog string
@@ -43,8 +49,10 @@ type run struct {
 
 	heapDue, goroutinesDue, figuresDue chan recording.Reason
 
-	profile    profileSource
+	wraps      bool        // the program is our descendant
 	inspection *inspection // nil unless the runtime is read from the process's memory
+	pauses     int         // by the goroutine that pauses, until stop
+	paused     time.Duration
 
 	mu           sync.Mutex
 	runtime      recording.Sample // the runtime's latest figures
@@ -64,7 +72,7 @@ func startRun(opts Options, head recording.Header) *run {
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	if opts.Server != nil {
 		r.figuresDue = make(chan recording.Reason, 1)
-		r.startProfiles(opts.Server.Profile)
+		r.startProfiles()
 	}
 	return r
 }
@@ -149,7 +157,7 @@ func (r *run) add(reading probe.Reading) {
 	reason := r.trigger.Next(s)
 	r.askForProfiles(reason)
 	if r.inspection != nil {
-		ask(r.heapDue, r.inspection.followUp(s, reason))
+		r.inspection.ask(s, reason)
 	}
 	r.snapshotIfNearlyFull(s)
 }
@@ -204,6 +212,9 @@ func (r *run) inMemory(end *recording.End) *recording.Timeline {
 func (r *run) stop() {
 	r.cancel()
 	r.workers.Wait()
+	if r.inspection != nil {
+		r.inspection.close()
+	}
 }
 
 // finish writes the end record of a stopped run. kills counts its OOM kills, and counted says that none was missed.

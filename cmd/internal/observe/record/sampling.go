@@ -50,7 +50,7 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 		}
 		r.selectTraced(subject.PID, s.Go > 0 || subject.Go != "")
 		if r.inspection != nil {
-			r.readRuntime(subject)
+			r.readRuntime(subject, reading)
 		}
 		r.add(reading)
 		pause, _ := pace.Next(*s)

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -86,12 +85,9 @@ func ask(due chan<- recording.Reason, reason recording.Reason) {
 	}
 }
 
-// A profileSource returns a pprof file, as [probe.Server.Profile] does.
-type profileSource func(ctx context.Context, kind string, now recording.Sample) ([]byte, error)
-
-func (r *run) startProfiles(source profileSource) {
+func (r *run) startProfiles() {
 	// Apart, so that a burst's heap profile does not wait behind a slow one of goroutines.
-	r.profile, r.heapDue, r.goroutinesDue = source, make(chan recording.Reason, 1), make(chan recording.Reason, 1)
+	r.heapDue, r.goroutinesDue = make(chan recording.Reason, 1), make(chan recording.Reason, 1)
 	r.spawn(func() { r.takeProfiles(recording.HeapFile, r.heapDue) })
 	r.spawn(func() { r.takeProfiles(recording.GoroutineFile, r.goroutinesDue) })
 }
@@ -107,10 +103,10 @@ func (r *run) takeProfiles(kind string, due <-chan recording.Reason) {
 			for isUnreachable(err) && r.sleep(min(r.now()/10+urgentInterval, time.Second)) {
 				err = r.takeProfile(kind, reason)
 			}
-			if err != nil && r.ctx.Err() == nil && !errors.Is(err, probe.ErrNoRuntime) {
+			if err != nil && r.ctx.Err() == nil {
 				r.event("skipped", "a %s profile: %v", kind, err)
 			}
-			if status, _ := errors.AsType[endpoint.Status](err); status == http.StatusNotFound || errors.Is(err, probe.ErrNoSamples) {
+			if status, _ := errors.AsType[endpoint.Status](err); status == http.StatusNotFound {
 				return
 			}
 		}
@@ -128,7 +124,7 @@ func (r *run) takeProfile(kind string, reason recording.Reason) error {
 	r.mu.Unlock()
 	// The collection makes the profile show what was allocated since the last one, which in a burst is everything.
 	file := recording.File{Kind: kind, Time: r.now(), Baseline: reason == recording.Baseline}
-	content, err := r.profile(r.ctx, kind, s)
+	content, err := r.Server.Profile(r.ctx, kind, s)
 	if err == nil {
 		// On a goroutine that nobody waits for, in case the disk hangs.
 		saved := make(chan error, 1)

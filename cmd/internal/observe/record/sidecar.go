@@ -103,6 +103,7 @@ func (s Sidecar) recordProcess(ctx context.Context, process *probe.Process, mess
 	r.noteSettings(process.Environ())
 	if s.Server != nil {
 		r.spawn(r.pollServer)
+		r.inspect(func(string) {}) // for the holders alone
 	} else {
 		r.inspect(s.warnOfRuntime)
 	}

@@ -106,9 +106,10 @@ func (c *child) signal(sig syscall.Signal) {
 
 // reap takes in every change of state that is waiting, without blocking.
 func (c *child) reap() {
-	if c.ended {
+	if c.ended || !waits.TryRLock() {
 		return
 	}
+	defer waits.RUnlock()
 	c.watcher.statChild()
 	target := c.pid
 	if c.wrapping {

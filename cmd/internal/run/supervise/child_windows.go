@@ -86,3 +86,6 @@ func peakWorkingSet(process windows.Handle) int64 {
 	}
 	return int64(counters.peakWorkingSet)
 }
+
+// HoldWaits has nothing to hold on Windows.
+func HoldWaits() (release func()) { return func() {} }

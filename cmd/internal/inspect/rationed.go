@@ -1,0 +1,37 @@
+package inspect
+
+import (
+	"context"
+
+	"github.com/headroom/headroom/cmd/internal/inspect/holder"
+)
+
+// What follows is for a recorder, which shares the program's limit at the worst of times.
+
+// Ration has the Process ask allow, some thousand times a second while it reads, whether it may go on and take so many
+// bytes more. After a refusal its methods return [ErrNoRoom], until the next Ration.
+func (p *Process) Ration(allow func(bytes int64) bool) { p.mem.Ration(allow) }
+
+// Bounds are those of [Process.Holders].
+type Bounds struct {
+	Room      int64    // for the tables of the walk
+	DWARF     int64    // more is ignored, as if the executable had none
+	Registers []uint64 // of the threads, if the caller has paused them
+}
+
+// Holders walks the heap once. Its report has only LiveBytes, Objects and Holders.
+func (p *Process) Holders(ctx context.Context, bounds Bounds) (*Report, error) {
+	heap, err := p.rt.Heap()
+	if err != nil || !p.mem.Ask(p.rt.VariablesCost()) {
+		return nil, p.explain(err)
+	}
+	if p.rt.Variables(); !p.mem.Ask(p.rt.LimitDWARF(bounds.DWARF)) {
+		return nil, ErrNoRoom
+	}
+	heap.Preload()
+	result, err := holder.Find(ctx, heap, holder.Options{Room: bounds.Room, Registers: bounds.Registers, Progress: func(string, int64, int64) {}})
+	if err = p.explain(err); err != nil {
+		return nil, err
+	}
+	return &Report{LiveBytes: result.Bytes, Objects: result.Objects, Holders: result.Holders}, nil
+}
