@@ -46,7 +46,6 @@ func newRelay() *relay {
 	}
 	catch(r.signals, now)
 	awaitDelivery()
-	r.witness = startWitness()
 	return r
 }
 
@@ -68,6 +67,7 @@ func catch(c chan<- os.Signal, signals []os.Signal) {
 // serve relays until the child has ended. The first early signals are older than the child, so even the terminal's
 // have not reached it.
 func (r *relay) serve(child *child, early int) {
+	r.witness = startWitness() // after the command, which scripts expect to be the first child
 	r.witness.arm()
 	defer r.witness.end()
 	for range early {

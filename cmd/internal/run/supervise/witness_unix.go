@@ -81,7 +81,7 @@ func startWitness() *witness {
 	return w
 }
 
-// arm is for when the child runs. An earlier signal has missed the child, and ends the witness without a word.
+// arm sets the traps. An earlier signal ends the witness, so that all are forwarded.
 func (w *witness) arm() {
 	if w == nil {
 		return

@@ -18,7 +18,6 @@ func Wrap(cmd Command, report func(Result)) error {
 	child := newChild(cmd, true)
 	early := len(relay.signals)
 	if err := child.start(); err != nil {
-		relay.witness.end()
 		return err
 	}
 	closeInheritedPipes()
