@@ -110,7 +110,7 @@ func within(parts []Part, room int64) []Part {
 // accountOfRuntime divides what the Go runtime holds. It is complete if the parts add up to all of that.
 func (s *situation) accountOfRuntime() (parts []Part, complete bool) {
 	live := s.live.Value
-	if r := s.stats; r.Sys.Known && r.HeapAlloc.Known && r.HeapReleased.Known {
+	if r := s.stats; r.Sys.Known && r.HeapAlloc.Known && (r.HeapReleased.Known || s.native.low > 0) {
 		parts = []Part{{"heap, live and garbage", r.HeapAlloc.Value}}
 		if live > 0 && live < r.HeapAlloc.Value {
 			parts = []Part{{"live heap", live}, {"garbage", r.HeapAlloc.Value - live}}

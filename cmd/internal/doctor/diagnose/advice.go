@@ -62,7 +62,7 @@ func (s *situation) fixGrowth(f *Finding, mayEnd, harms bool) string {
 	cure := s.cure(f)
 	switch {
 	case cure != "":
-		return sentences(cure, s.advise("Without the source, report this, and restart it before it fills the limit: more memory only buys time.", ""))
+		return cure + s.advise(withoutSource, "")
 	case f.Holder != nil:
 		cure = fmt.Sprintf("Remove from %s what is done with, or bound it by size or age.", f.Holder.Path)
 		cure += s.advise(" Without the source, look for a setting that bounds it.", "")
@@ -92,7 +92,7 @@ func (s *situation) fixPileup(cure string) string {
 	operator := "Bound how many of these run at once, with its own setting or at a proxy or its clients, or make each smaller."
 	if w := s.work; w.heavy && s.limit.Bytes > 0 {
 		each := max(s.live.Value, s.sites.lead.inUse) / int64(max(w.count, 1))
-		operator += fmt.Sprintf(" At about %s of heap for each, the limit has room for %d.", size(each), max(s.room()/2/max(each, 1), 1))
+		operator += fmt.Sprintf(" With their garbage, the limit has room for about %d of them.", max(s.room()/2/max(each, 1), 1))
 	}
 	return sentences(s.advise(operator, cure+" Bound the work in flight: wrap the handler in httpmem.Admit, or call headroom.Reserve before allocating "+
 		"and before starting each goroutine."), "A GOMEMLIMIT will not help: this memory is live.")
@@ -120,8 +120,10 @@ func (s *situation) fixLeak(c crowd) string {
 	case strings.HasPrefix(c.State, "chan send"):
 		cure = "The receiver has gone. Give the channel a buffer for each sender, or select on ctx.Done() beside the send."
 	}
-	return cure + s.advise(" Without the source, report this, and restart it before it fills the limit.", "")
+	return cure + s.advise(withoutSource, "")
 }
+
+const withoutSource = " Without the source, report this, and raise the limit or restart it meanwhile."
 
 const removeMemoryLimit = "If the deployment or the program sets GOMEMLIMIT, remove it: it overrides the governor."
 

@@ -32,7 +32,7 @@ func (s *situation) explainThrash() *Finding {
 	if c := s.heap.course; c.rises() && c.sure {
 		f.Fix += " The live heap is still growing, so more room only buys time."
 	} else if c.holds() {
-		f.Evidence = append(f.Evidence, c.tell("The live heap", size))
+		f.cite(c.at, "The live heap has levelled off, so this is no leak")
 	}
 	f.doubtIf(len(p.busy) == 0, stepTrace)
 	f.next = []Step{s.stepHolder()}
@@ -54,9 +54,9 @@ func (s *situation) explainChurn() *Finding {
 	fix, live := frameFixFor(use.site.Stack), s.live.Value
 	named := share >= threshold.Lead && (userFrame(use.site.Stack) != nil || fix.churn != "")
 	hurried := p.gap > 0 && !reaches(p.freed, threshold.Lead, p.live) // a limit or a setting gives the pace
-	often := !hurried && !s.heap.course.rises() && rate >= threshold.Rate && (p.gap > 0 && p.gap <= threshold.Gap || p.gap > 0 && p.gap <= 5*threshold.Gap && rate >= 12*threshold.Rate)
+	often := !hurried && !s.heap.course.rises() && rate >= threshold.Rate && (p.gap > 0 && p.gap <= threshold.Gap || p.gap > 0 && p.gap <= 5*threshold.Gap && rate >= max(12*threshold.Rate, s.room()))
 	switch {
-	case unit == "bytes" && named && !hurried && total/threshold.Turnover >= live && (fix.rebuilds && total >= threshold.Block || total >= 4*threshold.Block && (rate == 0 || rate >= threshold.Rate/8) &&
+	case unit == "bytes" && named && !hurried && total/threshold.Turnover >= live && (fix.rebuilds && total >= threshold.Block || total >= 4*threshold.Block && (rate == 0 || rate >= threshold.Rate/8) && p.gap <= 3*threshold.Gap &&
 		(live < threshold.Large || total/threshold.Turnover >= 2*live || often)):
 		f.Summary = fmt.Sprintf("%s has allocated %s of short-lived memory, which costs collections but is no leak", use.name(), size(use.allocated))
 		if f.cite(use.site.At, "That is %.0f%% of the %s allocated", 100*share, size(total)); s.live.Known {

@@ -136,7 +136,7 @@ func (s *situation) leak(c crowd, proven bool) *Finding {
 		f.Summary = fmt.Sprintf("A goroutine is %s in %s and seems never to end; if there are many, they leak", c.wait, frameName(c.frame))
 	}
 	f.Fix = s.fixLeak(c)
-	f.doubtIf(!proven, stepGoroutines)
+	f.doubtIf(!proven, s.stepGoroutines())
 	return f
 }
 
@@ -170,7 +170,7 @@ func (s *situation) pileup(c crowd, heavy bool, ahead *crowd) *Finding {
 		f.Fix = "The governor holds some of it back. Make each piece of work hold less, raise the limit, or add replicas. This is work in flight, and no leak."
 	}
 	held := heavy && (s.work.few || s.keeper.inGoroutines()) && (c.wait != onChannel || c.handler || queued)
-	f.doubtIf(!held && !(queued && c.Count >= threshold.Crowd && c.Waited == 0), stepGoroutines)
+	f.doubtIf(!held && !(queued && c.Count >= threshold.Crowd && c.Waited == 0), s.stepGoroutines())
 	return f
 }
 
@@ -224,8 +224,8 @@ func (s *situation) explainCount() *Finding {
 	default:
 		return nil
 	}
-	f.doubtIf(!proven, stepGoroutines)
-	f.next = append(f.next, stepGoroutines)
+	f.doubtIf(!proven, s.stepGoroutines())
+	f.next = append(f.next, s.stepGoroutines())
 	return f
 }
 
@@ -244,6 +244,6 @@ func (s *situation) explainDeepStacks() *Finding {
 	if len(x.all) > 0 {
 		f.blame(slices.MaxFunc(x.all, func(a, b crowd) int { return cmp.Compare(a.Count*len(a.Stack), b.Count*len(b.Stack)) }).frame)
 	}
-	f.doubtIf(true, stepGoroutines)
+	f.doubtIf(true, s.stepGoroutines())
 	return f
 }

@@ -83,7 +83,7 @@ func (s *situation) explainGrowth() *Finding {
 		f.Summary += "; this evidence cannot tell a leak from data being loaded or a cache that is filling"
 	}
 	f.doubtIf(mayEnd, s.stepLevelsOff())
-	f.doubtIf(c.sudden && s.served() && f.Holder == nil, stepGoroutines) // requests in flight come as suddenly
+	f.doubtIf(c.sudden && s.served() && f.Holder == nil, s.stepGoroutines()) // requests in flight come as suddenly
 	f.Fix = s.fixGrowth(f, mayEnd, harms)
 	return f
 }
@@ -123,7 +123,7 @@ func (s *situation) explainHeld(full bool) *Finding {
 	f.doubtIf(true, s.stepGrows())
 	// Any program holds something, and main's goroutine most often its data.
 	f.guessIf(!full && !s.short && !s.leakLike() && (s.live.Value < threshold.Block || frameOnMain(s.sites.lead.site.Stack) || f.Location == nil && s.sites.share < threshold.Part), s.stepGrows())
-	if f.Fix = s.fixGrowth(f, !full, false); full {
+	if f.Fix = s.fixGrowth(f, !full && !s.short, false); (full || s.short) && !s.garbage.suspect {
 		f.Fix += " If it turns out to be steady: " + s.raiseLimit(true)
 	}
 	return f
@@ -159,6 +159,8 @@ func (s *situation) place(f *Finding) (subject string) {
 		return ""
 	case x.grew && x.last.Diff:
 		f.cite(use.site.At, "What %s has in use rose by %s, %.0f%% of the heap's rise", use.name(), size(x.rise), 100*x.share)
+	case x.grew && x.rise == use.inUse:
+		f.cite(use.site.At, "Between profiles, %s came to have %s in use", use.name(), size(use.inUse))
 	case x.grew:
 		f.cite(use.site.At, "Between profiles, what %s has in use rose from %s to %s", use.name(), size(use.inUse-x.rise), size(use.inUse))
 	default:
@@ -218,7 +220,7 @@ func (s *situation) explainCalls() *Finding {
 		Evidence: []Proof{proof(use.site.At, "That is in buffers that usually last only as long as a call")},
 	}
 	f.blame(use.frame)
-	f.doubtIf(!frameFixFor(use.site.Stack).transient, stepGoroutines)
+	f.doubtIf(!frameFixFor(use.site.Stack).transient, s.stepGoroutines())
 	return f
 }
 

@@ -132,7 +132,7 @@ func (s *situation) explainVirtual() *Finding {
 	})
 	more := len(s.facts.Collections)+len(s.facts.Heaps)+len(s.facts.Goroutines)+len(s.facts.Cgroups) > 0 || s.containerUse().Known || s.stats.NextGC.Known
 	vast := virtual.Value >= 64*threshold.Block && reaches(virtual.Value, 4*threshold.Reserved, resident.Value)
-	if !asked && (p.Sampled || more && !vast) {
+	if !asked && (p.Sampled || more) {
 		return nil
 	}
 	f := &Finding{
@@ -142,7 +142,7 @@ func (s *situation) explainVirtual() *Finding {
 		Fix: "Change nothing. Go reserves addresses that it never touches, and no container's limit counts them. " +
 			"Watch RES, VmRSS or process_resident_memory_bytes instead, and set no ulimit -v.",
 	}
-	f.doubtIf(!asked && (more || !vast), stepProcess)
+	f.doubtIf(!asked && !vast, stepProcess)
 	return f
 }
 

@@ -39,7 +39,7 @@ func kernelUses(u usage) []kernelUse {
 	}, {
 		name: "Kernel stack memory", size: u.KernelStacks, why: "the stacks of threads",
 		fix:  "Bound the goroutines that block in system calls or cgo at once, since each takes a thread.",
-		next: stepGoroutines,
+		next: stepProcess,
 	}, {
 		why: "slab, socket buffers or page tables; this evidence does not say which",
 		fix: "If the program looks up many distinct or missing paths, this is a cache of their names and harmless. " +

@@ -37,7 +37,10 @@ func TestIncidents(t *testing.T) {
 			}
 			var said strings.Builder
 			for _, f := range verdict.Findings {
-				fmt.Fprintln(&said, f.Kind, f.Confidence, f.Summary, f.Evidence, f.Location, f.Fix)
+				fmt.Fprintln(&said, f.Kind, f.Confidence, f.Summary, f.Location, f.Fix)
+				for _, p := range f.Evidence {
+					fmt.Fprintln(&said, p.Text)
+				}
 			}
 			placed := location == "" || location == "-" && first.Location == nil || first.Location != nil && strings.Contains(first.Location.Function, location)
 			if !slices.Contains(kinds, string(first.Kind)) || !placed || atMost == "medium" && first.Confidence == High ||

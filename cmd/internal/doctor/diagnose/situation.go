@@ -18,7 +18,8 @@ type situation struct {
 	limit                  evidence.Limit  // on resident memory; 0 bytes if the evidence has none
 	memoryLimit, gcPercent evidence.Figure // GOMEMLIMIT if one is set, and GOGC, which is negative for off
 	end                    ending
-	short                  bool // memory ran out, or nearly
+	noise                  int64 // a change in the heap that means nothing
+	short                  bool  // memory ran out, or nearly
 
 	// The sources that have every part at one moment.
 	run      *evidence.Timeline // or nil
@@ -75,7 +76,8 @@ func situationOf(facts *evidence.Facts) *situation {
 	s.end = s.readEnding()
 	s.short = s.end.killed() || s.moment.Short() || s.governor != nil && s.governor.Short()
 
-	s.stats, s.group, s.split = largestReading(s.series), s.readUsage(), s.readProcesses()
+	s.stats, s.group = largestReading(s.series), s.readUsage()
+	s.split = s.readProcesses()
 	s.program = s.readProgram()
 	s.crowds = readCrowds(s)
 	s.sites = readSites(s)
@@ -132,6 +134,9 @@ func (s *situation) readLimits() {
 		if r.GCPercent.Known {
 			s.gcPercent = r.GCPercent
 		}
+	}
+	if s.noise = threshold.Noise; s.limit.Kind != evidence.HostLimit {
+		s.noise = max(s.noise, scaled(s.limit.Bytes, threshold.Level/4))
 	}
 	if s.memoryLimit.Value >= math.MaxInt64/2 {
 		s.memoryLimit = evidence.Figure{}

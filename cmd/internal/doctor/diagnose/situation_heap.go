@@ -70,7 +70,7 @@ func (s *situation) heapOfRun() course {
 	if len(series) == 0 && len(s.facts.Collections) > 0 {
 		return s.heapOfLog(s.facts.Collections[len(s.facts.Collections)-1])
 	}
-	c := courseOf(series, threshold.Noise/2, "collections", s.stalled())
+	c := courseOf(series, s.noise/2, "collections", s.stalled())
 	// At an even pace the heap would have doubled, and met its goal, in the time that its whole climb took.
 	if c.rises() && until > 2*c.age && !s.stalled() {
 		c.shape, c.sure = plateau, false
@@ -88,7 +88,7 @@ func nonzero(value int64) evidence.Figure { return evidence.Figure{Value: value,
 // kept leaves out what was allocated during a collection, all of which counts as live until the next. When the
 // runtime caps a thrashing collector, that can be several times the heap.
 func kept(c evidence.Cycle) int64 {
-	if during := c.End - c.Start; reaches(during, threshold.Part, c.Live) && during < c.Live {
+	if during := c.End - c.Start; reaches(during, threshold.Lead, c.Live) && during < c.Live {
 		return c.Live - during
 	}
 	return c.Live
@@ -101,13 +101,13 @@ func (s *situation) heapOfLog(run evidence.Collections) course {
 		allocated, live = allocated+max(c.End-live, 0), c.Live
 		series[i] = reading{kept(c), c.Since, allocated, c.At}
 	}
-	c := courseOf(series, threshold.Noise/2, "collections", s.stalled())
+	c := courseOf(series, s.noise/2, "collections", s.stalled())
 	c.sure = c.sure && len(series) > threshold.Few // the first collections of any program rise
 	return c
 }
 
 func (s *situation) heapOfReadings(stats []evidence.RuntimeStats) course {
-	c := courseOf(seriesOf(stats, s.liveOf), threshold.Noise, "readings", false)
+	c := courseOf(seriesOf(stats, s.liveOf), s.noise, "readings", false)
 	first, last := stats[0], stats[len(stats)-1]
 	uncollected := last.Cycles.Known && last.Cycles.Value == first.Cycles.Value
 	// Garbage alone doubles HeapAlloc between two collections.
@@ -123,7 +123,7 @@ func (s *situation) heapOfWalks() course {
 	for _, w := range s.facts.Walks {
 		series = append(series, reading{value: w.Live, since: sinceFirst(s.facts.Walks[0].Snapshot, w.Snapshot), at: w.At})
 	}
-	return courseOf(series, threshold.Noise/2, "walks of the heap", false)
+	return courseOf(series, s.noise/2, "walks of the heap", false)
 }
 
 // sinceFirst is 0 if either has no time.

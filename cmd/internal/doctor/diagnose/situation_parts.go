@@ -59,6 +59,9 @@ func (s *situation) measureGo() {
 	// What was allocated since the last collection may all be live.
 	bound(heap, s.live.Value, max(s.live.Value, min(s.goal.Value, 2*s.live.Value), min(m.Heap, m.Need()), s.block.bytes))
 	heap.suspect = s.block.bytes > 0 || s.sites.keeps || s.work.buffers
+	if heap.course.rises() || s.block.bytes > 0 {
+		heap.covers = []*part{&s.garbage}
+	}
 
 	// The collector lets the heap reach its goal, unless GOMEMLIMIT or the governor holds it below the limit.
 	goal, bounded := s.goal.Value, s.memoryLimit.Known && !s.fills(s.memoryLimit.Value, threshold.Tight) || s.facts.Steering.Mode == evidence.Steers
@@ -128,7 +131,7 @@ func (s *situation) measureNative() {
 	}
 	// Only gctrace runs up to a kill. Any other figure of Go's is from before it, when the heap may have been smaller.
 	stale := p.atKill && len(s.facts.Collections) == 0
-	inferred := stale || !p.own || !f.counted
+	inferred := stale || !p.own || !f.counted || s.exact // what a recording could not split may be mapped files
 	if outside >= threshold.Large {
 		n := part{low: outside, high: resident.Value - s.live.Value, share: shareOf(outside, resident.Value), at: resident.At, inferred: inferred}
 		if c := p.course; c.rises() && c.to-c.from >= threshold.Large && (!s.heap.course.rises() || c.to-c.from > 4*(s.heap.course.to-s.heap.course.from)) {

@@ -54,7 +54,7 @@ func processWasSampled(facts *evidence.Facts) bool {
 }
 
 // processLastTable returns the rows of the last table from top or ps.
-func processLastTable(facts *evidence.Facts) (rows []evidence.Process) {
+func processLastTable(facts *evidence.Facts, anonymous int64) (rows []evidence.Process) {
 	for _, p := range facts.Processes {
 		if p.Table == (evidence.Origin{}) || !p.Resident.Known {
 			continue
@@ -62,8 +62,8 @@ func processLastTable(facts *evidence.Facts) (rows []evidence.Process) {
 		if len(rows) > 0 && rows[0].Table != p.Table {
 			rows = nil
 		}
-		// A list of threads repeats the process's figures in each row.
-		if n := len(rows); n == 0 || rows[n-1].Resident.Value != p.Resident.Value || rows[n-1].Name != p.Name || !processMayBeGo(p) {
+		// A list of threads repeats the process's figures in each row. So do workers, but the cgroup then has them all.
+		if n := len(rows); n == 0 || rows[n-1].Resident.Value != p.Resident.Value || rows[n-1].Name != p.Name || !processMayBeGo(p) || anonymous >= 2*p.Resident.Value {
 			rows = append(rows, p)
 		}
 	}
@@ -103,7 +103,7 @@ func processLikeliest(groups []processGroup, kill *evidence.Kill) int {
 
 func (s *situation) readProcesses() (split processSplit) {
 	facts := s.facts
-	rows := processLastTable(facts)
+	rows := processLastTable(facts, s.group.Anonymous.Value)
 	if kill := s.kill; kill != nil && len(kill.Tasks) > 0 {
 		rows, split.kill = kill.Tasks, kill
 	} else if kill != nil && len(rows) < 2 && kill.Victim.Resident.Known {

@@ -89,7 +89,7 @@ func readSites(s *situation) (x sites) {
 	for _, h := range x.profiles {
 		x.last, series = h, append(series, reading{h.InUse.Value, sinceFirst(x.profiles[0].Snapshot, h.Snapshot), h.Allocated.Value, h.InUse.At})
 	}
-	x.course = courseOf(series, threshold.Noise, "profiles", false)
+	x.course = courseOf(series, s.noise, "profiles", false)
 	x.serves = s.crowds.serves || slices.ContainsFunc(s.facts.Heaps, func(h evidence.HeapProfile) bool {
 		return !h.Listing && slices.ContainsFunc(h.Sites, func(site evidence.HeapSite) bool { return frameServesUser(site.Stack) })
 	})
@@ -104,7 +104,7 @@ func readSites(s *situation) (x sites) {
 	}
 	uses := heapUses(x.last, siteInUse)
 	for _, use := range uses {
-		if was := earlier[use.key]; x.course.readings > 1 && use.inUse-was > max(x.rise, threshold.Noise/2) && rose(was, use.inUse, threshold.Rise) {
+		if was := earlier[use.key]; x.course.readings > 1 && use.inUse-was > max(x.rise, s.noise/2, scaled(x.course.to, threshold.Level)) && rose(was, use.inUse, threshold.Rise) {
 			x.lead, x.rise, x.grew, x.share = use, use.inUse-was, true, shareOf(use.inUse-was, rise)
 		}
 	}
@@ -114,7 +114,7 @@ func readSites(s *situation) (x sites) {
 		return x
 	}
 	// What was loaded at the start is no sign of growth, and hides what may be.
-	if i := slices.IndexFunc(uses, func(u heapUse) bool { return !s.loadedAtStart(x, u.site.Stack) }); i > 0 && !s.short && uses[i].inUse >= threshold.Large {
+	if i := slices.IndexFunc(uses, func(u heapUse) bool { return !s.loadedAtStart(x, u.site.Stack) }); i > 0 && !s.short && uses[i].inUse >= max(threshold.Large, uses[0].inUse/16) {
 		uses = uses[i:]
 	}
 	if len(uses) > 0 {

@@ -17,7 +17,6 @@ var (
 		"grep -s . /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory.current /sys/fs/cgroup/memory.stat /sys/fs/cgroup/memory/memory.*usage_in_bytes /sys/fs/cgroup/memory/memory.stat > cgroup.txt; headroom doctor cgroup.txt"}
 	stepRefaults = Step{"To see whether files are being read back now, inside the container",
 		"(cat /sys/fs/cgroup/memory.stat; sleep 30; cat /sys/fs/cgroup/memory.stat /sys/fs/cgroup/memory.pressure) > stat.txt; headroom doctor stat.txt"}
-	stepGoroutines  = Step{"To see whether the goroutines stay, look again once the load has stopped: a pile-up drains, and a leak stays", "headroom doctor --pid PID"}
 	stepAllocations = Step{"To see what is allocated under load, and how fast",
 		"curl -o allocs.pb.gz 'http://HOST:PORT/debug/pprof/allocs?seconds=30' && headroom doctor allocs.pb.gz"}
 	stepTrace      = Step{"To see what the collector does, with no change to the program", "GODEBUG=gctrace=1 ./PROGRAM 2>gc.log; headroom doctor gc.log"}
@@ -58,6 +57,15 @@ func (s *situation) stepLevelsOff() Step {
 		return Step{"To see whether it levels off, and what holds it, record a run with more memory", recordCommand}
 	}
 	return s.stepGrows()
+}
+
+// stepGoroutines tells a pile-up, which drains, from a leak.
+func (s *situation) stepGoroutines() Step {
+	const why = "To see whether the goroutines stay, look again when the load has stopped"
+	if t := s.facts.Target; t.Profiles != "" && t.PID == 0 { // it may be on another machine
+		return Step{why, "headroom doctor http://localhost:6060/debug/pprof"}
+	}
+	return Step{why, "headroom doctor --pid PID"}
 }
 
 // stepWhole shows the parts that the evidence leaves out.
@@ -102,10 +110,6 @@ var (
 func aimSteps(steps []Step, target evidence.Target) (aimed []Step) {
 	for _, step := range steps {
 		withheld := false
-		// A program that is known only by its URL may be on another machine.
-		if target.PID == 0 && target.Profiles != "" && step == stepGoroutines {
-			step.Command = "headroom doctor http://localhost:6060/debug/pprof"
-		}
 		step.Command = targetBlank.ReplaceAllStringFunc(step.Command, func(blank string) string {
 			switch {
 			case blank == "PID" && target.PID != 0:

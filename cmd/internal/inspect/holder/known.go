@@ -84,6 +84,11 @@ var table = []*wellKnown{
 		goroutines: []string{"net/http.(*persistConn).readLoop", "net/http.(*persistConn).writeLoop"}, name: "goroutines of net/http's client connections",
 		calls: []string{"net/http.(*Client).", "net/http.Get", "net/http.Post", "net/http.Head"},
 	},
+	{
+		kind: "informer_cache", what: "the objects that a Kubernetes informer caches", unit: "objects",
+		cure:   "Narrow the informer's cache: watch one namespace or a label selector, cache only metadata, or drop unused fields with a transform.",
+		fields: []string{"cache.threadSafeMap.items"}, calls: []string{"tools/cache.(*Reflector).", "tools/cache.(*threadSafeMap)."},
+	},
 	// Containers that need no words.
 	{types: []string{"sync.Map", "sync.indirect"}, calls: []string{"sync.(*Map).Store", "sync.(*Map).LoadOrStore", "sync.(*Map).Swap", "]).Swap", "]).LoadOrStore"}, transparent: true},
 	{types: []string{"list.List"}, calls: []string{"list.(*List).Push", "list.(*List).Insert"}, transparent: true},
