@@ -24,13 +24,14 @@ type runFlags struct {
 	limit                string
 	enforce, exec, quiet bool
 	build, gctrace       bool
+	batch, fixed         bool
 	recording            recordFlags
 }
 
 func newRunCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
-		Use:   "run [--limit SIZE] [--enforce] [--exec] [--quiet] [--record DIR] -- COMMAND [ARG...]",
+		Use:   "run [--limit SIZE] [--batch] [--enforce] [--record DIR] [FLAG...] -- COMMAND [ARG...]",
 		Short: "Run a Go binary that cannot be rebuilt inside a memory limit",
 		Long: `Run sets GOMEMLIMIT for a command, from the container's limit or from --limit,
 and watches its processes. At the end it prints their peak memory, their CPU
@@ -43,9 +44,12 @@ doctor's verdict when the command runs out of memory, or at its next start.
 Under the go command, or a make or script that starts it, run also fits the
 number of compilers, linkers and tests at once, and their memory, to the limit.
 
-The setting is fixed at the start. A program that can be rebuilt does better
-by importing github.com/headroom/headroom/auto.`,
+On Linux it then steers each Go program among them, by writing the runtime's
+settings in its memory: it moves the memory limit as other use comes and goes,
+and stops the world to collect when the program would otherwise be killed.
+With --fixed it never writes.`,
 		Example: `  headroom run -- ./server --port 8080
+  headroom run --batch -- golangci-lint run
   headroom run --limit 512MiB --enforce -- ./import big.csv
   headroom run --record /var/lib/headroom --pprof localhost:6060 -- ./server
   headroom run -- go test ./...`,
@@ -74,6 +78,8 @@ by importing github.com/headroom/headroom/auto.`,
 	cmd.Flags().SetInterspersed(false) // Flags after the command are the command's.
 	cmd.Flags().StringVar(&flags.limit, "limit", "", "a `SIZE` like 512MiB, or a share like 80% of the limit found")
 	cmd.Flags().BoolVar(&flags.enforce, "enforce", false, "kill at the limit, by a cgroup or else a watchdog")
+	cmd.Flags().BoolVar(&flags.batch, "batch", false, "trade pauses and spare memory for CPU (Linux)")
+	cmd.Flags().BoolVar(&flags.fixed, "fixed", false, "set the environment, and never write to the command's memory")
 	cmd.Flags().BoolVar(&flags.exec, "exec", false, "become the command: no wrapper, and no summary")
 	cmd.Flags().BoolVarP(&flags.quiet, "quiet", "q", false, "print only errors and OOM kills")
 	cmd.Flags().BoolVar(&flags.build, "build", false, "fit the go commands that COMMAND starts; on by itself for go, make and the like")
@@ -112,6 +118,10 @@ func (f runFlags) request(cmd *cobra.Command, args []string) (supervise.Request,
 		return request, usageErrorf("no command to run; name one, like: headroom run -- ./app")
 	case f.enforce && f.exec:
 		return request, usageErrorf("--enforce needs the wrapper that --exec removes; use one of them")
+	case f.batch && f.exec:
+		return request, usageErrorf("--batch needs the wrapper that --exec removes; use one of them")
+	case f.batch && f.fixed:
+		return request, usageErrorf("--batch writes to the command, which --fixed forbids; use one of them")
 	case f.enforce && runtime.GOOS != "linux":
 		return request, usageErrorf("--enforce works only on Linux; leave it out")
 	}
@@ -180,7 +190,9 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 	level := request.Config.Log
 	if f.quiet {
 		level = min(level, config.LogWarn)
-	} else {
+	}
+	steerer := f.steer(request, &plan, &child, func(note supervise.Note) { printNotes(stderr, level, note) })
+	if !f.quiet {
 		printNotes(stderr, level, plan.Notes...)
 	}
 	if f.exec {
@@ -210,7 +222,7 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 		recorder.ReportLastRun(warnings)
 	}
 	return supervise.Wrap(child, func(result supervise.Result) {
-		notes := plan.Summary(result)
+		notes := append(plan.Summary(result), steerer.Summary()...)
 		if build != nil {
 			build.Close()
 			notes = append(notes, build.Advice(result)...)

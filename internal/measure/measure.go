@@ -47,7 +47,8 @@ type Sampler struct {
 	opened  time.Time
 	status  *kernel.File
 	runtime *runtimeReader
-	native  nativeEstimate
+	smaps   *kernel.Smaps
+	native  NativeEstimate
 }
 
 // Open returns a Sampler that reads below root, as cgroup.Open does. Like it, it returns one even with an error.
@@ -56,7 +57,7 @@ func Open(root string) (*Sampler, error) {
 	s := &Sampler{opened: time.Now(), Reader: limits, runtime: newRuntimeReader()}
 	self := kernel.FS(root).Self()
 	s.status, _ = kernel.Open(self.Path("status")) // cgroup.Open has told what is wrong with it
-	s.native.smaps, _ = self.OpenSmaps()           // without it the estimate is only rougher
+	s.smaps, _ = self.OpenSmaps()                  // without it the estimate is only rougher
 	return s, err
 }
 
@@ -64,7 +65,7 @@ func Open(root string) (*Sampler, error) {
 func (s *Sampler) Close() {
 	_ = s.Reader.Close() // it only ever read
 	s.status.Close()
-	s.native.smaps.Close()
+	s.smaps.Close()
 }
 
 // maxDrift is how much the process may grow or shrink during a reading before its figures no longer belong together.
@@ -91,7 +92,7 @@ func (s *Sampler) Read() (r Reading, err error) {
 	}
 	sample.CPU, sample.Descriptors = processCPU(), policy.Descriptors{Slots: r.Own.DescriptorSlots, Limit: descriptorLimit()}
 	sample.Own, sample.Swapped = r.Own.Anonymous+r.Own.Shared, r.Own.Swap
-	sample.GoResident = r.Own.Anonymous - s.native.update(s, r.Own.Anonymous, sample.Go.Mapped, sample.Now)
+	sample.GoResident = r.Own.Anonymous - s.native.Update(r.Own.Anonymous, sample.Go.Mapped, sample.Now, s.probe)
 	if !r.Memory.UseKnown {
 		r.Memory.Use = cgroup.Use(r.Own.Use())
 	}

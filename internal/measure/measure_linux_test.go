@@ -59,7 +59,7 @@ func TestUntouchedHeapDoesNotHideMemoryOutsideGo(t *testing.T) {
 
 func checkBesideUntouchedHeap(t *testing.T, size int) {
 	s := open(t)
-	if s.native.smaps == nil {
+	if s.smaps == nil {
 		t.Skip("this system has no smaps")
 	}
 	native := func() int64 { r := read(t, s); return r.Own.Anonymous - r.Sample.GoResident }

@@ -5,19 +5,17 @@ import (
 	"unsafe"
 
 	"github.com/headroom/headroom/internal/bytesize"
-	"github.com/headroom/headroom/internal/kernel"
 )
 
 // probeDutyRatio keeps the walks of the heap's page tables under 0.5% of a core.
 const probeDutyRatio = 200
 
-// nativeEstimate follows this process's anonymous memory outside Go: cgo and mmap.
+// A NativeEstimate follows a process's anonymous memory outside Go: cgo and mmap.
 //
 // The excess of resident memory over what Go has mapped is that memory less Go's untouched pages, so one can hide the
 // other. Only smaps tells them apart, and it is slow. So it is read when the excess moves in a way that could be
 // either; in between, a rise is taken to be native memory and a fall to be untouched pages, which is the safe side.
-type nativeEstimate struct {
-	smaps          *kernel.Smaps
+type NativeEstimate struct {
 	native, excess int64 // when they were last certain
 	mapped         int64 // at the last sample
 	fell           bool  // the excess was then under what is certain
@@ -25,7 +23,8 @@ type nativeEstimate struct {
 	started        bool
 }
 
-func (e *nativeEstimate) update(s *Sampler, resident, mapped int64, now time.Duration) int64 {
+// Update returns that memory, given all that is resident and what Go has mapped. probe measures it, or returns 0.
+func (e *NativeEstimate) Update(resident, mapped int64, now time.Duration, probe func(resident int64) int64) int64 {
 	excess := resident - mapped
 	noise := max(resident/32, 4*bytesize.MiB)
 	moved, untouched := excess-e.excess, e.native-e.excess
@@ -35,7 +34,7 @@ func (e *nativeEstimate) update(s *Sampler, resident, mapped int64, now time.Dur
 		e.native, e.excess = e.native+moved, excess
 	case (moved > noise || moved < -noise) && e.started && now >= e.nextProbe:
 		began := time.Now()
-		e.native, e.excess = max(e.probe(s, resident), excess, 0), excess
+		e.native, e.excess = max(probe(resident), excess, 0), excess
 		e.nextProbe = now + probeDutyRatio*time.Since(began)
 	}
 	e.mapped, e.fell = mapped, excess-e.excess < -noise
@@ -44,12 +43,12 @@ func (e *nativeEstimate) update(s *Sampler, resident, mapped int64, now time.Dur
 }
 
 // probe returns the resident memory outside Go's mappings, or 0 if it cannot tell.
-func (e *nativeEstimate) probe(s *Sampler, resident int64) int64 {
-	if e.smaps == nil {
+func (s *Sampler) probe(resident int64) int64 {
+	if s.smaps == nil {
 		return 0
 	}
 	// The heap's arenas are one run of addresses, which holds every object, s.runtime among them.
-	arenas := e.smaps.AnonymousAround(uint64(uintptr(unsafe.Pointer(s.runtime))))
+	arenas := s.smaps.AnonymousAround(uint64(uintptr(unsafe.Pointer(s.runtime))))
 	after, err := s.status.Status()
 	if arenas == 0 || err != nil {
 		return 0

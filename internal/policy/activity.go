@@ -30,9 +30,11 @@ type activity struct {
 	sinceCycle     time.Duration
 	busyCores      float64 // that the program keeps busy, without the collector
 	collectorShare float64
+	stopsTheWorld  bool
 }
 
 func (a *activity) update(previous, now Sample, elapsed time.Duration) {
+	a.stopsTheWorld = now.Go.StopsTheWorld
 	if elapsed > 0 {
 		rate := float64(increase(previous.Go.Allocated, now.Go.Allocated)) / elapsed.Seconds()
 		tau := rateFall
@@ -86,4 +88,9 @@ func (a *activity) cpuShareAt(runway int64) float64 {
 }
 
 // allocatedWhileMarking estimates how much the program allocates during one collection.
-func (a *activity) allocatedWhileMarking() int64 { return a.runwayFor(backgroundShare) }
+func (a *activity) allocatedWhileMarking() int64 {
+	if a.stopsTheWorld {
+		return 0
+	}
+	return a.runwayFor(backgroundShare)
+}

@@ -56,7 +56,11 @@ func (t *tick) allowedBy(b bound, h heap) (allowed, steadyLimit int64) {
 	}
 	reserve := b.reserve
 	if !t.config.Reserve.Set {
-		reserve = clamp(share(b.limit-b.need, reserveOfSlack), 0, reserve)
+		slack := b.limit - b.need
+		if t.sample.Go.StopsTheWorld { // the heap then never passes its goal, which is under the limit
+			slack /= 2
+		}
+		reserve = clamp(share(slack, reserveOfSlack), 0, reserve)
 		reserve = max(reserve, reserve/2+t.overshoot(b.limit-b.outside))
 	}
 	fits := b.limit - reserve - b.outside

@@ -49,6 +49,10 @@ type Decision struct {
 	OwnUse   bool  // it is held against this process alone
 	Reserve  int64 // the margin under it
 
+	Core    int64 // what would be left of Go's memory after a collection
+	Ample   int64 // the least GOMEMLIMIT that adds no collection to those of GOGC
+	Resting bool  // the program allocates next to nothing
+
 	MayRaiseGCPercent bool // under these limits and settings, should the need arise
 
 	Pressure       Pressure
@@ -120,6 +124,7 @@ func (t *tick) decide() Decision {
 		Limit: tightest.limit, Declared: tightest.declared, OwnUse: tightest.ownUse, Reserve: tightest.reserve,
 		Pressure: tightest.pressure, Thrashing: thrashing,
 		CollectorShare: t.activity.collectorShare, CacheThrashing: t.cache.thrashing,
+		Core: h.core(), Ample: h.floorFor(h.baseRunway()), Resting: t.activity.quiet(),
 	}
 	for _, b := range bounds {
 		d.Unenforced, d.Stuck = d.Unenforced || b.unenforced, d.Stuck || b.stuck

@@ -61,6 +61,8 @@ type Runtime struct {
 	Processors int64    // GOMAXPROCS
 	Runnable   int64    // goroutines that wait for a processor
 	Settings   Settings // in force
+
+	StopsTheWorld bool // to collect, which only a supervisor can arrange
 }
 
 // clamped returns the sample with every size in a range where sums cannot overflow and parts fit their wholes.

@@ -25,13 +25,13 @@ type Figures struct {
 	GCPercent   int   // GOGC; -1 is off
 	MemoryLimit int64 // GOMEMLIMIT; math.MaxInt64 is none
 
+	Marking           bool // a collection is under way
 	Collections       int64
 	ForcedCollections int64
 	LastCollection    time.Time     // zero before the first
 	Paused            time.Duration // by all collections
 	GCCPUFraction     float64       // of GOMAXPROCS, since the start: MemStats.GCCPUFraction
-	CollectorCPU      time.Duration // that fraction as a time, which leaves out idle processors; 0 if unknown
-	IdleMarkRatio     float64       // what those added to the marking of the present or last collection, as a multiple of the rest
+	Times             Times
 
 	Goroutines int // as runtime.NumGoroutine counts them; 0 if unknown
 	Processors int // GOMAXPROCS; 0 if unknown
@@ -61,7 +61,7 @@ type counters struct {
 	controller  uint64
 	globalsScan int // its word in the controller
 	stats       uint64
-	started     int64  // runtimeInitTime; 0 until found
+	clock       clock
 	deltas      uint64 // 0 if not found
 	deltaSize   uint64
 	buffer      memory.Bytes
@@ -126,7 +126,7 @@ func (r *Runtime) Figures() (Figures, error) {
 	} else if goal = max(goal, uint64(word(wordSweepTrigger))); word(wordTriggered) != -1 {
 		goal = max(goal, uint64(word(wordTriggered))+64<<10)
 	}
-	f.Goal = int64(goal)
+	f.Goal, f.Marking = int64(goal), word(wordTriggered) != -1
 
 	stats := r.read(c.stats, 16)
 	if f.Paused = time.Duration(stats.Word(1)); stats.Word(0) != 0 {
@@ -142,34 +142,10 @@ func (r *Runtime) Figures() (Figures, error) {
 		f.Stacks += int64(stats.Uint(i*c.deltaSize+deltaStacks, 8))
 	}
 	f.Goroutines, f.Processors = r.countGoroutines()
-	if busy := word(wordAssistTime) + word(wordDedicatedTime) + word(wordFractionalTime); busy > 0 {
-		f.IdleMarkRatio = float64(max(word(wordIdleTime), 0)) / float64(busy)
-	}
 	if f.Collections > 0 {
-		f.CollectorCPU = time.Duration(f.GCCPUFraction * float64(f.Processors) * float64(r.ageAtLastCollection()))
+		f.Times = r.times(f, word(wordIdleTime), word(wordAssistTime)+word(wordDedicatedTime)+word(wordFractionalTime))
 	}
 	return f, nil
-}
-
-// ageAtLastCollection returns how long the runtime had run by then, or 0 if unknown. The time of its start is the one
-// reading of the clock that both main and the line of gctrace use.
-func (r *Runtime) ageAtLastCollection() int64 {
-	c := &r.counters
-	ended := int64(r.word(c.stats + statsNanotime))
-	if c.started == 0 {
-		c.started = -1
-		for _, addr := range r.variables("main") {
-			if r.NoPtrBSS.Has(addr) && addr%8 == 0 && hasAll(r.variables("gcMarkTermination"), addr) {
-				if value := int64(r.word(addr)); value > c.started && value > 1e6 && value < ended {
-					c.started = value
-				}
-			}
-		}
-	}
-	if c.started < 0 {
-		return 0
-	}
-	return max(ended-c.started, 0)
 }
 
 // limitGoal is memoryLimitHeapGoal.

@@ -25,7 +25,7 @@ import (
 )
 
 // permitVariable names the one wrapper that may write to a process. It is no secret: it only keeps two wrappers apart.
-const permitVariable = "HEADROOM_RUN_WRITER"
+const permitVariable = "HEADROOM_STEERED_BY"
 
 // The refusals, beside those of package inspect.
 var (

@@ -104,7 +104,7 @@ func TestTheRuntimeSeesEachWord(t *testing.T) {
 			open(t, permit, s) // what was written does not hide the runtime
 			s.ask("collect")
 			s.expect(t, "52428800 300 4096")
-			if figures, err := program.Figures(); err != nil || figures.CollectorCPU <= 0 {
+			if figures, err := program.Figures(); err != nil || figures.Times.Collector <= 0 {
 				t.Errorf("no cost of the collection in %+v, %v", figures, err)
 			}
 			program.Restore()

@@ -106,7 +106,7 @@ func (g *cappedGroup) remove() error {
 	*g = cappedGroup{dir: g.dir}
 	for _, undo := range slices.Backward(steps) {
 		if err := undo(); errors.Is(err, syscall.EBUSY) {
-			return fmt.Errorf("%s is still in use; remove it with rmdir once its processes have ended", quoteUnprintable(g.dir))
+			return fmt.Errorf("%s is still in use; remove it with rmdir once its processes have ended", QuoteUnprintable(g.dir))
 		} else if err != nil {
 			return err
 		}

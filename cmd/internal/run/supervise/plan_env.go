@@ -17,10 +17,10 @@ func (p *Plan) planEnv(r Request, asked int64) {
 	usersLimit, usersGOGC := config.UsersMemoryLimit(environ.Getter(p.Env)), environ.Get(p.Env, "GOGC")
 	if r.Config.Mode == config.Force {
 		if usersLimit != "" {
-			p.Notes.Add(config.LogInfo, "HEADROOM=force: replacing your GOMEMLIMIT=%s", quoteUnprintable(usersLimit))
+			p.Notes.Add(config.LogInfo, "HEADROOM=force: replacing your GOMEMLIMIT=%s", QuoteUnprintable(usersLimit))
 		}
 		if usersGOGC != "" {
-			p.Notes.Add(config.LogInfo, "HEADROOM=force: dropping your GOGC=%s", quoteUnprintable(usersGOGC))
+			p.Notes.Add(config.LogInfo, "HEADROOM=force: dropping your GOGC=%s", QuoteUnprintable(usersGOGC))
 			p.Env = environ.Without(p.Env, "GOGC")
 		}
 	} else {
@@ -66,7 +66,7 @@ func (p *Plan) noteUsersLimit(theirs, ours string) {
 	switch {
 	case theirs != "off" && !isByteCount(theirs):
 		p.Notes.Add(config.LogWarn, "your GOMEMLIMIT=%s is malformed, and fatal to a Go program; write it like %s, or unset it",
-			quoteUnprintable(theirs), ours)
+			QuoteUnprintable(theirs), ours)
 	case err != nil || size > p.Limit-p.Limit/50:
 		p.Notes.Add(config.LogWarn, "keeping your GOMEMLIMIT=%s, which leaves no margin under %s; unset it to get %s",
 			theirs, p.limitInWords(), ours)
@@ -82,7 +82,7 @@ func (p *Plan) noteUsersGOGC(theirs string) {
 	case theirs == "off" || err == nil && percent < 0:
 		p.Notes.Add(config.LogWarn, "keeping your GOGC=%s, with which each Go process fills its GOMEMLIMIT before it collects", theirs)
 	case err != nil:
-		p.Notes.Add(config.LogWarn, "your GOGC=%s is malformed, so Go uses 100; write a whole number or off", quoteUnprintable(theirs))
+		p.Notes.Add(config.LogWarn, "your GOGC=%s is malformed, so Go uses 100; write a whole number or off", QuoteUnprintable(theirs))
 	default:
 		p.Notes.Add(config.LogInfo, "keeping your GOGC=%s", theirs)
 	}

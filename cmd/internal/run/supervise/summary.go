@@ -20,7 +20,9 @@ func (p *Plan) Summary(r Result) Notes {
 
 	// Anything under a tenth of the limit explains nothing.
 	notable := max(p.Limit/10, 8*bytesize.MiB)
-	if p.Limit > 0 && r.PeakFiles > notable && r.PeakFiles > r.Peak/4 {
+	if isContainerLimit(p.Source) && r.Peak > p.Limit && !r.PeakIsBound {
+		notes.Add(config.LogInfo, "the peak is over 100%% since it counts mapped files, which the kernel can drop or may charge to another cgroup")
+	} else if p.Limit > 0 && r.PeakFiles > notable && r.PeakFiles > r.Peak/4 {
 		notes.Add(config.LogInfo, "%s of the peak was mapped files, which the kernel can drop", bytesize.Format(r.PeakFiles))
 	}
 	if isContainerLimit(p.Source) && r.CgroupPeak > r.Peak+notable {
@@ -42,7 +44,7 @@ func (p *Plan) Summary(r Result) Notes {
 // WatchdogNote tells a person that the watchdog has killed a process.
 func (p *Plan) WatchdogNote(victim Process, treeUse int64) Note {
 	return Note{config.LogWarn, fmt.Sprintf("out of memory: the watchdog killed %s, with %s of %s in use",
-		quoteUnprintable(victim.Name), bytesize.Format(treeUse), bytesize.Format(p.Cap))}
+		QuoteUnprintable(victim.Name), bytesize.Format(treeUse), bytesize.Format(p.Cap))}
 }
 
 func (p *Plan) peakLine(r Result) string {
@@ -59,7 +61,7 @@ func (p *Plan) peakLine(r Result) string {
 		line += fmt.Sprintf(", %.0f%% of %s", 100*float64(r.Peak)/float64(p.Limit), p.limitInWords())
 	}
 	if p.MemoryLimit != "" {
-		line += " (GOMEMLIMIT=" + quoteUnprintable(p.MemoryLimit) + ")"
+		line += " (GOMEMLIMIT=" + QuoteUnprintable(p.MemoryLimit) + ")"
 	}
 	return line
 }
@@ -68,13 +70,13 @@ func costLine(r Result) string {
 	var parts []string
 	switch largest := r.Largest; {
 	case largest.Name != "" && (r.PeakIsBound || largest.Peak == 0):
-		parts = append(parts, "largest process "+quoteUnprintable(largest.Name))
+		parts = append(parts, "largest process "+QuoteUnprintable(largest.Name))
 	case largest.Name != "":
-		parts = append(parts, "largest process "+quoteUnprintable(largest.Name)+", "+bytesize.Format(largest.Peak))
+		parts = append(parts, "largest process "+QuoteUnprintable(largest.Name)+", "+bytesize.Format(largest.Peak))
 	case largest.Peak > 0:
 		parts = append(parts, "largest process "+bytesize.Format(largest.Peak)+", name unseen")
 	}
-	parts = append(parts, fmt.Sprintf("CPU %s in %s", rounded(r.CPU), rounded(r.Elapsed)))
+	parts = append(parts, fmt.Sprintf("CPU %s in %s", Rounded(r.CPU), Rounded(r.Elapsed)))
 
 	switch kills := r.KernelKills + int64(r.WatchdogKills); {
 	case kills == 1:
@@ -104,7 +106,7 @@ func kernelVictims(r Result) string {
 	// A small process that ended at the same time, such as the victim's shell, is no suspect.
 	var names []string
 	for _, suspect := range r.KernelVictims {
-		if name := quoteUnprintable(suspect.Name); suspect.Name != "" && suspect.Peak >= r.Largest.Peak/4 && !slices.Contains(names, name) {
+		if name := QuoteUnprintable(suspect.Name); suspect.Name != "" && suspect.Peak >= r.Largest.Peak/4 && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -114,7 +116,8 @@ func kernelVictims(r Result) string {
 	return victims
 }
 
-func rounded(d time.Duration) time.Duration {
+// Rounded returns a duration with as many digits as a person wants.
+func Rounded(d time.Duration) time.Duration {
 	switch {
 	case d >= time.Minute:
 		return d.Round(time.Second)
@@ -124,8 +127,8 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(time.Millisecond)
 }
 
-// quoteUnprintable quotes text that could steer a terminal, forge a line, or not be seen at all.
-func quoteUnprintable(text string) string {
+// QuoteUnprintable quotes text that could steer a terminal, forge a line, or not be seen at all.
+func QuoteUnprintable(text string) string {
 	if text == "" || !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return strconv.Quote(text)
 	}

@@ -70,9 +70,9 @@ func FuzzQuoteIfOdd(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
-		got := quoteUnprintable(name)
+		got := QuoteUnprintable(name)
 		if got != strings.ToValidUTF8(got, "") || strings.ContainsFunc(got, func(r rune) bool { return unicode.In(r, unicode.C) }) {
-			t.Errorf("quoteUnprintable(%q) = %q", name, got)
+			t.Errorf("QuoteUnprintable(%q) = %q", name, got)
 		}
 	})
 }

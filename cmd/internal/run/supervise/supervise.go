@@ -35,6 +35,9 @@ type Command struct {
 	// OnStart is given the child's PID, which under [Run] on Unix is also that of its process group. It must not block.
 	OnStart func(pid int)
 
+	// OnEnd is called by [Wrap] as soon as the child has ended, before anything that could hold up or skip the report.
+	OnEnd func()
+
 	// Describe may give a process of the tree a more telling name than its own, or else "". Only Linux calls it.
 	Describe func(pid int, name string) string
 
@@ -91,7 +94,7 @@ type StartError struct {
 	Err     error
 }
 
-func (e *StartError) Error() string { return fmt.Sprintf("%s: %v", quoteUnprintable(e.Program), e.Err) }
+func (e *StartError) Error() string { return fmt.Sprintf("%s: %v", QuoteUnprintable(e.Program), e.Err) }
 
 func (e *StartError) Unwrap() error { return e.Err }
 

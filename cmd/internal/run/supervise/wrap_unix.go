@@ -25,6 +25,9 @@ func Wrap(cmd Command, report func(Result)) error {
 		cmd.OnStart(child.pid)
 	}
 	relay.serve(child, early)
+	if cmd.OnEnd != nil {
+		cmd.OnEnd()
+	}
 	result, err := child.finish()
 	if err != nil {
 		return err

@@ -1,0 +1,112 @@
+package steer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/headroom/headroom/cgroup"
+	"github.com/headroom/headroom/cmd/internal/run/control"
+	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/kernel"
+	"github.com/headroom/headroom/internal/measure"
+	"github.com/headroom/headroom/internal/policy"
+)
+
+const (
+	// The library is woken by each collection, and we are not. So an idle program is sampled this often.
+	longestWait = 200 * time.Millisecond
+
+	// fastestGrowth is about how many bytes a second one thread can fault in.
+	fastestGrowth = 2 * bytesize.GiB
+
+	// maxFailures is how many ticks in a row may fail before the programs get their first settings back.
+	maxFailures = 10
+)
+
+// tick samples, decides and writes, and returns the wait until the next.
+func (s *Steerer) tick() (wait time.Duration, _ error) {
+	if s.search.due(time.Since(s.began)) {
+		s.findPrograms()
+	}
+	began := time.Now()
+	s.programs = slices.DeleteFunc(s.programs, func(p *program) bool {
+		if p.read(began.Sub(s.began)) {
+			return false
+		}
+		s.retire(p)
+		s.search.restart() // it may have called exec
+		return true
+	})
+	memory, err := s.limits.Read()
+	if err != nil {
+		return 0, err
+	}
+	shared, unexplained := s.sharedSample(memory)
+	shared.Now, shared.Cost = began.Sub(s.began), time.Since(began)
+	if memory.Source != cgroup.Host {
+		s.search.notice(unexplained)
+	}
+
+	wait = longestWait
+	for _, p := range s.programs {
+		p.decide(s.options, shared, s.othersSpare(p))
+	}
+	for _, p := range s.programs {
+		p.apply(s.options, s.shareOf(p))
+		s.report.tick(p)
+		wait = min(wait, p.wait(shared))
+	}
+	return min(wait, s.search.wait(time.Since(s.began))), nil
+}
+
+// sharedSample returns the part of a sample that all programs have in common, in which Own is that of the whole tree,
+// and the use that is not the programs'.
+func (s *Steerer) sharedSample(memory cgroup.Memory) (sample policy.Sample, unexplained int64) {
+	for _, p := range s.programs {
+		sample.Own += p.status.Use().Total
+	}
+	unexplained = memory.Use.Total - sample.Own
+	// A container's own figure has the other processes already.
+	if len(s.programs) > 0 && (s.options.Config.Limit.Set || memory.Source == cgroup.Host || !memory.UseKnown) {
+		others := slices.DeleteFunc(s.finder.Descendants(), func(pid int) bool {
+			return slices.ContainsFunc(s.programs, func(p *program) bool { return p.PID == pid })
+		})
+		for _, other := range kernel.System.Consumers(others) {
+			sample.Own += other.Anonymous
+		}
+	}
+	if !memory.UseKnown { // it holds this process's alone
+		memory.Use.Total += sample.Own
+	}
+	measure.Describe(&sample, memory)
+	return sample, unexplained
+}
+
+func (s *Steerer) findPrograms() {
+	began := time.Now()
+	found, starting := s.finder.Update()
+	cost := time.Since(began)
+	s.programs = slices.DeleteFunc(s.programs, func(p *program) bool {
+		ended := !slices.Contains(found, p.Program)
+		if ended {
+			s.retire(p)
+			s.search.restart()
+		}
+		return ended
+	})
+	for _, opened := range found {
+		if !slices.ContainsFunc(s.programs, func(p *program) bool { return p.Program == opened }) {
+			s.programs = append(s.programs, newProgram(opened))
+			s.report.found(opened.Name, s.writable(opened))
+		}
+	}
+	s.search.done(time.Since(s.began), cost, starting)
+}
+
+func (s *Steerer) writable(p *control.Program) []control.Word {
+	words := []control.Word{control.MemoryLimit, control.StopTheWorld}
+	if s.options.Batch || s.options.Config.Target != bytesize.Size(0) {
+		words = append(words, control.GCPercent)
+	}
+	return slices.DeleteFunc(words, func(w control.Word) bool { return !p.Owns(w) })
+}
