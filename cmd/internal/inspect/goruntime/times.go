@@ -46,8 +46,10 @@ func (r *Runtime) times(f Figures, idle, busy int64) Times {
 func (r *Runtime) readCPUStats(addr uint64) bool {
 	raw := r.read(addr, (statTotal+1)*8)
 	at := func(i int) time.Duration { return time.Duration(raw.Word(i)) }
+	// The pause that starts a collection is not in the total until that ends.
+	ahead := at(statGC) + at(statScavenge) + at(statIdle) + at(statUser) - at(statTotal)
 	valid := at(statPause) > 0 && at(statGC) == at(statAssist)+at(statDedicated)+at(statIdleMark)+at(statPause) &&
-		at(statTotal) == at(statGC)+at(statScavenge)+at(statIdle)+at(statUser)
+		ahead >= 0 && ahead < at(statPause)
 	if valid {
 		r.counters.clock.Times = Times{at(statGC), at(statIdleMark), at(statUser)}
 	}

@@ -16,6 +16,8 @@ const (
 	maxPrograms = 64
 	// In the midst of an exec nothing validates, so one failure to open a process says little.
 	maxFailures = 3
+	// maxWaits is for a runtime that never starts.
+	maxWaits = 200
 )
 
 // A Finder follows this process's descendants, and keeps their Go programs open. It is not safe for concurrent use.
@@ -34,6 +36,7 @@ type identity struct {
 	started  time.Duration
 	exe      os.FileInfo // nil if it is closed to us
 	failures int         // to open it
+	waits    int         // for its runtime
 }
 
 func (a identity) same(b identity) bool {
@@ -74,7 +77,7 @@ func (f *Finder) open(pid int, stat kernel.Stat) (starting bool) {
 	now := identity{started: stat.Started}
 	now.exe, _ = os.Stat(kernel.System.Proc(pid).Path("exe"))
 	if before := f.passed[pid]; before.same(now) {
-		now.failures = before.failures
+		now = before
 	}
 	if now.failures == maxFailures {
 		return false
@@ -84,7 +87,9 @@ func (f *Finder) open(pid int, stat kernel.Stat) (starting bool) {
 	case err == nil:
 		f.programs[pid] = program
 		return false
-	case errors.Is(err, inspect.ErrStarting):
+	case errors.Is(err, inspect.ErrStarting) && now.waits < maxWaits:
+		now.waits++
+		f.passed[pid] = now
 		return true
 	case errors.Is(err, inspect.ErrExited), errors.Is(err, inspect.ErrNoProcess):
 		return false

@@ -14,7 +14,7 @@ const (
 	// soonSearch is the pause once there is a sign of a new program.
 	soonSearch = 10 * time.Millisecond
 
-	// searchCostRatio holds searching to 2% of a core, however many processes come and go.
+	// searchCostRatio holds searching to 2% of a core, beside the opening of new programs.
 	searchCostRatio = 50
 
 	// newcomerUse is a change of use that a new process may be behind.
@@ -24,7 +24,7 @@ const (
 // A search says when to look for new programs. Times are since the start.
 type search struct {
 	last, pause time.Duration
-	cost        [2]time.Duration // of the last two: one that is slow opened a program, or lost the CPU
+	cost        [2]time.Duration // of the last two: one that is slow may have lost the CPU
 	unexplained int64
 }
 
@@ -37,10 +37,10 @@ func (s *search) due(now time.Duration) bool { return s.wait(now) <= 0 }
 func (s *search) restart() { s.pause = min(s.pause, firstSearch) }
 
 func (s *search) done(now, cost time.Duration, starting bool) {
-	s.last, s.cost = now, [2]time.Duration{cost, s.cost[0]}
 	if s.pause = min(max(2*s.pause, firstSearch), longestSearch); starting {
-		s.pause = min(s.pause, soonSearch)
+		s.pause, cost = min(s.pause, soonSearch), 0
 	}
+	s.last, s.cost = now, [2]time.Duration{cost, s.cost[0]}
 }
 
 // notice takes in the use that no known program has.

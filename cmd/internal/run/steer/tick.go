@@ -96,7 +96,7 @@ func (s *Steerer) findPrograms() {
 	})
 	for _, opened := range found {
 		if !slices.ContainsFunc(s.programs, func(p *program) bool { return p.Program == opened }) {
-			s.programs = append(s.programs, newProgram(opened))
+			s.programs, cost = append(s.programs, newProgram(opened)), 0 // opening it says nothing of the next search
 			s.report.found(opened.Name, s.writable(opened))
 		}
 	}

@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/inspect"
@@ -79,7 +80,7 @@ func (w *work) addCollections(then, now moment, stops bool) {
 	w.stopped, w.paused, w.cycleStops = w.stopped+stopped, w.paused+paused, stops
 
 	if allocated := float64(now.Allocated - then.Allocated); cycles > 0 && allocated > 0 {
-		w.markTime = all / processors / time.Duration(cycles)
+		w.markTime = cmp.Or(all/processors/time.Duration(cycles), w.markTime)
 		w.survival = min(max(float64(now.Live-then.Live)/allocated, 0), 1)
 		if elapsed > 0 {
 			w.rate = max(w.rate/2, allocated/max(elapsed-held, elapsed/8).Seconds())
@@ -95,6 +96,6 @@ func (w *work) nextCollection() (growth, allocated int64) {
 	grown := w.survival * max(0.7*float64(f.Goal-f.Live), float64(f.Heap-f.Live), 0)
 	longer := 1 + min(grown/float64(max(f.Live, 1)), 1)
 	// A program that has been filling its heap is slowed by page faults, and speeds up once it is full.
-	faster := 1 + w.survival/2
+	faster := 1 + w.survival
 	return int64(grown), int64(min(w.rate*faster*w.markTime.Seconds()*longer, 1<<50))
 }

@@ -3,6 +3,7 @@ package trial
 import (
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/run/control"
 	"github.com/headroom/headroom/cmd/internal/run/environ"
 	"github.com/headroom/headroom/cmd/internal/sizing/tune"
 	"github.com/headroom/headroom/internal/config"
@@ -25,7 +26,7 @@ func Overridden(env []string) (names []string) {
 }
 
 func (p *Program) environ(knobs tune.Knobs) []string {
-	env := environ.Without(p.Env, append(Overridden(p.Env), config.MarkerVariable)...)
+	env := environ.Without(control.WithoutPermit(p.Env), append(Overridden(p.Env), config.MarkerVariable)...)
 	env = append(env, knobs.Pairs()...)
 	if knobs == (tune.Knobs{}) {
 		// A governor would take the ceiling for memory to spend, and the baseline is Go's defaults.

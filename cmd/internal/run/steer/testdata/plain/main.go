@@ -51,13 +51,20 @@ var steps = map[string]func(n int){
 	"gogc":  func(n int) { await(func() bool { return setting(gcPercent) >= int64(n) }) },
 	"say":   func(int) { fmt.Println("now") },
 	"read":  func(int) { fmt.Scanln() },
+	"dally": func(ms int) { time.Sleep(rand.N(time.Duration(ms) * time.Millisecond)) },
+	"spawn": func(n int) { repeat(n, func() { check(exec.Command(other(), "churn=8", "dally=10").Run()) }) },
 }
 
 // malloc is C's in a build with cgo.
 var malloc func(size int) []byte
 
 func main() {
-	for _, arg := range os.Args[1:] {
+	defer checkCanary()
+	for i, arg := range os.Args[1:] {
+		if arg == "exec" {
+			checkCanary()
+			check(syscall.Exec(other(), append([]string{other()}, os.Args[i+2:]...), os.Environ()))
+		}
 		name, text, _ := strings.Cut(arg, "=")
 		n, _ := strconv.Atoi(text)
 		if steps[name] == nil {
@@ -65,6 +72,17 @@ func main() {
 		}
 		steps[name](n)
 	}
+}
+
+// checkCanary does its work in a build with the tag canary.
+var checkCanary = func() {}
+
+// other returns the path of the other build: /opt/plain or /opt/plain-canary.
+func other() string {
+	if plain, ok := strings.CutSuffix(os.Args[0], "-canary"); ok {
+		return plain
+	}
+	return os.Args[0] + "-canary"
 }
 
 const memoryLimit, gcPercent = "/gc/gomemlimit:bytes", "/gc/gogc:percent"
