@@ -145,8 +145,10 @@ try() {
 	echo "$1: status $?"; rm -f /shm/file
 }
 `
+	// Under emulation it takes about a second to open a program, in which two of them would fill the limit.
+	emulated := strings.NewReplacer("$0 ", "$0 moved ", "churn=500", "churn=200", "churn=2000", "churn=400")
 	for _, c := range rescues {
-		script += fmt.Sprintf("try '%s' '%s'\n", c.name, strings.NewReplacer("churn=500", "churn=200", "churn=2000", "churn=400").Replace(c.script))
+		script += fmt.Sprintf("try '%s' '%s'\n", c.name, emulated.Replace(c.script))
 	}
 	script += "echo 1G >box/memory.max; (sleep 2; echo 256M >box/memory.max) &\ntry shrinking 'exec $0 live=20 under=256 leak=150 churn=200'\n"
 	mounts := runMounts(t)

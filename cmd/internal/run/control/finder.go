@@ -94,6 +94,10 @@ func (f *Finder) open(pid int, stat kernel.Stat) (starting bool) {
 	case errors.Is(err, inspect.ErrExited), errors.Is(err, inspect.ErrNoProcess):
 		return false
 	}
+	// The files of one that has begun to exit are root's.
+	if _, err := kernel.System.Proc(pid).Status(); err != nil {
+		return false
+	}
 	if now.failures++; errors.Is(err, inspect.ErrNotGo) && now.exe != nil {
 		now.failures = maxFailures
 	}

@@ -48,6 +48,7 @@ var steps = map[string]func(n int){
 	"tell":  func(int) { fmt.Println("settings", setting(memoryLimit), setting(gcPercent)) },
 	"under": func(n int) { await(func() bool { return setting(memoryLimit) < int64(n)*mib }) },
 	"over":  func(n int) { await(func() bool { return setting(memoryLimit) > int64(n)*mib }) },
+	"moved": func(int) { await(func() bool { return setting(memoryLimit)%mib != 0 }) },
 	"gogc":  func(n int) { await(func() bool { return setting(gcPercent) >= int64(n) }) },
 	"say":   func(int) { fmt.Println("now") },
 	"read":  func(int) { fmt.Scanln() },
