@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +47,7 @@ func lines(n int, line func(i int) string) string {
 }
 
 // writeInputs makes the work of the programs, and returns its folder.
-func writeInputs(dir string) (_ string, err error) {
+func writeInputs(dir string, programs []string) (_ string, err error) {
 	dir = filepath.Join(dir, "input")
 	write := func(name, text string) {
 		path := filepath.Join(dir, name)
@@ -71,7 +72,7 @@ func writeInputs(dir string) (_ string, err error) {
 			}))
 	}
 
-	for file := range 60_000 {
+	for file := 0; file < 60_000 && slices.Contains(programs, "rclone"); file++ {
 		write(fmt.Sprintf("files/photo-%06d.jpg", file), "")
 	}
 

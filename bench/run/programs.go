@@ -46,7 +46,7 @@ func (b *bench) measurePrograms(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if spec.Mounts["/input"], err = writeInputs(b.Dir); err != nil {
+	if spec.Mounts["/input"], err = writeInputs(b.Dir, b.programs); err != nil {
 		return err
 	}
 	var batchRatios []float64
@@ -107,7 +107,11 @@ var markedHeap = regexp.MustCompile(`->(\d+) MB, `)
 
 // liveHeap returns the most that any collection marked, in a run that collects often.
 func liveHeap(ctx context.Context, spec testenv.Spec, w workload) (live int64, _ error) {
-	spec.Script, spec.Limit = "GOGC=25 GODEBUG=gctrace=1 "+w.command+" >/dev/null", 2048*mib
+	often := "GOGC=25"
+	if w.name == "esbuild" { // it turns GOGC off
+		often = "GOMEMLIMIT=1"
+	}
+	spec.Script, spec.Limit = often+" GODEBUG=gctrace=1 "+w.command+" >/dev/null", 2048*mib
 	trial, err := harness.InDocker(spec, func(res testenv.Result) harness.Trial {
 		for _, match := range markedHeap.FindAllStringSubmatch(res.Stderr, -1) {
 			marked, _ := strconv.ParseInt(match[1], 10, 64)
