@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom/headroom/cmd/cli"
+	"github.com/headroom/headroom/cmd/internal/observe/record"
 )
 
 const (
@@ -23,6 +24,7 @@ const (
 )
 
 func main() {
+	record.ExitIfTrial()
 	root := newRootCommand()
 	root.SetErr(progressStream())
 	os.Exit(execute(root))

@@ -23,14 +23,16 @@ func whole() *Timeline {
 		Events:      []Event{{time.Second, "pressure", "pressure is high"}},
 		Processes:   []Process{{time.Second, 9, "ffmpeg", 10}},
 		Sites:       []Site{{time.Second, HeapFile, 11, 12, "io.ReadAll /go/io.go:1 from main.save /my app/save.go:2"}},
-		End:         &End{2 * time.Second, 137, true, true},
+		Holders: []Holder{{time.Second, 20, true, 13, 14, "main.cache -> byKey", "global", "map[string]int", true, 15, "entries", "kind", "what", "cure",
+			"main.put /app/put.go:3", [3]Allocation{{16, "main.a /a.go:4"}, {17, "main.b /b.go:5"}, {18, "main.c /c.go:6"}}, "main.a /a.go:4 from main.main /m.go:7"}},
+		End: &End{2 * time.Second, 137, true, true},
 	}
 }
 
 func encode(t *Timeline) []byte {
 	var c codec
 	var text []byte
-	for _, r := range []Record{&t.Header, &t.Samples[0], &t.Samples[1], &t.Collections[0], &t.Events[0], &t.Processes[0], &t.Sites[0], t.End} {
+	for _, r := range []Record{&t.Header, &t.Samples[0], &t.Samples[1], &t.Collections[0], &t.Events[0], &t.Processes[0], &t.Sites[0], &t.Holders[0], t.End} {
 		text = c.appendLine(text, r)
 	}
 	return text
@@ -41,7 +43,7 @@ func TestVersion1Opens(t *testing.T) {
 	text, err := os.ReadFile("testdata/version1.txt")
 	must(t, err)
 	want := whole()
-	want.Samples[0].KernelCache = 0 // the fixture's lines end before it
+	want.Samples[0].KernelCache, want.Holders = 0, nil // the fixture is older than those
 	for name, variant := range map[string][]byte{
 		"as written": text,
 		"CRLF":       bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")),
@@ -55,6 +57,15 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+// Nor is this one, which has what was added to version 1 later.
+func TestVersion1WithHoldersOpens(t *testing.T) {
+	text, err := os.ReadFile("testdata/version1-holders.txt")
+	must(t, err)
+	if got, err := Read(bytes.NewReader(text)); err != nil || !reflect.DeepEqual(got, whole()) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestEveryFieldIsWritten(t *testing.T) {
 	if got, err := Read(bytes.NewReader(encode(whole()))); err != nil || !reflect.DeepEqual(got, whole()) {
 		t.Errorf("got %+v, %v", got, err)
@@ -62,7 +73,7 @@ func TestEveryFieldIsWritten(t *testing.T) {
 }
 
 func count(t *Timeline) int {
-	n := len(t.Samples) + len(t.Collections) + len(t.Events) + len(t.Processes) + len(t.Sites)
+	n := len(t.Samples) + len(t.Collections) + len(t.Events) + len(t.Processes) + len(t.Sites) + len(t.Holders)
 	if t.End != nil {
 		n++
 	}

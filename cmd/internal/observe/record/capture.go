@@ -120,6 +120,7 @@ func (c *capture) take(what string, part func() error) bool {
 		if !in.noSamples {
 			in.noSamples = true
 			c.event("skipped", "heap profiles: %v", err)
+			in.warn(err.Error())
 		}
 	case errors.Is(err, inspect.ErrNoRoom):
 		if !said || c.last {

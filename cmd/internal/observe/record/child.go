@@ -23,6 +23,8 @@ type Child struct {
 	program string
 	message terminationLog
 
+	untraceable bool
+
 	pipe  *tracePipe // nil without gctrace
 	ended chan struct{}
 	run   *run
@@ -34,6 +36,8 @@ type Child struct {
 // passes through this process, which takes the runtime's lines out of it.
 func NewChild(opts Options, cmd *supervise.Command, gctrace bool) *Child {
 	c := &Child{opts: opts, program: filepath.Base(cmd.Args[0]), message: terminationLog{path: opts.TerminationLog}, ended: make(chan struct{})}
+	c.untraceable = opts.MayPause && !mayTrace()
+	c.opts.MayPause = opts.MayPause && !c.untraceable
 	var theirs bool
 	if gctrace {
 		var err error
@@ -93,6 +97,9 @@ func (c *Child) start(pid int, env []string) {
 	}
 	c.run = startRun(c.opts, head)
 	c.run.noteSettings(env)
+	if c.untraceable {
+		c.run.event("skipped", "all pauses for evidence: seccomp refuses ptrace")
+	}
 	if process == nil {
 		return
 	}

@@ -84,7 +84,9 @@ func (p *pausePolicy) due(need, limit int64) bool {
 // available and spend are a rate limiter: the generic cell rate algorithm.
 func (p *pausePolicy) available() bool { return p.nextDue-p.at <= (maxPauses-1)*pauseEvery }
 
-func (p *pausePolicy) spend() { p.nextDue = max(p.nextDue, p.at) + pauseEvery }
+func (p *pausePolicy) spend(above int64) {
+	p.nextDue, p.above = max(p.nextDue, p.at)+pauseEvery, max(p.above, above)
+}
 
 // wait returns how long the fastest burst would take to come near the limit.
 func (p *pausePolicy) wait(limit int64) time.Duration {
@@ -125,8 +127,10 @@ func (r *run) pauseNearKills() {
 		in.pause.available.Store(policy.available())
 		forEvidence := policy.due(need, s.Limit) && policy.available()
 		if forEvidence || guarding && policy.available() && s.Limit-s.Use()-(in.self.Anonymous()-g.self) < nearZone(s.Limit)/3 {
-			if policy.spend(); forEvidence {
-				policy.above = need + s.Limit/5
+			if forEvidence {
+				policy.spend(need + s.Limit/5)
+			} else {
+				policy.spend(0)
 			}
 			in.pause.available.Store(policy.available())
 			if err := r.pause(g, s.Use(), forEvidence); err != nil {
