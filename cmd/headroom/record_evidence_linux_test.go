@@ -54,13 +54,14 @@ func startRecorded(t *testing.T, args ...string) *exec.Cmd {
 func TestARecordingNamesTheHolderOfAProgramWithNoProfiler(t *testing.T) {
 	needInspect(t)
 	dir := t.TempDir()
-	startRecorded(t, "--limit", "512MiB", "--record", dir, testenv.MustBuild(t, barePackage), "leak", "40", "40")
+	startRecorded(t, "--limit", "512MiB", "--record", dir, testenv.MustBuild(t, barePackage), "leak", "100", "100")
 	awaitEvidence(t, "the holder, its site and the goroutines", func() bool {
 		time.Sleep(100 * time.Millisecond)
 		facts, err := input.Read(t.Context(), []string{dir}, input.Options{})
 		return err == nil && len(facts.Goroutines) > 0 && slices.ContainsFunc(facts.Walks, func(w evidence.HeapWalk) bool {
 			h := w.Holders[0]
-			return h.Path == "main.catalog" && h.Type == "[][]byte" && h.Bytes > 8*bytesize.MiB && h.Bytes <= w.Live && h.Location.Function == "main.main"
+			return h.Path == "main.catalog" && h.Type == "[][]byte" && h.Bytes > 8*bytesize.MiB && h.Bytes <= w.Live && h.Location != nil && h.Location.Function == "main.main" &&
+				len(h.AllocatedAt) > 0 // so sampling was turned on
 		})
 	})
 }

@@ -69,7 +69,7 @@ func TestRealRecordNamesTheLeak(t *testing.T) {
 			if grep -q 'headroom: peak' /data/err; then break; fi
 		done
 		cat /data/err >&2; echo "status $status"; cat /data/log`))
-	expectInOrder(t, result.Stderr, `the verdict on doomed`, `heap_growth`, `At fault .*main.remember`)
+	expectInOrder(t, result.Stderr, `the verdict on doomed`, `heap_growth`, `(?s)(At fault|Allocated at) .*main.remember`)
 	expectInOrder(t, result.Stdout, `status 137`, `heap_growth`)
 }
 

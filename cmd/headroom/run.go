@@ -217,7 +217,13 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 		if plan.Source != cgroup.Host {
 			recording.Limit = plan.Limit
 		}
-		recording.MayPause, recording.Enforced = request.Config.Mode != config.Observe, plan.Cap > 0
+		recording.Permit, recording.Enforced = steerer.Permit(), plan.Cap > 0
+		recording.MayPause = !f.fixed && request.Config.Mode != config.Observe
+		recording.Inform = func(text string) {
+			if !f.quiet {
+				printNotes(stderr, level, supervise.Note{Level: config.LogInfo, Text: text})
+			}
+		}
 		recorder = record.NewChild(recording, &child, f.gctrace)
 		recorder.ReportLastRun(warnings)
 	}

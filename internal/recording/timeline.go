@@ -92,7 +92,7 @@ type Collection struct {
 // An Event is a change that a person should know of.
 type Event struct {
 	Time time.Duration
-	Kind string // one word: pressure, limit, settings, stuck, unenforced, kill, profile, pause, skipped, gap
+	Kind string // one word: pressure, limit, settings, stuck, unenforced, kill, profile, pause, sampling, skipped, gap
 	Text string
 }
 

@@ -117,7 +117,7 @@ func (c *capture) take(what string, part func() error) bool {
 		c.event("profile", "%s, at %s", what, c.reason)
 	case c.ctx.Err() != nil || errors.Is(err, inspect.ErrExited) || errors.Is(err, inspect.ErrNoProcess):
 	case errors.Is(err, inspected.ErrNoSamples):
-		if !in.noSamples {
+		if !in.noSamples && c.now() > scriptTime {
 			in.noSamples = true
 			c.event("skipped", "heap profiles: %v", err)
 			in.warn(err.Error())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/observe/probe"
 	"github.com/headroom/headroom/cmd/internal/run/control"
+	"github.com/headroom/headroom/cmd/internal/ui/tty"
 	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -95,11 +96,19 @@ func (r *run) startSampling(pid int) {
 	if r.Permit == nil {
 		return
 	}
-	if program, err := r.Permit.Open(pid); err == nil {
-		if program.Set(control.MemProfileRate, defaultProfileRate) == nil {
-			r.event("sampling", "heap sampling was off, and is now on")
-		}
-		program.Close()
+	program, err := r.Permit.Open(pid)
+	if err != nil {
+		return
+	}
+	defer program.Close()
+	if !program.Owns(control.MemProfileRate) {
+		return
+	}
+	runWithTimeout(sampleInterval, func() { // stderr may be full
+		r.Inform("recording " + tty.Safe(program.Name) + ": writing MemProfileRate in its Go runtime, to turn heap sampling on")
+	})
+	if program.Set(control.MemProfileRate, defaultProfileRate) == nil {
+		r.event("sampling", "heap sampling was off, and is now on")
 	}
 }
 

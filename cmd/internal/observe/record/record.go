@@ -27,9 +27,10 @@ type Options struct {
 	Server *probe.Server // the program's net/http/pprof or metrics, or nil
 
 	// These are for a Child alone.
-	Permit   *control.Permit // to turn heap sampling on, or nil
-	MayPause bool            // when a kill is near
-	Enforced bool            // Limit kills, even if it is not the kernel's
+	Permit   *control.Permit   // to turn heap sampling on, or nil
+	Inform   func(text string) // is told before that is done
+	MayPause bool              // when a kill is near
+	Enforced bool              // Limit kills, even if it is not the kernel's
 
 	// TerminationLog is a file for the verdict. It is written only if it exists, as Kubernetes' does.
 	TerminationLog string

@@ -29,6 +29,7 @@ type Options struct {
 // A Steerer steers the descendants of one child.
 type Steerer struct {
 	options    Options
+	permit     *control.Permit
 	finder     *control.Finder
 	report     *report
 	quit, done chan struct{}
@@ -64,11 +65,19 @@ func newSteerer(permit *control.Permit, options Options) *Steerer {
 		options.Config.Target = bytesize.Size(0)
 	}
 	s := &Steerer{
-		options: options, finder: control.NewFinder(permit), report: newReport(options),
+		options: options, permit: permit, finder: control.NewFinder(permit), report: newReport(options),
 		quit: make(chan struct{}), done: make(chan struct{}), began: time.Now(),
 	}
 	s.finder.Refused = s.report.refused
 	return s
+}
+
+// Permit returns the one that it writes under, or nil for nil.
+func (s *Steerer) Permit() *control.Permit {
+	if s == nil {
+		return nil
+	}
+	return s.permit
 }
 
 func (s *Steerer) stop() {

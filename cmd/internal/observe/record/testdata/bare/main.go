@@ -27,7 +27,7 @@ func main() {
 	most, _ := strconv.Atoi(os.Args[3])
 	for range base {
 		catalog = append(catalog, filled(1<<20))
-		time.Sleep(time.Millisecond)
+		time.Sleep(5 * time.Millisecond)
 	}
 	calm, err := time.ParseDuration(os.Getenv("CALM"))
 	if err != nil {
