@@ -62,7 +62,7 @@ func writeInputs(dir string, programs []string) (_ string, err error) {
 		}))
 	}
 
-	write("site/config.toml", "baseURL = 'http://localhost/'\n")
+	write("site/config.toml", "baseURL = 'http://localhost/'\nresourceDir = '/data/resources'\n")
 	write("site/layouts/_default/single.html", "<title>{{ .Title }}</title>{{ .TableOfContents }}{{ .Content }}")
 	write("site/layouts/_default/list.html", "{{ range .Pages }}<a href='{{ .Permalink }}'>{{ .Title }}</a>{{ .Summary }}{{ end }}")
 	for page := range 1200 {

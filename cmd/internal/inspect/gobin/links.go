@@ -1,20 +1,16 @@
 package gobin
 
-import (
-	"runtime/debug"
-	"slices"
-)
+import "bytes"
 
 // Links reports whether the executable has a function, such as "Start", of the package at the root of a module.
 func (b *Binary) Links(module, function string) bool {
-	// Most builds list their modules, which saves reading every name.
-	if b.Build.Main.Path+b.Build.Path != "" && len(b.Build.Deps) > 0 && b.Build.Main.Path != module &&
-		!slices.ContainsFunc(b.Build.Deps, func(m *debug.Module) bool { return m.Path == module }) {
-		return false
-	}
-	for i := range b.funcCount {
-		if b.cString(b.nameOf(i)) == module+"."+function {
-			return true
+	name := []byte("\x00" + module + "." + function + "\x00")
+	chunk := make([]byte, 64<<10)
+	// The table of names ends where the next begins.
+	for at := b.funcNames; at < b.units; at += uint64(len(chunk) - len(name)) {
+		n := b.Constants.Read(at, chunk[:min(uint64(len(chunk)), b.units-at)])
+		if n == 0 || bytes.Contains(chunk[:n], name) {
+			return n > 0
 		}
 	}
 	return false

@@ -39,6 +39,7 @@ type Steerer struct {
 	limits   *cgroup.Reader
 	programs []*program
 	search   search
+	tidied   bool
 }
 
 // stopGrace bounds the wait for the last writes, should the kernel hold up a read of some process.

@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -99,6 +100,11 @@ func (s *Steerer) findPrograms() {
 			s.programs, cost = append(s.programs, newProgram(opened)), 0 // opening it says nothing of the next search
 			s.report.found(opened.Name, s.writable(opened))
 		}
+	}
+	// What it took to open them would otherwise stay resident, in the limit that we share.
+	if len(s.programs) > 0 && !s.tidied {
+		s.tidied = true
+		go debug.FreeOSMemory()
 	}
 	s.search.done(time.Since(s.began), cost, starting)
 }
