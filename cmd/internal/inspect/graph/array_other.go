@@ -5,3 +5,5 @@ package graph
 func mapZeros(int) []byte { return nil }
 
 func unmap([]byte) {}
+
+func discard([]byte) {}

@@ -1,5 +1,7 @@
 package graph
 
+import "slices"
+
 // A skeleton is the forward graph of the nodes with several referrers, and of the paths from the roots to those. Its
 // vertices are the members' ranks: 0 is none and 1 is Top, as with nodes, and so are the roots.
 type skeleton struct {
@@ -53,8 +55,12 @@ func (g *Graph) buildSkeleton() error {
 		g.starts[from]--
 		g.next[g.starts[from]] = to
 	}
-	for _, e := range g.extra {
-		put(e.from, e.to)
+	// The edges are nearly in order of source, so one table is filled as the other is given back.
+	for done := range slices.Chunk(g.extra, releaseStep) {
+		for _, e := range done {
+			put(e.from, e.to)
+		}
+		release(&g.arrays, g.extra, done)
 	}
 	free(&g.arrays, &g.extra)
 	v := uint32(0)
