@@ -86,10 +86,13 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 			best = result
 		}
 		marked := min(before.Live, after.Live)
-		if best.Bytes >= marked-marked/10-4<<20 || p.mem.Gone() {
+		if best.Bytes >= marked-marked/10 || p.mem.Gone() {
 			break
 		}
 		if options.Stop || before.Allocated == after.Allocated || walks == maxWalks {
+			if best.Bytes >= marked-marked/10-4<<20 { // too little to speak of
+				break
+			}
 			report.note("The last collection kept %s, and %s is reachable now. The rest has been dropped since or was in use only during that collection%s.",
 				bytesize.Format(marked), bytesize.Format(best.Bytes), map[bool]string{false: ", or it moved while it was read; --stop gives an exact answer"}[options.Stop])
 			break
@@ -105,6 +108,7 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 	if report.Profile, err = p.Profile(); err != nil {
 		report.note("The allocation profile was not found in this build, so there are no allocation sites.")
 	} else if report.Sites = report.Profile.Sites(); report.Profile.Rate == 0 {
+		report.Sites = []Site{} // the runtime samples a little of its own before it turns sampling off
 		report.note("The program does not sample its allocations, so there are no allocation sites. Go turns that on in a program that imports net/http/pprof or writes a heap profile.")
 	}
 	if !report.Program.HasDWARF {

@@ -3,6 +3,7 @@
 package inspect_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -37,6 +38,10 @@ func checkAll(t *testing.T, b build) {
 	}
 	p.Close()
 	p.Process = must(inspect.Open(p.cmd.Process.Pid))(t)
+	p.check(t)
+}
+
+func (p *planted) check(t *testing.T) {
 	t.Run("figures", p.checkFigures)
 	t.Run("holders", p.checkHolders)
 	t.Run("profile", p.checkProfile)
@@ -56,8 +61,19 @@ func TestLocationsWithoutSamples(t *testing.T) {
 			t.Errorf("%s: the location is %v, want line %d", name, h.Location, line)
 		}
 	}
-	if t.Log("no location for", unknown); len(unknown) > 3 || !strings.Contains(strings.Join(report.Notes, ""), "does not sample") {
-		t.Errorf("no location for %v, and the notes are %q", unknown, report.Notes)
+	// Two lines make contexts alike, and nothing tells that a stripped global is a bytes.Buffer.
+	if slices.Sort(unknown); !slices.Equal(unknown, []string{"buffer", "context"}) || !strings.Contains(strings.Join(report.Notes, ""), "does not sample") || len(report.Sites) > 0 {
+		t.Errorf("no location for %v, the notes are %q, and the sites %v", unknown, report.Notes, report.Sites)
+	}
+}
+
+func TestAGoroutineAtWorkDoesNotShareAGlobal(t *testing.T) {
+	t.Parallel()
+	p := start(t, build{}.make(t), "GOMAXPROCS=1")
+	p.ask(t, "spin", new(int))
+	report := must(p.Heap(t.Context(), inspect.Options{}))(t)
+	if h := p.find(report, "map"); h.Root != "global" || !near(h.Bytes, p.Sizes["map"], 0.03) {
+		t.Errorf("the map is %+v", h)
 	}
 }
 
@@ -104,6 +120,9 @@ var holders = map[string]struct{ path, stripped, root, kind string }{
 	"pinned":     {"main.prefixes", `plants\.go:\d+\) \[\]\[\]byte`, "global", "pinned_array"},
 	"shared":     {"shared by main.left and main.right", `^shared by global used by main.*\[1024\]byte`, "shared", ""},
 	"atomic":     {"main.config.routes", `main\.Config\.routes`, "global", ""},
+	"callback":   {"flag.Usage -> ", `main\.Service\.seen`, "global", ""},
+	"buffer":     {"main.output.buf", `plants\.go:\d+\) \[\]byte`, "global", ""},
+	"literal":    {"main.journal.lines", `plants\.go:\d+\)( -> main\.Journal\.lines| -> \[\]\S+)? \[\](string|\?)`, "global", ""},
 	"timers":     {"timers that call main.", `^timers that call main\.`, "runtime", "timers"},
 	"goroutines": {"goroutine main.worker", `^goroutine main\.worker`, "goroutine", "goroutines"},
 	"local":      {"goroutine main.collector -> totals", `^goroutine main\.collector -> map\[int\]\*main\.event`, "goroutine", ""},
@@ -132,6 +151,12 @@ func (p *planted) checkHolders(t *testing.T) {
 			t.Errorf("%s: the location is %v, want line %d", name, h.Location, line)
 		}
 		worst = max(worst, math.Abs(float64(h.Bytes)/float64(p.Sizes[name])-1))
+	}
+	if h := p.find(report, "callback"); cmp.Or(h.Name, h.Path) != "main.Service.seen" {
+		t.Errorf("%s is named %q", h.Path, h.Name)
+	}
+	if h := p.find(report, "map"); report.Program.HasDWARF && h.Name != "" {
+		t.Errorf("%s, which begins at the user's variable, is named %q", h.Path, h.Name)
 	}
 	t.Logf("%s: the worst holder is off by %.2f%%", report.GoVersion, 100*worst)
 	for _, h := range report.Holders {

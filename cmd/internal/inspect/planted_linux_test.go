@@ -66,7 +66,12 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 func start(t testing.TB, binary string, env ...string) *planted {
 	t.Helper()
-	p := &planted{cmd: exec.Command(binary)}
+	return launch(t, exec.Command(binary), inspect.Open, env...)
+}
+
+func launch(t testing.TB, cmd *exec.Cmd, open func(pid int) (*inspect.Process, error), env ...string) *planted {
+	t.Helper()
+	p := &planted{cmd: cmd}
 	p.cmd.Env, p.cmd.Stderr = append(env, "PLANTED_SECRET="+secret), os.Stderr
 	p.input, p.answers = must(p.cmd.StdinPipe())(t), json.NewDecoder(must(p.cmd.StdoutPipe())(t))
 	if err := p.cmd.Start(); err != nil {
@@ -76,7 +81,7 @@ func start(t testing.TB, binary string, env ...string) *planted {
 	if err := p.answers.Decode(p); err != nil {
 		t.Fatal(err)
 	}
-	p.Process = must(inspect.Open(p.cmd.Process.Pid))(t)
+	p.Process = must(open(p.cmd.Process.Pid))(t)
 	t.Cleanup(func() { p.Close() })
 	return p
 }

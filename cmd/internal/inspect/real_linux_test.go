@@ -22,11 +22,27 @@ func needReal(t *testing.T, what string) {
 	}
 }
 
+var toolchains = map[string]build{
+	"1.19": {goCommand: "/usr/lib/go-1.19/bin/go"}, "own": {}, "1.27": {env: []string{"GOTOOLCHAIN=go1.27.3"}},
+}
+
+func TestRealARM64(t *testing.T) {
+	needReal(t, "qemu-aarch64, Go 1.19 and Go 1.27")
+	for version, b := range toolchains {
+		for name, flags := range map[string][]string{"DWARF": nil, "stripped": {strip}} {
+			t.Run(version+"/"+name, func(t *testing.T) {
+				binary := build{b.goCommand, append(b.env, "GOARCH=arm64", "CGO_ENABLED=0"), flags}.make(t)
+				launch(t, exec.Command("qemu-aarch64", binary), func(pid int) (*inspect.Process, error) {
+					return inspect.OpenEmulated(pid, binary)
+				}).check(t)
+			})
+		}
+	}
+}
+
 func TestRealToolchains(t *testing.T) {
 	needReal(t, "Go 1.19, Go 1.27 and a C compiler")
-	for version, b := range map[string]build{
-		"1.19": {goCommand: "/usr/lib/go-1.19/bin/go"}, "own": {}, "1.27": {env: []string{"GOTOOLCHAIN=go1.27.3"}},
-	} {
+	for version, b := range toolchains {
 		for name, flags := range map[string][]string{
 			"DWARF":            nil,
 			"stripped":         {strip},

@@ -69,6 +69,7 @@ func (p *page) rows(label string, texts ...string) {
 
 func (p *page) suspect(s suspect) {
 	p.rows("Holder", s.What, s.Type, s.Size)
+	p.rows("Path", s.Way)
 	p.rows("Shared by", s.SharedBy...)
 	if s.Location != nil {
 		p.Label = "Added at"

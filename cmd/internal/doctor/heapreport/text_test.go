@@ -213,7 +213,12 @@ func TestTheAnswerIsWhereMostMemoryIs(t *testing.T) {
 	spread := reportOf(held("main.big", 20*mib), held("main.head -> a", 15*mib), held("main.head -> b", 15*mib), held("main.head -> c", 15*mib))
 	native := shop()
 	native.Figures = &inspect.Figures{Mapped: 600 * mib}
+	seen := held("http.mux -> s -> seen", 20*mib)
+	seen.Name, seen.Steps[1].Type = "main.Service.seen", "*main.Service"
 	for want, h := range map[string]Heap{
+		"is held by main.Service.seen\n":                                {Report: reportOf(seen)},
+		"  Path       http.mux -> s -> seen\n":                          {Report: reportOf(seen)},
+		"is held in parts of main.Service\n":                            {Report: reportOf(seen, held("http.mux -> s -> a", 15*mib), held("http.mux -> s -> b", 15*mib))},
 		"45 MiB, 69% of the live heap, is held in parts of main.head\n": {Report: spread},
 		"outside Go, in cgo or mmap: at least 700 MiB":                  {Report: native, Anonymous: 1300 * mib},
 		"No holder grew":       {Report: shop(), Growth: Compare(shop(), shop())},

@@ -36,12 +36,14 @@ type suspect struct {
 	Heading          string // "" if the headline has its summary
 	Summary          string
 	Path, Type, Size string
+	Way              string // the path, if the summary has only its end
 	What, Fix        string
 	SharedBy         []string
 	Location         *inspect.Frame
 	Code             string
 	Allocated        []string
 
+	name   string
 	amount int64
 }
 
@@ -61,7 +63,13 @@ func (h Heap) view(most int) view {
 	v.Tree = treeOf(holders, total, most)
 	switch {
 	case len(v.Suspects) > 0 && v.Tree[0].Amount > 2*v.Suspects[0].amount:
-		v.Headline = v.summary(v.Tree[0].Amount, "held in parts of "+v.Tree[0].Name)
+		name := v.Tree[0].Name
+		if owner := strings.TrimPrefix(v.Tree[0].Type, "*"); slices.ContainsFunc(v.Suspects, func(s suspect) bool {
+			return s.Way != "" && strings.HasPrefix(s.Way, name) && strings.HasPrefix(s.name, owner+".")
+		}) {
+			name = owner
+		}
+		v.Headline = v.summary(v.Tree[0].Amount, "held in parts of "+name)
 		v.Suspects[0].Heading = "The largest holder: " + v.Suspects[0].Summary
 	case len(v.Suspects) > 0:
 		v.Headline, v.Suspects[0].Heading = v.Suspects[0].Summary, ""
@@ -97,9 +105,12 @@ func (h Heap) suspect(holder ranked, v view) suspect {
 	if holder.Count > 0 {
 		s.Size = count(holder.Count, holder.Unit) + ", with " + s.Size
 	}
-	how := "held by " + s.Path
-	if strings.HasPrefix(s.Path, "shared by ") {
-		how = s.Path
+	how := s.Path
+	if holder.Name != "" {
+		how, s.Way = short(holder.Name), s.Path
+	}
+	if s.name = how; !strings.HasPrefix(how, "shared by ") {
+		how = "held by " + how
 	}
 	s.amount, s.Summary = holder.amount, v.summary(holder.amount, how)
 	s.Heading = "Also: " + s.Summary

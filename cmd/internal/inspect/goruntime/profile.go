@@ -138,3 +138,8 @@ func (p *Profile) Weight(size int64) float64 {
 func Grows(function string) bool {
 	return strings.HasPrefix(function, "runtime.mapassign") || strings.HasPrefix(function, "runtime.growslice")
 }
+
+// Allocates reports whether a function is one that the compiler calls, with a type, to allocate a value.
+func Allocates(function string) bool {
+	return function == "runtime.newobject" || strings.HasPrefix(function, "runtime.mallocgc")
+}

@@ -94,9 +94,10 @@ func (r *Runtime) Timers() (groups []*Timers) {
 
 // Finalizers are the finalizers and cleanups that call one function.
 type Finalizers struct {
-	Func  *gobin.Func // nil for the handles of weak pointers
-	Count int
-	Slots []Slot // the objects that await a finalizer, the functions, and the arguments of cleanups
+	Func     *gobin.Func // nil for the handles of weak pointers
+	Cleanups bool        // they are from runtime.AddCleanup
+	Count    int
+	Slots    []Slot // the objects that await a finalizer, the functions, and the arguments of cleanups
 }
 
 // A Sample is an object that the allocation profile has sampled.
@@ -107,7 +108,7 @@ type Sample struct{ Addr, Bucket uint64 }
 func (h *Heap) Specials(spans []Span, profile *Profile) (finalizers []*Finalizers, samples []Sample) {
 	mem, l := memory.NewCache(h.mem, 1<<20), &h.special
 	byCode := map[uint64]*Finalizers{}
-	keep := func(code uint64, values ...uint64) {
+	keep := func(code uint64, values ...uint64) *Finalizers {
 		group := byCode[code]
 		if group == nil {
 			group = &Finalizers{Func: h.FuncAt(code)}
@@ -117,6 +118,7 @@ func (h *Heap) Specials(spans []Span, profile *Profile) (finalizers []*Finalizer
 		for _, value := range values {
 			group.Slots = append(group.Slots, Slot{Value: value})
 		}
+		return group
 	}
 	const maxPerObject, maxAll = 64, 1 << 26
 	all := 0
@@ -135,11 +137,11 @@ func (h *Heap) Specials(spans []Span, profile *Profile) (finalizers []*Finalizer
 			switch code := mem.Word(first); {
 			case first == 0:
 			case h.Text.Has(code) && h.Text.Has(mem.Word(second)) && h.Minor >= 26: // a cleanup: an adapter, a function and its argument
-				keep(mem.Word(second), second, third)
+				keep(mem.Word(second), second, third).Cleanups = true
 			case h.Text.Has(code) && h.TypeAt(mem.Word(at+l.size+24)) != nil: // a finalizer, with the type of its object
 				keep(code, first, addr)
 			case h.Text.Has(code): // a cleanup as one closure
-				keep(code, first)
+				keep(code, first).Cleanups = true
 			case code == addr:
 				keep(0, first)
 			case profile != nil && profile.isBucket(first):

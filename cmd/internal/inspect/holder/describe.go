@@ -69,13 +69,15 @@ func (p *place) rootKind() string {
 func (a *analysis) describe(p *place, seen allocations) Holder {
 	c := p.container()
 	h := Holder{Root: p.rootKind(), Bytes: p.Bytes, Objects: p.Objects, Location: a.location(p, seen)}
-	w := a.write(p)
+	write := a.write
 	if p.isShared() {
-		if h.SharedBy = a.sharedBy(p); !p.isPair() {
-			w = a.writeShared(p)
-		}
+		h.SharedBy, write = a.sharedBy(p, false), a.writeShared
 	}
+	w := write(p, false)
 	h.Path, h.Steps = w.String(), w.steps
+	if name := write(p, true).String(); name != h.Path {
+		h.Name = name
+	}
 	switch {
 	case p.isPair() && p.isShared():
 	case c.root != nil && c.root.count > 0:

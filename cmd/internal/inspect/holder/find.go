@@ -54,7 +54,7 @@ func Find(ctx context.Context, heap *goruntime.Heap, options Options) (*Result, 
 	profile, _ := a.Profile() // without it there are no sites
 	finalizers, samples := a.Specials(spans, profile)
 	for _, f := range finalizers {
-		a.addCallback(rankFinalizer, "finalizers", f.Func, f.Count).slots = f.Slots
+		a.addCallback(rankFinalizer, map[bool]string{false: "finalizers", true: "cleanups"}[f.Cleanups], f.Func, f.Count).slots = f.Slots
 	}
 	var err error
 	a.g, err = graph.Build(ctx, graph.Input{Heap: heap, Spans: spans, Free: free, Roots: a.graphRoots(), Room: options.Room, Progress: options.Progress})

@@ -1,6 +1,7 @@
 package holder
 
 import (
+	"go/token"
 	"reflect"
 	"slices"
 	"strings"
@@ -151,11 +152,23 @@ func (a *analysis) guessLiteral(r *root, from *view) *gobin.Type {
 	v := r.variable
 	return a.best(a.Structs(v.Size()-min(v.Size(), padding), v.Size()), from, func(t *gobin.Type) int {
 		_, mask := a.MaskAt(t.Addr, t.Size)
-		if slices.ContainsFunc(r.slots, func(slot goruntime.Slot) bool { return !mask.Has((slot.At - v.Start) / 8) }) {
+		if !a.mayUse(r, t) || slices.ContainsFunc(r.slots, func(slot goruntime.Slot) bool { return !mask.Has((slot.At - v.Start) / 8) }) {
 			return misfit
 		}
 		return a.fit(t, v.Start, fitDepth) - 2*strong // it may have no descriptor, so the best is not enough
 	}, nil)
+}
+
+// mayUse reports whether the code that uses a literal could have written it as a t. A small struct of the user's often
+// has no descriptor, and has the shape of one that is private to some library.
+func (a *analysis) mayUse(literal *root, t *gobin.Type) bool {
+	if _, name, _ := strings.Cut(t.Name, "."); token.IsExported(name) {
+		return true
+	}
+	uses := slices.Concat(a.usesOf(literal), a.usesOf(literal.referrer.from))
+	return len(uses) == 0 || slices.ContainsFunc(uses, func(use gobin.Ref) bool {
+		return slices.ContainsFunc(a.StackAt(use.PC), func(f gobin.Frame) bool { return gobin.PackageOf(f.Function) == t.Package() })
+	})
 }
 
 // maxGuesses bounds the time spent on a heap with very many heavy objects of unknown type.

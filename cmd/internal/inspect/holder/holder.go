@@ -27,6 +27,9 @@ type Holder struct {
 	// samples, sums to at most Bytes, and is empty where there are none.
 	AllocatedAt []Site `json:"allocated_at"`
 
+	// Name is the end of Path from the user's own type, "main.Service.seen", if the way there is a library's or has no
+	// names. It is "" if Path says it as well. Two holders may have the same.
+	Name string `json:"-"`
 	// Steps is Path in parts, the root first. Holders whose steps begin alike share a branch of a tree.
 	Steps []Step `json:"-"`
 	// Count is how many entries, elements, goroutines or timers gather there, or 0 if unknown. Unit names them, in

@@ -91,6 +91,7 @@ var table = []*wellKnown{
 	},
 	// Containers that need no words.
 	{types: []string{"sync.Map", "sync.indirect"}, calls: []string{"sync.(*Map).Store", "sync.(*Map).LoadOrStore", "sync.(*Map).Swap", "]).Swap", "]).LoadOrStore"}, transparent: true},
+	{fields: []string{"bytes.Buffer.buf"}, calls: []string{"bytes.(*Buffer).Write", "bytes.(*Buffer).ReadFrom"}, transparent: true},
 	{types: []string{"list.List"}, calls: []string{"list.(*List).Push", "list.(*List).Insert"}, transparent: true},
 }
 

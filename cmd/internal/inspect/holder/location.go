@@ -65,7 +65,10 @@ func (a *analysis) location(holder *place, seen allocations) *gobin.Frame {
 			}
 			nodes := maps.Clone(seen.all)
 			maps.DeleteFunc(nodes, func(b *goruntime.Bucket, _ float64) bool { return uint64(b.Size) != roundUp(node.Size) })
-			return a.heaviest(nodes, nil)
+			if line := a.heaviest(nodes, nil); line != nil {
+				return line
+			}
+			return a.Nearest(a.StackAt(a.likeliest(a.callsWith(node, goruntime.Allocates), p, seen, closeTie)))
 		},
 	}
 	for _, witness := range witnesses {
@@ -107,20 +110,25 @@ func (a *analysis) heaviest(buckets map[*goruntime.Bucket]float64, through func(
 	return nil
 }
 
-// writers returns the calls that add to a map or a slice of a type. Each follows a reference to a descriptor.
-func (a *analysis) writers(t *gobin.Type) (calls []uint64) {
+// writers returns the calls that add to a map or a slice of a type.
+func (a *analysis) writers(t *gobin.Type) []uint64 {
 	if t.Is(reflect.Slice) {
 		t = t.Elem()
 	} else if !t.Is(reflect.Map) {
 		return nil
 	}
+	return a.callsWith(t, goruntime.Grows)
+}
+
+// callsWith returns the calls of some functions that follow a reference to a type's descriptor.
+func (a *analysis) callsWith(t *gobin.Type, match func(function string) bool) (calls []uint64) {
 	if t == nil || t.Addr == 0 {
 		return nil
 	}
 	uses := a.Uses(gobin.Range{Start: t.Addr, End: t.Addr + 1})
 	for _, use := range uses[:min(len(uses), 16*maxUses)] {
 		refs := a.Near(use.PC, 0, 128)
-		if i := slices.IndexFunc(refs, func(r gobin.Ref) bool { return r.Call }); i >= 0 && goruntime.Grows(a.FuncAt(refs[i].Target).Name) {
+		if i := slices.IndexFunc(refs, func(r gobin.Ref) bool { return r.Call }); i >= 0 && match(a.FuncAt(refs[i].Target).Name) {
 			calls = append(calls, refs[i].PC)
 		}
 	}
@@ -157,10 +165,17 @@ func (a *analysis) likeliest(calls []uint64, p *place, seen allocations, least i
 		}
 	}
 	var owners []*gobin.Type
+	var closure string  // that has captured the place
+	var makers []uint64 // the calls that allocate the struct which has it as a field
 	for _, step := range p.path() {
 		if step.kind == linkField {
 			owners = append(owners, step.owner)
+		} else if step.kind == linkDynamic && step.parent.typ.Is(reflect.Func) {
+			closure = step.name
 		}
+	}
+	if len(owners) > 0 {
+		makers = a.callsWith(owners[len(owners)-1], goruntime.Allocates)
 	}
 	r := p.source()
 	uses := a.usesOf(r)
@@ -179,6 +194,8 @@ func (a *analysis) likeliest(calls []uint64, p *place, seen allocations, least i
 		add(2*closeTie, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) && call-use.PC < 96 }))
 		add(closeTie, slices.ContainsFunc(uses, func(use gobin.Ref) bool { return f.Has(use.PC) }))
 		add(closeTie, len(owners) == 0 && f.Name == r.function)
+		add(closeTie, gobin.Short(f.Name) == closure)
+		add(closeTie-1, slices.ContainsFunc(makers, f.Has))
 		add(closeTie-1, slices.ContainsFunc(owners, func(t *gobin.Type) bool { return isMethodOf(line.Function, t) }))
 		add(closeTie, allocating[line.Function])
 		add(1, len(owners) > 0 && owners[len(owners)-1].Package() == gobin.PackageOf(line.Function))

@@ -31,10 +31,10 @@ func typeName(t *gobin.Type) string {
 	return strings.ReplaceAll(gobin.ShortType(t.String()), "]uint8", "]byte")
 }
 
-// write spells a place's path.
-func (a *analysis) write(p *place) (w writing) {
+// write spells a place's path. If brief, it leaves out a way to the user's type that says nothing to the user.
+func (a *analysis) write(p *place, brief bool) (w writing) {
 	if p.isPair() {
-		return a.writePair(p)
+		return a.writePair(p, brief)
 	}
 	path := p.path()
 	r := path[0].root
@@ -46,11 +46,16 @@ func (a *analysis) write(p *place) (w writing) {
 	}
 	// Which root reaches a shared object first is an accident, unless it is a variable close by. Its type says more.
 	start, joint := a.anchor(path), p.region().kind == linkJoint
-	if start == 0 || r.isNamed() && steps <= longestPath && (!joint || a.Origin(gobin.PackageOf(r.variable.Name)) >= a.Origin(path[start].owner.Package())) ||
-		!joint && steps <= longestPath {
+	if start == 0 {
 		start = 1
-	} else if joint {
-		r = nil
+	} else {
+		owner := a.Origin(path[start].owner.Package())
+		typeLeads := joint || brief && owner > gobin.Standard && r.count <= 1 // many goroutines or timers are the news
+		if steps <= longestPath && (!typeLeads || r.isNamed() && a.Origin(gobin.PackageOf(r.variable.Name)) >= owner) {
+			start = 1
+		} else if typeLeads {
+			r = nil
+		}
 	}
 	if r != nil {
 		w.add(a.nameOf(r), a.nameOf(r), path[0])
@@ -86,6 +91,9 @@ func (a *analysis) write(p *place) (w writing) {
 				name = fmt.Sprintf("word %d", step.offset/8)
 			}
 			if step.parent.root != nil && step.typ == nil && step.offset <= 0 {
+				if step.parent.root.kind == RootGlobal && start+i+1 < len(path) {
+					continue // it is the global itself
+				}
 				name = "a variable"
 			}
 			w.add(name, " -> "+name, step)
@@ -119,11 +127,11 @@ func (a *analysis) anchor(path []*place) int {
 }
 
 // writePair spells what two places have in common: "main.cache.items and order" within one structure.
-func (a *analysis) writePair(p *place) writing {
+func (a *analysis) writePair(p *place, brief bool) writing {
 	if !p.isInternal() {
-		return a.writeShared(p)
+		return a.writeShared(p, brief)
 	}
-	x, y := a.write(p.sharers[0]), a.write(p.sharers[1])
+	x, y := a.write(p.sharers[0], brief), a.write(p.sharers[1], brief)
 	if x.String() > y.String() {
 		x, y = y, x
 	}
@@ -137,8 +145,8 @@ func (a *analysis) writePair(p *place) writing {
 	return w
 }
 
-func (a *analysis) writeShared(p *place) (w writing) {
-	names := a.sharedBy(p)
+func (a *analysis) writeShared(p *place, brief bool) (w writing) {
+	names := a.sharedBy(p, brief)
 	if len(names) > 2 {
 		names = []string{names[0], "others"}
 	} else if len(names) == 1 { // two that are written alike
@@ -150,12 +158,12 @@ func (a *analysis) writeShared(p *place) (w writing) {
 }
 
 // sharedBy returns the paths of a place's sharers: globals first, and then by name.
-func (a *analysis) sharedBy(p *place) (names []string) {
+func (a *analysis) sharedBy(p *place, brief bool) (names []string) {
 	for _, global := range []bool{true, false} {
 		start := len(names)
 		for _, sharer := range p.sharers {
 			if (sharer.source().kind == RootGlobal) == global {
-				names = append(names, a.write(sharer).String())
+				names = append(names, a.write(sharer, brief).String())
 			}
 		}
 		slices.Sort(names[start:])

@@ -17,7 +17,7 @@ const (
 	rankGlobal = iota
 	rankGoroutine
 	rankTimer
-	rankGuess // registers, and stacks that are running
+	rankGuess // registers, and goroutines that are at work
 	rankFinalizer
 	rankRuntime
 )
@@ -112,7 +112,11 @@ func (a *analysis) addGoroutines(own *root) {
 			r = a.addRoot(&root{rank: rankGoroutine, kind: RootGoroutine, name: name, function: function, unit: "goroutines"})
 			exact[name], guessed[name] = r, a.addRoot(&root{rank: rankGuess, kind: RootGoroutine, place: r.place})
 		}
-		r.slots, r.owned = append(r.slots, c.Slots...), append(r.owned, c.Records...)
+		holds := r
+		if !c.System && isAtWork(c.State) {
+			holds = guessed[name]
+		}
+		holds.slots, r.owned = append(holds.slots, c.Slots...), append(r.owned, c.Records...)
 		if !c.System {
 			guessed[name].slots = append(guessed[name].slots, c.Guesses...)
 			if r.count += int64(c.Count); c.Count > largest[r] {
@@ -121,6 +125,12 @@ func (a *analysis) addGoroutines(own *root) {
 		}
 		c.Slots, c.Guesses, c.Records = nil, nil, nil
 	}
+}
+
+// isAtWork reports whether a goroutine was only interrupted. It has in hand the map that it is adding to, for a moment,
+// and that does not make the map shared.
+func isAtWork(state string) bool {
+	return state == "runnable" || state == "preempted" || strings.HasPrefix(state, "GC assist")
 }
 
 // graphRoots puts the roots in order of rank, so that root i is node FirstRoot+i.

@@ -59,6 +59,11 @@ func main() {
 			go churn()
 			go churn()
 			fmt.Println("0")
+		case "spin":
+			for i := 0; i < 2*runtime.GOMAXPROCS(0)+2; i++ {
+				go spin(store.byToken)
+			}
+			fmt.Println("0")
 		case "ping":
 			fmt.Println("0")
 		}
@@ -74,5 +79,12 @@ func churn() {
 		if i%8 == 0 {
 			store.remember(i / 8 % sessions)
 		}
+	}
+}
+
+// spin keeps a global's map in its frame, and never waits.
+func spin(m map[string]*session) {
+	for len(m) > 0 {
+		runtime.Gosched()
 	}
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"container/list"
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -80,7 +82,24 @@ func (m *memorySink) Put(b []byte) {
 
 type Config struct{ routes map[string]string }
 
+// A Service is reached only through a library's global and a closure.
+type Service struct {
+	name string
+	seen map[uint32][]byte
+}
+
+//go:noinline
+func newService() *Service { return &Service{key(0), map[uint32][]byte{}} }
+
+// A Journal has no type descriptor, and the shape of some private types of the standard library.
+type Journal struct {
+	lines []string
+	name  string
+}
+
 var (
+	journal     = &Journal{}
+	output      bytes.Buffer
 	store       = &Store{byToken: map[string]*session{}}
 	server      *Server
 	head        *node
@@ -203,6 +222,21 @@ var plants = []struct {
 			c.routes[key(i)] = key(-i) // adds: atomic
 		})
 		config.Store(c)
+	}},
+	{"callback", func() {
+		s := newService()
+		flag.Usage = func() {
+			s.seen[uint32(len(s.seen))] = payload(200) // adds: callback
+		}
+		times(15000, func(int) { flag.Usage() })
+	}},
+	{"buffer", func() {
+		times(3000, func(int) {
+			output.Write(payload(1000)) // adds: buffer
+		})
+	}},
+	{"literal", func() {
+		times(30000, func(i int) { journal.lines = append(journal.lines, key(i)) })
 	}},
 	{"timers", func() {
 		times(5000, func(int) {
