@@ -26,6 +26,7 @@ type doctorFlags struct {
 	asJSON  bool
 	html    string
 	kill    string
+	tls     tlsFlags
 	options input.Options
 }
 
@@ -52,6 +53,7 @@ process.
 	cmd.Flags().IntVar(&flags.options.PID, "pid", 0, "read the running process with this `PID`, its Go runtime and its cgroup (Linux)")
 	cmd.Flags().StringVar(&flags.kill, "kill", "", "of several kills in a kernel's log, judge that with this number or victim's `NAME`")
 	cmd.Flags().DurationVar(&flags.options.Interval, "interval", input.DefaultInterval, "the time between the two samples of a URL or a process")
+	flags.tls.add(cmd)
 	return cmd
 }
 
@@ -142,6 +144,9 @@ func (f *doctorFlags) check(cmd *cobra.Command, args []string) (input.Options, e
 	options.Progress = func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), tty.Safe(note)) }
 	var err error
 	if options.Limit, err = givenLimit(cmd); err != nil {
+		return options, err
+	}
+	if options.TLS, err = f.tls.config(); err != nil {
 		return options, err
 	}
 	if cmd.Flags().Changed("pid") && options.PID <= 0 {

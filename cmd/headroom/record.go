@@ -20,7 +20,10 @@ import (
 )
 
 // recordFlags are those of "record" and of "run --record".
-type recordFlags struct{ dir, url, budget, terminationLog string }
+type recordFlags struct {
+	dir, url, budget, terminationLog string
+	tls                              tlsFlags // only "record" has these
+}
 
 func (f *recordFlags) addShared(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.budget, "budget", "", "the most disk, as a `SIZE`, for all recordings in the folder (default 32MiB)")
@@ -39,7 +42,11 @@ func (f recordFlags) options(cmd *cobra.Command) (opts record.Options, err error
 		}
 	}
 	if f.url != "" || cmd.Flags().Changed("pprof") {
-		if opts.Server, err = probe.OpenServer(f.url); err != nil {
+		config, err := f.tls.config()
+		if err != nil {
+			return opts, err
+		}
+		if opts.Server, err = probe.OpenServer(f.url, config); err != nil {
 			return opts, usageErrorf("the program's URL: %w", err)
 		}
 	}
@@ -98,6 +105,7 @@ and fresher heap profiles.`,
 	cmd.Flags().StringVar(&limit, "limit", "", "the program's memory limit, as a `SIZE`, where it cannot be seen")
 	cmd.Flags().BoolVar(&sidecar.Once, "once", false, "end when the program does")
 	flags.addShared(cmd)
+	flags.tls.add(cmd)
 	return cmd
 }
 

@@ -17,6 +17,7 @@ const shortestWatchInterval = 10 * time.Millisecond
 
 type watchFlags struct {
 	plain   bool
+	tls     tlsFlags
 	options watch.Options
 }
 
@@ -45,6 +46,7 @@ each sample.`,
 	cmd.Flags().IntVar(&flags.options.Count, "count", 0, "print plain lines, and stop after `N` samples")
 	cmd.Flags().String("limit", "", "the memory limit's `SIZE`, where the target shows none or a looser one")
 	cmd.Flags().BoolVar(&flags.plain, "plain", false, "print plain lines on a terminal too")
+	flags.tls.add(cmd)
 	return cmd
 }
 
@@ -58,7 +60,11 @@ func (f *watchFlags) run(cmd *cobra.Command, args []string) error {
 	case cmd.Flags().Changed("count") && f.options.Count <= 0:
 		return usageErrorf("--count: it must be above zero")
 	}
-	address, err := watch.Parse(args)
+	config, err := f.tls.config()
+	if err != nil {
+		return err
+	}
+	address, err := watch.Parse(args, config)
 	if err != nil {
 		return usageError{err}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/cmd/internal/doctor/report"
 	"github.com/headroom/headroom/cmd/internal/run/environ"
@@ -48,7 +49,9 @@ func (d Demo) Run(ctx context.Context) error {
 
 	fmt.Fprintf(d.Out, "1. A search server keeps %s of vectors under a limit of %s.\n   HEADROOM=observe records it, and leaves Go's defaults as they are:\n\n",
 		bytesize.Format(vectors*dimensions*4), bytesize.Format(limit))
-	plain, err := d.play(ctx, "observe", plainDir, reader)
+	look := newLook(ctx)
+	plain, err := d.play(ctx, "observe", plainDir, reader, look.start)
+	walks := look.finish()
 	if err != nil {
 		return err
 	}
@@ -59,13 +62,17 @@ func (d Demo) Run(ctx context.Context) error {
 		return fmt.Errorf("the first run should have reached its limit, but it ended with status %d", plain.Status)
 	}
 
-	fmt.Fprint(d.Out, "2. It left a recording. \"headroom doctor\" reads it:\n\n")
-	if err := d.diagnose(ctx, plainDir); err != nil {
+	if len(walks) > 0 {
+		fmt.Fprint(d.Out, "2. It left a recording, and \"headroom heap\" had looked at it. \"headroom doctor\" reads both:\n\n")
+	} else {
+		fmt.Fprint(d.Out, "2. It left a recording. \"headroom doctor\" reads it:\n\n")
+	}
+	if err := d.diagnose(ctx, plainDir, walks); err != nil {
 		return err
 	}
 
 	fmt.Fprint(d.Out, "\n3. The same program under the same limit, with HEADROOM=on:\n\n")
-	governed, err := d.play(ctx, "on", filepath.Join(dir, "governed"), reader)
+	governed, err := d.play(ctx, "on", filepath.Join(dir, "governed"), reader, nil)
 	if err != nil {
 		return err
 	}
@@ -108,8 +115,8 @@ type outcome struct{ supervise.Result }
 func (o outcome) killed() bool { return o.ChildOOMKilled || !enforceable && o.Status == statusAtLimit }
 
 // play runs the subject under the limit, and says how it ended.
-func (d Demo) play(ctx context.Context, mode, dir string, reader *cgroup.Reader) (outcome, error) {
-	child := supervise.Command{Args: d.Command, Env: subjectEnv(os.Environ(), mode, dir), Cgroup: reader}
+func (d Demo) play(ctx context.Context, mode, dir string, reader *cgroup.Reader, onStart func(pid int)) (outcome, error) {
+	child := supervise.Command{Args: d.Command, Env: subjectEnv(os.Environ(), mode, dir), Cgroup: reader, OnStart: onStart}
 	enforcer := "a watchdog of its own, which stands in for the kernel"
 	if enforceable {
 		var err error
@@ -165,7 +172,7 @@ func subjectEnv(env []string, mode, dir string) []string {
 	return append(env, config.ModeVariable+"="+mode, config.LimitVariable+"="+strconv.FormatInt(limit, 10), config.DirVariable+"="+dir)
 }
 
-func (d Demo) diagnose(ctx context.Context, dir string) error {
+func (d Demo) diagnose(ctx context.Context, dir string, walks []evidence.HeapWalk) error {
 	facts, err := input.Read(ctx, []string{dir}, input.Options{})
 	if err != nil {
 		return err
@@ -173,6 +180,7 @@ func (d Demo) diagnose(ctx context.Context, dir string) error {
 	if !facts.Usable() {
 		return errors.New("the first run left no recording; check that the temporary folder has room, or set TMPDIR")
 	}
+	facts.Walks = walks
 	diagnosis := report.Of(facts)
 	diagnosis.Code = report.ReadCode(diagnosis.Findings, ".")
 	if err := diagnosis.WriteText(d.Out, tty.StyleFor(d.Out, os.Getenv)); err != nil {

@@ -65,6 +65,10 @@ func TestTheStoryHoldsWhateverTheUserHasSet(t *testing.T) {
 	if err != nil || !regexp.MustCompile(`(?s)KILLED.*gc_headroom.*searched +2000 of 2000.*FINISHED`).MatchString(story) {
 		t.Errorf("%v:\n%s", err, story)
 	}
+	// Whether the walk ends before the kill is a matter of timing.
+	if strings.Contains(story, "had looked at it") && !regexp.MustCompile(`Held by .*(demo\.index|global used by)`).MatchString(story) {
+		t.Errorf("the holder is not named:\n%s", story)
+	}
 }
 
 func TestARunThatIsNotKilledIsNotToldAsOne(t *testing.T) {

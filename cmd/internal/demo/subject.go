@@ -30,6 +30,9 @@ const (
 	searchTime = 6 * time.Second
 )
 
+// index is the subject's data.
+var index [][]float32
+
 // Subject is the program that the demo runs twice: it loads an index of vectors, and then answers searches. It starts
 // the governor and the recorder as package auto does, and the runs differ only in the HEADROOM variable.
 func Subject(out io.Writer) error {
@@ -49,7 +52,6 @@ func Subject(out io.Writer) error {
 	defer stopRecorder()
 
 	random := rand.NewChaCha8([32]byte{})
-	var index [][]float32
 	paced(out, "loaded", vectors, 2, loadTime, func(int) { index = append(index, loadVector(random)) })
 	runtime.GC() // so that the searches start from the same heap in every run
 	wrong := 0

@@ -64,8 +64,10 @@ func (s *situation) fixGrowth(f *Finding, mayEnd, harms bool) string {
 	case cure != "":
 		return cure + s.advise(withoutSource, "")
 	case f.Holder != nil:
-		cure = fmt.Sprintf("Remove from %s what is done with, or bound it by size or age.", f.Holder.Path)
-		cure += s.advise(" Without the source, look for a setting that bounds it.", "")
+		cure = "Remove from the holder what is done with, or bound it by size or age." + s.advise(" Without the source, look for a setting that bounds it.", "")
+		if mayEnd && harms && !s.garbage.suspect {
+			return cure + " If its data has an end: " + s.raiseLimit(false)
+		}
 	default:
 		cure = s.advise("Bound what it is given to keep (series, keys, sessions, a cache's size) with its own settings. If nothing does, report a leak: more memory only buys time.",
 			"Find what keeps these objects, usually a map, slice or queue that is only added to. Bound it by size or age, and clone any small part that is kept of a large buffer.")

@@ -200,7 +200,7 @@ func (s *situation) explainCount() *Finding {
 		f.cite(s.live.At, "The live heap reached %s meanwhile", size(s.heap.course.peak))
 	case k.inGoroutines() && k.Count >= int64(threshold.Crowd):
 		s.place(f)
-		f.Summary, f.Evidence = fmt.Sprintf("%s hold %s, and most likely leak", k.Path, size(k.Bytes)), f.Evidence[count(n.readings == 0):]
+		f.Summary, f.Evidence = "Goroutines hold the heap, and most likely they leak", f.Evidence[count(n.readings == 0):]
 		f.Fix = cmp.Or(s.cure(f), f.Fix)
 	case n.rises() && rose(n.from, n.to, 2*threshold.Rise), n.readings == 1 && n.to >= int64(threshold.Horde):
 		f.Summary = fmt.Sprintf("There are %d goroutines, and most likely they leak", n.to)

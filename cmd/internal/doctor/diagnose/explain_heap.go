@@ -68,7 +68,9 @@ func (s *situation) explainGrowth() *Finding {
 		f.Summary = fmt.Sprintf("Go's heap and stacks grew to %s, past GOMEMLIMIT, which bounds garbage", size(c.to))
 		f.Evidence[0] = c.tell("Go's memory", size)
 	case f.Holder != nil:
-		f.Summary = fmt.Sprintf("%s keeps growing, and holds %s", subject, size(f.Holder.Bytes))
+		f.Summary = fmt.Sprintf("The live heap has grown to %s, held by %s", size(s.live.Value), subject)
+	case subject != "" && x.grew && f.Location == f.AllocatedAt && s.run != nil: // whose baseline may be from the middle of a leak
+		f.Summary = fmt.Sprintf("What %s allocates is kept, and the live heap has grown to %s", subject, size(s.live.Value))
 	case subject != "" && x.grew && f.Location == f.AllocatedAt:
 		f.Summary = fmt.Sprintf("What %s allocates is kept, and has grown by %s", subject, size(x.rise))
 	case subject != "":
@@ -109,7 +111,7 @@ func (s *situation) explainHeld(full bool) *Finding {
 	f := &Finding{Kind: HeapGrowth, Evidence: []Proof{proof(s.live.At, "The live heap is %s", size(s.live.Value))}}
 	switch subject := s.place(f); {
 	case f.Holder != nil:
-		f.Summary = fmt.Sprintf("%s holds %s", subject, size(f.Holder.Bytes))
+		f.Summary = fmt.Sprintf("%s is held by %s", size(f.Holder.Bytes), subject)
 	case subject != "" && f.Location == f.AllocatedAt:
 		f.Summary = fmt.Sprintf("%s that %s allocated is still held", size(s.sites.lead.inUse), subject)
 	case subject != "":
@@ -135,9 +137,11 @@ func (s *situation) place(f *Finding) (subject string) {
 	x, k := s.sites, s.keeper
 	if k.Holder != nil {
 		f.Holder, f.HeldBefore = k.Holder, k.before
-		f.cite(k.at, "%s had %.0f%% of the heap when that was walked", k.Path, 100*k.share)
+		f.cite(k.at, "That holder had %.0f%% of the heap when it was last walked", 100*k.share)
 		if len(k.AllocatedAt) > 0 {
 			f.AllocatedAt = new(evidence.Frame(k.AllocatedAt[0].Frame))
+		} else if x.grew && x.share >= threshold.Most {
+			f.AllocatedAt = x.lead.frame
 		}
 		if f.Location = f.AllocatedAt; k.Location != nil {
 			f.blame(new(evidence.Frame(*k.Location)))
@@ -146,7 +150,7 @@ func (s *situation) place(f *Finding) (subject string) {
 	}
 	f.next = append(f.next, s.stepHolder())
 	switch use := x.lead; {
-	case use.inUse == 0:
+	case use.inUse == 0 || use.key == "":
 		if n := len(s.facts.Fatals); n > 0 && userFrame(s.facts.Fatals[n-1].Stack) != nil {
 			f.AllocatedAt = userFrame(s.facts.Fatals[n-1].Stack)
 			f.Location = f.AllocatedAt
@@ -246,7 +250,7 @@ func (s *situation) explainGarbage() *Finding {
 		f.cite(s.memoryLimit.At, "GOMEMLIMIT is %s, which leaves no margin", size(s.memoryLimit.Value))
 	}
 	if k := s.keeper; k.Holder != nil && !c.rises() {
-		f.Holder = k.Holder
+		f.Holder = k.Holder // of what is live, which is at no fault
 	}
 	f.doubtIf(s.limit.Bytes == 0, stepLimit)
 	f.doubtIf(!c.holds() || !c.sure && c.readings < 3 || !s.fills(s.goal.Value+threshold.Noise, 1), s.stepLevelsOff())

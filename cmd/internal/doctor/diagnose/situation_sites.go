@@ -41,7 +41,7 @@ func heapUses(profile evidence.HeapProfile, weight func(evidence.HeapSite) int64
 	var uses []heapUse
 	index := map[string]int{}
 	for _, site := range profile.Sites {
-		if site.InUse == 0 && site.Allocated == 0 || !profile.Listing && frameAny(site.Stack, "runtime/pprof.", "runtime/trace.") {
+		if site.InUse == 0 && site.Allocated == 0 || !profile.Listing && ofProfiler(site.Stack) {
 			continue
 		}
 		frame, key := frameAtFault(site.Stack), ""
@@ -64,6 +64,12 @@ func heapUses(profile evidence.HeapProfile, weight func(evidence.HeapSite) int64
 	total := func(u heapUse) int64 { return weight(evidence.HeapSite{InUse: u.inUse, Allocated: u.allocated}) }
 	slices.SortStableFunc(uses, func(a, b heapUse) int { return cmp.Compare(total(b), total(a)) })
 	return slices.DeleteFunc(uses, func(u heapUse) bool { return total(u) == 0 })
+}
+
+func ofProfiler(stack evidence.Stack) bool {
+	return frameAny(stack, "runtime/pprof.", "runtime/trace.") && slices.ContainsFunc(underUser(stack), func(f evidence.Frame) bool {
+		return frameAny(evidence.Stack{f}, "runtime/pprof.", "runtime/trace.") && f.Function != "runtime/pprof.Do" && f.Function != "runtime/trace.WithRegion"
+	})
 }
 
 // heldBy returns the bytes in use under each key of heapUses.
@@ -197,6 +203,12 @@ func (s *situation) readKeeper() (k keeper) {
 			last = w
 		}
 	}
+	// What was loaded at the start grew too, so the holder is told by the latest stretch.
+	for _, w := range walks[:slices.IndexFunc(walks, func(w evidence.HeapWalk) bool { return w.Snapshot == last.Snapshot })] {
+		if rose(w.Live, last.Live, threshold.Rise) {
+			first = w
+		}
+	}
 	earlier, rise := map[string]int64{}, last.Live
 	if grew := last.Live-first.Live >= threshold.Noise/2 && rose(first.Live, last.Live, threshold.Level); grew {
 		rise -= first.Live
@@ -205,13 +217,18 @@ func (s *situation) readKeeper() (k keeper) {
 		}
 	}
 	// A walk from before most of the heap came names only what was there already.
-	if !reaches(rise, threshold.Part/2, s.live.Value-(last.Live-rise)) || rise == last.Live && !reaches(rise, threshold.Lead, s.live.Value) {
+	if !reaches(rise, threshold.Part/4, s.live.Value-(last.Live-rise)) || rise == last.Live && !reaches(rise, threshold.Part, s.live.Value) {
 		return k
 	}
 	var most int64
 	for i, h := range last.Holders {
 		if gain := h.Bytes - earlier[h.Path]; !h.Rest && gain > most && reaches(gain, threshold.Part, rise) {
 			most, k = gain, keeper{&last.Holders[i], earlier[h.Path], shareOf(h.Bytes, last.Live), last.At}
+		}
+	}
+	for _, h := range walks[0].Holders {
+		if k.before > 0 && h.Path == k.Path {
+			k.before = min(k.before, h.Bytes)
 		}
 	}
 	return k

@@ -22,6 +22,7 @@ type dumpParser struct {
 
 	dump    evidence.GoroutineDump
 	groups  map[string]int // by state and frames, the index in dump.Groups
+	sites   map[string]int // the same, by state and waitSite
 	cost    int
 	firstID int
 	sawMain bool
@@ -35,7 +36,7 @@ type dumpParser struct {
 }
 
 func openGoroutineDump(facts *evidence.Facts) parser {
-	return &dumpParser{facts: facts, groups: make(map[string]int)}
+	return &dumpParser{facts: facts, groups: make(map[string]int), sites: make(map[string]int)}
 }
 
 func (p *dumpParser) line(l *unwrap.Line) {
@@ -90,10 +91,15 @@ func (p *dumpParser) endGoroutine() {
 	state := len(p.key)
 	p.key = append(p.key, p.frames.text...)
 	i, ok := p.groups[string(p.key)]
-	if !ok {
-		if p.cost > profileMaxText {
+	// Past the bound, a new stack is counted with one that waits in the same place.
+	site := p.key[:state+p.frames.waitSite()]
+	if !ok && p.cost > profileMaxText {
+		if i, ok = p.sites[string(site)]; !ok && p.cost > 2*profileMaxText {
 			return
 		}
+	}
+	if !ok {
+		p.sites[string(site)] = len(p.dump.Groups)
 		p.cost += 2*len(p.key) + profileFrameCost*(p.frames.frames+5)
 		group := evidence.GoroutineGroup{At: p.at, State: string(p.key[:state]), MinMinutes: p.head.minutes, Parent: p.frames.parent}
 		group.Stack, group.CreatedBy = p.frames.stack()
@@ -115,6 +121,7 @@ func (p *dumpParser) endDump() {
 		p.series.add(p.dump, p.cost)
 	}
 	clear(p.groups)
+	clear(p.sites)
 	p.dump, p.cost, p.firstID, p.sawMain = evidence.GoroutineDump{}, 0, 0, false
 }
 

@@ -17,8 +17,14 @@ import (
 // MaxProfile is the most bytes in a protobuf profile once it is decompressed. It takes many times that to decode.
 const MaxProfile = 16 << 20
 
-// protoMaxFrames bounds the frames in all stacks together, since one inlined location can be used by every sample.
-const protoMaxFrames = 2 << 20
+const (
+	// protoMaxFrames bounds the frames in all stacks together, since one inlined location can be used by every sample.
+	protoMaxFrames = 1 << 20
+	// The heaviest samples keep whole stacks, up to protoWholeFrames in all. The rest keep their
+	// ends: protoEndFrames of the outer, and twice that of the inner.
+	protoWholeFrames = 1 << 18
+	protoEndFrames   = 4
+)
 
 // protoMatches walks the first fields of a Profile message, which has no magic number.
 func protoMatches(start []byte) bool {
@@ -91,14 +97,33 @@ func protoColumn(p *profile.Profile, name string) int {
 // protoStacks returns the stack of each sample.
 func protoStacks(p *profile.Profile) ([]evidence.Stack, error) {
 	stacks, frames := make([]evidence.Stack, len(p.Sample)), 0
+	order, weights := make([]int, len(p.Sample)), make([]int64, len(p.Sample))
+	inUse := protoColumn(p, "inuse_space")
 	for i, sample := range p.Sample {
-		for _, location := range sample.Location {
-			for _, call := range location.Line[:min(len(location.Line), tracebackMaxFrames-len(stacks[i]))] {
+		if order[i] = i; len(sample.Value) > 0 {
+			weights[i] = slices.Max(sample.Value)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		if inUse >= 0 && p.Sample[a].Value[inUse] != p.Sample[b].Value[inUse] {
+			return cmp.Compare(p.Sample[b].Value[inUse], p.Sample[a].Value[inUse])
+		}
+		return cmp.Compare(weights[b], weights[a])
+	})
+	var stack evidence.Stack
+	for _, i := range order {
+		stack = stack[:0]
+		for _, location := range p.Sample[i].Location {
+			for _, call := range location.Line[:min(len(location.Line), tracebackMaxFrames-len(stack))] {
 				if call.Function != nil {
-					stacks[i] = append(stacks[i], evidence.Frame{Function: call.Function.Name, File: call.Function.Filename, Line: int(call.Line)})
+					stack = append(stack, evidence.Frame{Function: call.Function.Name, File: call.Function.Filename, Line: int(call.Line)})
 				}
 			}
 		}
+		if frames > protoWholeFrames && len(stack) > 3*protoEndFrames {
+			stack = slices.Delete(stack, 2*protoEndFrames, len(stack)-protoEndFrames)
+		}
+		stacks[i], p.Sample[i].Location = slices.Clone(stack), nil
 		if frames += len(stacks[i]); frames > protoMaxFrames {
 			return nil, fmt.Errorf("the profile has over %d frames; give the output of go tool pprof -top instead", protoMaxFrames)
 		}

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
@@ -52,6 +53,18 @@ func (t *traceback) add(text []byte) bool {
 		t.text, t.placed = append(append(t.text, '\t'), place...), true
 	}
 	return ok || bytes.HasPrefix(text, []byte("...")) && bytes.HasSuffix(text, []byte("elided..."))
+}
+
+// waitSite returns the length of the text up to the first function that is not how the runtime waits.
+func (t *traceback) waitSite() (length int) {
+	for each := range bytes.SplitAfterSeq(t.text, []byte("\n")) {
+		name, _, _ := bytes.Cut(each, []byte("\t"))
+		if root := name[:max(bytes.IndexAny(name, "./"), 0)]; len(root) > 0 && !slices.Contains([]string{"runtime", "internal", "sync", "time", "net"}, string(root)) {
+			return length + len(name)
+		}
+		length += len(each)
+	}
+	return length
 }
 
 // stack returns the frames so far, and the go statement that started the goroutine.

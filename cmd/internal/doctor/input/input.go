@@ -3,6 +3,7 @@ package input
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -36,6 +37,7 @@ type Options struct {
 
 	Interval time.Duration     // between the two samples of a URL or a process; DefaultInterval if 0
 	Timeout  time.Duration     // for each request; DefaultTimeout if 0
+	TLS      *tls.Config       // for a URL; the system's roots if nil
 	Progress func(note string) // is told of a wait before it begins
 
 	// Memory gives the [endpoint.Program.Memory] of a URL. Without it, no large goroutine profile is asked for.

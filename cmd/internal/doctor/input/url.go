@@ -36,6 +36,7 @@ type liveProgram struct {
 // live samples a running program twice, to show what grows.
 func (in *reader) live(address string) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = in.opts.TLS.Clone()
 	transport.DisableKeepAlives = true // an idle connection's goroutines would be in the program's profile
 	program, err := endpoint.OpenProgram(address, &http.Client{Transport: transport, CheckRedirect: endpoint.SameServer})
 	if err != nil {

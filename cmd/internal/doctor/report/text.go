@@ -128,7 +128,7 @@ func heldBy(f diagnose.Finding) string {
 	if f.HeldBefore > 0 {
 		text += ", up from " + bytesize.Format(f.HeldBefore)
 	}
-	if what := cmp.Or(h.What, h.Type); what != "" {
+	if what := cmp.Or(h.What, h.Type); !strings.HasSuffix(h.Path, what) {
 		text = what + ": " + text
 	}
 	return text

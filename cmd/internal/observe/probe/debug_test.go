@@ -14,7 +14,7 @@ func TestTheDebugHandlerIsFoundAtItsPathOrAtTheOneGiven(t *testing.T) {
 		mux.Handle(mounted, httpmem.Debug())
 		program := httptest.NewServer(mux)
 		defer program.Close()
-		server, err := OpenServer(program.URL + given)
+		server, err := OpenServer(program.URL+given, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

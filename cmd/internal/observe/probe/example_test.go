@@ -15,7 +15,7 @@ func ExampleServer_Read() {
 	program := httptest.NewServer(http.DefaultServeMux)
 	defer program.Close()
 
-	server, err := probe.OpenServer(program.URL)
+	server, err := probe.OpenServer(program.URL, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -43,9 +44,9 @@ type Server struct {
 	cheapOnly bool // the heap profile is not to be read for its figures
 }
 
-// OpenServer checks a URL, or a host and port. It makes no request.
-func OpenServer(address string) (*Server, error) {
-	program, err := endpoint.OpenProgram(address, endpoint.Direct(nil))
+// OpenServer checks a URL, or a host and port. It makes no request. config may be nil.
+func OpenServer(address string, config *tls.Config) (*Server, error) {
+	program, err := endpoint.OpenProgram(address, endpoint.Direct(config))
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func serverAt(t *testing.T, handler http.Handler, rest string) *Server {
 	t.Helper()
 	program := httptest.NewServer(handler)
 	t.Cleanup(program.Close)
-	s, err := OpenServer(strings.Replace(program.URL, "//", "//user:hunter2@", 1) + rest)
+	s, err := OpenServer(strings.Replace(program.URL, "//", "//user:hunter2@", 1)+rest, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -93,7 +93,7 @@ func TestSidecarStartsANewRunWhenTheServerHas(t *testing.T) {
 		fmt.Fprintf(w, "go_memstats_sys_bytes 5e7\ngo_memstats_heap_alloc_bytes 3e7\ngo_goroutines 5\ngo_gc_duration_seconds_count %d\n", scrapes.Add(1)%3)
 	}))
 	defer program.Close()
-	server, err := probe.OpenServer(strings.Replace(program.URL, "//", "//me:hunter2@", 1) + "?token=hunter2")
+	server, err := probe.OpenServer(strings.Replace(program.URL, "//", "//me:hunter2@", 1)+"?token=hunter2", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,7 +27,7 @@ func ExampleLines() {
 	})
 	_ = run.Close(&recording.End{Gone: true})
 
-	address, _ := watch.Parse([]string{dir})
+	address, _ := watch.Parse([]string{dir}, nil)
 	target, err := address.Open(0)
 	if err != nil {
 		log.Fatal(err)

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,7 +24,7 @@ var (
 )
 
 // Parse reads a command's arguments. Its errors are those of a wrong call.
-func Parse(args []string) (a Address, err error) {
+func Parse(args []string, config *tls.Config) (a Address, err error) {
 	for _, arg := range args {
 		pid, isPID, err := probe.ParsePID(arg)
 		_, statErr := os.Stat(arg)
@@ -31,7 +32,7 @@ func Parse(args []string) (a Address, err error) {
 		case isPID:
 			a.PID = pid
 		case statErr != nil && (looksLikeURL.MatchString(arg) || mayBeSecret.MatchString(arg)):
-			a.server, err = probe.OpenServer(arg)
+			a.server, err = probe.OpenServer(arg, config)
 		default:
 			a.dir = arg
 		}

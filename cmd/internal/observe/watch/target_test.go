@@ -15,7 +15,7 @@ import (
 
 // opened returns a function that polls once more, and checks the lines that this adds.
 func opened(t *testing.T, args ...string) (expect func(parts ...string)) {
-	address, err := Parse(args)
+	address, err := Parse(args, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +72,7 @@ func TestAURLDoesNotTellWhatIsOutsideGo(t *testing.T) {
 			fmt.Fprintf(w, "go_memstats_sys_bytes %d\ngo_memstats_heap_alloc_bytes %d\nprocess_resident_memory_bytes %d\n", sys, 10*mib, 42*mib)
 		}))
 		defer server.Close()
-		address, _ := Parse([]string{server.URL})
+		address, _ := Parse([]string{server.URL}, nil)
 		target, _ := address.Open(0)
 		defer target.Close()
 		state, err := target.Poll(t.Context())
@@ -120,7 +120,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(arg)
 	}
 	f.Fuzz(func(t *testing.T, arg string) {
-		a, err := Parse([]string{arg})
+		a, err := Parse([]string{arg}, nil)
 		if err == nil && a == (Address{}) || err != nil && strings.Contains(err.Error(), "secret") {
 			t.Errorf("got %+v, %v", a, err)
 		}
