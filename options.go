@@ -58,7 +58,7 @@ func (o Options) config() (c config.Config, ignored []error, err error) {
 				size.name, size.bytes, bytesize.Format(size.least), bytesize.Format(bytesize.Max))
 		}
 		if size.bytes < config.MinMargin {
-			ignored = append(ignored, fmt.Errorf("Options.%s is only %s; give bytes, like 64 << 20", size.name, bytesize.Format(size.bytes)))
+			ignored = append(ignored, fmt.Errorf("headroom.Options.%s is only %s; give bytes, like 64 << 20", size.name, bytesize.Format(size.bytes)))
 			continue
 		}
 		*size.into = bytesize.Size(size.bytes)
