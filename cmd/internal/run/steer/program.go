@@ -30,7 +30,7 @@ type program struct {
 	hard     hardLimit
 	stops    bool // the world, to collect
 	strain   strain
-	written  bool // its memory limit has been
+	written  int64 // the last memory limit that was, or 0
 }
 
 func newProgram(opened *control.Program) *program {
@@ -130,7 +130,7 @@ func (p *program) apply(options Options, memoryLimit int64) {
 	stops := (p.hard.on || options.Batch) && !d.Stuck
 	// The limit counts on the way of collecting, so it changes first.
 	if p.steered && memoryLimit != p.figures.MemoryLimit && p.Set(control.MemoryLimit, memoryLimit) == nil {
-		p.written = true
+		p.written = memoryLimit
 	}
 	if percent != p.figures.GCPercent {
 		_ = p.Set(control.GCPercent, int64(percent))

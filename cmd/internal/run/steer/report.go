@@ -94,7 +94,7 @@ func (r *report) gaveUp(err error) {
 
 func (r *report) tick(p *program) {
 	d, s, name := p.decision, &p.strain, supervise.QuoteUnprintable(p.Name)
-	if !p.steered && p.written && r.first("foreign") {
+	if !p.steered && p.written > 0 && p.figures.MemoryLimit != p.written && r.first("foreign") {
 		r.say(config.LogInfo, "%s has set its own memory limit, which stays as set", name)
 	}
 	if d.Stuck && !s.stuck && (p.steered || p.work.stopped > 0) {
