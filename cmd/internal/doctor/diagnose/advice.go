@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/inspect/holder"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
@@ -52,9 +54,9 @@ func (s *situation) raiseLimit(levelled bool) string {
 // cure returns the change for a well-known holder, or "".
 func (s *situation) cure(f *Finding) string {
 	if f.Holder != nil {
-		return f.Holder.Cure
+		return cmp.Or(f.Holder.Cure, holder.CureOfType(f.Holder.Type))
 	}
-	return cureFor(s.sites.lead.site.Stack)
+	return calls.CureFor(s.sites.lead.site.Stack)
 }
 
 // fixGrowth is for a heap that is kept. It mayEnd if it could be a job's data, and harms if it is too large already.
@@ -65,7 +67,7 @@ func (s *situation) fixGrowth(f *Finding, mayEnd, harms bool) string {
 		return cure + s.advise(withoutSource, "")
 	case f.Holder != nil:
 		cure = "Remove from the holder what is done with, or bound it by size or age." + s.advise(" Without the source, look for a setting that bounds it.", "")
-		if mayEnd && harms && !s.garbage.suspect {
+		if mayEnd && harms && !s.garbage.suspect && f.Holder.Root != holder.RootGoroutine { // or it is most likely a job's own
 			return cure + " If its data has an end: " + s.raiseLimit(false)
 		}
 	default:
@@ -85,7 +87,7 @@ func (s *situation) fixGrowth(f *Finding, mayEnd, harms bool) string {
 }
 
 func (s *situation) fixBlock(stack evidence.Stack) string {
-	return s.advise("Bound the size of what it is given at once, or raise the limit by at least that much.", cmp.Or(frameFixFor(stack).bound,
+	return s.advise("Bound the size of what it is given at once, or raise the limit by at least that much.", cmp.Or(calls.FixFor(stack).Bound,
 		"Check the size against a maximum before allocating, above all if it comes from input, and work in pieces or stream.")) +
 		" No setting of Go's makes one object smaller."
 }
@@ -105,17 +107,17 @@ func (s *situation) fixLeak(c crowd) string {
 	switch {
 	case c.wait == onClient:
 		cure = "Close every response's Body, on errors and unread bodies too, and share one http.Client instead of making a Transport for each request."
-	case frameAny(c.Stack, "awaitDone"):
+	case calls.Any(c.Stack, "awaitDone"):
 		cure = "Close every sql.Rows, and commit or roll back every transaction, with defer."
-	case frameAny(c.Stack, "propagateCancel"):
+	case calls.Any(c.Stack, "propagateCancel"):
 		cure = "Call the cancel function of each context, with defer."
-	case frameFixFor(c.Stack).kept != "":
-		cure = frameFixFor(c.Stack).kept
+	case calls.FixFor(c.Stack).Kept != "":
+		cure = calls.FixFor(c.Stack).Kept
 	case c.wait == onNetwork:
 		cure = "Set a deadline or a timeout on the connection, and close it when its owner is done."
 	case c.wait == onLock:
 		cure = "Find the path that returns with the lock held, or the deadlock, and unlock with defer."
-	case frameAny(c.Stack, "io.(*pipe)", "io.(*Pipe"):
+	case calls.Any(c.Stack, "io.(*pipe)", "io.(*Pipe"):
 		cure = "Close both ends of the pipe, with defer, on every path."
 	case c.handler && !c.sends():
 		cure = "Select on r.Context().Done() beside the wait, so that the handler returns when its client has gone."
@@ -139,7 +141,7 @@ func (s *situation) fixGarbage() string {
 		return "Set GOMEMLIMIT to 90% of the limit."
 	}
 	return "Set GOMEMLIMIT=" + s.memoryLimitToSet() + s.advise(", or start it with headroom run, which sets it.",
-		", or import "+headroomPath+"/auto, which sets it as the program runs.")
+		", or import "+calls.HeadroomPath+"/auto, which sets it as the program runs.")
 }
 
 func (s *situation) fixThrash(live int64) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/bytesize"
 )
@@ -51,25 +52,25 @@ func (s *situation) explainChurn() *Finding {
 	}
 	f := &Finding{Kind: AllocChurn}
 	use, share, total, unit := s.allocations()
-	fix, live := frameFixFor(use.site.Stack), s.live.Value
-	named := share >= threshold.Lead && (userFrame(use.site.Stack) != nil || fix.churn != "")
+	fix, live := calls.FixFor(use.site.Stack), s.live.Value
+	named := share >= threshold.Lead && (calls.User(use.site.Stack) != nil || fix.Churn != "")
 	hurried := p.gap > 0 && !reaches(p.freed, threshold.Lead, p.live) // a limit or a setting gives the pace
 	often := !hurried && !s.heap.course.rises() && rate >= threshold.Rate && (p.gap > 0 && p.gap <= threshold.Gap || p.gap > 0 && p.gap <= 5*threshold.Gap && rate >= max(12*threshold.Rate, s.room()))
 	switch {
-	case unit == "bytes" && named && !hurried && total/threshold.Turnover >= live && (fix.rebuilds && total >= threshold.Block || total >= 4*threshold.Block && (rate == 0 || rate >= threshold.Rate/8) && p.gap <= 3*threshold.Gap &&
+	case unit == "bytes" && named && !hurried && total/threshold.Turnover >= live && (fix.Rebuilds && total >= threshold.Block || total >= 4*threshold.Block && (rate == 0 || rate >= threshold.Rate/8) && p.gap <= 3*threshold.Gap &&
 		(live < threshold.Large || total/threshold.Turnover >= 2*live || often)):
 		f.Summary = fmt.Sprintf("%s has allocated %s of short-lived memory, which costs collections but is no leak", use.name(), size(use.allocated))
 		if f.cite(use.site.At, "That is %.0f%% of the %s allocated", 100*share, size(total)); s.live.Known {
 			f.cite(s.live.At, "Only %s is in use", size(live))
 		}
-		f.doubtIf(share < threshold.Most || !fix.rebuilds && (total < 8*threshold.Block || !s.live.Known && fix.churn == ""), stepAllocations)
+		f.doubtIf(share < threshold.Most || !fix.Rebuilds && (total < 8*threshold.Block || !s.live.Known && fix.Churn == ""), stepAllocations)
 	case unit == "objects" && named && total >= 100*int64(threshold.Horde) && !s.live.Known:
 		f.Summary = fmt.Sprintf("%s has allocated %d objects; this listing does not show whether any are kept", use.name(), use.allocated)
 		f.cite(use.site.At, "That is %.0f%% of those listed", 100*share)
 		f.doubtIf(true, stepAllocations)
-	case often || unit == "collections" && named && fix.rebuilds && p.gap > 0 && !hurried:
+	case often || unit == "collections" && named && fix.Rebuilds && p.gap > 0 && !hurried:
 		f.Summary = fmt.Sprintf("The program allocates about %s a second and keeps almost none of it", size(rate))
-		f.cite(p.at, "It collects every %s, with %s live", runtimeSpan(p.gap), size(p.live))
+		f.cite(p.at, "It collects every %s, with %s live", evidence.Span(p.gap), size(p.live))
 		if named = named && unit == "collections"; named {
 			f.cite(use.site.At, "%s set off %d of %d collections", use.name(), use.allocated, total)
 		}
@@ -80,7 +81,7 @@ func (s *situation) explainChurn() *Finding {
 	}
 	if f.Fix = s.fixChurn(""); named {
 		f.blame(use.frame)
-		f.AllocatedAt, f.Fix = use.frame, s.fixChurn(fix.churn)
+		f.AllocatedAt, f.Fix = use.frame, s.fixChurn(fix.Churn)
 	}
 	f.doubtIf(s.end.killed(), stepKillReport)
 	f.guessIf(s.end.killed() && s.exact, stepKillReport)
@@ -105,7 +106,7 @@ func (s *situation) allocations() (use heapUse, share float64, total int64, unit
 	for _, run := range s.facts.Collections {
 		for _, t := range run.Triggers {
 			// A collection that starts inside the allocator has its frames on top.
-			stack := t.Stack[max(slices.IndexFunc(t.Stack, func(f evidence.Frame) bool { return !frameAny(evidence.Stack{f}, "runtime.") }), 0):]
+			stack := t.Stack[max(slices.IndexFunc(t.Stack, func(f evidence.Frame) bool { return !calls.Any(evidence.Stack{f}, "runtime.") }), 0):]
 			triggers.Sites = append(triggers.Sites, evidence.HeapSite{At: run.At, Stack: stack, Allocated: int64(t.Count)})
 			triggers.Allocated.Value += int64(t.Count)
 		}
@@ -120,8 +121,8 @@ func (s *situation) allocations() (use heapUse, share float64, total int64, unit
 		// Of one function's lines, that which builds what need be built once has the cure.
 		var rebuilt int64
 		for _, site := range chosen.Sites {
-			if at := frameAtFault(site.Stack); at != nil && at.Function == use.key && frameFixFor(site.Stack).rebuilds {
-				if rebuilt += site.Allocated; reaches(rebuilt, threshold.Part, use.allocated) && !frameFixFor(use.site.Stack).rebuilds {
+			if at := calls.AtFault(site.Stack); at != nil && at.Function == use.key && calls.FixFor(site.Stack).Rebuilds {
+				if rebuilt += site.Allocated; reaches(rebuilt, threshold.Part, use.allocated) && !calls.FixFor(use.site.Stack).Rebuilds {
 					use.site = site
 				}
 			}

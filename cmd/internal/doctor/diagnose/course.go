@@ -166,7 +166,7 @@ func hasPaused(series []reading, clock func(int) float64) bool {
 func (c course) tell(what string, format func(int64) string) Proof {
 	span := fmt.Sprint(c.readings, " ", c.noun)
 	if c.over > 0 {
-		span += " in " + runtimeSpan(c.over)
+		span += " in " + evidence.Span(c.over)
 	}
 	switch {
 	case c.readings < 2:

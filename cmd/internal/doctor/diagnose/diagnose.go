@@ -52,7 +52,10 @@ func Diagnose(facts *evidence.Facts) Verdict {
 		add(refusal, nil)
 	}
 	// What costs CPU kills nothing, and under a limit every other cause ends in it.
-	for _, cost := range []func() *Finding{s.explainCacheThrash, s.explainThrash, s.explainChurn} {
+	if len(causes) == 0 {
+		add(s.explainCacheThrash(), nil)
+	}
+	for _, cost := range []func() *Finding{s.explainThrash, s.explainChurn} {
 		if !s.end.killed() || len(causes) == 0 {
 			add(cost(), nil)
 		}

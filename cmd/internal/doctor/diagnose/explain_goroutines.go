@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
 
@@ -46,13 +47,13 @@ func (s *situation) explainCrowd(c crowd, heavy bool) *Finding {
 	switch {
 	case c.Leaked || strings.Contains(c.State, "nil chan") && c.Count >= threshold.Crowd:
 		return s.leak(c, true)
-	case !x.whole && c.Count == x.dump.Total && c.Minutes >= 30*threshold.Stuck && parked && !frameOnMain(c.Stack):
+	case !x.whole && c.Count == x.dump.Total && c.Minutes >= 30*threshold.Stuck && parked && !calls.OnMain(c.Stack):
 		return s.leak(c, false) // a person picked it out
 	case heavy && !c.old() && (queued || !parked || c.handler && !deserted || c.Count < threshold.Crowd):
 		return s.pileup(c, true, ahead)
 	case c.Count < threshold.Crowd && !heavy, c.wait == heldBack, x.pool(c) && (parked || !s.end.killed()), linked && s.work.buffers:
 		return nil
-	case x.caller != nil && frameIn(c.Stack, x.caller.Function) && !c.old():
+	case x.caller != nil && calls.In(c.Stack, x.caller.Function) && !c.old():
 		return nil // they got their memory while more wait for it, so the work has a bound
 	case c.wait == onClient && reaches(x.in("net/http.(*persistConn).roundTrip"), threshold.Lead, c.Count):
 		return nil // the connections are in use, by requests that wait for their answers
@@ -72,10 +73,10 @@ func (s *situation) explainCrowd(c crowd, heavy bool) *Finding {
 	case deserted && (grows || c.Count >= threshold.Throng/2), !c.handler && (parked || c.wait == asleep && !s.end.killed()) && grows:
 		return s.leak(c, grows && c.Count >= threshold.Throng)
 	case !c.handler && parked && (heavy || c.Count >= threshold.Throng && (x.earlier == nil || c.sends() || c.ManyParents) || c.sends() && c.Count >= threshold.Throng/2):
-		return s.leak(c, c.Count >= 2*threshold.Throng && !heavy && (x.abandoned(c) || frameAny(c.Stack, "awaitDone", "propagateCancel")))
+		return s.leak(c, c.Count >= 2*threshold.Throng && !heavy && (x.abandoned(c) || calls.Any(c.Stack, "awaitDone", "propagateCancel")))
 	case grows && c.wait == asleep && !c.handler && c.Count >= threshold.Throng && x.count.sure:
 		return s.leak(c, false)
-	case c.Count >= threshold.Throng && (c.handler || !parked), c.handler && c.sends() && c.Count >= threshold.Throng/2, frameFixFor(c.Stack).bound != "",
+	case c.Count >= threshold.Throng && (c.handler || !parked), c.handler && c.sends() && c.Count >= threshold.Throng/2, calls.FixFor(c.Stack).Bound != "",
 		s.end.killed() && !parked && reaches(c.Count, threshold.Most, x.dump.Total):
 		return s.pileup(c, false, nil)
 	}
@@ -86,7 +87,7 @@ func (s *situation) explainCrowd(c crowd, heavy bool) *Finding {
 func (s *situation) ofCrowd(kind Kind, c crowd) (f *Finding, n int) {
 	x := s.crowds
 	f, n = &Finding{Kind: kind}, c.Count
-	text := fmt.Sprintf("%d of %d goroutines are %s in %s", c.Count, max(x.dump.Total, c.Count), c.wait, frameName(c.frame))
+	text := fmt.Sprintf("%d of %d goroutines are %s in %s", c.Count, max(x.dump.Total, c.Count), c.wait, calls.Name(c.frame))
 	if c.State != "" {
 		text += " [" + c.State + "]"
 	}
@@ -101,19 +102,19 @@ func (s *situation) ofCrowd(kind Kind, c crowd) (f *Finding, n int) {
 		f.cite(x.count.at, "After that profile the goroutines went on to %d in all", x.total)
 	}
 	if f.blame(c.frame); c.CreatedBy.Function != "" {
-		f.cite(c.At, "They are started by %s, at %s:%d", frameName(&c.CreatedBy), c.CreatedBy.File, c.CreatedBy.Line)
-		if userFrame(c.Stack) == nil {
-			f.blame(cmp.Or(userFrame(evidence.Stack{c.CreatedBy}), c.frame))
+		f.cite(c.At, "They are started by %s, at %s:%d", calls.Name(&c.CreatedBy), c.CreatedBy.File, c.CreatedBy.Line)
+		if calls.User(c.Stack) == nil {
+			f.blame(cmp.Or(calls.User(evidence.Stack{c.CreatedBy}), c.frame))
 		}
 	}
 	if k := s.keeper; k.inGoroutines() {
-		if f.Holder, f.HeldBefore = k.Holder, k.before; k.Location != nil && userFrame(evidence.Stack{*f.Location}) == nil {
+		if f.Holder, f.HeldBefore = k.Holder, k.before; k.Location != nil && calls.User(evidence.Stack{*f.Location}) == nil {
 			f.blame(new(evidence.Frame(*k.Location)))
 		}
 	}
 	// A library's goroutine is started for one of the user's calls, which the heap may name.
-	if use := s.sites.lead; userFrame(evidence.Stack{*f.Location}) == nil {
-		if own := userFrame(use.site.Stack); own != nil && s.sites.grew && s.goroutinesExplainHeap {
+	if use := s.sites.lead; calls.User(evidence.Stack{*f.Location}) == nil {
+		if own := calls.User(use.site.Stack); own != nil && s.sites.grew && s.goroutinesExplainHeap {
 			f.Location, f.AllocatedAt = own, own
 		}
 		f.AtFault = false
@@ -131,9 +132,9 @@ func about(n int, c crowd) string {
 // leak is proven if they are seen to stay, or nothing is left for them to wait for.
 func (s *situation) leak(c crowd, proven bool) *Finding {
 	f, n := s.ofCrowd(GoroutineLeak, c)
-	f.Summary = fmt.Sprintf("Goroutines leak in %s: %s are %s, and keep all that they refer to", frameName(c.frame), about(n, c), c.wait)
+	f.Summary = fmt.Sprintf("Goroutines leak in %s: %s are %s, and keep all that they refer to", calls.Name(c.frame), about(n, c), c.wait)
 	if c.Count == 1 {
-		f.Summary = fmt.Sprintf("A goroutine is %s in %s and seems never to end; if there are many, they leak", c.wait, frameName(c.frame))
+		f.Summary = fmt.Sprintf("A goroutine is %s in %s and seems never to end; if there are many, they leak", c.wait, calls.Name(c.frame))
 	}
 	f.Fix = s.fixLeak(c)
 	f.doubtIf(!proven, s.stepGoroutines())
@@ -144,8 +145,8 @@ func (s *situation) leak(c crowd, proven bool) *Finding {
 func (s *situation) pileup(c crowd, heavy bool, ahead *crowd) *Finding {
 	f, n := s.ofCrowd(GoroutinePileup, c)
 	use, queued := s.sites.lead, c.wait == onLock || c.wait == onChannel && ahead != nil
-	f.Summary = fmt.Sprintf("Work piles up in %s: %s goroutines are %s there at once", frameName(c.frame), about(n, c), c.wait)
-	cure := frameFixFor(c.Stack).bound
+	f.Summary = fmt.Sprintf("Work piles up in %s: %s goroutines are %s there at once", calls.Name(c.frame), about(n, c), c.wait)
+	cure := calls.FixFor(c.Stack).Bound
 	if heavy {
 		// Where they happen to be is not at fault for what they hold meanwhile, unless it is where they queue.
 		if f.AllocatedAt = use.frame; use.frame != nil && (!queued || !reaches(c.Count, threshold.Most, s.work.count) || c.Count < threshold.Crowd) {
@@ -155,14 +156,14 @@ func (s *situation) pileup(c crowd, heavy bool, ahead *crowd) *Finding {
 		}
 		f.Summary += ", each holding about " + size(use.inUse/int64(s.work.count))
 		f.cite(use.site.At, "%s allocated %s that is in use", use.name(), size(use.inUse))
-		cure = cmp.Or(frameFixFor(use.site.Stack).bound, cure)
+		cure = cmp.Or(calls.FixFor(use.site.Stack).Bound, cure)
 	}
 	if queued && c.Count >= threshold.Crowd {
 		if cure = "Do slow work outside the lock, and allocate only once it is held."; c.sends() {
 			cure = "The receiver is slower than the senders. Send from the caller, not from a new goroutine, and refuse work when the queue is full."
 		}
 		if ahead != nil {
-			f.cite(ahead.At, "The one that they likely wait for is %s in %s", ahead.wait, frameName(ahead.frame))
+			f.cite(ahead.At, "The one that they likely wait for is %s in %s", ahead.wait, calls.Name(ahead.frame))
 		}
 	}
 	if f.Fix = s.fixPileup(cure); s.crowds.waiting > 0 && s.governed() {

@@ -3,9 +3,12 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/observe/inspected"
 )
 
 // explainHeap tells apart one large object, work in flight, a leak, bounded work that does not fit, and a death at the
@@ -47,14 +50,18 @@ func (s *situation) explainHeap() *Finding {
 func (s *situation) served() bool {
 	stack := s.sites.lead.site.Stack
 	if k := s.keeper; k.Holder != nil && len(k.AllocatedAt) > 0 && len(k.AllocatedAt[0].Stack) > 0 {
-		stack = stackOf(k.AllocatedAt[0].Stack)
+		stack = inspected.Stack(k.AllocatedAt[0].Stack)
 	}
-	return frameServes(stack)
+	return calls.Serves(stack)
 }
 
 // leakLike reports whether what is kept is no job's data: requests left it behind, or it is a well-known leak.
 func (s *situation) leakLike() bool {
-	return s.served() || s.keeper.Holder != nil && s.keeper.Cure != "" || cureFor(s.sites.lead.site.Stack) != ""
+	if k := s.keeper; k.Holder != nil {
+		return s.served() || slices.Contains([]string{"context_children", "context_deadlines", "timers", "metric_series"}, k.Kind)
+	}
+	stack := s.sites.lead.site.Stack
+	return s.served() || calls.CureFor(stack) != "" && !calls.Any(stack, "tools/cache.") // an informer's cache has an end
 }
 
 func (s *situation) explainGrowth() *Finding {
@@ -124,7 +131,7 @@ func (s *situation) explainHeld(full bool) *Finding {
 	}
 	f.doubtIf(true, s.stepGrows())
 	// Any program holds something, and main's goroutine most often its data.
-	f.guessIf(!full && !s.short && !s.leakLike() && (s.live.Value < threshold.Block || frameOnMain(s.sites.lead.site.Stack) || f.Location == nil && s.sites.share < threshold.Part), s.stepGrows())
+	f.guessIf(!full && !s.short && !s.leakLike() && (s.live.Value < threshold.Block || calls.OnMain(s.sites.lead.site.Stack) || f.Location == nil && s.sites.share < threshold.Part), s.stepGrows())
 	if f.Fix = s.fixGrowth(f, !full && !s.short, false); (full || s.short) && !s.garbage.suspect {
 		f.Fix += " If it turns out to be steady: " + s.raiseLimit(true)
 	}
@@ -151,10 +158,10 @@ func (s *situation) place(f *Finding) (subject string) {
 	f.next = append(f.next, s.stepHolder())
 	switch use := x.lead; {
 	case use.inUse == 0 || use.key == "":
-		if n := len(s.facts.Fatals); n > 0 && userFrame(s.facts.Fatals[n-1].Stack) != nil {
-			f.AllocatedAt = userFrame(s.facts.Fatals[n-1].Stack)
+		if n := len(s.facts.Fatals); n > 0 && calls.User(s.facts.Fatals[n-1].Stack) != nil {
+			f.AllocatedAt = calls.User(s.facts.Fatals[n-1].Stack)
 			f.Location = f.AllocatedAt
-			f.cite(s.facts.Fatals[n-1].At, "%s was allocating at the end, which makes it only the first suspect", frameName(f.Location))
+			f.cite(s.facts.Fatals[n-1].At, "%s was allocating at the end, which makes it only the first suspect", calls.Name(f.Location))
 		}
 		return ""
 	case !x.last.Diff && !reaches(x.course.peak, threshold.Part, s.live.Value):
@@ -171,24 +178,24 @@ func (s *situation) place(f *Finding) (subject string) {
 		f.cite(use.site.At, "%s allocated %.0f%% of what the profile has in use", use.name(), 100*x.share)
 	}
 	f.Location, f.AllocatedAt = x.lead.frame, x.lead.frame
-	if x.share < threshold.Lead || userFrame(x.lead.site.Stack) == nil {
-		if under, share := x.path(); share >= threshold.Most || under != nil && share >= threshold.Part && userFrame(x.lead.site.Stack) == nil {
+	if x.share < threshold.Lead || calls.User(x.lead.site.Stack) == nil {
+		if under, share := x.path(); share >= threshold.Most || under != nil && share >= threshold.Part && calls.User(x.lead.site.Stack) == nil {
 			f.Location = under
-			f.cite(x.last.At, "%.0f%% of it is under %s", 100*share, frameName(under))
+			f.cite(x.last.At, "%.0f%% of it is under %s", 100*share, calls.Name(under))
 		}
 	}
 	if f.Location == nil {
 		return ""
 	}
-	return frameName(f.Location)
+	return calls.Name(f.Location)
 }
 
 func (s *situation) explainBlock() *Finding {
 	b := s.block
 	f := &Finding{Kind: LargeAllocation, Evidence: []Proof{b.proof}, Fix: s.fixBlock(b.stack), Summary: size(b.bytes) + " was allocated at a stroke"}
-	if at := frameAtFault(b.stack); at != nil && !frameIsStandard(*at) {
+	if at := calls.AtFault(b.stack); at != nil && !calls.IsStandard(*at) {
 		f.blame(at)
-		f.AllocatedAt, f.Summary = at, fmt.Sprintf("%s takes %s at once", frameName(at), size(b.bytes))
+		f.AllocatedAt, f.Summary = at, fmt.Sprintf("%s takes %s at once", calls.Name(at), size(b.bytes))
 	}
 	f.doubtIf(b.stack == nil, Step{"To get its stack, make the allocation fail instead of the kernel killing", "ulimit -v SIZE_IN_KIB; ./PROGRAM 2>crash.log; headroom doctor crash.log"})
 	f.doubtIf(b.stack != nil && (!b.counted || b.lifelong && !s.fills(b.bytes, threshold.Full)), s.stepGrows())
@@ -211,20 +218,20 @@ func (s *situation) explainBuffers() *Finding {
 
 // callsInProfile reports whether the heap is several buffers that last only as long as a call.
 func (s *situation) callsInProfile() bool {
-	site, fix := s.sites.lead.site, frameFixFor(s.sites.lead.site.Stack)
-	return s.sites.lead.inUse >= threshold.Block/2 && (fix.transient ||
-		fix.whole && s.served() && site.InUseObjects >= int64(threshold.Few) && site.InUse/site.InUseObjects >= 8*threshold.BytesEach)
+	site, fix := s.sites.lead.site, calls.FixFor(s.sites.lead.site.Stack)
+	return s.sites.lead.inUse >= threshold.Block/2 && (fix.Transient ||
+		fix.Whole && s.served() && site.InUseObjects >= int64(threshold.Few) && site.InUse/site.InUseObjects >= 8*threshold.BytesEach)
 }
 
 func (s *situation) explainCalls() *Finding {
 	use := s.sites.lead
 	f := &Finding{
-		Kind: GoroutinePileup, AllocatedAt: use.frame, Fix: s.fixPileup(frameFixFor(use.site.Stack).bound),
+		Kind: GoroutinePileup, AllocatedAt: use.frame, Fix: s.fixPileup(calls.FixFor(use.site.Stack).Bound),
 		Summary:  fmt.Sprintf("Many calls of %s run at once, and hold %s between them", use.name(), size(use.inUse)),
 		Evidence: []Proof{proof(use.site.At, "That is in buffers that usually last only as long as a call")},
 	}
 	f.blame(use.frame)
-	f.doubtIf(!frameFixFor(use.site.Stack).transient, s.stepGoroutines())
+	f.doubtIf(!calls.FixFor(use.site.Stack).Transient, s.stepGoroutines())
 	return f
 }
 
@@ -253,7 +260,7 @@ func (s *situation) explainGarbage() *Finding {
 		f.Holder = k.Holder // of what is live, which is at no fault
 	}
 	f.doubtIf(s.limit.Bytes == 0, stepLimit)
-	f.doubtIf(!c.holds() || !c.sure && c.readings < 3 || !s.fills(s.goal.Value+threshold.Noise, 1), s.stepLevelsOff())
+	f.doubtIf(s.memoryLimit.Known && s.memoryLimit.Value < s.limit.Bytes || !c.holds() || !c.sure && c.readings < 3 || !s.fills(s.goal.Value+threshold.Noise, 1), s.stepLevelsOff())
 	if f.guessIf(c.rises() && c.sure, s.stepLevelsOff()); c.rises() {
 		f.Fix += " If the live heap goes on growing, this only buys time."
 	}

@@ -3,6 +3,8 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
 
 // explainNative is for memory from cgo or mmap, which the Go runtime does not see.
@@ -104,7 +106,7 @@ func (s *situation) nameOthers(f *Finding) {
 			max((scaled(s.limit.Bytes, threshold.Full)-ours.held)/max(each, chief.largest.Resident.Value), 1), chief.largest.Name, size(each))
 	}
 	f.Fix += fmt.Sprintf(" To keep it as it is takes at least %s in all. GOMEMLIMIT will not help.", limitFor(split.rest+ours.held))
-	certain := split.named || processIsForeign(chief.largest.Name) || ours.count > 0 && !processMayBeGo(chief.largest)
+	certain := split.named || evidence.IsForeign(chief.largest.Name) || ours.count > 0 && !chief.largest.MayBeGo()
 	f.doubtIf(!certain || ours.count == 0 || chief.held < ours.held || !s.end.killed() && s.limit.Bytes == 0, stepProcesses)
 	f.guessIf(!certain && chief.held < ours.held, stepProcesses)
 }

@@ -63,7 +63,7 @@ func (s *situation) explainKill(hinted bool) *Finding {
 	case s.limit.Bytes > 0 && !s.governed() && !s.operated():
 		f.Fix += " Meanwhile GOMEMLIMIT=" + s.memoryLimitToSet() + ", or importing headroom/auto, helps if the live heap fits and only garbage does not."
 	}
-	rival := slices.ContainsFunc(s.split.others, func(g processGroup) bool { return processMayBeGo(g.largest) })
+	rival := slices.ContainsFunc(s.split.others, func(g processGroup) bool { return g.largest.MayBeGo() })
 	ours := len(s.split.others) == 0 || reaches(s.split.ours.held, threshold.Full, s.split.ours.held+s.split.rest) && (s.split.named || !rival)
 	f.doubtIf(s.end.outcome != killed, stepEnding)
 	f.doubtIf(!ours, stepProcesses)
@@ -116,14 +116,14 @@ func (s *situation) explainVirtual() *Finding {
 	p := s.program.Process
 	for _, row := range s.facts.Processes {
 		// BusyBox's top shows nothing else, and of many rows the one that stands out is the worry.
-		if !p.Virtual.Known && !row.Resident.Known && processMayBeGo(row) {
+		if !p.Virtual.Known && !row.Resident.Known && row.MayBeGo() {
 			p.Virtual = row.Virtual
-		} else if !s.split.named && row.Resident.Known && processMayBeGo(row) && row.Virtual.Value > p.Virtual.Value && row.Name != p.Name {
+		} else if !s.split.named && row.Resident.Known && row.MayBeGo() && row.Virtual.Value > p.Virtual.Value && row.Name != p.Name {
 			p = row
 		}
 	}
 	virtual, resident := cmp.Or(p.Virtual, s.stats.Virtual), p.Resident
-	if !resident.Known || virtual.Value < goReserves || !reaches(virtual.Value, threshold.Reserved, resident.Value) ||
+	if !resident.Known || virtual.Value < evidence.GoReserves || !reaches(virtual.Value, threshold.Reserved, resident.Value) ||
 		s.short || s.troubled() || s.fills(resident.Value, threshold.Full) {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/bytesize"
 )
@@ -35,7 +36,7 @@ func (s *situation) explainFatal() *Finding {
 		tooLarge = asked >= 8*threshold.Block || tooLarge && asked > inUse && reaches(asked, threshold.Most, limit.Bytes)
 	}
 	// What reads an input whole would have asked for more.
-	reading := asked >= threshold.Block && frameFixFor(fatal.Stack).whole && !builtByUser(fatal.Stack)
+	reading := asked >= threshold.Block && calls.FixFor(fatal.Stack).Whole && !calls.BuiltByUser(fatal.Stack)
 	switch {
 	case fatal.Thread && limit.Bytes == 0: // with ulimit -v, the thread's stack is the likelier lack
 		s.outOfThreads(f)
@@ -53,9 +54,9 @@ func (s *situation) explainFatal() *Finding {
 func (s *situation) requestTooLarge(f *Finding, fatal evidence.Fatal) {
 	f.Kind, f.Fix = LargeAllocation, s.fixBlock(fatal.Stack)
 	in := ""
-	if at := frameAtFault(slices.Concat(fatal.Stack, fatal.RuntimeStack)); at != nil && !frameIsStandard(*at) {
+	if at := calls.AtFault(slices.Concat(fatal.Stack, fatal.RuntimeStack)); at != nil && !calls.IsStandard(*at) {
 		f.blame(at)
-		f.AllocatedAt, in = at, ", in "+frameName(at)
+		f.AllocatedAt, in = at, ", in "+calls.Name(at)
 	}
 	switch {
 	case fatal.Message == "stack overflow":
@@ -75,7 +76,7 @@ func (s *situation) outOfThreads(f *Finding) {
 	if f.guessIf(i < 0, f.next[0]); i >= 0 {
 		c := s.crowds.all[i]
 		f.blame(c.frame)
-		f.cite(c.At, "%d goroutines are in a system call in %s", c.Count, frameName(c.frame))
+		f.cite(c.At, "%d goroutines are in a system call in %s", c.Count, calls.Name(c.frame))
 	}
 }
 
@@ -94,7 +95,7 @@ func (s *situation) mappingRefused(f *Finding, fatal evidence.Fatal, limit evide
 	case limit.Bytes > 0:
 		f.Summary = fmt.Sprintf("A limit of %s on address space (ulimit -v) refused the runtime a mapping", size(limit.Bytes))
 		f.cite(limit.At, "Address space is limited to %s", size(limit.Bytes))
-	case strings.Contains(fatal.Message, "reserve") || frameIn(fatal.RuntimeStack, "runtime.schedinit") || frameIn(fatal.RuntimeStack, "runtime.mallocinit"):
+	case strings.Contains(fatal.Message, "reserve") || calls.In(fatal.RuntimeStack, "runtime.schedinit") || calls.In(fatal.RuntimeStack, "runtime.mallocinit"):
 		f.Summary, f.next = "The runtime could not reserve its address space, and stopped before main; that is nearly always ulimit -v", []Step{check}
 	case fatal.Narrow:
 		f.Summary, f.Fix = "This is a 32-bit program, and it ran out of addresses, however much memory the machine has", "Keep less alive, or "+wider+"."

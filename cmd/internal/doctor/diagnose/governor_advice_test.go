@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
 )
@@ -60,7 +61,7 @@ func TestGovernedRecordings(t *testing.T) {
 	} {
 		facts, got := readRecording(t, input.Options{}, filepath.Join(recordings, "governed-"+name))
 		if facts.Steering.Mode != evidence.Steers || got.Kind != want.kind || !strings.Contains(got.Fix, want.fix) ||
-			want.function != "" && frameName(got.Location) != want.function || want.onlyFinding && len(Diagnose(facts).Findings) > 1 {
+			want.function != "" && calls.Name(got.Location) != want.function || want.onlyFinding && len(Diagnose(facts).Findings) > 1 {
 			t.Errorf("%s: in mode %d, got %+v", name, facts.Steering.Mode, Diagnose(facts).Findings)
 		}
 	}

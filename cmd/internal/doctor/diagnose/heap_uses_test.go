@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
@@ -16,7 +17,7 @@ func profileCheck(t *testing.T, kind Kind, cases []profileCase) {
 		got := ""
 		for _, f := range Diagnose(formats.ReadText("paste", c.text)).Findings {
 			if f.Kind == kind && f.Confidence > Low && got == "" {
-				got = fmt.Sprint(f.Confidence, " ", frameName(f.Location))
+				got = fmt.Sprint(f.Confidence, " ", calls.Name(f.Location))
 			}
 		}
 		if got != c.want {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/internal/recording"
@@ -26,14 +27,22 @@ func TestTheHolderThatGrewIsNamedAndNotTheLargest(t *testing.T) {
 	}
 	_, f := readRecording(t, input.Options{}, dir)
 	if f.Kind != HeapGrowth || f.Holder == nil || f.Holder.Path != "auth.store.byToken" || f.HeldBefore != 1<<20 ||
-		!f.AtFault || frameName(f.Location) != "auth.Remember" || frameName(f.AllocatedAt) != "wire.Decode" {
+		!f.AtFault || calls.Name(f.Location) != "auth.Remember" || calls.Name(f.AllocatedAt) != "wire.Decode" {
+		t.Errorf("got %+v", f)
+	}
+}
+
+func TestAWellKnownHolderHasItsOwnCure(t *testing.T) {
+	f := firstOf(formats.ReadText("heap.json", `{"go_version": "go1.26", "live_bytes": 900000000,
+		"holders": [{"path": "main.server.ctx", "root": "global", "type": "*context.cancelCtx", "bytes": 900000000}]}`))
+	if !strings.Contains(f.Fix, "cancel function") {
 		t.Errorf("got %+v", f)
 	}
 }
 
 func TestWithoutAHolderTheSiteIsNotAtFault(t *testing.T) {
 	facts, f := readRecording(t, input.Options{}, filepath.Join(recordings, "leak.tar.gz"))
-	if next := fmt.Sprint(Diagnose(facts).Next); f.AtFault || frameName(f.AllocatedAt) != "main.rememberSessions" || !strings.Contains(next, "run --record") {
+	if next := fmt.Sprint(Diagnose(facts).Next); f.AtFault || calls.Name(f.AllocatedAt) != "main.rememberSessions" || !strings.Contains(next, "run --record") {
 		t.Errorf("got %+v, and then %s", f, next)
 	}
 }

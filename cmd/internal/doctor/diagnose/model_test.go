@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/internal/bytesize"
@@ -113,11 +114,11 @@ func TestNamesDecideNothing(t *testing.T) {
 		for range 3 {
 			renamed := map[string]string{"main": "main"}
 			visitAll(reflect.ValueOf(facts).Elem(), func(f *evidence.Frame) {
-				if frameIsLibrary(*f) {
+				if calls.IsLibrary(*f) {
 					return
 				}
 				// The package stays, and so do the marks that the compiler gives a closure.
-				short := ShortFunction(f.Function)
+				short := calls.Short(f.Function)
 				parts := strings.Split(short, ".")
 				for i, part := range parts[1:] {
 					if _, done := renamed[part]; !done {

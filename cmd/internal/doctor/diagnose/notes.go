@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
 
@@ -29,8 +30,8 @@ func (s *situation) annotate(found []Finding) {
 		name *regexp.Regexp
 		text string
 	}{{boundedName, "is a cache with a bound"}, {loaderName, "loads data, which has an end"}} {
-		if i := slices.IndexFunc(site.Stack, func(f evidence.Frame) bool { return !frameIsStandard(f) && note.name.MatchString(f.Function) }); i >= 0 && ofHeap && f.Confidence < High {
-			f.cite(site.At, "By its name, %s %s", frameName(&site.Stack[i]), note.text)
+		if i := slices.IndexFunc(site.Stack, func(f evidence.Frame) bool { return !calls.IsStandard(f) && note.name.MatchString(f.Function) }); i >= 0 && ofHeap && f.Confidence < High {
+			f.cite(site.At, "By its name, %s %s", calls.Name(&site.Stack[i]), note.text)
 		}
 	}
 	remark := func(says func(evidence.Question) bool, text string) {
@@ -48,7 +49,7 @@ func (s *situation) annotate(found []Finding) {
 		remark(func(q evidence.Question) bool { return q.OneInput }, "It is said to come of one input")
 	}
 	if s.end.starts > 1 {
-		f.cite(s.end.proof.At, "It dies at start, %d times in a row, each within %s", s.end.starts, runtimeSpan(s.end.within))
+		f.cite(s.end.proof.At, "It dies at start, %d times in a row, each within %s", s.end.starts, evidence.Span(s.end.within))
 	}
 	s.listKills(f)
 }

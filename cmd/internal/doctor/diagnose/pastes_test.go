@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 )
 
@@ -18,7 +19,7 @@ func pasteCheck(t *testing.T, cases []pasteCase) {
 			got := "nothing"
 			if len(found) > 0 {
 				if got = fmt.Sprint(found[0].Kind, " ", found[0].Confidence); found[0].Location != nil {
-					got += " " + frameName(found[0].Location)
+					got += " " + calls.Name(found[0].Location)
 				}
 			}
 			if got != c.want {

@@ -53,13 +53,16 @@ func TestKillsRecordedFromOutside(t *testing.T) {
 		at       func(int64) sample
 		want     Kind
 	}{
-		"past GOMEMLIMIT":     {"GOMEMLIMIT=111MiB", func(p int64) sample { return stalling(p, arenas(p)) }, HeapGrowth},
-		"below GOMEMLIMIT":    {"GOMEMLIMIT=1GiB", arenas, OOMKill},
-		"GOMEMLIMIT off":      {"GOMEMLIMIT=off", arenas, OOMKill},
-		"cgo":                 {"GOMEMLIMIT=16MiB", func(p int64) sample { return sample{Go: 26, Native: p} }, OffHeap},
-		"small stacks":        {"GOMEMLIMIT=111MiB", func(p int64) sample { return stalling(p, traced(p, 1+p*3/10, p/9)) }, GoroutineLeak},
-		"deep stacks":         {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, 2, p*3/4) }, GoroutineLeak},
-		"objects":             {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, 15+p, 0) }, HeapGrowth},
+		"past GOMEMLIMIT":  {"GOMEMLIMIT=111MiB", func(p int64) sample { return stalling(p, arenas(p)) }, HeapGrowth},
+		"below GOMEMLIMIT": {"GOMEMLIMIT=1GiB", arenas, OOMKill},
+		"GOMEMLIMIT off":   {"GOMEMLIMIT=off", arenas, OOMKill},
+		"cgo":              {"GOMEMLIMIT=16MiB", func(p int64) sample { return sample{Go: 26, Native: p} }, OffHeap},
+		"small stacks":     {"GOMEMLIMIT=111MiB", func(p int64) sample { return stalling(p, traced(p, 1+p*3/10, p/9)) }, GoroutineLeak},
+		"deep stacks":      {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, 2, p*3/4) }, GoroutineLeak},
+		"objects":          {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, 15+p, 0) }, HeapGrowth},
+		"a leak that hangs": {"GOMEMLIMIT=111MiB", func(p int64) sample {
+			return sample{Go: 30 + 3*min(p, 32), Live: 10 + 3*min(p, 32), Goal: 20 + 6*min(p, 32), Cycles: min(p, 32), Refaulted: max(p-32, 0) * 100}
+		}, HeapGrowth},
 		"objects with a pool": {"GOMEMLIMIT=111MiB", func(p int64) sample { return traced(p, p*8/10+1, min(p, 4)) }, HeapGrowth},
 	} {
 		if got := diagnoseOutside(t, 7, c.settings, true, c.at)[0]; got.Kind != c.want {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
 )
@@ -38,11 +39,11 @@ func TestRecordedKills(t *testing.T) {
 	} {
 		_, got := readRecording(t, input.Options{}, filepath.Join(recordings, name+".tar.gz"))
 		// One short run cannot tell what main's goroutine keeps from a job's data.
-		if got.Kind != want.kind || (got.Confidence == High) == (want.kind == HeapGrowth) || want.function != "" && frameName(got.Location) != want.function {
+		if got.Kind != want.kind || (got.Confidence == High) == (want.kind == HeapGrowth) || want.function != "" && calls.Name(got.Location) != want.function {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
-	if _, got := readRecording(t, input.Options{}, filepath.Join(recordings, "leak.log")); got.Kind != HeapGrowth || frameName(got.Location) != "main.rememberSessions" {
+	if _, got := readRecording(t, input.Options{}, filepath.Join(recordings, "leak.log")); got.Kind != HeapGrowth || calls.Name(got.Location) != "main.rememberSessions" {
 		t.Errorf("the log: got %+v", got)
 	}
 }
@@ -166,7 +167,7 @@ func TestADamagedRecordingGivesWhatIsLeft(t *testing.T) {
 		os.Truncate(name, 100)
 	}
 	facts, got := readRecording(t, input.Options{}, dir)
-	if got.Kind != HeapGrowth || frameName(got.Location) != "main.rememberSessions" || !hasProblem(facts, "damaged line") || !hasProblem(facts, "cut ") {
+	if got.Kind != HeapGrowth || calls.Name(got.Location) != "main.rememberSessions" || !hasProblem(facts, "damaged line") || !hasProblem(facts, "cut ") {
 		t.Errorf("got %+v from %+v", got, facts.Sources)
 	}
 

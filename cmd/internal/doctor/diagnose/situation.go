@@ -70,7 +70,7 @@ type part struct {
 }
 
 func situationOf(facts *evidence.Facts) *situation {
-	s := &situation{facts: facts, series: runtimeSeries(facts), kill: killInQuestion(facts)}
+	s := &situation{facts: facts, series: facts.RuntimeSeries(), kill: killInQuestion(facts)}
 	s.readMoment()
 	s.readLimits()
 	s.end = s.readEnding()

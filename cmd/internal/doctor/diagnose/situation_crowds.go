@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -84,11 +85,11 @@ func readCrowds(s *situation) (x crowds) {
 	}
 	listed := 0
 	for _, g := range x.dump.Groups {
-		if listed += g.Count; frameOnMain(g.Stack) {
+		if listed += g.Count; calls.OnMain(g.Stack) {
 			x.main = g.Stack
 		}
-		x.serves = x.serves || frameServesUser(g.Stack) || frameOnMain(g.Stack) && frameAny(g.Stack, "net/http.(*Server).Serve", "grpc.(*Server).Serve")
-		x.stoppable = x.stoppable || frameAny(g.Stack, "os/signal.")
+		x.serves = x.serves || calls.ServesUser(g.Stack) || calls.OnMain(g.Stack) && calls.Any(g.Stack, "net/http.(*Server).Serve", "grpc.(*Server).Serve")
+		x.stoppable = x.stoppable || calls.Any(g.Stack, "os/signal.")
 	}
 	x.whole = (x.main != nil || len(x.dump.Groups) > threshold.Few) && reaches(listed, threshold.Tight, x.dump.Total)
 	x.readCounts(s)
@@ -136,40 +137,40 @@ func (x *crowds) readWaiting(s *situation) {
 	}
 	var total int64
 	for _, c := range x.all {
-		if c.wait == heldBack && frameAny(c.Stack, poolCalls, headroomPath+".Reserve", headroomPath+"/httpmem.") {
+		if c.wait == heldBack && calls.Any(c.Stack, poolCalls, calls.HeadroomPath+".Reserve", calls.HeadroomPath+"/httpmem.") {
 			total, x.caller = total+int64(c.Count), cmp.Or(x.caller, c.frame)
 		}
-		x.inPool = x.inPool || frameAny(c.Stack, poolCalls)
+		x.inPool = x.inPool || calls.Any(c.Stack, poolCalls)
 	}
 	x.waiting = max(x.waiting, total)
 }
 
-const poolCalls = headroomPath + "/bufpool.(*Pool)."
+const poolCalls = calls.HeadroomPath + "/bufpool.(*Pool)."
 
 // waitOf goes by the state and by the calls of the standard library and of well-known packages, never by the user's names.
 func waitOf(g evidence.GoroutineGroup) wait {
-	inner, own := underUser(g.Stack), userFrame(g.Stack)
+	inner, own := calls.UnderUser(g.Stack), calls.User(g.Stack)
 	first := slices.IndexFunc(inner, func(f evidence.Frame) bool {
 		return !strings.HasPrefix(f.Function, "runtime.") && !strings.HasPrefix(strings.TrimPrefix(f.Function, "internal/"), "sync.")
 	})
 	switch {
-	case first >= 0 && frameIsHeadroom(inner[first]):
+	case first >= 0 && calls.IsHeadroom(inner[first]):
 		return heldBack
-	case own == nil && frameAny(inner, "persistConn).readLoop", "http2Client.keepalive", "ClientConn).readLoop"):
+	case own == nil && calls.Any(inner, "persistConn).readLoop", "http2Client.keepalive", "ClientConn).readLoop"):
 		return onClient
-	case own == nil && (frameAny(inner, "persistConn).writeLoop", "backgroundRead", "(*conn).serve", "erverConn).", "grpc/internal/transport.") &&
-		!frameAny(inner, "ServeHTTP", "handleStream") || frameAny(inner, "runtime.gcBgMarkWorker") || frameAtFault(inner) == nil):
+	case own == nil && (calls.Any(inner, "persistConn).writeLoop", "backgroundRead", "(*conn).serve", "erverConn).", "grpc/internal/transport.") &&
+		!calls.Any(inner, "ServeHTTP", "handleStream") || calls.Any(inner, "runtime.gcBgMarkWorker") || calls.AtFault(inner) == nil):
 		return idle
-	case frameAny(inner, "Mutex).", "semaphore.", "sql.(*DB).conn", "rate.(*Limiter)") && !frameAny(inner, "connectionOpener") || strings.Contains(g.State, "Mutex"):
+	case calls.Any(inner, "Mutex).", "semaphore.", "sql.(*DB).conn", "rate.(*Limiter)") && !calls.Any(inner, "connectionOpener") || strings.Contains(g.State, "Mutex"):
 		return onLock
-	case g.State == "sleep" || frameAny(inner, "time.Sleep"):
+	case g.State == "sleep" || calls.Any(inner, "time.Sleep"):
 		return asleep
-	case g.State == "IO wait" || frameAny(inner, "runtime_pollWait", "persistConn).roundTrip", "Transport).getConn"):
+	case g.State == "IO wait" || calls.Any(inner, "runtime_pollWait", "persistConn).roundTrip", "Transport).getConn"):
 		return onNetwork
-	case frameAny(inner, "argon2.", "scrypt.", "runtime.gcAssistAlloc", "runtime.gcParkAssist"), g.State == "running", g.State == "runnable", g.State == "syscall", strings.HasPrefix(g.State, "GC "):
+	case calls.Any(inner, "argon2.", "scrypt.", "runtime.gcAssistAlloc", "runtime.gcParkAssist"), g.State == "running", g.State == "runnable", g.State == "syscall", strings.HasPrefix(g.State, "GC "):
 		return busy
-	case g.State != "" || len(inner) == 0 || frameAny(inner, "runtime.gopark", "runtime.chan", "runtime.select", "sync.", "io.(*pipe)", "awaitDone", "propagateCancel", "connectionOpener"),
-		own == nil && !frameIsStandard(inner[0]):
+	case g.State != "" || len(inner) == 0 || calls.Any(inner, "runtime.gopark", "runtime.chan", "runtime.select", "sync.", "io.(*pipe)", "awaitDone", "propagateCancel", "connectionOpener"),
+		own == nil && !calls.IsStandard(inner[0]):
 		return onChannel // a debug=1 profile hides the runtime's frames, so a wait on a channel ends in the caller
 	}
 	return busy
@@ -179,7 +180,7 @@ func waitOf(g evidence.GoroutineGroup) wait {
 func crowdsOf(groups []evidence.GoroutineGroup) (all []crowd) {
 	index := map[string]int{}
 	for _, g := range groups {
-		c := crowd{g, frameAtFault(g.Stack), waitOf(g), frameServes(g.Stack)}
+		c := crowd{g, calls.AtFault(g.Stack), waitOf(g), calls.Serves(g.Stack)}
 		if c.wait == idle || c.frame == nil {
 			continue
 		}
@@ -208,7 +209,7 @@ func (x crowds) before(c crowd) int {
 // in counts the goroutines that have a function on their stack.
 func (x crowds) in(function string) (n int) {
 	for _, g := range x.dump.Groups {
-		if frameIn(g.Stack, function) {
+		if calls.In(g.Stack, function) {
 			n += g.Count
 		}
 	}
@@ -217,14 +218,14 @@ func (x crowds) in(function string) (n int) {
 
 // atWorkOn returns the crowds that are inside a call which allocated a use, or were started by it, and their number.
 func atWorkOn(all []crowd, use heapUse) (linked []crowd, n int) {
-	own := userFrame(use.site.Stack)
-	calls := map[string]bool{}
+	own := calls.User(use.site.Stack)
+	owned := map[string]bool{}
 	for _, f := range use.site.Stack {
-		calls[f.Function] = !frameIsLibrary(f) && f.Function != "main.main"
+		owned[f.Function] = !calls.IsLibrary(f) && f.Function != "main.main"
 	}
 	for _, c := range all {
 		started := own != nil && own.Function != "main.main" && (c.CreatedBy.Function == own.Function || strings.HasPrefix(c.frame.Function, own.Function+"."))
-		if c.wait != heldBack && (started || slices.ContainsFunc(c.Stack, func(f evidence.Frame) bool { return calls[f.Function] })) {
+		if c.wait != heldBack && (started || slices.ContainsFunc(c.Stack, func(f evidence.Frame) bool { return owned[f.Function] })) {
 			linked, n = append(linked, c), n+c.Count
 		}
 	}
@@ -232,7 +233,7 @@ func atWorkOn(all []crowd, use heapUse) (linked []crowd, n int) {
 }
 
 func (c crowd) sends() bool {
-	return strings.HasPrefix(c.State, "chan send") || frameAny(c.Stack, "runtime.chansend", "io.(*pipe).write", "io.(*PipeWriter).Write")
+	return strings.HasPrefix(c.State, "chan send") || calls.Any(c.Stack, "runtime.chansend", "io.(*pipe).write", "io.(*PipeWriter).Write")
 }
 
 // old reports whether most have waited for longer than a queue explains.
@@ -240,14 +241,14 @@ func (c crowd) old() bool { return c.Minutes >= threshold.Stuck && 2*c.Waited >=
 
 // listens reports whether they wait for a peer's next message, as a server's own connections do.
 func (c crowd) listens() bool {
-	return c.wait == onNetwork && frameFixFor(c.Stack).bound == "" && !frameAny(underUser(c.Stack),
+	return c.wait == onNetwork && calls.FixFor(c.Stack).Bound == "" && !calls.Any(calls.UnderUser(c.Stack),
 		"net/http.", "database/sql.", "Dial", "Write")
 }
 
 // unwatched reports whether they are handlers whose connections the server no longer watches: their clients have
 // gone, or they have hijacked them.
 func (x crowds) unwatched(c crowd) bool {
-	return frameAny(c.Stack, "net/http.(*conn).serve") && !reaches(x.in("net/http.(*connReader).backgroundRead"), threshold.Part/2, c.Count)
+	return calls.Any(c.Stack, "net/http.(*conn).serve") && !reaches(x.in("net/http.(*connReader).backgroundRead"), threshold.Part/2, c.Count)
 }
 
 // connected reports whether there is one for each open connection: its reader, or the writer beside that.
@@ -289,7 +290,7 @@ func (x crowds) ahead(c crowd) *crowd {
 	for _, g := range x.dump.Groups {
 		if slices.ContainsFunc(g.Stack, func(f evidence.Frame) bool { return f.Function == c.frame.Function && f.Line > c.frame.Line }) {
 			if w := waitOf(g); w != c.wait && (w != onChannel || c.sends()) {
-				return &crowd{g, frameAtFault(g.Stack), w, false}
+				return &crowd{g, calls.AtFault(g.Stack), w, false}
 			}
 		}
 	}
@@ -298,10 +299,10 @@ func (x crowds) ahead(c crowd) *crowd {
 
 // receiver finds a goroutine of the senders' package that is busy, if none of them has waited long.
 func (x crowds) receiver(c crowd) *crowd {
-	pkg, _, _ := strings.Cut(frameName(c.frame), ".")
+	pkg, _, _ := strings.Cut(calls.Name(c.frame), ".")
 	for i, other := range x.all {
 		if c.sends() && c.Waited == 0 && (other.wait == asleep || other.wait == busy || other.wait == onNetwork) && !other.handler &&
-			!frameOnMain(other.Stack) && strings.HasPrefix(frameName(other.frame), pkg+".") && other.frame.Function != c.frame.Function {
+			!calls.OnMain(other.Stack) && strings.HasPrefix(calls.Name(other.frame), pkg+".") && other.frame.Function != c.frame.Function {
 			return &x.all[i]
 		}
 	}

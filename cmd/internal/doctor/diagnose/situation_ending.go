@@ -105,7 +105,7 @@ func (s *situation) recordedEnd() (e ending) {
 // endOfRun goes by the recording. other is what else is on record, which outweighs what is only inferred.
 func (s *situation) endOfRun(other ending) ending {
 	t := s.run
-	use, lasted := size(s.moment.Use()), runtimeSpan(t.Lasted())
+	use, lasted := size(s.moment.Use()), evidence.Span(t.Lasted())
 	if s.moment.Limit > 0 {
 		use += " of " + size(s.moment.Limit)
 	}
@@ -116,7 +116,7 @@ func (s *situation) endOfRun(other ending) ending {
 	case end != nil && end.OOMKilled:
 		return as(killed, "It was killed for want of memory after %s, last seen with %s in use")
 	case t.Kills() > 0 && !t.Died():
-		return ending{outcome: killed, spared: true, proof: proof(t.At, "The kernel killed a process of its cgroup after %s, when %s was in use", runtimeSpan(s.moment.Time), use)}
+		return ending{outcome: killed, spared: true, proof: proof(t.At, "The kernel killed a process of its cgroup after %s, when %s was in use", evidence.Span(s.moment.Time), use)}
 	case t.Kills() == 0 && (other.outcome == finished || other.outcome == stopped):
 		return other
 	// A recorder outside that could read the cgroup would have seen the kernel count a kill.
@@ -176,9 +176,9 @@ func (s *situation) deathsAtStart() (deaths int, within time.Duration) {
 func killInQuestion(facts *evidence.Facts) (chosen *evidence.Kill) {
 	best := 0
 	for i, kill := range facts.Kills {
-		named := func(p evidence.Process) bool { return processIsNamedGo(facts, p.Name) }
+		named := func(p evidence.Process) bool { return facts.NamesAsGo(p.Name) }
 		score := 4*count(len(facts.GoPrograms) > 0 && (named(kill.Victim) || slices.ContainsFunc(kill.Tasks, named))) +
-			2*count(slices.ContainsFunc(kill.Tasks, processMayBeGo)) + count(len(kill.Tasks) > 0 || kill.Cgroup.Anonymous.Known)
+			2*count(slices.ContainsFunc(kill.Tasks, evidence.Process.MayBeGo)) + count(len(kill.Tasks) > 0 || kill.Cgroup.Anonymous.Known)
 		if score >= best {
 			chosen, best = &facts.Kills[i], score
 		}

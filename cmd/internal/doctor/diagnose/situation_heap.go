@@ -48,7 +48,8 @@ func (s *situation) collections() []evidence.Collections {
 
 // stalled reports whether the program could hardly work at the end, so that a level heap proves nothing.
 func (s *situation) stalled() bool {
-	return s.end.killed() && s.pace.tight != nil || s.crowds.waiting > 0 && s.short
+	// With no room left for its own code, a program can hang for minutes before the kernel kills it.
+	return s.end.killed() && s.pace.tight != nil || s.short && (s.crowds.waiting > 0 || s.run != nil && s.moment.Refaulted > s.moment.Limit)
 }
 
 // heapOfRun has a reading for each collection that a recording saw.
@@ -248,30 +249,6 @@ func (s *situation) readFootprint() (f footprint) {
 		f = footprint{rest, rest, true, proof(p.At, "All but malloc's heaps comes to %s", size(rest))}
 	}
 	return f
-}
-
-// runtimeSeries sorts the readings by process, each in order of time.
-func runtimeSeries(facts *evidence.Facts) [][]evidence.RuntimeStats {
-	type process struct {
-		labels  string
-		started int64
-	}
-	var all [][]evidence.RuntimeStats
-	index := map[process]int{}
-	for _, r := range facts.Runtime {
-		// The start is worked out from the time of boot, which may shift by a second.
-		key := process{r.Series, r.Started.Unix() / 4}
-		if _, seen := index[key]; !seen {
-			index[key], all = len(all), append(all, nil)
-		}
-		all[index[key]] = append(all[index[key]], r)
-	}
-	for _, series := range all {
-		if !slices.ContainsFunc(series, func(r evidence.RuntimeStats) bool { return r.LastGC.IsZero() }) {
-			slices.SortStableFunc(series, func(a, b evidence.RuntimeStats) int { return a.LastGC.Compare(b.LastGC) })
-		}
-	}
-	return all
 }
 
 // largestReading returns the latest reading of the process that is largest.

@@ -105,7 +105,7 @@ func paceOfLog(cycles []evidence.Cycle, traced bool) (p pace) {
 	}
 	if duty >= threshold.Duty {
 		p.busy = append(p.busy, proof(p.at, "A collection starts every %s, and one is running %.0f%% of the time, on %.0f%% of the CPU",
-			runtimeSpan(gap), 100*duty, 100*min(cpu/capacity, 1)))
+			evidence.Span(gap), 100*duty, 100*min(cpu/capacity, 1)))
 	}
 	return p
 }
@@ -152,22 +152,7 @@ func (s *situation) paceOfReadings(series []evidence.RuntimeStats) (p pace) {
 	}
 	// Marking takes about 1 ms for each MiB that holds pointers.
 	if marking := time.Duration(p.live>>20) * time.Millisecond; gap > 0 && (gap < threshold.Gap/2 || s.run == nil && reaches(marking, threshold.Duty/2, gap)) {
-		p.busy = append(p.busy, proof(r.Cycles.At, "A collection starts every %s", runtimeSpan(gap)))
+		p.busy = append(p.busy, proof(r.Cycles.At, "A collection starts every %s", evidence.Span(gap)))
 	}
 	return p
-}
-
-// runtimeSpan prints a duration to the precision that a reader needs.
-func runtimeSpan(d time.Duration) string {
-	switch {
-	case d < 10*time.Millisecond:
-		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
-	case d < time.Second:
-		return fmt.Sprintf("%d ms", d.Milliseconds())
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%.3g s", d.Seconds())
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0f min", d.Minutes())
-	}
-	return fmt.Sprintf("%.0f h", d.Hours())
 }

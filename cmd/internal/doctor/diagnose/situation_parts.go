@@ -64,7 +64,7 @@ func (s *situation) measureGo() {
 	}
 
 	// The collector lets the heap reach its goal, unless GOMEMLIMIT or the governor holds it below the limit.
-	goal, bounded := s.goal.Value, s.memoryLimit.Known && !s.fills(s.memoryLimit.Value, threshold.Tight) || s.facts.Steering.Mode == evidence.Steers
+	goal, bounded := s.goal.Value, s.memoryLimit.Known && (!s.fills(s.memoryLimit.Value, threshold.Tight) || s.memoryLimit.Value < s.limit.Bytes && s.fills(s.live.Value, threshold.Most)) || s.facts.Steering.Mode == evidence.Steers
 	if s.collectorOff() {
 		goal = max(goal, s.use, threshold.Block)
 	}
@@ -181,12 +181,12 @@ func (s *situation) measureOthers() {
 func (s *situation) sidecar() (victim *evidence.Container) {
 	all := s.facts.Containers
 	spared := slices.ContainsFunc(all, func(c evidence.Container) bool { return c.Name != "" && !c.OOMKilled && c.Restarts.Known })
-	named := slices.ContainsFunc(all, func(c evidence.Container) bool { return processIsNamedGo(s.facts, c.Name) })
+	named := slices.ContainsFunc(all, func(c evidence.Container) bool { return s.facts.NamesAsGo(c.Name) })
 	for i, c := range all {
 		if !c.OOMKilled || !c.Restarts.Known {
 			continue
 		}
-		if !spared || processIsNamedGo(s.facts, c.Name) || !named && !processIsForeign(c.Name) {
+		if !spared || s.facts.NamesAsGo(c.Name) || !named && !evidence.IsForeign(c.Name) {
 			return nil
 		}
 		victim = &all[i]

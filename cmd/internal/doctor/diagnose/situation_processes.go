@@ -2,51 +2,10 @@ package diagnose
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
-	"github.com/headroom/headroom/internal/bytesize"
 )
-
-// processForeign are programs that often run beside or under a Go program, and are not written in Go.
-var processForeign = strings.Fields(`
-	apache2 apt apt-get awk bash cc1 cc1plus chrome chromium clamd clamscan clang convert curl dotnet dnf envoy ffmpeg ffprobe
-	firefox fluent-bit fluentd gcc git gm gs gunicorn gzip headless_shell httpd inkscape istio-proxy java jq ld libreoffice
-	magick mariadbd memcached mongod mutool mysqld mysqldump nginx node npm pandoc pdflatex pdftoppm pdftotext perl pg_dump
-	php phantomjs postgres postmaster python qemu redis-server rsync ruby rustc sh soffice.bin sort sqlite3 sshd systemd tar
-	tesseract tini unzip vips wkhtmltopdf wkhtmltoimage xz zip zstd`)
-
-func processIsForeign(name string) bool {
-	name = strings.ToLower(name)
-	family, _, _ := strings.Cut(name, "-")
-	return slices.Contains(processForeign, name) || slices.Contains(processForeign, strings.TrimRight(name, "0123456789.")) ||
-		slices.Contains([]string{"php", "qemu", "chromium", "systemd"}, family)
-}
-
-// processSameName allows for the kernel keeping 15 bytes of a name, and for top marking a cut with a plus.
-func processSameName(process, full string) bool {
-	full = path.Base(full)
-	short, cut := strings.CutSuffix(process, "+")
-	return short != "" && (strings.EqualFold(process, full) || (cut || len(short) == 15) && strings.HasPrefix(full, short))
-}
-
-// processIsNamedGo reports whether the evidence says that a process is in Go, or it is the writer of a gctrace.
-func processIsNamedGo(facts *evidence.Facts, name string) bool {
-	return !processIsForeign(name) && (slices.ContainsFunc(facts.GoPrograms, func(n evidence.Name) bool { return processSameName(name, n.Text) }) ||
-		slices.ContainsFunc(facts.Collections, func(run evidence.Collections) bool {
-			writer, _, _ := strings.Cut(run.Writer, "[")
-			return processSameName(name, writer[strings.LastIndexAny(writer, " /")+1:])
-		}))
-}
-
-// goReserves is a little under the address space that any 64-bit Go program reserves and never touches.
-const goReserves = 550 * bytesize.MiB
-
-func processMayBeGo(p evidence.Process) bool {
-	return !processIsForeign(p.Name) && (!p.Virtual.Known || p.Virtual.Value-p.Resident.Value >= goReserves)
-}
 
 // processWasSampled reports whether the doctor was pointed at a running process, and so chose the figures itself.
 func processWasSampled(facts *evidence.Facts) bool {
@@ -63,7 +22,7 @@ func processLastTable(facts *evidence.Facts, anonymous int64) (rows []evidence.P
 			rows = nil
 		}
 		// A list of threads repeats the process's figures in each row. So do workers, but the cgroup then has them all.
-		if n := len(rows); n == 0 || rows[n-1].Resident.Value != p.Resident.Value || rows[n-1].Name != p.Name || !processMayBeGo(p) || anonymous >= 2*p.Resident.Value {
+		if n := len(rows); n == 0 || rows[n-1].Resident.Value != p.Resident.Value || rows[n-1].Name != p.Name || !p.MayBeGo() || anonymous >= 2*p.Resident.Value {
 			rows = append(rows, p)
 		}
 	}
@@ -89,9 +48,9 @@ type processSplit struct {
 // processLikeliest guesses at the Go program, or returns -1. It is the largest that may be, unless another was killed,
 // which is what a person asks about, or the largest has several processes that another could have started.
 func processLikeliest(groups []processGroup, kill *evidence.Kill) int {
-	largest := slices.IndexFunc(groups, func(g processGroup) bool { return processMayBeGo(g.largest) })
+	largest := slices.IndexFunc(groups, func(g processGroup) bool { return g.largest.MayBeGo() })
 	for i, g := range groups {
-		if i <= largest || g.count > 1 || !processMayBeGo(g.largest) {
+		if i <= largest || g.count > 1 || !g.largest.MayBeGo() {
 			continue
 		}
 		if kill != nil && kill.Victim.Name == g.largest.Name || groups[largest].count > 2 && g.largest.PID < groups[largest].largest.PID {
@@ -124,12 +83,12 @@ func (s *situation) readProcesses() (split processSplit) {
 	}
 	slices.SortStableFunc(groups, func(a, b processGroup) int { return cmp.Compare(b.held, a.held) })
 
-	ours := slices.IndexFunc(groups, func(g processGroup) bool { return processIsNamedGo(facts, g.largest.Name) })
+	ours := slices.IndexFunc(groups, func(g processGroup) bool { return facts.NamesAsGo(g.largest.Name) })
 	if split.named = ours >= 0; !split.named {
 		ours = processLikeliest(groups, split.kill)
 	}
 	if ours < 0 { // a 32-bit program reserves little
-		ours = slices.IndexFunc(groups, func(g processGroup) bool { return !processIsForeign(g.largest.Name) })
+		ours = slices.IndexFunc(groups, func(g processGroup) bool { return !evidence.IsForeign(g.largest.Name) })
 	}
 	for i, g := range groups {
 		if i == ours {

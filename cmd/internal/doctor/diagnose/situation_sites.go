@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/inspect/holder"
 )
@@ -31,7 +32,7 @@ type heapUse struct {
 	inUse, objects, allocated int64
 }
 
-func (u heapUse) name() string { return frameName(cmp.Or(u.frame, frameAtFault(u.site.Stack))) }
+func (u heapUse) name() string { return calls.Name(cmp.Or(u.frame, calls.AtFault(u.site.Stack))) }
 
 func siteInUse(s evidence.HeapSite) int64     { return s.InUse }
 func siteAllocated(s evidence.HeapSite) int64 { return s.Allocated }
@@ -41,12 +42,12 @@ func heapUses(profile evidence.HeapProfile, weight func(evidence.HeapSite) int64
 	var uses []heapUse
 	index := map[string]int{}
 	for _, site := range profile.Sites {
-		if site.InUse == 0 && site.Allocated == 0 || !profile.Listing && ofProfiler(site.Stack) {
+		if site.InUse == 0 && site.Allocated == 0 || !profile.Listing && calls.OfProfiler(site.Stack) {
 			continue
 		}
-		frame, key := frameAtFault(site.Stack), ""
+		frame, key := calls.AtFault(site.Stack), ""
 		if frame != nil {
-			if key = frame.Function; frameIsStandard(*frame) {
+			if key = frame.Function; calls.IsStandard(*frame) {
 				frame = nil
 			}
 		}
@@ -64,12 +65,6 @@ func heapUses(profile evidence.HeapProfile, weight func(evidence.HeapSite) int64
 	total := func(u heapUse) int64 { return weight(evidence.HeapSite{InUse: u.inUse, Allocated: u.allocated}) }
 	slices.SortStableFunc(uses, func(a, b heapUse) int { return cmp.Compare(total(b), total(a)) })
 	return slices.DeleteFunc(uses, func(u heapUse) bool { return total(u) == 0 })
-}
-
-func ofProfiler(stack evidence.Stack) bool {
-	return frameAny(stack, "runtime/pprof.", "runtime/trace.") && slices.ContainsFunc(underUser(stack), func(f evidence.Frame) bool {
-		return frameAny(evidence.Stack{f}, "runtime/pprof.", "runtime/trace.") && f.Function != "runtime/pprof.Do" && f.Function != "runtime/trace.WithRegion"
-	})
 }
 
 // heldBy returns the bytes in use under each key of heapUses.
@@ -97,7 +92,7 @@ func readSites(s *situation) (x sites) {
 	}
 	x.course = courseOf(series, s.noise, "profiles", false)
 	x.serves = s.crowds.serves || slices.ContainsFunc(s.facts.Heaps, func(h evidence.HeapProfile) bool {
-		return !h.Listing && slices.ContainsFunc(h.Sites, func(site evidence.HeapSite) bool { return frameServesUser(site.Stack) })
+		return !h.Listing && slices.ContainsFunc(h.Sites, func(site evidence.HeapSite) bool { return calls.ServesUser(site.Stack) })
 	})
 
 	earlier, rise := map[string]int64{}, x.course.to-x.course.from
@@ -132,11 +127,11 @@ func readSites(s *situation) (x sites) {
 // loadedAtStart reports whether what a stack allocated was loaded once: by a package's initialiser, or on main's
 // goroutine in a program whose work is to serve requests.
 func (s *situation) loadedAtStart(x sites, stack evidence.Stack) bool {
-	if frameAny(stack, "runtime.doInit") {
+	if calls.Any(stack, "runtime.doInit") {
 		return true
 	}
-	own := userFrame(stack)
-	return own != nil && frameOnMain(stack) && x.serves && (own.Function == "main.main" || !frameIn(s.crowds.main, own.Function))
+	own := calls.User(stack)
+	return own != nil && calls.OnMain(stack) && x.serves && (own.Function == "main.main" || !calls.In(s.crowds.main, own.Function))
 }
 
 // path returns the user's innermost function that nearly as much of the heap is under as any, and its share.
@@ -156,7 +151,7 @@ func (x sites) path() (under *evidence.Frame, share float64) {
 			}
 			t, seen := index[frame.Function]
 			if !seen {
-				if !frameIsLibrary(frame) && frame.Function != "main.main" {
+				if !calls.IsLibrary(frame) && frame.Function != "main.main" {
 					t = &sum{latestSite: -1}
 					sums = append(sums, t)
 				}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
 
@@ -76,7 +77,7 @@ func (x sites) traces() traces {
 	rise := func(call string) (t traces) {
 		for i, heap := range []evidence.HeapProfile{first, x.last} {
 			for _, site := range heap.Sites {
-				if frameAny(site.Stack, call) {
+				if calls.Any(site.Stack, call) {
 					t.bytes, t.at = t.bytes+int64(2*i-1)*site.InUse, site.At
 				}
 			}
@@ -149,45 +150,39 @@ func (s *situation) blockInProfile(least int64) (b block) {
 	if heap.Listing {
 		site = x.lead.site
 	}
-	own, calls := userFrame(site.Stack), 0
+	own, active := calls.User(site.Stack), 0
 	if own != nil {
-		calls = s.crowds.in(own.Function)
+		active = s.crowds.in(own.Function)
 	}
 	// Calls that each read an input whole double their buffers as they fill, which between profiles looks like a leak.
-	whole := frameFixFor(site.Stack).whole && !builtByUser(site.Stack)
-	inFlight := calls > 0 && calls <= threshold.Few && !frameOnMain(site.Stack)
+	whole := calls.FixFor(site.Stack).Whole && !calls.BuiltByUser(site.Stack)
+	inFlight := active > 0 && active <= threshold.Few && !calls.OnMain(site.Stack)
 	b.stack, b.lifelong = site.Stack, !whole && !inFlight
 	b.proof = proof(site.At, "One object has %s", size(b.bytes))
 	switch {
 	case heap.Listing: // which does not count objects
 		b.bytes, b.proof = x.lead.inUse, proof(site.At, "It has %.0f%% of the heap; a listing does not count the objects", 100*x.share)
-		if len(x.profiles) > 1 || x.share < threshold.Most || b.bytes < 2*least || !(whole && (inFlight || len(s.crowds.dumps) == 0) || calls == 1 && frameServes(site.Stack)) {
+		if len(x.profiles) > 1 || x.share < threshold.Most || b.bytes < 2*least || !(whole && (inFlight || len(s.crowds.dumps) == 0) || active == 1 && calls.Serves(site.Stack)) {
 			return block{}
 		}
 		return b
-	case whole && inFlight && b.counted && site.InUseObjects <= 2*int64(calls):
+	case whole && inFlight && b.counted && site.InUseObjects <= 2*int64(active):
 		held := heldBy(heap)[own.Function]
-		b.bytes, b.proof = held, proof(site.At, "It has %s in use, with %d calls in flight", size(held), calls)
+		b.bytes, b.proof = held, proof(site.At, "It has %s in use, with %d calls in flight", size(held), active)
 	}
 	sizes := 0
 	for _, other := range heap.Sites {
 		sizes += count(slices.Equal(other.Stack, site.Stack))
 	}
 	var before int64
-	if at := frameAtFault(site.Stack); at != nil && len(x.profiles) > 1 {
+	if at := calls.AtFault(site.Stack); at != nil && len(x.profiles) > 1 {
 		before = heldBy(x.profiles[0])[at.Function]
 	}
-	constant := reaches(before, threshold.Tight, b.bytes) || b.lifelong && (frameOnMain(site.Stack) || s.loadedAtStart(x, site.Stack))
+	constant := reaches(before, threshold.Tight, b.bytes) || b.lifelong && (calls.OnMain(site.Stack) || s.loadedAtStart(x, site.Stack))
 	// A slice or buffer that many calls have added to has been through many sizes, or was there before.
 	accumulated := b.lifelong && b.counted && (sizes > threshold.Few || reaches(before, threshold.Level, b.bytes))
 	if b.bytes < least || !reaches(b.bytes, threshold.Part, heap.InUse.Value) || accumulated || constant && !s.fills(b.bytes, threshold.Full) {
 		return block{}
 	}
 	return b
-}
-
-// builtByUser reports whether the user's code writes to a buffer itself, which may then be one that outlives the call.
-func builtByUser(stack evidence.Stack) bool {
-	under := underUser(stack)
-	return len(under) < len(stack) && frameAny(under[max(len(under)-1, 0):], "(*Buffer).Write", "(*Builder).Write", "fmt.Fprint", "log.")
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -103,7 +104,7 @@ func codeAt(file string, at evidence.Frame) string {
 // declares reports whether the runtime could call code in d by that name. A closure is named after each function
 // that it was inlined into, as in main.main.Setup.func1, so any part of the name will do.
 func declares(d ast.Decl, pkg, function string) bool {
-	parts := strings.FieldsFunc(diagnose.ShortFunction(function), func(r rune) bool { return strings.ContainsRune(".(*)[]-", r) })
+	parts := strings.FieldsFunc(calls.Short(function), func(r rune) bool { return strings.ContainsRune(".(*)[]-", r) })
 	if len(parts) < 2 || pkg == "main" && parts[0] != "main" {
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/ui/flame"
@@ -54,7 +55,7 @@ func (d Diagnosis) Page(facts *evidence.Facts) (htmlpage.Page, error) {
 	v.SourceGroups, v.Problems = groupSources(d.Sources, v.Folder), d.problems()
 	v.SourceGroups = v.SourceGroups[:min(len(v.SourceGroups), 4*mostSources)]
 	layout, err := template.New("report").Funcs(template.FuncMap{
-		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": diagnose.ShortFunction,
+		"safe": tty.Safe, "remedies": remedies, "size": bytesize.Format, "colour": partColour, "place": place, "short": calls.Short,
 		"code": func(at evidence.Frame) string { return d.Code[at] }, "lines": linesOf, "heldBy": heldBy, "undecided": func() string { return undecided },
 		"isCode": isCode, "whole": wholeOf,
 		"flames": func() (template.HTML, error) {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/diagnose"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
@@ -66,7 +67,7 @@ func (p *page) finding(f diagnose.Finding, later bool, folder string, code map[e
 			p.Row(append(spans, tty.Span{Text: at.Function, Colour: tty.Bold, Whole: true})...)
 		} else {
 			p.Row(append(spans, tty.Span{Text: place(at.File, at.Line) + ",", Colour: tty.Bold, Whole: true},
-				tty.Span{Text: "in " + diagnose.ShortFunction(at.Function), Whole: true})...)
+				tty.Span{Text: "in " + calls.Short(at.Function), Whole: true})...)
 		}
 		if text := code[at.Frame]; text != "" {
 			p.Row(tty.Span{Text: fmt.Sprintf("%d |  %s", at.Line, text), Whole: true})

@@ -17,3 +17,15 @@ func CureOfCall(function string) string {
 	}
 	return known.cure
 }
+
+// CureOfType returns the cure for a holder whose type has a well-known field, where its path stops short of that, or "".
+func CureOfType(name string) string {
+	prefix := strings.TrimPrefix(name, "*") + "."
+	known := lookUp(func(k *wellKnown) bool {
+		return slices.ContainsFunc(k.fields, func(field string) bool { return strings.HasPrefix(field, prefix) })
+	})
+	if known == nil {
+		return ""
+	}
+	return known.cure
+}

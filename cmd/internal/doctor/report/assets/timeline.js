@@ -116,7 +116,7 @@ function readOut(section, chart, i) {
     add(item, "span", {}, column.name);
     add(item, "span", {}, figure);
   };
-  for (const layer of chart.layers) entry(layer, "", formatSize(layer.values[i] * 1024));
+  for (const layer of chart.layers.filter((layer) => layer.values[i] > 0)) entry(layer, "", formatSize(layer.values[i] * 1024));
   for (const line of chart.lines) entry(line, "line", line.values[i] ? formatSize(line.values[i] * 1024) : "none");
   for (const strip of chart.strips) entry(strip, "thin", formatStrip(strip, strip.values[i]));
   if (chart.collections.length) entry({ name: "a collection", colour: "ink" }, "tick", "");

@@ -1,4 +1,4 @@
-package diagnose
+package calls
 
 import (
 	"testing"
@@ -15,10 +15,10 @@ func TestUserFrame(t *testing.T) {
 		{Function: "app/store.(*DB).Save"},
 		{Function: "main.main"},
 	}
-	if got := frameName(userFrame(stack)); got != "store.(*DB).Save" {
+	if got := Name(User(stack)); got != "store.(*DB).Save" {
 		t.Errorf("got %s", got)
 	}
-	if got := userFrame(stack[:4]); got != nil {
+	if got := User(stack[:4]); got != nil {
 		t.Errorf("got %v in a stack of libraries", got)
 	}
 }
@@ -29,7 +29,7 @@ func TestAUsersFolderMayBeNamedLikeTheStandardLibrarys(t *testing.T) {
 		"bot/internal/log.Write":                       "/src/internal/log/write.go",
 		"main.load":                                    "/src/internal/domain/main.go",
 	} {
-		if userFrame(evidence.Stack{{Function: function, File: file}}) == nil {
+		if User(evidence.Stack{{Function: function, File: file}}) == nil {
 			t.Errorf("%s in %s is taken for a library's", function, file)
 		}
 	}
