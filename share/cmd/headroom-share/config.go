@@ -57,7 +57,7 @@ func basePath(flag string) (string, error) {
 
 // secretFrom prefers the file that NAME_FILE names to the variable NAME.
 func secretFrom(name string) (string, error) {
-	secret := os.Getenv(name)
+	secret := strings.TrimRight(os.Getenv(name), "\r\n") // as from an env file with CRLF; no browser could send it
 	if path := os.Getenv(name + "_FILE"); path != "" {
 		var err error
 		if secret, err = readSecret(path); err != nil {

@@ -64,3 +64,11 @@ func TestWrongCallExitsTwo(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretFromAnEnvFileWithCRLFCanBeTyped(t *testing.T) {
+	t.Setenv("PS_SHARED_SECRET", "a phrase\r")
+	t.Setenv("PS_SHARED_SECRET_FILE", "")
+	if config, err := configFromEnvironment(); err != nil || config.Secret != "a phrase" {
+		t.Errorf("%q, %v", config.Secret, err)
+	}
+}

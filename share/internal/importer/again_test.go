@@ -32,18 +32,33 @@ func TestWhatWasDeletedStaysDeleted(t *testing.T) {
 }
 
 // The first release imported the files kept and deleted, and the links link and revoked. The second of each was deleted.
-func TestWhatWasDeletedUnderSchema1ComesBackClosed(t *testing.T) {
+func openSchema1(t *testing.T) *store.Store {
 	packed, err := os.Open("../store/testdata/version1.db.gz")
 	check(t, err)
 	defer packed.Close()
 	unpacked, err := gzip.NewReader(packed)
 	check(t, err)
 	content, err := io.ReadAll(unpacked)
-	path, ctx := filepath.Join(t.TempDir(), "new.db"), t.Context()
+	path := filepath.Join(t.TempDir(), "new.db")
 	check(t, errors.Join(err, os.WriteFile(path, content, 0o600)))
-	dst, err := store.Open(ctx, path, store.Options{})
+	dst, err := store.Open(t.Context(), path, store.Options{})
 	check(t, err)
-	defer dst.Close()
+	t.Cleanup(func() { check(t, dst.Close()) })
+	return dst
+}
+
+func TestAGuestLinkAloneShowsAnImportUnderSchema1(t *testing.T) {
+	old, dst := newOldDB(t, 15), openSchema1(t)
+	deleted := old.addFile("deleted", 1)
+	old.exec("INSERT INTO guest_links (id) VALUES ('link')")
+	run(t, old.path, dst)
+	if !wantFile(t, dst, "deleted", deleted).OwnerOnly {
+		t.Error("the deleted file is public")
+	}
+}
+
+func TestWhatWasDeletedUnderSchema1ComesBackClosed(t *testing.T) {
+	dst, ctx := openSchema1(t), t.Context()
 	check(t, errors.Join(dst.DeleteEntry(ctx, "kept"), dst.DeleteGuestLink(ctx, "link")))
 
 	old := newOldDB(t, 15)

@@ -11,8 +11,15 @@ var errMaybeDeleted = errors.New("it is older than an import by the first releas
 
 // findUntrackedImport dates the last import under schema 1, which kept no record of what was deleted afterwards.
 func (j *job) findUntrackedImport(ctx context.Context) error {
-	return j.src.each(ctx, j.src.selectText("entries", "id"), func(row []string) error {
-		_, when, err := j.dst.WasImported(ctx, row[0])
+	if err := j.dateImport(ctx, "entries", j.dst.WasImported); err != nil || !j.untracked.IsZero() || !j.src.has("guest_links", "id") {
+		return err
+	}
+	return j.dateImport(ctx, "guest_links", j.dst.WasLinkImported) // less exact, but none of its files is left
+}
+
+func (j *job) dateImport(ctx context.Context, table string, wasImported func(context.Context, string) (bool, time.Time, error)) error {
+	return j.src.each(ctx, j.src.selectText(table, "id"), func(row []string) error {
+		_, when, err := wasImported(ctx, row[0])
 		if when.After(j.untracked) {
 			j.untracked = when
 		}

@@ -21,7 +21,16 @@ func noteImported(t tx, kind, id string) error {
 // WasImported reports whether a file with this ID has been here, and so must not be adopted again.
 // If it came under schema 1, which kept no record of deletions, untracked says when.
 func (s *Store) WasImported(ctx context.Context, id string) (was bool, untracked time.Time, err error) {
-	err = s.readers.QueryRowContext(ctx, "SELECT untracked FROM imported WHERE kind = ? AND id = ?", importedFile, id).Scan(moment{&untracked})
+	return s.wasImported(ctx, importedFile, id)
+}
+
+// WasLinkImported is WasImported for a guest link. Its untracked is the end of schema 1.
+func (s *Store) WasLinkImported(ctx context.Context, id string) (was bool, untracked time.Time, err error) {
+	return s.wasImported(ctx, importedLink, id)
+}
+
+func (s *Store) wasImported(ctx context.Context, kind, id string) (was bool, untracked time.Time, err error) {
+	err = s.readers.QueryRowContext(ctx, "SELECT untracked FROM imported WHERE kind = ? AND id = ?", kind, id).Scan(moment{&untracked})
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, time.Time{}, nil
 	}

@@ -4,12 +4,12 @@
 CREATE TABLE imported (
 	kind      TEXT NOT NULL CHECK (kind IN ('file', 'guest link')),
 	id        TEXT NOT NULL,
-	untracked INTEGER, -- when version 1 stored the file
+	untracked INTEGER, -- when version 1 stored it, or for a guest link a later time
 	PRIMARY KEY (kind, id)
 ) STRICT, WITHOUT ROWID;
 -- Version 1 did not note where anything came from.
 INSERT INTO imported SELECT 'file', e.id, b.touched FROM entries e LEFT JOIN blobs b ON b.id = e.blob;
-INSERT INTO imported SELECT 'guest link', id, NULL FROM guest_links;
+INSERT INTO imported SELECT 'guest link', id, unixepoch() * 1000 FROM guest_links;
 
 -- Bytes of a file with a download limit that were sent without being counted.
 ALTER TABLE entries ADD COLUMN sampled INTEGER NOT NULL DEFAULT 0;

@@ -1,9 +1,6 @@
 package web
 
-import (
-	"net/http"
-	"strings"
-)
+import "net/http"
 
 // underBasePath takes the base path off a request that has it. One that lacks it is served too: it comes from a proxy
 // that has taken it off, or from a health check beside the proxy.
@@ -12,17 +9,11 @@ func (s *Server) underBasePath(next http.Handler) http.Handler {
 	if base == "" {
 		return next
 	}
-	stripped := http.StripPrefix(base, next)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.URL.Path == base:
-			http.Redirect(w, r, base+"/", http.StatusTemporaryRedirect)
-		case strings.HasPrefix(r.URL.Path, base+"/"):
-			stripped.ServeHTTP(w, r)
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
+	// This mux cleans a path while it still has the base, so that the redirect does not lead to another program.
+	mux := http.NewServeMux()
+	mux.Handle(base+"/", http.StripPrefix(base, next))
+	mux.Handle("/", next)
+	return mux
 }
 
 // redirect sends a browser on to one of our paths.

@@ -24,6 +24,7 @@ func TestEveryAddressHasTheBasePath(t *testing.T) {
 		}
 	}
 	s.owner.get("/api/entry/"+id).is(200, s.url+"/-"+id)
+	equal(t, "where a doubled slash leads", s.owner.get("//files").Request.URL.Path, "/a/share/files")
 	s.anyone.form("/api/guest/"+link, filePart("a.txt", "", "x")).is(200, s.url+"/-")
 	s.owner.at(0).do("PATCH", s.location(s.owner.create(resumablePath, 1, nil)), "x").is(204)
 	equal(t, "the cookie's path", s.anyone.do("POST", "/api/auth", `{"sharedSecretKey":"`+secret+`"}`).Cookies()[0].Path, "/a/share/")

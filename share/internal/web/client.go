@@ -9,18 +9,21 @@ import (
 
 // hops lists the addresses that a request came through, the nearest first.
 func (s *Server) hops(r *http.Request) []netip.Addr {
-	var hops []netip.Addr
 	if s.config.BehindProxy {
-		for _, text := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-			addr := parseAddress(text)
-			if !addr.IsValid() {
-				break
-			}
-			hops = append(hops, addr)
+		if hops := forwardedFor(r); len(hops) > 0 {
+			return hops
 		}
 	}
-	if len(hops) == 0 {
-		hops = append(hops, parseAddress(r.RemoteAddr))
+	return []netip.Addr{parseAddress(r.RemoteAddr)}
+}
+
+func forwardedFor(r *http.Request) (hops []netip.Addr) {
+	for _, text := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+		addr := parseAddress(text)
+		if !addr.IsValid() {
+			break
+		}
+		hops = append(hops, addr)
 	}
 	return hops
 }
@@ -45,10 +48,20 @@ func (s *Server) clientIP(r *http.Request) string {
 	return hops[len(hops)-1].String()
 }
 
-// clientKey names a client for the limits. It believes only what our own proxy saw, since a client can write the rest,
-// and takes an IPv6 network for one client, since each has countless addresses.
-func (s *Server) clientKey(r *http.Request) string {
-	addr := s.hops(r)[0]
+// clientKey names a client for the limits. It believes only what our own proxy saw, since a client can write the rest.
+func (s *Server) clientKey(r *http.Request) string { return addressKey(s.hops(r)[0]) }
+
+// downloaderKey names who may resume a download. It also tells apart the clients of a proxy that we were not told of, or
+// any of them could resume another's. A client that forges the header only makes its own requests count again.
+func (s *Server) downloaderKey(r *http.Request) string {
+	if claimed := forwardedFor(r); !s.config.BehindProxy && len(claimed) > 0 {
+		return s.clientKey(r) + " for " + addressKey(claimed[0])
+	}
+	return s.clientKey(r)
+}
+
+// addressKey takes an IPv6 network for one client, since each has countless addresses.
+func addressKey(addr netip.Addr) string {
 	if addr.Is6() {
 		return netip.PrefixFrom(addr, 64).Masked().String()
 	}

@@ -39,18 +39,20 @@ func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return s.askToUnlock(w, r, entry, err)
 	}
-	key, book := ration.Key{File: entry.ID, Client: s.clientKey(r)}, &s.downloads
+	key, book := ration.Key{File: entry.ID, Client: s.downloaderKey(r)}, &s.downloads
 	limited := !owner && entry.MaxDownloads > 0
 	if owner {
 		key.Client += " owner"
 	}
 	if limited {
 		book = &s.limited
-		if entry.Spent() && !book.MayContinue(key, s.config.Now(), r.Header.Get("Range") != "") {
+		// wget and download managers ask for the name and the size before they resume.
+		resuming := r.Header.Get("Range") != "" || r.Method == http.MethodHead
+		if entry.Spent() && !book.MayContinue(key, s.config.Now(), resuming) {
 			return store.ErrDownloadLimit
 		}
 		if r.Method == http.MethodGet && onlyLooks(r) {
-			return s.askToConfirm(w, entry)
+			return s.askToConfirm(w, r, entry)
 		}
 	}
 

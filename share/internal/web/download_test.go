@@ -142,8 +142,19 @@ func TestADownloadThatWasAllSentResumes(t *testing.T) {
 	s.anyone.get(path).is(200)
 	s.anyone.with("Range", "bytes=20000-", "X-Forwarded-For", "192.0.2.1").get(path).is(410)
 	s.anyone.with("Range", "bytes=0-").get(path).is(410)
+	s.anyone.with("X-Forwarded-For", "192.0.2.1").do("HEAD", path, "").is(410)
+	s.anyone.do("HEAD", path, "").is(200) // as wget -c --content-disposition begins
 	s.anyone.with("Range", "bytes=20000-").get(path).is(206, content[20_000:])
 	s.anyone.get(path).is(410)
+}
+
+func TestNobodyResumesAnothersDownloadThroughAnUndeclaredProxy(t *testing.T) {
+	s := newSite(t)
+	path := "/-" + s.put("a.bin", noise(1000), "maxDownloads", "1")
+	recipient, stranger := s.anyone.with("X-Forwarded-For", "192.0.2.1"), s.anyone.with("X-Forwarded-For", "192.0.2.1, 192.0.2.2")
+	recipient.get(path).is(200)
+	stranger.with("Range", "bytes=1-").get(path).is(410)
+	recipient.with("Range", "bytes=1-").get(path).is(206)
 }
 
 func TestPassphrase(t *testing.T) {

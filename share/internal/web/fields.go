@@ -4,6 +4,7 @@ import (
 	"mime"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/headroom/headroom/share/internal/store"
 )
@@ -53,6 +54,11 @@ func cleanType(contentType string) string {
 func hashPassphrase(passphrase string) (string, error) {
 	if passphrase == "" {
 		return "", nil
+	}
+	// curl -F 'passphrase=<FILE' and echo add what no recipient could type into the form.
+	passphrase = strings.TrimRight(strings.TrimPrefix(passphrase, "\uFEFF"), "\r\n")
+	if passphrase == "" || strings.ContainsAny(passphrase, "\r\n\x00") || !utf8.ValidString(passphrase) {
+		return "", badInput("Nobody could type the passphrase. Send one line of UTF-8 text.")
 	}
 	if len(passphrase) > maxPassphraseBytes {
 		return "", badInput("The passphrase has %d bytes. Shorten it to %d.", len(passphrase), maxPassphraseBytes)

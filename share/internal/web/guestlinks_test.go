@@ -18,7 +18,7 @@ func TestGuestLinkLimitsAreChecked(t *testing.T) {
 	for _, member := range []string{`"urlExpirationTime":""`, `"urlExpirationTime":"2020-01-01T00:00:00Z"`, `"fileLifetime":"23h"`, `"fileLifetime":""`,
 		`"maxFileBytes":1048575`, `"maxFileBytes":1.5`, `"maxFileUploads":0`, `"label":"` + strings.Repeat("x", 201) + `"`} {
 		field, _, _ := strings.Cut(member[1:], `"`)
-		s.owner.do("POST", "/api/guest-links", valid+","+member+"}").is(400, field)
+		s.owner.do("POST", "/api/guest-links", lastWins(valid+","+member+"}")).is(400, field)
 	}
 }
 

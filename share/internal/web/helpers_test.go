@@ -87,7 +87,14 @@ func (s *site) put(name, content string, fields ...string) (id string) {
 // guestLink makes a link with no limits but those in the JSON members.
 func (s *site) guestLink(members string) (id string) {
 	s.t.Helper()
-	return s.owner.do("POST", "/api/guest-links", `{"urlExpirationTime":"`+neverText+`","fileLifetime":"876000h0m0s"`+members+`}`).id()
+	return s.owner.do("POST", "/api/guest-links", lastWins(`{"urlExpirationTime":"`+neverText+`","fileLifetime":"876000h0m0s"`+members+`}`)).id()
+}
+
+// lastWins drops the earlier of two members with one name, which the server would refuse.
+func lastWins(object string) string {
+	var members map[string]json.RawMessage
+	must(0, json.Unmarshal([]byte(object), &members))
+	return string(must(json.Marshal(members)))
 }
 
 func (s *site) entry(id string) store.Entry { return must(s.store.Entry(context.Background(), id)) }

@@ -2,12 +2,14 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"os"
 	"reflect"
+	"strings"
 )
 
 const maxJSONBytes = 16 << 10
@@ -15,7 +17,8 @@ const maxJSONBytes = 16 << 10
 // readJSON ignores the Content-Type, since scripts send JSON with curl -d. It refuses a query and a member that into
 // lacks, either of which may be a limit or a protection that would not hold.
 func readJSON(r *http.Request, into any) error {
-	if _, err := readQuery(r); err != nil {
+	_, err := readQuery(r)
+	if err := cmp.Or(err, checkHeaders(r.Header, false)); err != nil {
 		return err
 	}
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxJSONBytes+1))
@@ -31,7 +34,27 @@ func readJSON(r *http.Request, into any) error {
 	if err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &value); err != nil {
 		return badInput("The body is not JSON (%v). Send one object, in UTF-8.", err)
 	}
-	return decodeStrictly(value, into)
+	return cmp.Or(refuseRepeats(value), decodeStrictly(value, into))
+}
+
+// refuseRepeats takes valid JSON. Of two members with one name, in any case, encoding/json would keep the last.
+func refuseRepeats(value json.RawMessage) error {
+	decoder, seen := json.NewDecoder(bytes.NewReader(value)), map[string]bool{}
+	if first, _ := decoder.Token(); first != json.Delim('{') {
+		return nil
+	}
+	for decoder.More() {
+		token, _ := decoder.Token()
+		name, _ := token.(string)
+		if seen[strings.ToUpper(name)] {
+			return badInput("%.40q is in the JSON twice. Send it once.", name)
+		}
+		seen[strings.ToUpper(name)] = true
+		if err := decoder.Decode(new(json.RawMessage)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func decodeStrictly(value json.RawMessage, into any) error {

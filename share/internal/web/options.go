@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	tusd "github.com/tus/tusd/v2/pkg/handler"
+
 	"github.com/headroom/headroom/share/internal/store"
 )
 
@@ -31,6 +33,24 @@ func optionName(sent string) string {
 		return knownOptions[i]
 	}
 	return ""
+}
+
+// checkHeaders refuses an option in a header, such as Max-Downloads, and in tus metadata where that is not read.
+func checkHeaders(header http.Header, readsMetadata bool) error {
+	for name := range header {
+		if option := optionName(strings.TrimPrefix(name, "X-")); option != "" && !slices.Contains(descriptions, option) {
+			return badInput("%s cannot be a header. Send it in the form, the JSON or the tus metadata.", name)
+		}
+	}
+	if readsMetadata {
+		return nil
+	}
+	for name := range tusd.ParseMetadataHeader(strings.Join(header.Values(metadataHeader), ",")) {
+		if !slices.Contains(descriptions, optionName(name)) {
+			return badInput("%.40q is in %s, which only the start of a tus upload may have. Send it there, or in the form.", name, metadataHeader)
+		}
+	}
+	return nil
 }
 
 // readQuery refuses all but the allowed options, and a query of which [url.URL.Query] would drop a part.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/json"
 	"net/url"
 	"strings"
 	"testing"
@@ -57,9 +58,36 @@ func TestAnOptionIsHonouredOrRefused(t *testing.T) {
 	about(t, "a guest's", s.entry(guest.form("/api/guest/"+s.guestLink(""), file, fieldPart("lifetime", "1h")).id()).Expires, s.now().Add(time.Hour))
 }
 
+func TestAnOptionWhereNoneIsReadIsRefused(t *testing.T) {
+	s := newSite(t)
+	started := s.location(s.owner.create(resumablePath, 1, nil))
+	for _, header := range [][]string{{"Max-Downloads", "1"}, {"X-Passphrase", "x"}, {"Upload-Metadata", "ownerOnly dHJ1ZQ=="}} {
+		s.owner.with(header...).form(ownerPath, filePart("a.txt", "", "x")).is(400, header[0])
+		s.owner.with(header...).at(0).do("PATCH", started, "x").is(400, header[0])
+		s.owner.with(header...).do("PUT", "/api/entry/any", `{"filename":"a"}`).is(400, header[0])
+	}
+	s.owner.with("Max-Downloads", "1").create(resumablePath, 1, nil).is(400, "Max-Downloads")
+	s.owner.tus().with("Upload-Length", "1").do("POST", resumablePath, "passphrase=x").is(400, "body")
+	equal(t, "files", len(s.entries()), 0)
+	s.owner.with("Upload-Metadata", "filename YQ==").at(0).do("PATCH", started, "x").is(204)
+}
+
+func TestAPassphraseFromAFileCanBeTyped(t *testing.T) {
+	s := newSite(t)
+	path := "/-" + s.put("a.txt", "x", "passphrase", "\uFEFFpw\r\n")
+	s.anyone.with("Authorization", "Basic OnB3").get(path).is(200) // :pw
+	for _, passphrase := range []string{"\n", "two\nlines", "caf\xe9"} {
+		for _, refused := range s.eachWay("passphrase", passphrase) {
+			refused.is(400, "one line")
+		}
+	}
+}
+
 func TestJSONThatWouldBeDroppedIsRefused(t *testing.T) {
 	s := newSite(t)
 	path := "/api/entry/" + s.put("a.txt", "x")
+	s.owner.do("PUT", path, `{"ownerOnly":true,"ownerOnly":false}`).is(400, "twice")
+	s.owner.do("PUT", path, `{"passphrase":"x","Passphrase":""}`).is(400, "twice")
 	s.owner.do("PUT", path, `{"filename":"a","password":"x"}`).is(400, "password")
 	s.owner.do("PUT", path, `{"filename":"a","hasPassphrase":true}`).is(400, "hasPassphrase")
 	s.owner.do("PUT", path+"?passphrase=x", `{"filename":"a"}`).is(400, "address")
@@ -102,6 +130,18 @@ func FuzzOptions(f *testing.F) {
 					t.Errorf("%q was accepted, and its %q is dropped", query, name)
 				}
 			}
+		}
+	})
+}
+
+func FuzzRepeatsInJSON(f *testing.F) {
+	f.Add([]byte(`{"a":{"b":1,"b":2},"A":[]}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if !json.Valid(text) {
+			return
+		}
+		if err := refuseRepeats(text); err != nil && !strings.Contains(err.Error(), "twice") {
+			t.Errorf("%s: %v", text, err)
 		}
 	})
 }

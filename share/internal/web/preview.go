@@ -22,13 +22,16 @@ const (
 )
 
 var (
-	// Most previewers say that they are a bot or a browser. The others are named.
-	previewers = regexp.MustCompile(`(?i)^mozilla/|bot\b|preview|crawler|spider|embed|unfurl|facebookexternalhit|whatsapp|slack|` +
-		`discord|telegram|signal|skype|teams|viber|synapse|mattermost|rocket\.?chat|mastodon|iframely|snapchat|cardyb`)
-	// These scripts look like browsers, by their name or by what they accept.
-	scripts = regexp.MustCompile(`PowerShell/|^Java/`)
+	// Most previewers say that they are a bot or a browser, or give their operator's address. The others are named.
+	previewers = regexp.MustCompile(`(?i)^mozilla/|bot\b|preview|crawler|spider|embed|unfurl|https?://|` +
+		`facebookexternalhit|meta-external|whatsapp|slack|discord|telegram|signal|skype|teams|viber|snapchat|mattermost|rocket\.?chat|` +
+		`matrix|synapse|dendrite|conduit|conduwuit|continuwuity|tuwunel|mastodon|cardyb|iframely|` +
+		`webkit|networkingextension|microsoft office|^google-safety`)
+	// These scripts look like previewers, by their name or by what they accept.
+	scripts = regexp.MustCompile(`PowerShell/|^Java/|^node-fetch|^got\b`)
 
-	errProbe = refusal{status: http.StatusForbidden, text: "This file has a download limit, and answers no more probes. Ask for all of it."}
+	errUnconfirmed = refusal{status: http.StatusForbidden, text: "This file has a download limit, and this looks like a preview. Add ?download to the link."}
+	errProbe       = refusal{status: http.StatusForbidden, text: "This file has a download limit, and answers no more probes. Ask for all of it."}
 )
 
 // onlyLooks reports whether a request may come from a preview, a link scanner or a browser's prefetch. Such a client gets
@@ -40,7 +43,11 @@ func onlyLooks(r *http.Request) bool {
 	return wantsPage(r) || previewers.MatchString(r.UserAgent())
 }
 
-func (s *Server) askToConfirm(w http.ResponseWriter, e store.Entry) error {
+// askToConfirm refuses a client that asked for no page: it may be a script, which would save the page as the file.
+func (s *Server) askToConfirm(w http.ResponseWriter, r *http.Request, e store.Entry) error {
+	if !wantsPage(r) {
+		return errUnconfirmed
+	}
 	return s.render(w, http.StatusOK, view{Template: "confirm-download", Title: "Shared file", Data: e})
 }
 

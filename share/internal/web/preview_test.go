@@ -9,14 +9,20 @@ import (
 func TestPreviewsGetNoBytesAndCountNothing(t *testing.T) {
 	s := newSite(t)
 	const content = "the one secret"
-	path := "/-" + s.put("a.txt", content, "maxDownloads", "4")
-	for _, headers := range [][]string{
-		{"User-Agent", "Slackbot-LinkExpanding 1.0", "Range", "bytes=0-32768"}, {"User-Agent", "TelegramBot (like TwitterBot)"},
-		{"User-Agent", "Mozilla/5.0 (compatible; Discordbot/2.0)"}, {"User-Agent", "WhatsApp/2"}, {"User-Agent", "facebookexternalhit/1.1"},
-		{"User-Agent", "Mozilla/5.0 (Windows NT 10.0) Chrome/140.0"}, {"User-Agent", "unheard of", "Accept", "text/html,*/*"},
+	path := "/-" + s.put("a.txt", content, "maxDownloads", "5")
+	for _, agent := range []string{
+		"Slackbot-LinkExpanding 1.0", "TelegramBot (like TwitterBot)", "Mozilla/5.0 (compatible; Discordbot/2.0)", "WhatsApp/2",
+		"facebookexternalhit/1.1", "Mozilla/5.0 (Windows NT 10.0) Chrome/140.0", "Dendrite/0.13.8", "conduwuit/0.4.6", "matrix-media-repo",
+		"NetworkingExtension/8620.2 Network/4277.82 iOS/18.3", "com.apple.WebKit.Networking/8617.1 CFNetwork/1490.0",
+		"Microsoft Office Existence Discovery", "Unheard/1.0 (+https://chat.example)",
 	} {
-		equal(t, headers[1]+" got the content", strings.Contains(s.anyone.with(headers...).get(path).is(200, "4 downloads left").text, content), false)
+		// No success, since a script under such a name would save the answer as the file.
+		s.anyone.with("User-Agent", agent, "Accept", "*/*").get(path).is(403, "?download")
+		s.anyone.with("User-Agent", agent, "Range", "bytes=0-32768").get(path).is(403, "?download")
 	}
+	page := s.anyone.with("User-Agent", "unheard of", "Accept", "text/html,*/*").get(path).is(200, "5 downloads left")
+	equal(t, "the page has the content", strings.Contains(page.text, content), false)
+	s.anyone.with("User-Agent", "node-fetch/1.0 (+https://example.com)").get(path).is(200, content)
 	s.anyone.with("User-Agent", "curl/8.14.1", "Accept", "*/*").get(path).is(200, content)
 	s.anyone.with("User-Agent", "Mozilla/5.0 (Windows NT 10.0) WindowsPowerShell/5.1").get(path).is(200, content)
 	s.anyone.with("User-Agent", "Java/21", "Accept", "text/html, */*").get(path).is(200, content)

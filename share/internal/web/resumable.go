@@ -83,7 +83,7 @@ func (s *Server) routeResumable(mux *http.ServeMux) error {
 		}
 		inner := r.Clone(context.WithValue(r.Context(), uploaderKey{}, who))
 		inner.URL.Path = r.PathValue("upload")
-		if err := prepareHeaders(inner.Header); err != nil {
+		if err := prepareHeaders(inner, r.PathValue("upload") == ""); err != nil {
 			return err
 		}
 		// tusd writes the Location from these, which must agree with our other links.

@@ -10,7 +10,14 @@ import (
 const metadataHeader = "Upload-Metadata"
 
 // prepareHeaders refuses what tusd would pass over in silence, which could make a file public without its protection.
-func prepareHeaders(header http.Header) error {
+func prepareHeaders(r *http.Request, creating bool) error {
+	header := r.Header
+	if creating && r.ContentLength > 0 && header.Get("Content-Type") != "application/offset+octet-stream" {
+		return badInput("The body would be ignored. Send options in %s, and content as application/offset+octet-stream.", metadataHeader)
+	}
+	if err := checkHeaders(header, creating); err != nil {
+		return err
+	}
 	// Each part would become a file of its own, and a client sends the metadata only with the whole.
 	if header.Get("Upload-Concat") != "" {
 		return badInput("This server does not join uploads. Turn parallel uploads off, and send the pieces in order.")

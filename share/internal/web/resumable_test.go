@@ -158,7 +158,9 @@ func TestMetadataThatTusdWouldDropIsRefused(t *testing.T) {
 func TestMetadataMayComeInSeveralLines(t *testing.T) {
 	s := newSite(t)
 	s.between.Store(new(func(_ http.ResponseWriter, r *http.Request) bool {
-		r.Header.Add("Upload-Metadata", "passphrase eA==")
+		if r.Method == "POST" {
+			r.Header.Add("Upload-Metadata", "passphrase eA==")
+		}
 		return false
 	}))
 	created := s.owner.create(resumablePath, 1, map[string]string{"filename": "a.txt"})
@@ -190,7 +192,7 @@ func FuzzMetadata(f *testing.F) {
 	f.Add("passphrase x,")
 	f.Fuzz(func(t *testing.T, text string) {
 		header := http.Header{metadataHeader: {text}}
-		if prepareHeaders(header) != nil {
+		if prepareHeaders(&http.Request{Header: header}, true) != nil {
 			return
 		}
 		read := tusd.ParseMetadataHeader(header.Get(metadataHeader))

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -69,7 +70,7 @@ func (s *Server) activeGuestLink(ctx context.Context, id string) (store.GuestLin
 // receive streams a form's file into the store, and makes it visible once the fields that may follow it are known.
 func (s *Server) receive(r *http.Request, entry store.Entry, rule expiryRule) (store.Entry, error) {
 	query, err := readQuery(r, expiryOptions...)
-	if err != nil {
+	if err := cmp.Or(err, checkHeaders(r.Header, false)); err != nil {
 		return entry, err
 	}
 	var expires expiry
