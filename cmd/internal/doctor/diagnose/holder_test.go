@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/calls"
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
 	"github.com/headroom/headroom/internal/recording"
@@ -28,6 +29,14 @@ func TestTheHolderThatGrewIsNamedAndNotTheLargest(t *testing.T) {
 	_, f := readRecording(t, input.Options{}, dir)
 	if f.Kind != HeapGrowth || f.Holder == nil || f.Holder.Path != "auth.store.byToken" || f.HeldBefore != 1<<20 ||
 		!f.AtFault || calls.Name(f.Location) != "auth.Remember" || calls.Name(f.AllocatedAt) != "wire.Decode" {
+		t.Errorf("got %+v", f)
+	}
+}
+
+func TestAWalkIsFresherThanTheLastCollection(t *testing.T) {
+	facts := formats.ReadText("scrapes", pasteScrapes(pasteScrape{60, 9, 99, 20, 12, 0}, pasteScrape{70, 11, 200, 50, 12, 0}))
+	facts.Walks = []evidence.HeapWalk{{Live: 35 << 20}, {Snapshot: evidence.Snapshot{At: evidence.Origin{Line: 2}}, Live: 70 << 20}}
+	if f := firstOf(facts); !strings.Contains(f.Summary, "to 70 MiB") {
 		t.Errorf("got %+v", f)
 	}
 }

@@ -26,7 +26,7 @@ func (s *situation) readHeap() {
 	// Profiles and walks are few, and profiles are samples. They speak where the runtime's own figures do not.
 	c := mostTelling(measured...)
 	if c.readings == 0 || !c.sure && s.run == nil {
-		c = mostTelling(append(measured, s.heapOfWalks(), s.sites.course)...)
+		c = mostTelling(slices.Concat([]course{s.heapOfWalks()}, measured, []course{s.sites.course})...) // a walk needs no collection
 	}
 	if c.readings == 0 && s.run != nil {
 		c = s.heapPastMemoryLimit()
