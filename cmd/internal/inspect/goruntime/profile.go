@@ -117,7 +117,7 @@ func (p *Profile) Bucket(addr uint64) (b Bucket) {
 		}
 		if frame != nil && frame.Function != "runtime.goexit" {
 			b.Stack = append(b.Stack, *frame)
-			b.Grows = b.Grows || Grows(frame.Function)
+			b.Grows = b.Grows || Grows(frame.Function) || frame.Function == "bytes.growSlice" // Go 1.19 leaves out growslice
 		}
 	}
 	b.Stack = b.Stack[max(0, slices.IndexFunc(b.Stack, func(f gobin.Frame) bool {
