@@ -86,13 +86,10 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 			best = result
 		}
 		marked := min(before.Live, after.Live)
-		if best.Bytes >= marked-marked/10 || p.mem.Gone() {
+		if best.Bytes >= marked-marked/10-4<<20 || p.mem.Gone() {
 			break
 		}
 		if options.Stop || before.Allocated == after.Allocated || walks == maxWalks {
-			if best.Bytes >= marked-marked/10-4<<20 { // too little to speak of
-				break
-			}
 			report.note("The last collection kept %s, and %s is reachable now. The rest has been dropped since or was in use only during that collection%s.",
 				bytesize.Format(marked), bytesize.Format(best.Bytes), map[bool]string{false: ", or it moved while it was read; --stop gives an exact answer"}[options.Stop])
 			break

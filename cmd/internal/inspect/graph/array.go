@@ -31,16 +31,6 @@ func free[T any](a *arrays, array *[]T) {
 	*array = nil
 }
 
-// releaseStep is a number of elements that fills whole huge pages.
-const releaseStep = 512 << 10
-
-// release gives back the memory of a part of an array that will not be read again. The part begins at a releaseStep.
-func release[T any](a *arrays, array, part []T) {
-	if _, ok := a.mapped[unsafe.Pointer(unsafe.SliceData(array))]; ok {
-		discard(unsafe.Slice((*byte)(unsafe.Pointer(&part[0])), len(part)*int(unsafe.Sizeof(part[0]))))
-	}
-}
-
 // Close releases the graph's memory. It must not be used after that.
 func (a *arrays) Close() {
 	for _, raw := range a.mapped {

@@ -15,5 +15,3 @@ func mapZeros(size int) []byte {
 }
 
 func unmap(raw []byte) { _ = unix.Munmap(raw) } // it fails only for what was not mapped
-
-func discard(raw []byte) { _ = unix.Madvise(raw, unix.MADV_DONTNEED) }

@@ -5,5 +5,3 @@ package graph
 func mapZeros(int) []byte { return nil }
 
 func unmap([]byte) {}
-
-func discard([]byte) {}

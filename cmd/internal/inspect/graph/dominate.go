@@ -22,29 +22,24 @@ func (g *Graph) dominate() {
 		}
 	}
 	copy(semi, parent)
-	last := link
-	clear(last)
 	eachEdge(func(from, to uint32) {
 		if from < to {
 			semi[to] = min(semi[to], from)
 		} else {
-			ends[to], last[to] = ends[to]+1, max(last[to], from)
+			ends[to]++
 		}
 	})
-	dropIdle(semi[:count+1], last, ends)
 	total := uint32(0)
 	for v := range count + 1 {
 		ends[v], total = total, total+ends[v]
 	}
 	later := newArray[uint32](&g.arrays, total)
-	if total > 0 {
-		eachEdge(func(from, to uint32) {
-			if from >= to && last[to] != 0 {
-				later[ends[to]] = from
-				ends[to]++
-			}
-		})
-	}
+	eachEdge(func(from, to uint32) {
+		if from >= to {
+			later[ends[to]] = from
+			ends[to]++
+		}
+	})
 	// least[u] becomes the least semidominator from u up to link[u], and the links are shortened by path halving.
 	copy(link, parent)
 	for v := count; v > 1; v-- {
@@ -92,26 +87,6 @@ func (g *Graph) dominate() {
 	}
 	for _, done := range []*[]uint32{&number, &parent, &link, &least} {
 		free(&g.arrays, done)
-	}
-}
-
-// dropIdle forgets the edges from later vertices that cannot lower a semidominator, such as all those among objects that
-// one index also points to. last has each vertex's last such referrer, and counts how many it has; both become 0.
-//
-// The order falls into blocks which no such edge leaves. All that one can bring to a vertex is the semidominator of a
-// later vertex in its block, so it is idle if none of those is lower than its own.
-func dropIdle(semi, last, counts []uint32) {
-	start, end := uint32(2), uint32(0)
-	for v := start; v < uint32(len(semi)); v++ {
-		if end = max(end, last[v]); end > v {
-			continue
-		}
-		for w, lowest := v, semi[v]; w >= start; w-- {
-			if semi[w] <= lowest {
-				lowest, last[w], counts[w] = semi[w], 0, 0
-			}
-		}
-		start = v + 1
 	}
 }
 

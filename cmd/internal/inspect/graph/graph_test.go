@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
@@ -172,15 +171,6 @@ func TestDominatorsAreThoseOfTheDefinition(t *testing.T) {
 			m.roots = append(m.roots, Root{Pointers: []uint64{address(order[random.IntN(1+i*len(order)/3)])}})
 		}
 		m.check(t)
-	}
-}
-
-func TestEdgesAmongWhatOneIndexReachesAreIdle(t *testing.T) {
-	// 2 is the index of 3 to 5, which point to each other. 7 is a second way to 6, and has a way in from above 6's.
-	semi, last := []uint32{0, 0, 1, 2, 2, 2, 2, 1}, []uint32{0, 0, 0, 5, 5, 0, 7, 0}
-	counts := []uint32{0, 0, 0, 2, 1, 0, 1, 0}
-	if dropIdle(semi, last, counts); !slices.Equal(counts, []uint32{0, 0, 0, 0, 0, 0, 1, 0}) {
-		t.Errorf("the edges that are left, by target: %v", counts)
 	}
 }
 

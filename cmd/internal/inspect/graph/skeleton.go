@@ -1,7 +1,5 @@
 package graph
 
-import "slices"
-
 // A skeleton is the forward graph of the nodes with several referrers, and of the paths from the roots to those. Its
 // vertices are the members' ranks: 0 is none and 1 is Top, as with nodes, and so are the roots.
 type skeleton struct {
@@ -55,12 +53,8 @@ func (g *Graph) buildSkeleton() error {
 		g.starts[from]--
 		g.next[g.starts[from]] = to
 	}
-	// The edges are nearly in order of source, so one table is filled as the other is given back.
-	for done := range slices.Chunk(g.extra, releaseStep) {
-		for _, e := range done {
-			put(e.from, e.to)
-		}
-		release(&g.arrays, g.extra, done)
+	for _, e := range g.extra {
+		put(e.from, e.to)
 	}
 	free(&g.arrays, &g.extra)
 	v := uint32(0)
