@@ -126,3 +126,17 @@ func TestGapsServeNoReservationWhileMemoryOutsideGoMoves(t *testing.T) {
 		t.Errorf("%d MiB are unused", unused)
 	}
 }
+
+func TestAHardLimitTakesThePlaceOfTheGrowthMarginAndTheBrake(t *testing.T) {
+	g := slowToMark(300)
+	steady := g.limitMiB()
+	g.with(&g.Go.Objects, 200)
+	g.Go.Live, g.Go.MayStopTheWorld = 500*mib, true
+	g.collect()
+	g.tick()
+	g.with(&g.Go.Objects, 420)
+	g.Go.Allocated += 420 * mib
+	if g.tick(); g.limitMiB() != steady {
+		t.Errorf("GOMEMLIMIT goes from %d to %d MiB", steady, g.limitMiB())
+	}
+}

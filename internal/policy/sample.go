@@ -62,7 +62,8 @@ type Runtime struct {
 	Runnable   int64    // goroutines that wait for a processor
 	Settings   Settings // in force
 
-	StopsTheWorld bool // to collect, which only a supervisor can arrange
+	// A supervisor can make collections stop the world, which is a hard limit.
+	MayStopTheWorld, StopsTheWorld bool
 }
 
 // clamped returns the sample with every size in a range where sums cannot overflow and parts fit their wholes.

@@ -81,7 +81,8 @@ func (p *program) decide(options Options, sample policy.Sample, othersSpare int6
 		Live: f.Live, Roots: f.ScanStacks + f.ScanGlobals,
 		Allocated: f.Allocated, Cycles: f.Collections, ForcedCycles: f.ForcedCollections,
 		CollectorCPU: p.work.collector, ProgramCPU: p.work.program, Processors: int64(f.Processors),
-		Settings: policy.Settings{MemoryLimit: f.MemoryLimit, GCPercent: f.GCPercent}, StopsTheWorld: p.stops,
+		Settings:        policy.Settings{MemoryLimit: f.MemoryLimit, GCPercent: f.GCPercent},
+		MayStopTheWorld: p.Owns(control.StopTheWorld), StopsTheWorld: p.stops,
 	}
 	p.steered = p.Owns(control.MemoryLimit)
 	sample.UsersMemoryLimit, sample.UsersGCPercent = !p.steered, !p.Owns(control.GCPercent)
