@@ -75,6 +75,7 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 	// A running program can move a large structure behind our back, so that the walk misses it. The collector's own
 	// count shows that. So does memory that was just dropped, but then the next walk agrees.
 	var best *holder.Result
+	var collections int64 // during the best walk
 	for walks := 1; ; walks++ {
 		before, _ := p.rt.Figures()
 		result, err := holder.Find(ctx, heap, walk)
@@ -83,7 +84,7 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 		}
 		after, _ := p.rt.Figures()
 		if best == nil || result.Bytes > best.Bytes {
-			best = result
+			best, collections = result, after.Collections-before.Collections
 		}
 		marked := min(before.Live, after.Live)
 		if best.Bytes >= marked-marked/10-4<<20 || p.mem.Gone() {
@@ -94,6 +95,9 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 				bytesize.Format(marked), bytesize.Format(best.Bytes), map[bool]string{false: ", or it moved while it was read; --stop gives an exact answer"}[options.Stop])
 			break
 		}
+	}
+	if collections > 0 { // a pointer that was read before one may lead to another object after it
+		report.note("The program collected garbage while it was read, so a holder whose entries are replaced quickly may seem larger or smaller than it is; --stop gives an exact answer.")
 	}
 	report.LiveBytes, report.Objects, report.Holders, report.Goroutines = best.Bytes, best.Objects, best.Holders, p.group(best.Crowds)
 

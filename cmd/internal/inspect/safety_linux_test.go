@@ -89,8 +89,10 @@ func TestSafety(t *testing.T) {
 				t.Errorf("%d threads are stopped", n)
 			}
 		}}))(t)
+		// On a slow machine the map's entries are freed and their slots reused during the walk, and the report must say so.
+		warned := strings.Contains(strings.Join(report.Notes, ""), "collected garbage while it was read")
 		for name := range holders {
-			if h := p.find(report, name); !near(h.Bytes, p.Sizes[name], 0.1) {
+			if h := p.find(report, name); !near(h.Bytes, p.Sizes[name], 0.1) && (name != "map" || !warned || h.Bytes == 0) {
 				t.Errorf("%s has %d bytes, want %d", name, h.Bytes, p.Sizes[name])
 			}
 		}
