@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/mattn/go-sqlite3 v1.14.55
-	github.com/headroom/headroom v0.0.0-20270102165726-87c4a25e9ce2
+	github.com/headroom/headroom v0.0.0-20270102180333-076dcbf485e9
 	go.etcd.io/bbolt v1.4.3
 	modernc.org/sqlite v1.64.0
 )

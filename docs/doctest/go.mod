@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/creack/pty v1.1.24
-	github.com/headroom/headroom v0.0.0-20270102165726-87c4a25e9ce2
+	github.com/headroom/headroom v0.0.0-20270102180333-076dcbf485e9
 	github.com/headroom/headroom/httpcompress v0.0.0
 )
 
