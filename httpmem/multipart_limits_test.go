@@ -6,6 +6,8 @@ import (
 	"math"
 	"net/http"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -54,10 +56,16 @@ func TestOneUploadLimitIsEnoughForALargeFile(t *testing.T) {
 			return err
 		})
 		runtime.ReadMemStats(&after)
-		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || got != size || allocated > 256<<10 {
+		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || got != size || allocated > 256<<10 && !poolsDropAtRandom() {
 			t.Errorf("%+v: read %d bytes and allocated %d: %v", limits, got, allocated, err)
 		}
 	}
+}
+
+// poolsDropAtRandom reports the race detector, under which a sync.Pool throws away a quarter of what it is given.
+func poolsDropAtRandom() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func TestSaveGetsNothingPastTheFileLimit(t *testing.T) {
