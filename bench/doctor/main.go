@@ -25,7 +25,8 @@ func benchmark(f *harness.Flags) harness.Measure {
 	for _, c := range forms() {
 		names = append(names, c.name)
 	}
-	f.Choose(&names, "workloads", append(slices.Compact(names), "speed"), "a `list`")
+	names = append(slices.Compact(names), "speed")
+	f.Choose(&names, "workloads", names, "a `list`")
 	keep := f.String("keep", "", "a new `folder` to leave the evidence in")
 	scale := f.Float64("scale", 1, "multiplies the 1 GB log and the million goroutines")
 	f.Count(&runs, "runs", 3, 1, "of the doctor, on each input that is timed")
