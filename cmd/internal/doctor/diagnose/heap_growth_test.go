@@ -28,6 +28,7 @@ func TestHeapGrowthInPastes(t *testing.T) {
 	pasteCheck(t, []pasteCase{
 		{"gctrace", pasteTrace(0, pasteSpell{40, 5, 10, 400}), "heap_growth medium"},
 		{"a slow leak", pasteTrace(0, pasteSpell{400, 30, 100, 220}), "heap_growth high"},
+		{"one so long that its log is thinned", pasteTrace(0, pasteSpell{50_000, 1, 50, 950}), "heap_growth high"},
 		{"in steps", pasteTrace(0, pasteSpell{6, 5, 50, 50}, pasteSpell{6, 5, 100, 100}, pasteSpell{6, 5, 150, 150}, pasteSpell{6, 5, 200, 200}), "heap_growth medium"},
 		{"to a kill and a restart", usageKilledPod + pasteTrace(0, pasteSpell{30, 5, 10, 140}) + pasteTrace(0, pasteSpell{3, 1, 4, 10}), "heap_growth medium"},
 		{"to a kill after hours", usageKilledPod + pasteTrace(0, pasteSpell{30, 500, 10, 140}), "heap_growth high"},

@@ -99,7 +99,8 @@ func (s *situation) heapOfLog(run evidence.Collections) course {
 	series := make([]reading, len(run.Cycles))
 	var allocated, live int64
 	for i, c := range run.Cycles {
-		allocated, live = allocated+max(c.End-live, 0), c.Live
+		cycles := int64(max(c.Number-run.Cycles[max(i-1, 0)].Number, 1)) // a long log is thinned, so one stands for many
+		allocated, live = allocated+cycles*max(c.End-live, 0), c.Live
 		series[i] = reading{kept(c), c.Since, allocated, c.At}
 	}
 	c := courseOf(series, s.noise/2, "collections", s.stalled())
