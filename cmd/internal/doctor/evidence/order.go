@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"math"
 	"reflect"
-	"regexp"
 	"sort"
 	"strconv"
 	"strings"
+
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 // CompareNames compares names as a person would: heap2 precedes heap10, and "before" precedes "after".
@@ -15,12 +16,12 @@ func CompareNames(a, b string) int {
 	return cmp.Or(compareWords(sortKey(a), sortKey(b)), cmp.Compare(a, b))
 }
 
-var rotatedLog = regexp.MustCompile(`(?:log|messages)(\.\d{1,3})?(?:\.gz)?$`)
+var rotatedLog = lazyregexp.New(`(?:log|messages)(\.\d{1,3})?(?:\.gz)?$`)
 
 // sortKey counts rotated logs down: app.log.2, then app.log.1 or app.log.20260304, then app.log.
 func sortKey(name string) string {
 	name = strings.ReplaceAll(strings.ToLower(name), "before", "\x00")
-	m := rotatedLog.FindStringSubmatch(name[max(len(name)-len("messages.999.gz"), 0):])
+	m := rotatedLog().FindStringSubmatch(name[max(len(name)-len("messages.999.gz"), 0):])
 	if m == nil {
 		return name
 	}

@@ -1,20 +1,21 @@
 package evidence
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 var (
 	// targetBlank matches what a command has for an address, with any page after it, or for a process.
-	targetBlank = regexp.MustCompile(`'?(?:http://)?(?:localhost:6060|HOST:PORT)(?:/debug/pprof([^' ]*))?'?|\bPID\b`)
-	shellPlain  = regexp.MustCompile(`^[\w./:-]+$`)
+	targetBlank = lazyregexp.New(`'?(?:http://)?(?:localhost:6060|HOST:PORT)(?:/debug/pprof([^' ]*))?'?|\bPID\b`)
+	shellPlain  = lazyregexp.New(`^[\w./:-]+$`)
 )
 
 // Fill puts the target's address and PID into a shell command. withheld is whether the address lacks its secrets there.
 func (t Target) Fill(command string) (filled string, withheld bool) {
-	filled = targetBlank.ReplaceAllStringFunc(command, func(blank string) string {
+	filled = targetBlank().ReplaceAllStringFunc(command, func(blank string) string {
 		switch {
 		case blank == "PID" && t.PID != 0:
 			return strconv.Itoa(t.PID)
@@ -22,13 +23,13 @@ func (t Target) Fill(command string) (filled string, withheld bool) {
 			return blank
 		}
 		withheld = t.Withheld
-		return shellWord(t.Profiles + targetBlank.FindStringSubmatch(blank)[1])
+		return shellWord(t.Profiles + targetBlank().FindStringSubmatch(blank)[1])
 	})
 	return filled, withheld
 }
 
 func shellWord(word string) string {
-	if shellPlain.MatchString(word) {
+	if shellPlain().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

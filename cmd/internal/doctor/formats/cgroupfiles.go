@@ -3,21 +3,21 @@ package formats
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 var (
 	cgroupOneNumber = `current|max_usage_in_bytes|max|high|peak|usage_in_bytes|limit_in_bytes|failcnt|kmem\.usage_in_bytes|kmem\.tcp\.usage_in_bytes`
-	cgroupFileName  = regexp.MustCompile(`memory\.(?:\{[\w.,]+\}|[a-z_.]*[a-z])`)
-	cgroupNumbered  = regexp.MustCompile(`^memory\.(?:` + cgroupOneNumber + `)$`)
-	cgroupInSource  = regexp.MustCompile(`memory[._-](` + cgroupOneNumber + `)(?:[._-](?:txt|\d+))*$`)
-	cgroupLabelled  = regexp.MustCompile(`^\S*?(memory\.[a-z_.]+)(?:\s*[:=]\s*|\s+)(\d.*|max|[a-z_]+ \d+|(?:some|full) avg.*)$`)
-	cgroupStall     = regexp.MustCompile(`avg(?:10|60)=(\d{1,3}\.\d\d)`)
+	cgroupFileName  = lazyregexp.New(`memory\.(?:\{[\w.,]+\}|[a-z_.]*[a-z])`)
+	cgroupNumbered  = lazyregexp.New(`^memory\.(?:` + cgroupOneNumber + `)$`)
+	cgroupInSource  = lazyregexp.New(`memory[._-](` + cgroupOneNumber + `)(?:[._-](?:txt|\d+))*$`)
+	cgroupLabelled  = lazyregexp.New(`^\S*?(memory\.[a-z_.]+)(?:\s*[:=]\s*|\s+)(\d.*|max|[a-z_]+ \d+|(?:some|full) avg.*)$`)
+	cgroupStall     = lazyregexp.New(`avg(?:10|60)=(\d{1,3}\.\d\d)`)
 )
 
 // cgroupFiles reads the memory files of a cgroup. A file with one number is known only by its name, which is
@@ -40,7 +40,7 @@ func openCgroupFiles(facts *evidence.Facts) parser {
 func (p *cgroupFiles) line(l *unwrap.Line) {
 	if !p.started {
 		p.started = true
-		if m := cgroupInSource.FindStringSubmatch(l.At.Source); m != nil {
+		if m := cgroupInSource().FindStringSubmatch(l.At.Source); m != nil {
 			p.awaited = []string{"memory." + m[1]}
 		}
 		p.other = cgroupOtherPressure([]byte(l.At.Source))
@@ -64,13 +64,13 @@ func (p *cgroupFiles) line(l *unwrap.Line) {
 		return
 	}
 	p.awaited, p.other = nil, false
-	if m := cgroupLabelled.FindSubmatch(text); m != nil {
+	if m := cgroupLabelled().FindSubmatch(text); m != nil {
 		p.await(string(m[1]))
 		p.content(m[2], l)
 		p.awaited = nil
 		return
 	}
-	for _, name := range cgroupFileName.FindAllString(string(text), 16) {
+	for _, name := range cgroupFileName().FindAllString(string(text), 16) {
 		for each := range strings.SplitSeq(strings.Trim(name[len("memory."):], "{}"), ",") {
 			p.await("memory." + each)
 		}
@@ -89,7 +89,7 @@ func cgroupOtherPressure(text []byte) bool {
 // await notes that a file comes next. One of no use holds a place too, if it has one number.
 func (p *cgroupFiles) await(name string) {
 	switch {
-	case cgroupNumbered.MatchString(name):
+	case cgroupNumbered().MatchString(name):
 		p.awaited = append(p.awaited, name)
 	case strings.Contains(name, "swap.") || strings.HasSuffix(name, "_in_bytes") || name == "memory.min" || name == "memory.low":
 		p.awaited = append(p.awaited, "")
@@ -116,7 +116,7 @@ func (p *cgroupFiles) content(text []byte, l *unwrap.Line) bool {
 		return figure.Known
 	case !p.other && (string(key) == "some" || string(key) == "full"):
 		var worst evidence.Figure
-		for _, m := range cgroupStall.FindAllSubmatch(rest, 2) {
+		for _, m := range cgroupStall().FindAllSubmatch(rest, 2) {
 			percent, _ := strconv.ParseFloat(string(m[1]), 64)
 			worst = evidence.Known(max(worst.Value, int64(percent*100+0.5)), l.At)
 		}

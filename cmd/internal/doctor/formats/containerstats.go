@@ -2,17 +2,17 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 var (
-	containerStatsRow = regexp.MustCompile(`^(?:[0-9a-f]{12}\s+)?([a-zA-Z0-9][\w.-]*\s)?.*?\b([\d.]+ ?[KMGT]iB) / ([\d.]+ ?[KMGT]iB)`)
-	containerTopRow   = regexp.MustCompile(`(\S+)\s+\d+m\s+(\d+[KMG]i)\s*$`)
+	containerStatsRow = lazyregexp.New(`^(?:[0-9a-f]{12}\s+)?([a-zA-Z0-9][\w.-]*\s)?.*?\b([\d.]+ ?[KMGT]iB) / ([\d.]+ ?[KMGT]iB)`)
+	containerTopRow   = lazyregexp.New(`(\S+)\s+\d+m\s+(\d+[KMG]i)\s*$`)
 )
 
 // containerStats reads the tables of docker stats and kubectl top pod.
@@ -43,11 +43,11 @@ func (p *containerStats) line(l *unwrap.Line) {
 		return parseSize(strings.ReplaceAll(string(text), " ", ""), 1, l.At)
 	}
 	if bytes.Contains(text, []byte("iB / ")) && (p.inTable || bytes.Contains(text, []byte("%"))) {
-		if m := containerStatsRow.FindSubmatch(text); m != nil {
+		if m := containerStatsRow().FindSubmatch(text); m != nil {
 			c.Name, c.Use, c.Limit = string(bytes.TrimSpace(m[1])), size(m[2]), size(m[3])
 		}
 	} else if bytes.HasSuffix(bytes.TrimSpace(text), []byte("i")) {
-		if m := containerTopRow.FindSubmatch(text); m != nil {
+		if m := containerTopRow().FindSubmatch(text); m != nil {
 			c.Name, c.Use = string(m[1]), size(m[2])
 		}
 	}

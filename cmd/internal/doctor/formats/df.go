@@ -2,14 +2,14 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-var dfRow = regexp.MustCompile(`^(?:tmpfs|shm)(?:\s+tmpfs)?\s+[\d.,]+[KMGT]?i?\s+([\d.,]+[KMGT]?)i?\s+[\d.,]+[KMGT]?i?\s+\d+%\s+(/\S*)$`)
+var dfRow = lazyregexp.New(`^(?:tmpfs|shm)(?:\s+tmpfs)?\s+[\d.,]+[KMGT]?i?\s+([\d.,]+[KMGT]?)i?\s+[\d.,]+[KMGT]?i?\s+\d+%\s+(/\S*)$`)
 
 // df finds the fullest of the file systems that live in memory.
 type df struct {
@@ -29,7 +29,7 @@ func (p *df) line(l *unwrap.Line) {
 			p.unit = 0
 		}
 	case p.unit > 0 && (bytes.HasPrefix(text, []byte("tmpfs")) || bytes.HasPrefix(text, []byte("shm"))):
-		if m := dfRow.FindSubmatch(text); m != nil {
+		if m := dfRow().FindSubmatch(text); m != nil {
 			if used := parseSize(string(m[1]), p.unit, l.At); used.Known && used.Value >= p.fullest.VolumeUse.Value {
 				p.fullest = evidence.Container{Snapshot: l.Snapshot(), MemoryVolume: evidence.Name{Text: "a tmpfs at " + string(m[2]), At: l.At}, VolumeUse: used}
 			}

@@ -2,16 +2,16 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-var dockerField = regexp.MustCompile(`"(Status|OOMKilled|ExitCode|RestartCount|Memory|Name|Tmpfs|Type)": ?(true|false|\d+|"/[\w.-]+"|"tmpfs"|"exited"|\{)`)
+var dockerField = lazyregexp.New(`"(Status|OOMKilled|ExitCode|RestartCount|Memory|Name|Tmpfs|Type)": ?(true|false|\d+|"/[\w.-]+"|"tmpfs"|"exited"|\{)`)
 
-var dockerNumber = regexp.MustCompile(`\b\d+\b`)
+var dockerNumber = lazyregexp.New(`\b\d+\b`)
 
 // dockerInspect picks its few fields out of the JSON, which is often cut or filtered and so cannot be decoded.
 type dockerInspect struct {
@@ -36,7 +36,7 @@ func (p *dockerInspect) line(l *unwrap.Line) {
 		return
 	}
 	c := &p.container
-	for _, m := range dockerField.FindAllStringSubmatch(string(text), 256) {
+	for _, m := range dockerField().FindAllStringSubmatch(string(text), 256) {
 		switch value := m[2]; m[1] {
 		case "Status":
 			p.exited = value == `"exited"`
@@ -76,7 +76,7 @@ func (p *dockerInspect) answer(text []byte, l *unwrap.Line) {
 	}
 	p.flush()
 	p.container, p.stated = evidence.Container{Snapshot: l.Snapshot(), OOMKilled: killed, Ended: l.At}, true
-	for _, number := range dockerNumber.FindAll(text, 8) {
+	for _, number := range dockerNumber().FindAll(text, 8) {
 		if figure := parseCount(string(number), 1, l.At); figure.Value == 137 {
 			p.container.ExitCode = figure
 		} else if figure.Value > 0 && figure.Value%bytesize.MiB == 0 && !p.container.Limit.Known {

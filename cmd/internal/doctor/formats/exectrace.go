@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 
 	"golang.org/x/exp/trace"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 // The reader holds one generation of a trace, about a second, at a time. Before Go 1.22 a trace had no generations,
@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	execTraceHeader = regexp.MustCompile(`^go 1\.(\d{1,2}) trace\x00\x00\x00`)
+	execTraceHeader = lazyregexp.New(`^go 1\.(\d{1,2}) trace\x00\x00\x00`)
 
 	errExecTraceDamaged = errors.New("the trace is cut off or damaged; only its whole seconds before that are read")
 	errExecTraceVersion = errors.New("the trace is from a version of Go that this headroom cannot read; give the output of GODEBUG=gctrace=1 instead")

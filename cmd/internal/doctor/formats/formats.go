@@ -46,7 +46,7 @@ var textFormats = []textFormat{
 
 // binaryFormats are tried in this order, before a source is taken for text.
 var binaryFormats = []binaryFormat{
-	{"execution trace or flight recorder snapshot", execTraceHeader.Match, execTraceRead},
+	{"execution trace or flight recorder snapshot", execTraceHeader().Match, execTraceRead},
 	{"heap, allocs or goroutine profile (protobuf)", protoMatches, protoRead},
 	{"headroom heap --json", heapReportMatches, heapReportRead},
 	{evidence.RecordingFormat, recording.Matches, recordingRead},

@@ -2,14 +2,14 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 // goroutineCountLine matches gops stats, a program's own log line, and the index of net/http/pprof.
-var goroutineCountLine = regexp.MustCompile(`(?i)(?:^|\s)(?:num_?)?goroutines?(?: count)? ?[:=] ?(\d+)(?:$|[\s,])|^(\d+)\s+goroutine$`)
+var goroutineCountLine = lazyregexp.New(`(?i)(?:^|\s)(?:num_?)?goroutines?(?: count)? ?[:=] ?(\d+)(?:$|[\s,])|^(\d+)\s+goroutine$`)
 
 // goroutineCount reads counts wherever they stand.
 type goroutineCount struct {
@@ -24,7 +24,7 @@ func (p *goroutineCount) line(l *unwrap.Line) {
 	if len(text) > 256 || len(text) > 0 && text[len(text)-1] == ':' || !bytes.Contains(text, []byte("oroutine")) || bytes.HasPrefix(text, []byte("created by")) {
 		return
 	}
-	if m := goroutineCountLine.FindSubmatch(text); m != nil {
+	if m := goroutineCountLine().FindSubmatch(text); m != nil {
 		if count := parseCount(string(m[1])+string(m[2]), 1, l.At); count.Value > 0 {
 			p.all = appendThinned(p.all, evidence.RuntimeStats{Snapshot: l.Snapshot(), Goroutines: count})
 		}

@@ -2,20 +2,20 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 // These match the attributes of slog's text and JSON handlers, and of those that leave out the quotes.
 // Sizes are numbers, or words in the logs of programs built with the first release.
 var (
-	governorLogLimit = regexp.MustCompile(`\blimit(?:_bytes)?\\?"?[=:] ?\\?"?([\d.]+ ?[KMGT]iB|\d{7,})`)
-	governorLogHost  = regexp.MustCompile(`\bsource\\?"?[=:] ?\\?"?host\b`)
-	governorLogKept  = regexp.MustCompile(`GOMEMLIMIT(?: is|\W+(?:off|[\d.]+ ?\w+),) yours and kept`)
+	governorLogLimit = lazyregexp.New(`\blimit(?:_bytes)?\\?"?[=:] ?\\?"?([\d.]+ ?[KMGT]iB|\d{7,})`)
+	governorLogHost  = lazyregexp.New(`\bsource\\?"?[=:] ?\\?"?host\b`)
+	governorLogKept  = lazyregexp.New(`GOMEMLIMIT(?: is|\W+(?:off|[\d.]+ ?\w+),) yours and kept`)
 )
 
 // governorLogMessage returns what follows headroom's prefix in a line.
@@ -27,7 +27,7 @@ func governorLogMessage(text []byte) (message string, ok bool) {
 // governorLogOnlyPlans reports whether a line names settings that a trial would make, and so are not in force.
 func governorLogOnlyPlans(text []byte) bool {
 	message, _ := governorLogMessage(text)
-	return strings.HasPrefix(message, "would set") || strings.HasPrefix(message, "observing memory") && !governorLogKept.Match(text)
+	return strings.HasPrefix(message, "would set") || strings.HasPrefix(message, "observing memory") && !governorLogKept().Match(text)
 }
 
 // A governorLog follows what the governor says of itself. The last start counts.
@@ -47,7 +47,7 @@ func (p *governorLog) line(l *unwrap.Line) {
 	switch {
 	case says("governing memory"):
 		s.Mode, s.At = evidence.Steers, l.At
-		if governorLogKept.Match(l.Text) {
+		if governorLogKept().Match(l.Text) {
 			s.Mode = evidence.Overridden
 		}
 		p.limit(l)
@@ -74,13 +74,13 @@ func (p *governorLog) line(l *unwrap.Line) {
 
 // limit may be rounded in the log, so the container's own figure counts before it.
 func (p *governorLog) limit(l *unwrap.Line) {
-	m := governorLogLimit.FindSubmatch(l.Text)
+	m := governorLogLimit().FindSubmatch(l.Text)
 	if m == nil {
 		return
 	}
 	if size, err := bytesize.Parse(string(m[1])); err == nil && size > 0 {
 		kind := evidence.SaidLimit
-		if governorLogHost.Match(l.Text) {
+		if governorLogHost().Match(l.Text) {
 			kind = evidence.HostLimit
 		}
 		p.facts.Limits = appendBounded(p.facts.Limits, evidence.Limit{Bytes: size, Kind: kind, At: l.At})

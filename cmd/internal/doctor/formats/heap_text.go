@@ -3,16 +3,16 @@ package formats
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strconv"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 const heapTextDefaultRate = 512 << 10 // runtime.MemProfileRate
 
-var heapTextRecord = regexp.MustCompile(`^(\d{1,15}): (\d{1,15}) \[(\d{1,15}): (\d{1,15})\] @(?: heap/(\d{1,15}))?`)
+var heapTextRecord = lazyregexp.New(`^(\d{1,15}): (\d{1,15}) \[(\d{1,15}): (\d{1,15})\] @(?: heap/(\d{1,15}))?`)
 
 // A heapTextParser reads debug=1 heap and allocs profiles, with or without their header.
 type heapTextParser struct {
@@ -46,7 +46,7 @@ func (p *heapTextParser) line(l *unwrap.Line) {
 			p.stack.into = nil // a record of another sort of profile
 		}
 	case first == 'h' && bytes.HasPrefix(text, []byte("heap profile: ")):
-		if match := heapTextRecord.FindSubmatch(text[len("heap profile: "):]); match != nil {
+		if match := heapTextRecord().FindSubmatch(text[len("heap profile: "):]); match != nil {
 			p.endProfile()
 			if twice, err := strconv.ParseFloat(string(match[5]), 64); err == nil {
 				p.rate = twice / 2
@@ -63,7 +63,7 @@ func (p *heapTextParser) begin(l *unwrap.Line) {
 }
 
 func (p *heapTextParser) record(l *unwrap.Line, text []byte) {
-	match := heapTextRecord.FindSubmatch(text[:min(len(text), 80)])
+	match := heapTextRecord().FindSubmatch(text[:min(len(text), 80)])
 	if match == nil {
 		return
 	}

@@ -2,9 +2,9 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 const (
@@ -15,8 +15,8 @@ const (
 // The runtime writes a line in many pieces, so a logger's record can land between any two of them.
 var (
 	tracebackOpenings = [][]byte{[]byte("goroutine "), []byte("runtime: "), []byte("runtime/cgo: "), []byte("fatal error: "), []byte("created by ")}
-	logRecordStart    = regexp.MustCompile(`\{"|(?:(?:time|ts)="?)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|[IWEF]\d{4} \d\d:\d\d:\d\d`)
-	partialFrame      = regexp.MustCompile(`^(?:\s+[\w/.@+~!-]*(?::\d*(?: \+.*| fp=.*)?)?|[a-z](?:[\w/.-]|\[\.\.\.\])*(?:\(.*)?)$`)
+	logRecordStart    = lazyregexp.New(`\{"|(?:(?:time|ts)="?)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|[IWEF]\d{4} \d\d:\d\d:\d\d`)
+	partialFrame      = lazyregexp.New(`^(?:\s+[\w/.@+~!-]*(?::\d*(?: \+.*| fp=.*)?)?|[a-z](?:[\w/.-]|\[\.\.\.\])*(?:\(.*)?)$`)
 )
 
 // A deinterleaver puts together the lines of a traceback or a fatal error in which another writer's record has landed.
@@ -45,7 +45,7 @@ func (m *deinterleaver) line(l *unwrap.Line) {
 		m.emit(l)
 		return
 	}
-	if cut := logRecordAt(l.Text); cut > 0 && len(m.head.Text) == 0 && (opensTraceback(l.Text[:cut]) || partialFrame.Match(l.Text[:cut])) {
+	if cut := logRecordAt(l.Text); cut > 0 && len(m.head.Text) == 0 && (opensTraceback(l.Text[:cut]) || partialFrame().Match(l.Text[:cut])) {
 		m.head = *l
 		m.head.Text, l.Text = bytes.Clone(l.Text[:cut]), l.Text[cut:]
 	} else if m.reach--; len(l.Text) > 0 && l.Text[len(l.Text)-1] == ')' {
@@ -91,7 +91,7 @@ func logRecordAt(text []byte) int {
 	if place, ok := tracebackPlace(trim(text)); ok && bytes.IndexByte(place, ' ') < 0 {
 		return -1 // a folder is named by the time of its build
 	}
-	if match := logRecordStart.FindIndex(text); match != nil {
+	if match := logRecordStart().FindIndex(text); match != nil {
 		return match[0]
 	}
 	return -1

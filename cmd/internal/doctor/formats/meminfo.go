@@ -3,17 +3,17 @@ package formats
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 var (
-	meminfoFreeCommand = regexp.MustCompile(`\bfree -[a-z]*([bkmg])`)
-	meminfoTop         = regexp.MustCompile(`^([KMG])iB Mem ?: *([\d.,]+)[ +]total, *([\d.,]+)[ +]free, *[\d.,]+[ +]used, *([\d.,]+)[ +]buff/cache`)
+	meminfoFreeCommand = lazyregexp.New(`\bfree -[a-z]*([bkmg])`)
+	meminfoTop         = lazyregexp.New(`^([KMG])iB Mem ?: *([\d.,]+)[ +]total, *([\d.,]+)[ +]free, *[\d.,]+[ +]used, *([\d.,]+)[ +]buff/cache`)
 )
 
 // meminfo reads a machine's memory from /proc/meminfo, free, or the head of top.
@@ -34,14 +34,14 @@ func (p *meminfo) line(l *unwrap.Line) {
 	case bytes.HasPrefix(text, []byte("total ")):
 		p.columns = strings.Fields(string(text))
 	case len(text) > 8 && string(text[1:7]) == "iB Mem":
-		if m := meminfoTop.FindStringSubmatch(string(text)); m != nil {
+		if m := meminfoTop().FindStringSubmatch(string(text)); m != nil {
 			p.flush()
 			size := func(i int) evidence.Figure { return parseSize(m[i]+m[1], 1, l.At) }
 			p.host = evidence.Host{Snapshot: l.Snapshot(), Total: size(2), Free: size(3), Cache: size(4)}
 			p.flush()
 		}
 	case !l.Deep && bytes.Contains(text, []byte("free -")):
-		if m := meminfoFreeCommand.FindSubmatch(text); m != nil {
+		if m := meminfoFreeCommand().FindSubmatch(text); m != nil {
 			p.unit = parseSize("1"+string(m[1]), 1, l.At).Value
 		}
 	}

@@ -3,21 +3,21 @@ package formats
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 var (
-	oomUsage   = regexp.MustCompile(`^(memory|kmem): usage (\d+)kB, limit (\d+)kB`)
-	oomVictim  = regexp.MustCompile(`Killed process (\d+)(?:, UID \d+,)? \((.{1,64}?)\)(?:[ ,]|$)`)
-	oomPair    = regexp.MustCompile(`([a-z_-]+)[: ](\d+)([kK]B)?`)
-	oomRow     = regexp.MustCompile(`^\[ *(\d+)\]((?: +-?\d+){6,11}) +(\S.{0,63})`)
+	oomUsage   = lazyregexp.New(`^(memory|kmem): usage (\d+)kB, limit (\d+)kB`)
+	oomVictim  = lazyregexp.New(`Killed process (\d+)(?:, UID \d+,)? \((.{1,64}?)\)(?:[ ,]|$)`)
+	oomPair    = lazyregexp.New(`([a-z_-]+)[: ](\d+)([kK]B)?`)
+	oomRow     = lazyregexp.New(`^\[ *(\d+)\]((?: +-?\d+){6,11}) +(\S.{0,63})`)
 	oomColumns = map[int][]string{ // for a table whose header is left off, by the count of its numbers
 		10: strings.Fields("uid tgid total_vm rss rss_anon rss_file rss_shmem pgtables_bytes swapents oom_score_adj"),
 	}
@@ -93,7 +93,7 @@ func (p *oomReport) begin(l *unwrap.Line) {
 }
 
 func (p *oomReport) usage(text []byte, l *unwrap.Line) {
-	m := oomUsage.FindStringSubmatch(string(text))
+	m := oomUsage().FindStringSubmatch(string(text))
 	if m == nil {
 		return
 	}
@@ -114,7 +114,7 @@ func (p *oomReport) usage(text []byte, l *unwrap.Line) {
 
 // pairs adds up a line's figures, since old kernels print one line for each group under the limit.
 func (p *oomReport) pairs(into cgroupStat, text []byte, at evidence.Origin) {
-	for _, m := range oomPair.FindAllSubmatch(text, -1) {
+	for _, m := range oomPair().FindAllSubmatch(text, -1) {
 		unit := int64(1)
 		if len(m[3]) > 0 {
 			unit = bytesize.KiB
@@ -134,7 +134,7 @@ func (p *oomReport) task(text []byte, l *unwrap.Line) {
 		p.columns, p.table = strings.Fields(string(names)), l.At
 		return
 	}
-	m := oomRow.FindStringSubmatch(string(text))
+	m := oomRow().FindStringSubmatch(string(text))
 	if m == nil {
 		return
 	}
@@ -161,7 +161,7 @@ func (p *oomReport) task(text []byte, l *unwrap.Line) {
 }
 
 func (p *oomReport) victim(text []byte, l *unwrap.Line) {
-	m := oomVictim.FindSubmatch(text)
+	m := oomVictim().FindSubmatch(text)
 	if m == nil {
 		return
 	}
@@ -173,7 +173,7 @@ func (p *oomReport) victim(text []byte, l *unwrap.Line) {
 	}
 	p.begin(l)
 	size := map[string]evidence.Figure{}
-	for _, pair := range oomPair.FindAllSubmatch(text, -1) {
+	for _, pair := range oomPair().FindAllSubmatch(text, -1) {
 		size[string(pair[1])] = parseCount(string(pair[2]), bytesize.KiB, l.At)
 	}
 	p.kill.Victim = evidence.Process{

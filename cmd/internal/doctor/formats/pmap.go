@@ -2,17 +2,17 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 var (
-	pmapRow   = regexp.MustCompile(`^([0-9a-f]{16})\s+(\d+)\s+(\d+)\s+\d+\s+[-r][-w][-x]\S+\s+(.*)`)
-	pmapTotal = regexp.MustCompile(`^total kB\s+(\d+)\s+(\d+)\s+(\d+)$`)
+	pmapRow   = lazyregexp.New(`^([0-9a-f]{16})\s+(\d+)\s+(\d+)\s+\d+\s+[-r][-w][-x]\S+\s+(.*)`)
+	pmapTotal = lazyregexp.New(`^total kB\s+(\d+)\s+(\d+)\s+(\d+)$`)
 )
 
 // pmap adds up a process's mappings. A paste is often only the largest, so the total counts if it is there.
@@ -29,12 +29,12 @@ func (p *pmap) line(l *unwrap.Line) {
 		return
 	}
 	size := func(text []byte) evidence.Figure { return parseCount(string(text), bytesize.KiB, l.At) }
-	if m := pmapTotal.FindSubmatch(text); m != nil {
+	if m := pmapTotal().FindSubmatch(text); m != nil {
 		p.process.Snapshot, p.process.Virtual, p.process.Resident = l.Snapshot(), size(m[1]), size(m[2])
 		p.end()
 		return
 	}
-	m := pmapRow.FindSubmatch(text)
+	m := pmapRow().FindSubmatch(text)
 	if m == nil {
 		return
 	}

@@ -3,21 +3,21 @@ package formats
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 const pprofTopMaxRows = 500
 
 var (
-	pprofTopTotal = regexp.MustCompile(`^Showing nodes accounting for \S+, (\S+)% of ([\d.]+)(\w*) total`)
-	pprofTopLine  = regexp.MustCompile(`^(-?[\d.]+)(\w*)\s+(-?[\d.e+-]+)%\s+\S+%\s+(-?[\d.]+)(\w*)\s+\S+%\s+(\S.*)$`)
-	pprofTopFlag  = regexp.MustCompile(`\b(?:inuse|alloc)_(?:space|objects)\b`)
+	pprofTopTotal = lazyregexp.New(`^Showing nodes accounting for \S+, (\S+)% of ([\d.]+)(\w*) total`)
+	pprofTopLine  = lazyregexp.New(`^(-?[\d.]+)(\w*)\s+(-?[\d.e+-]+)%\s+\S+%\s+(-?[\d.]+)(\w*)\s+\S+%\s+(\S.*)$`)
+	pprofTopFlag  = lazyregexp.New(`\b(?:inuse|alloc)_(?:space|objects)\b`)
 	pprofTopUnits = map[string]float64{"": 1, "B": 1, "kB": 1 << 10, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30, "TB": 1 << 40}
 )
 
@@ -74,7 +74,7 @@ func (p *pprofTopParser) line(l *unwrap.Line) {
 		}
 	case first == 'S' && bytes.HasPrefix(text, []byte("Showing nodes ")):
 		p.endListing()
-		if match := pprofTopTotal.FindSubmatch(text); match != nil {
+		if match := pprofTopTotal().FindSubmatch(text); match != nil {
 			total, ok := pprofTopValue(match[2], match[3])
 			shown, err := strconv.ParseFloat(string(match[1]), 64)
 			p.total, p.short = evidence.Figure{Value: total, Known: ok, At: l.At}, err == nil && shown < 50 && !p.filtered
@@ -98,13 +98,13 @@ func (p *pprofTopParser) line(l *unwrap.Line) {
 // command notes the type of sample that was asked for, which is all there is if the header was left off.
 func (p *pprofTopParser) command(text []byte) {
 	p.endListing()
-	if sample := pprofTopFlag.Find(text); sample != nil {
+	if sample := pprofTopFlag().Find(text); sample != nil {
 		p.sample = string(sample)
 	}
 }
 
 func (p *pprofTopParser) row(l *unwrap.Line, text []byte) {
-	match := pprofTopLine.FindSubmatch(text)
+	match := pprofTopLine().FindSubmatch(text)
 	if match == nil || len(p.rows) == pprofTopMaxRows {
 		return
 	}

@@ -2,11 +2,11 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 // A pprofTopPath is a stack inferred from a listing, which has none.
@@ -17,7 +17,7 @@ type pprofTopPath struct {
 }
 
 // pprofTopOuter matches the names that usually stand near the root of a stack.
-var pprofTopOuter = regexp.MustCompile(`(?i)\.(main|init|run|serve\w*|start\w*|handle\w*|\w*handler|\w*loop|\w*worker|gowrap\d+|func[\d.]+)$`)
+var pprofTopOuter = lazyregexp.New(`(?i)\.(main|init|run|serve\w*|start\w*|handle\w*|\w*handler|\w*loop|\w*worker|gowrap\d+|func[\d.]+)$`)
 
 // pprofTopPaths gives each row that has a value of its own the callers whose cumulative values can account for it.
 // Parked goroutines all end in one function of the runtime, so that for those the paths start at its callers.
@@ -124,7 +124,7 @@ func pprofTopStack(rows []pprofTopRow) evidence.Stack {
 			return 4
 		case row.inline:
 			return 0
-		case pprofTopOuter.MatchString(name):
+		case pprofTopOuter().MatchString(name):
 			return 3
 		case strings.HasPrefix(name, "main."):
 			return 2

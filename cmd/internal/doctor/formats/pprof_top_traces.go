@@ -2,19 +2,19 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 var (
-	pprofTracesFirst = regexp.MustCompile(`^(-?[\d.]+)([kKMGT]?B|)\s+(\S.*)$`)
-	pprofListTotal   = regexp.MustCompile(`^Total: ([\d.]+)([kKMGT]?B)$`)
-	pprofListRoutine = regexp.MustCompile(`^ROUTINE =+ (\S+)(?: in (\S+))?`)
-	pprofListRow     = regexp.MustCompile(`^\S+\s+([\d.]+)([kKMGT]?B)\s+(?:(\d+):|\(flat, cum\))`)
+	pprofTracesFirst = lazyregexp.New(`^(-?[\d.]+)([kKMGT]?B|)\s+(\S.*)$`)
+	pprofListTotal   = lazyregexp.New(`^Total: ([\d.]+)([kKMGT]?B)$`)
+	pprofListRoutine = lazyregexp.New(`^ROUTINE =+ (\S+)(?: in (\S+))?`)
+	pprofListRow     = lazyregexp.New(`^\S+\s+([\d.]+)([kKMGT]?B)\s+(?:(\d+):|\(flat, cum\))`)
 )
 
 // A pprofTracesParser reads pprof's stacks, and its annotated source. It takes the first profile of a source.
@@ -46,7 +46,7 @@ func (p *pprofTracesParser) line(l *unwrap.Line) {
 	case p.inTrace:
 		p.trace(text, l)
 	case text[0] == 'R' && bytes.HasPrefix(text, []byte("ROUTINE =")):
-		if m := pprofListRoutine.FindSubmatch(text); m != nil {
+		if m := pprofListRoutine().FindSubmatch(text); m != nil {
 			p.sites = append(p.sites, evidence.HeapSite{At: l.At, Stack: evidence.Stack{{Function: string(m[1]), File: string(m[2])}}})
 			p.routine, p.heaviest, p.frames = len(p.sites), 0, p.frames+1
 		}
@@ -61,7 +61,7 @@ func (p *pprofTracesParser) header(text []byte, l *unwrap.Line) {
 			p.sample = string(sample)
 		}
 	} else if bytes.HasPrefix(text, []byte("Total: ")) {
-		if m := pprofListTotal.FindSubmatch(text); m != nil {
+		if m := pprofListTotal().FindSubmatch(text); m != nil {
 			total, ok := pprofTopValue(m[1], m[2])
 			p.total = evidence.Figure{Value: total, Known: ok, At: l.At}
 		}
@@ -71,7 +71,7 @@ func (p *pprofTracesParser) header(text []byte, l *unwrap.Line) {
 // trace reads a sample: its labels, then its value beside the innermost call, then the callers.
 func (p *pprofTracesParser) trace(text []byte, l *unwrap.Line) {
 	if !p.begun {
-		m := pprofTracesFirst.FindSubmatch(text)
+		m := pprofTracesFirst().FindSubmatch(text)
 		if m == nil {
 			return
 		}
@@ -88,7 +88,7 @@ func (p *pprofTracesParser) trace(text []byte, l *unwrap.Line) {
 }
 
 func (p *pprofTracesParser) listed(text []byte) {
-	m := pprofListRow.FindSubmatch(text)
+	m := pprofListRow().FindSubmatch(text)
 	if m == nil {
 		return
 	}

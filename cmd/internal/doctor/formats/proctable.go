@@ -4,20 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 // The rows of top and of ps aux, as grep leaves them without a header.
 var (
-	procTopRow     = regexp.MustCompile(`^\d+ +\S+ +(?:-?\d+|rt) +-?\d+(?: +[\d.,]+[kmgtKMGT]?){3} +[A-Z] +[\d.,]+ +[\d.,]+ +\d+[:h]\S+ +\S`)
-	procPsRow      = regexp.MustCompile(`^\S+ +\d+ +[\d.]+ +[\d.]+ +\d+ +\d+ +\S+ +[A-Z]\S{0,4} +\S+ +\d+:\d\S+ +\S`)
+	procTopRow     = lazyregexp.New(`^\d+ +\S+ +(?:-?\d+|rt) +-?\d+(?: +[\d.,]+[kmgtKMGT]?){3} +[A-Z] +[\d.,]+ +[\d.,]+ +\d+[:h]\S+ +\S`)
+	procPsRow      = lazyregexp.New(`^\S+ +\d+ +[\d.]+ +[\d.]+ +\d+ +\d+ +\S+ +[A-Z]\S{0,4} +\S+ +\d+:\d\S+ +\S`)
 	procTopColumns = strings.Fields("PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND")
 	procPsColumns  = strings.Fields("USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND")
 )
@@ -45,9 +45,9 @@ func (p *procTable) line(l *unwrap.Line) {
 	}
 	p.columns = nil
 	if !l.Deep && bytes.Contains(text, []byte("  ")) {
-		if procTopRow.Match(text) {
+		if procTopRow().Match(text) {
 			p.columns = procTopColumns
-		} else if procPsRow.Match(text) {
+		} else if procPsRow().Match(text) {
 			p.columns = procPsColumns
 		} else {
 			return

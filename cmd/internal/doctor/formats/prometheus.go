@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 const (
@@ -79,7 +79,7 @@ var promNames = map[string]string{
 	"container_spec_memory_limit_bytes": "limit",
 }
 
-var promLabel = regexp.MustCompile(`(\w+)="((?:[^"\\]|\\.)*)"`)
+var promLabel = lazyregexp.New(`(\w+)="((?:[^"\\]|\\.)*)"`)
 
 func openPrometheus(facts *evidence.Facts) parser {
 	return &promParser{facts: facts, series: map[string]*promScrape{}}
@@ -140,7 +140,7 @@ func promOfPod(labels string) bool {
 
 func promIdentity(labels string) string {
 	var kept []string
-	for _, m := range promLabel.FindAllStringSubmatch(labels, -1) {
+	for _, m := range promLabel().FindAllStringSubmatch(labels, -1) {
 		switch m[1] {
 		case "instance", "job", "pod", "container", "namespace", "name", "id", "app", "service":
 			kept = append(kept, m[0])

@@ -1,11 +1,11 @@
 package formats
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/headroom/headroom/cgroup"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/metricset"
 )
 
@@ -20,7 +20,7 @@ var promOurs = func() map[string]*metricset.Metric {
 }()
 
 // promAnyLabel also matches a label whose name is quoted, as one with dots is.
-var promAnyLabel = regexp.MustCompile(`([\w.]+)"?\s*=\s*"((?:[^"\\]|\\.)*)"`)
+var promAnyLabel = lazyregexp.New(`([\w.]+)"?\s*=\s*"((?:[^"\\]|\\.)*)"`)
 
 // promOurKey returns the name under which a sample of headroom's is kept in its scrape.
 func promOurKey(name, labels string) (key string, ok bool) {
@@ -36,7 +36,7 @@ func promOurKey(name, labels string) (key string, ok bool) {
 }
 
 func promLabelValue(labels string, label metricset.Label) string {
-	for _, m := range promAnyLabel.FindAllStringSubmatch(labels, -1) {
+	for _, m := range promAnyLabel().FindAllStringSubmatch(labels, -1) {
 		if m[1] == label.Prometheus || strings.ReplaceAll(m[1], "_", ".") == label.OTel {
 			return m[2]
 		}

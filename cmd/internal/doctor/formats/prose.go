@@ -2,11 +2,11 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
@@ -18,31 +18,31 @@ const (
 var (
 	// proseLimits are the ways to state a limit.
 	proseLimits = []struct {
-		pattern *regexp.Regexp
+		pattern lazyregexp.Regexp
 		kind    evidence.LimitKind
 	}{
-		{regexp.MustCompile(`(?i)(?:\bMemory(?:Max|Limit|High)=|--memory[= ]|\brun .*-m |\bmem_limit: ?|^Memory: .*\b(?:max|limit): )(\d+(?:\.\d+)?[kmg]?)i?b?\b`), evidence.SaidLimit},
-		{regexp.MustCompile(`(?i)\b(?:limits?(?:\.memory)?|limited|capped)(?: (?:is|was|of|to|at|set|now|only|still|for|the|pod|container))*[:=]? \(?` + proseSize), evidence.SaidLimit},
-		{regexp.MustCompile(`(?i)\b` + proseSize + `(?: (?:of|memory|hard|cgroup|container|docker|kubernetes))* (?:limit|container|pod|cgroup|task|lambda|dyno)\b`), evidence.SaidLimit},
-		{regexp.MustCompile(`(?i)\b(?:container|pod|cgroup|task) (?:has|with|gets|is given|is allowed) (?:only |a )?` + proseSize), evidence.SaidLimit},
-		{regexp.MustCompile(`(?i)\b` + proseSize + ` (?:of )?(?:vm|vps|droplet|machine|box|host|instance|raspberry)\b`), evidence.HostLimit},
-		{regexp.MustCompile(`(?i)\b(?:vm|vps|droplet|machine|box|host|instance|node|board|pi) (?:has|with) (?:only )?` + proseSize), evidence.HostLimit},
+		{lazyregexp.New(`(?i)(?:\bMemory(?:Max|Limit|High)=|--memory[= ]|\brun .*-m |\bmem_limit: ?|^Memory: .*\b(?:max|limit): )(\d+(?:\.\d+)?[kmg]?)i?b?\b`), evidence.SaidLimit},
+		{lazyregexp.New(`(?i)\b(?:limits?(?:\.memory)?|limited|capped)(?: (?:is|was|of|to|at|set|now|only|still|for|the|pod|container))*[:=]? \(?` + proseSize), evidence.SaidLimit},
+		{lazyregexp.New(`(?i)\b` + proseSize + `(?: (?:of|memory|hard|cgroup|container|docker|kubernetes))* (?:limit|container|pod|cgroup|task|lambda|dyno)\b`), evidence.SaidLimit},
+		{lazyregexp.New(`(?i)\b(?:container|pod|cgroup|task) (?:has|with|gets|is given|is allowed) (?:only |a )?` + proseSize), evidence.SaidLimit},
+		{lazyregexp.New(`(?i)\b` + proseSize + ` (?:of )?(?:vm|vps|droplet|machine|box|host|instance|raspberry)\b`), evidence.HostLimit},
+		{lazyregexp.New(`(?i)\b(?:vm|vps|droplet|machine|box|host|instance|node|board|pi) (?:has|with) (?:only )?` + proseSize), evidence.HostLimit},
 	}
-	proseOtherLimit = regexp.MustCompile(`(?i)(?:gomemlimit|cpu|soft|upload|body|size|file|disk|storage|cache|rate|request|message|stack|address space)(?: memory)? ?$`)
-	proseGoNames    = []*regexp.Regexp{
-		regexp.MustCompile(`\b(?:Go|[Gg]olang) (?:\w+ )?(?:service|program|process|binary|server|app|application|daemon|worker|job|API|one|agent|tool)(?: is| here is| called| named|,|:)* \(?` + proseName),
-		regexp.MustCompile(proseName + `(?:,| is|, which is| \()(?: ?(?:the|our|a|my|small|written|in))* ?(?:Go|[Gg]olang)\b`),
-		regexp.MustCompile(`\b(?:[Oo]ur|[Mm]y) (?:service|server|program|app|daemon|binary)(?: is| called| named|,|:)* \(?` + proseName),
-		regexp.MustCompile(proseName + ` is (?:ours|mine|our (?:service|program|app))\b`),
+	proseOtherLimit = lazyregexp.New(`(?i)(?:gomemlimit|cpu|soft|upload|body|size|file|disk|storage|cache|rate|request|message|stack|address space)(?: memory)? ?$`)
+	proseGoNames    = []lazyregexp.Regexp{
+		lazyregexp.New(`\b(?:Go|[Gg]olang) (?:\w+ )?(?:service|program|process|binary|server|app|application|daemon|worker|job|API|one|agent|tool)(?: is| here is| called| named|,|:)* \(?` + proseName),
+		lazyregexp.New(proseName + `(?:,| is|, which is| \()(?: ?(?:the|our|a|my|small|written|in))* ?(?:Go|[Gg]olang)\b`),
+		lazyregexp.New(`\b(?:[Oo]ur|[Mm]y) (?:service|server|program|app|daemon|binary)(?: is| called| named|,|:)* \(?` + proseName),
+		lazyregexp.New(proseName + ` is (?:ours|mine|our (?:service|program|app))\b`),
 	}
-	proseKill   = regexp.MustCompile(`(?i)\boom[- ]?kill(?:ed|s)\b|killed by the (?:kernel's )?oom|\bOOMs\b|\bOOM'?e?d\b`)
-	proseDoubt  = regexp.MustCompile(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?|\bgrep\b|\{\{`)
-	proseStatus = regexp.MustCompile(`^(\S+)\s+\d+/\d+\s+OOMKilled\s|(\S+): (?:Failed with result 'oom-kill'|A process of this unit has been killed by the OOM)|Result: oom-kill|` +
+	proseKill   = lazyregexp.New(`(?i)\boom[- ]?kill(?:ed|s)\b|killed by the (?:kernel's )?oom|\bOOMs\b|\bOOM'?e?d\b`)
+	proseDoubt  = lazyregexp.New(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?|\bgrep\b|\{\{`)
+	proseStatus = lazyregexp.New(`^(\S+)\s+\d+/\d+\s+OOMKilled\s|(\S+): (?:Failed with result 'oom-kill'|A process of this unit has been killed by the OOM)|Result: oom-kill|` +
 		`OutOfMemoryError: Container killed|Memory limit of \d+ ?Mi?B? exceeded|Runtime\.OutOfMemory|Error R15 \(Memory`)
-	proseSigkill = regexp.MustCompile(`(?i)exit(?:ed|s)?(?: with)?(?: code| status)? \(?137\b|status=9/KILL|signal: killed|^Killed$`)
-	proseVirtual = regexp.MustCompile(`\b(?:virt|vsz|vsize|vmsize|virtual (?:mem|size|address))|process_virtual_memory`)
-	proseGiB     = regexp.MustCompile(`\b(\d+(?:\.\d+)?) ?(?:g(?:i?b|i)?|gigs?|gigabytes?)\b`)
-	proseWords   = regexp.MustCompile(`\b(?:is|are|has|why|what|says?|shows?|takes?|uses?|using|reports?|seems?|looks?|alerts?|fires?|worried|worry|normal|grew|keeps?|should|does)\b`)
+	proseSigkill = lazyregexp.New(`(?i)exit(?:ed|s)?(?: with)?(?: code| status)? \(?137\b|status=9/KILL|signal: killed|^Killed$`)
+	proseVirtual = lazyregexp.New(`\b(?:virt|vsz|vsize|vmsize|virtual (?:mem|size|address))|process_virtual_memory`)
+	proseGiB     = lazyregexp.New(`\b(\d+(?:\.\d+)?) ?(?:g(?:i?b|i)?|gigs?|gigabytes?)\b`)
+	proseWords   = lazyregexp.New(`\b(?:is|are|has|why|what|says?|shows?|takes?|uses?|using|reports?|seems?|looks?|alerts?|fires?|worried|worry|normal|grew|keeps?|should|does)\b`)
 	proseMarks   = strings.NewReplacer("`", "", "*", "", `"`, "")
 )
 
@@ -80,7 +80,7 @@ func (p *prose) line(l *unwrap.Line) {
 	p.remarks(said, lower, l)
 	if strings.Contains(said, "Go") || strings.Contains(lower, "golang") || strings.Contains(lower, "our") || strings.Contains(lower, "my ") || strings.Contains(lower, "mine") {
 		for _, pattern := range proseGoNames {
-			for _, m := range pattern.FindAllStringSubmatch(said, 4) {
+			for _, m := range pattern().FindAllStringSubmatch(said, 4) {
 				add(&p.sink, &p.facts.GoPrograms, evidence.Name{Text: m[1], At: l.At})
 			}
 		}
@@ -90,13 +90,13 @@ func (p *prose) line(l *unwrap.Line) {
 // question needs a verb, which tells a sentence from a table's header or a command.
 func (p *prose) question(lower string, l *unwrap.Line) {
 	if strings.HasPrefix(lower, "# help") || !strings.Contains(lower, "virt") && !strings.Contains(lower, "vs") &&
-		!strings.Contains(lower, "vmsize") && !proseHasSize(lower) || !proseWords.MatchString(lower) {
+		!strings.Contains(lower, "vmsize") && !proseHasSize(lower) || !proseWords().MatchString(lower) {
 		return
 	}
-	if proseVirtual.MatchString(lower) {
+	if proseVirtual().MatchString(lower) {
 		add(&p.sink, &p.facts.Questions, evidence.Question{At: l.At, Virtual: true})
 	}
-	for _, m := range proseGiB.FindAllStringSubmatch(lower, 4) {
+	for _, m := range proseGiB().FindAllStringSubmatch(lower, 4) {
 		add(&p.sink, &p.facts.Questions, evidence.Question{At: l.At, Size: parseSize(m[1], bytesize.GiB, l.At).Value})
 	}
 }
@@ -119,8 +119,8 @@ func (p *prose) limit(said string, l *unwrap.Line) {
 		return
 	}
 	for _, form := range proseLimits {
-		for _, m := range form.pattern.FindAllStringSubmatchIndex(said, 4) {
-			if proseOtherLimit.MatchString(said[:m[0]]) {
+		for _, m := range form.pattern().FindAllStringSubmatchIndex(said, 4) {
+			if proseOtherLimit().MatchString(said[:m[0]]) {
 				continue
 			}
 			// People say MB of a limit that was set in MiB.
@@ -135,11 +135,11 @@ func (p *prose) limit(said string, l *unwrap.Line) {
 
 func (p *prose) ending(said string, l *unwrap.Line) {
 	c := evidence.Container{Snapshot: l.Snapshot(), Ended: l.At}
-	if m := proseStatus.FindStringSubmatch(said); m != nil {
+	if m := proseStatus().FindStringSubmatch(said); m != nil {
 		c.Name, c.OOMKilled = m[1]+m[2], true
 	} else if proseSaysKilled(said) && !strings.HasPrefix(said, "reason:") {
 		c.OOMKilled, c.Hearsay = true, true
-	} else if proseSigkill.MatchString(said) {
+	} else if proseSigkill().MatchString(said) {
 		c.ExitCode, c.Hearsay = evidence.Known(137, l.At), true
 	} else {
 		return

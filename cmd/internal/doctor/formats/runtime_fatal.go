@@ -2,13 +2,13 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 const (
@@ -18,15 +18,15 @@ const (
 )
 
 var (
-	fatalWording = regexp.MustCompile(`out of memory|cannot allocate memory|failed to reserve page \w+|` +
+	fatalWording = lazyregexp.New(`out of memory|cannot allocate memory|failed to reserve page \w+|` +
 		`cannot map pages in arena|cannot reserve arena|failed to commit pages|exceeds address space limit|` +
 		`failed to allocate aligned heap|address space collisions|address space conflict`)
-	fatalBlock   = regexp.MustCompile(`out of memory: cannot allocate (\d+)-byte block(?: \((\d+) in use\))?`)
-	fatalWindows = regexp.MustCompile(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
-	fatalThread  = regexp.MustCompile(`pthread_create failed|failed to create new OS thread|program exceeds \d+-thread limit`)
-	fatalAbsurd  = regexp.MustCompile(`(?:make|grow)slice: (?:len|cap) out of range|bytes\.Buffer: too large`)
+	fatalBlock   = lazyregexp.New(`out of memory: cannot allocate (\d+)-byte block(?: \((\d+) in use\))?`)
+	fatalWindows = lazyregexp.New(`VirtualAlloc of (\d+) bytes failed with errno=(\d+)`)
+	fatalThread  = lazyregexp.New(`pthread_create failed|failed to create new OS thread|program exceeds \d+-thread limit`)
+	fatalAbsurd  = lazyregexp.New(`(?:make|grow)slice: (?:len|cap) out of range|bytes\.Buffer: too large`)
 	// The one stack that matters keeps its line whatever follows it, and takes no logger's caller for it.
-	fatalPlace = regexp.MustCompile(`^((?:(?:/|[A-Za-z]:[/\\])[^=]*?|[^\s=]+?)\.(?:go|s|c):\d+)(?:.* fp=0x([0-9a-f]+) sp=|$|[^\d:\]>])`)
+	fatalPlace = lazyregexp.New(`^((?:(?:/|[A-Za-z]:[/\\])[^=]*?|[^\s=]+?)\.(?:go|s|c):\d+)(?:.* fp=0x([0-9a-f]+) sp=|$|[^\d:\]>])`)
 )
 
 // fatalSizeArgument says which argument of a call is the size asked for.
@@ -90,7 +90,7 @@ func (p *fatalParser) announcement(l *unwrap.Line) bool {
 		return true
 	}
 	if (bytes.HasSuffix(l.Text, []byte("out of range")) || bytes.HasSuffix(l.Text, []byte("too large"))) && bytes.Contains(l.Text, []byte("panic")) {
-		if m := fatalAbsurd.Find(l.Text); m != nil {
+		if m := fatalAbsurd().Find(l.Text); m != nil {
 			fatal := p.begin(l)
 			fatal.Message, fatal.Absurd, p.thrown = string(m), true, true
 			return true
@@ -98,7 +98,7 @@ func (p *fatalParser) announcement(l *unwrap.Line) bool {
 	}
 	if thrown {
 		// Compilers and PHP have fatal errors too, with other words in them.
-		if len(message) > 70 || !fatalWording.Match(message) || bytes.Contains(message, []byte("allocated")) {
+		if len(message) > 70 || !fatalWording().Match(message) || bytes.Contains(message, []byte("allocated")) {
 			return false
 		}
 		p.begin(l).Message, p.thrown = string(bytes.TrimSpace(message)), true
@@ -107,17 +107,17 @@ func (p *fatalParser) announcement(l *unwrap.Line) bool {
 	if !bytes.Contains(l.Text, []byte("runtime: ")) && !bytes.HasPrefix(l.Text, []byte("runtime/cgo: ")) {
 		return false
 	}
-	if m := fatalThread.Find(l.Text); m != nil {
+	if m := fatalThread().Find(l.Text); m != nil {
 		fatal := p.begin(l)
 		fatal.Message, fatal.Thread, p.thrown = string(m), true, true
 		return true
 	}
-	if m := fatalBlock.FindSubmatch(l.Text); m != nil {
+	if m := fatalBlock().FindSubmatch(l.Text); m != nil {
 		fatal := p.begin(l)
 		fatal.Asked, fatal.InUse = fatalFigure(string(m[1]), l.At), fatalFigure(string(m[2]), l.At)
 		return true
 	}
-	if m := fatalWindows.FindSubmatch(l.Text); m != nil {
+	if m := fatalWindows().FindSubmatch(l.Text); m != nil {
 		fatal := p.begin(l)
 		fatal.Asked = fatalFigure(string(m[1]), l.At)
 		fatal.Errno, _ = strconv.Atoi(string(m[2]))
@@ -162,7 +162,7 @@ func (p *fatalParser) frame(fatal *evidence.Fatal, text string, at evidence.Orig
 		}
 		return true
 	}
-	m := fatalPlace.FindStringSubmatch(text)
+	m := fatalPlace().FindStringSubmatch(text)
 	if m == nil || len(stack) == 0 || stack[len(stack)-1].File != "" {
 		return false
 	}

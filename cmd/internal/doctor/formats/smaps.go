@@ -3,15 +3,15 @@ package formats
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strconv"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
-var smapsHeader = regexp.MustCompile(`^([0-9a-f]{8,16})-[0-9a-f]{8,16} [-r][-w][-x][ps] \S+ \S+ \d+\s*(.*)`)
+var smapsHeader = lazyregexp.New(`^([0-9a-f]{8,16})-[0-9a-f]{8,16} [-r][-w][-x][ps] \S+ \S+ \d+\s*(.*)`)
 
 // smaps adds up the mappings of one process, and reads smaps_rollup as a single mapping.
 type smaps struct {
@@ -28,7 +28,7 @@ func openSmaps(facts *evidence.Facts) parser { return &smaps{sink: sink{facts: f
 func (p *smaps) line(l *unwrap.Line) {
 	text := trim(l.Text)
 	if len(text) > 30 && (text[8] == '-' || text[9] == '-' || text[10] == '-' || text[11] == '-' || text[12] == '-') {
-		if m := smapsHeader.FindSubmatch(text); m != nil {
+		if m := smapsHeader().FindSubmatch(text); m != nil {
 			p.mapping(m[1], m[2])
 			return
 		}

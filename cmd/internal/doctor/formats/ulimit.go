@@ -2,17 +2,17 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/unwrap"
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/internal/bytesize"
 )
 
 var (
-	ulimitInBytes = regexp.MustCompile(`^(?:Max address space\s+|LimitAS=|AS\s+address space limit\s+)(\d+[KMG]?)\b`)
-	ulimitInKiB   = regexp.MustCompile("(?:ulimit -[SH]?v`?(?: is| says| of| prints| shows| gives|:| =)? `?|^virtual memory\\s+\\(.*-v\\)\\s+|^-v: address space \\(\\w+\\)\\s+)(\\d+)\\b")
-	ulimitAsked   = regexp.MustCompile(`ulimit -[SH]?v\s*$`)
+	ulimitInBytes = lazyregexp.New(`^(?:Max address space\s+|LimitAS=|AS\s+address space limit\s+)(\d+[KMG]?)\b`)
+	ulimitInKiB   = lazyregexp.New("(?:ulimit -[SH]?v`?(?: is| says| of| prints| shows| gives|:| =)? `?|^virtual memory\\s+\\(.*-v\\)\\s+|^-v: address space \\(\\w+\\)\\s+)(\\d+)\\b")
+	ulimitAsked   = lazyregexp.New(`ulimit -[SH]?v\s*$`)
 )
 
 // ulimit reads the limit on address space, however it was asked for.
@@ -34,17 +34,17 @@ func (p *ulimit) line(l *unwrap.Line) {
 	}
 	switch {
 	case text[0] == 'M' || text[0] == 'L' || text[0] == 'A':
-		if m := ulimitInBytes.FindSubmatch(text); m != nil {
+		if m := ulimitInBytes().FindSubmatch(text); m != nil {
 			limit = parseSize(string(m[1]), 1, l.At)
 			break
 		}
 		fallthrough
 	default:
 		if bytes.HasPrefix(text, []byte("virtual memory")) || bytes.HasPrefix(text, []byte("-v:")) || bytes.Contains(text, []byte("ulimit -")) {
-			if m := ulimitInKiB.FindSubmatch(text); m != nil {
+			if m := ulimitInKiB().FindSubmatch(text); m != nil {
 				limit = parseCount(string(m[1]), bytesize.KiB, l.At)
 			}
-			p.asked = ulimitAsked.Match(text)
+			p.asked = ulimitAsked().Match(text)
 		}
 	}
 	p.found = addLimit(p.facts, limit, evidence.AddressLimit) || p.found

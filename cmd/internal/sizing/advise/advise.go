@@ -42,7 +42,7 @@ func (o Options) Check() error {
 		return fmt.Errorf("the window must be from 1 hour to %s", formatSpan(MaxWindow))
 	case o.Margin < 0.15:
 		return fmt.Errorf("the margin must be at least 15%%, since a peak above %.0f%% of the limit is too tight", tightShare*100)
-	case o.ClusterLabel != "" && !labelName.MatchString(o.ClusterLabel):
+	case o.ClusterLabel != "" && !labelName().MatchString(o.ClusterLabel):
 		return fmt.Errorf("%q is not a label's name", o.ClusterLabel)
 	}
 	return nil

@@ -1,9 +1,10 @@
 package advise
 
 import (
-	"regexp"
 	"strings"
 	"unique"
+
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 // An object is a pod, or something that owns pods.
@@ -20,16 +21,16 @@ type owners struct {
 
 // The endings that Kubernetes gives to the names of what a workload makes. Its random letters have no vowels.
 var (
-	templateHash = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{6,10}$`)
-	scheduleTime = regexp.MustCompile(`-\d{8,10}$`)
+	templateHash = lazyregexp.New(`-[bcdfghjklmnpqrstvwxz2456789]{6,10}$`)
+	scheduleTime = lazyregexp.New(`-\d{8,10}$`)
 	podEndings   = []struct {
 		kind    string
-		pattern *regexp.Regexp
+		pattern lazyregexp.Regexp
 	}{
-		{"CronJob", regexp.MustCompile(`-\d{8}-[a-z0-9]{5}$`)},
-		{"Deployment", regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{6,10}-[a-z0-9]{5}$`)},
-		{"StatefulSet", regexp.MustCompile(`-\d{1,4}$`)},
-		{"Unknown", regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}$`)},
+		{"CronJob", lazyregexp.New(`-\d{8}-[a-z0-9]{5}$`)},
+		{"Deployment", lazyregexp.New(`-[bcdfghjklmnpqrstvwxz2456789]{6,10}-[a-z0-9]{5}$`)},
+		{"StatefulSet", lazyregexp.New(`-\d{1,4}$`)},
+		{"Unknown", lazyregexp.New(`-[bcdfghjklmnpqrstvwxz2456789]{5}$`)},
 	}
 )
 
@@ -77,7 +78,7 @@ func (o *owners) workload(id instanceID) object {
 		}
 	}
 	for _, ending := range podEndings {
-		if name := ending.pattern.ReplaceAllString(id.pod, ""); name != id.pod {
+		if name := ending.pattern().ReplaceAllString(id.pod, ""); name != id.pod {
 			if workload, ok := o.byName[object{id.place, "", name}]; ok {
 				return workload
 			}
@@ -93,10 +94,10 @@ func (o *owners) top(owner object) object {
 		return above
 	}
 	switch {
-	case owner.kind == "ReplicaSet" && templateHash.MatchString(owner.name):
-		return object{owner.place, "Deployment", templateHash.ReplaceAllString(owner.name, "")}
-	case owner.kind == "Job" && scheduleTime.MatchString(owner.name):
-		return object{owner.place, "CronJob", scheduleTime.ReplaceAllString(owner.name, "")}
+	case owner.kind == "ReplicaSet" && templateHash().MatchString(owner.name):
+		return object{owner.place, "Deployment", templateHash().ReplaceAllString(owner.name, "")}
+	case owner.kind == "Job" && scheduleTime().MatchString(owner.name):
+		return object{owner.place, "CronJob", scheduleTime().ReplaceAllString(owner.name, "")}
 	}
 	return owner
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 )
 
 // A Selector narrows every query by labels. The zero Selector selects all.
@@ -15,8 +17,8 @@ type Selector []matcher
 type matcher struct{ label, operator, value string }
 
 var (
-	labelName      = regexp.MustCompile(`^[a-zA-Z_]\w*$`)
-	leadingMatcher = regexp.MustCompile(`^\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|==?)\s*("(?:[^"\\]|\\.)*"|'[^']*'|` + "`[^`]*`" + `|[^\s,"'\x60{}~=]+)\s*(?:,|$)`)
+	labelName      = lazyregexp.New(`^[a-zA-Z_]\w*$`)
+	leadingMatcher = lazyregexp.New(`^\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|==?)\s*("(?:[^"\\]|\\.)*"|'[^']*'|` + "`[^`]*`" + `|[^\s,"'\x60{}~=]+)\s*(?:,|$)`)
 )
 
 // ParseSelector reads matchers as PromQL writes them, with or without the braces, or as kubectl does, without quotes.
@@ -27,7 +29,7 @@ func ParseSelector(text string) (Selector, error) {
 	}
 	var selector Selector
 	for strings.TrimSpace(text) != "" {
-		found := leadingMatcher.FindStringSubmatch(text)
+		found := leadingMatcher().FindStringSubmatch(text)
 		if found == nil {
 			return nil, fmt.Errorf(`cannot read %q; write matchers as in namespace="shop",pod=~"api-.*"`, text)
 		}

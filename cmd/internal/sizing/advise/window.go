@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/headroom/headroom/cmd/internal/lazyregexp"
 	"github.com/headroom/headroom/cmd/internal/ui/tty"
 )
 
@@ -72,7 +72,7 @@ func (s slotSet) count() (n int) {
 }
 
 var (
-	spanPart  = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(w|weeks?|d|days?|h|hours?|m|mins?|minutes?|s|seconds?)(?:\s+|$|(\d))`)
+	spanPart  = lazyregexp.New(`^(\d+(?:\.\d+)?)\s*(w|weeks?|d|days?|h|hours?|m|mins?|minutes?|s|seconds?)(?:\s+|$|(\d))`)
 	spanUnits = map[byte]time.Duration{'w': 7 * day, 'd': day, 'h': time.Hour, 'm': time.Minute, 's': time.Second}
 )
 
@@ -80,7 +80,7 @@ var (
 func ParseSpan(text string) (time.Duration, error) {
 	var total float64
 	for rest := strings.ToLower(strings.TrimSpace(text)); ; {
-		part := spanPart.FindStringSubmatch(rest)
+		part := spanPart().FindStringSubmatch(rest)
 		if part == nil {
 			return 0, fmt.Errorf("%q is not a length of time; write it as in 7d or 36h", text)
 		}
