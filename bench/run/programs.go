@@ -21,6 +21,10 @@ var programs = []workload{
 	{"rclone", "/debian/usr/bin/rclone --config= lsjson --recursive /input/files"},
 	{"promtool", "/debian/usr/bin/promtool check rules /input/rules.yml"},
 	{"gofmt", "/go/bin/gofmt -l /go/src/cmd/compile/internal/ssa"},
+	{"types", libraries + " types"},
+	{"html", libraries + " html"},
+	{"yaml", libraries + " yaml"},
+	{"protobuf", libraries + " protobuf"},
 }
 
 // timed returns a script that ends with the CPU time of a command, wrapper and all.
@@ -84,14 +88,14 @@ func (b *bench) measurePrograms(ctx context.Context) error {
 
 // compare returns the CPU time of --batch as a share of the default's, or 0 if that was not measured.
 func (b *bench) compare(ctx context.Context, spec testenv.Spec, w workload, size string, live int64) (float64, error) {
-	name, peers := w.name+" in 1.5 times its live heap", []string{goDefault, fixed90, run}
+	name, peers := w.name+" in 1.5 times its live heap", w.peers()
 	if spec.Limit = live * 3 / 2 / mib * mib; size == "roomy" {
 		name, spec.Limit, peers = w.name+" in 8 times its live heap", 8*live, append(peers, runBatch)
 	}
 	var series []harness.Series
 	for _, peer := range peers {
 		s := newSeries(name, peer, spec.Limit, b.runs, harness.Less(meter.CPU), harness.Less(meter.Wall))
-		spec.Script = timed(prefix(peer, spec.Limit) + w.command)
+		spec.Script = timed(under(peer, spec.Limit, w.command))
 		s.Run = harness.InDocker(spec, readTimes)
 		series = append(series, s)
 	}
@@ -130,13 +134,13 @@ func liveHeap(ctx context.Context, spec testenv.Spec, w workload) (live int64, _
 func (b *bench) smallest(ctx context.Context, spec testenv.Spec, w workload, live int64) error {
 	const column, steps = "Smallest MiB", 16
 	var found harness.Peers
-	for _, peer := range []string{goDefault, fixed90, run} {
+	for _, peer := range w.peers() {
 		s := newSeries(w.name, peer, 0, 1, harness.Less(column))
 		s.Trials = []harness.Trial{{Outcome: harness.Failed, Detail: "no size tried was enough"}}
 		for low, high := 0, steps; low < high; {
 			step := (low + high) / 2
 			spec.Limit = int64(float64(live/mib)*math.Pow(2.5, float64(step+1)/steps)) * mib
-			spec.Script = timed(prefix(peer, spec.Limit) + w.command)
+			spec.Script = timed(under(peer, spec.Limit, w.command))
 			enough := true
 			for i := 0; i < 2 && enough; i++ {
 				trial, err := harness.InDocker(spec, readTimes)(ctx, i)

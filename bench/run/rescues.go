@@ -54,7 +54,7 @@ func (b *bench) measureRescues(ctx context.Context) error {
 		}
 		series := []harness.Series{newSeries(w.name, runFixed, rescueLimit, 1), newSeries(w.name, run, rescueLimit, b.rescueRuns)}
 		for i := range series {
-			spec.Script = timed(prefix(series[i].Peer, spec.Limit) + w.command)
+			spec.Script = timed(under(series[i].Peer, spec.Limit, w.command))
 			series[i].Run, series[i].Columns = harness.InDocker(spec, readTimes), []harness.Column{harness.Plain(meter.CPU)}
 		}
 		all, err := b.Compare(ctx, series...)

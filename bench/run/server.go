@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,15 +23,30 @@ import (
 )
 
 const (
-	scraped     = 30_000 // series
-	serverLimit = 200 * mib
+	scraped = 30_000 // series
 
 	p99, stops              = "p99 ms", "Stopped the world"
 	wrapperCPU, wrapperSize = "Wrapper, % of a core", "Wrapper MiB"
 )
 
-// measureServer has Prometheus scrape every second, and answer queries at a constant rate.
-func (b *bench) measureServer(ctx context.Context) error {
+// A server takes its address at the end of its command, and is asked for one path at a constant rate.
+type server struct {
+	workload
+	limit  int64
+	settle time.Duration
+	rate   int
+	path   string
+}
+
+var servers = []server{
+	{ // Its first scrape comes after five seconds.
+		workload{"Prometheus", "/debian/usr/bin/prometheus --config.file=/prometheus.yml --storage.tsdb.path=/data --log.level=error --web.listen-address"},
+		200 * mib, 8 * time.Second, 50, "/api/v1/query?query=sum(rate(requests_total%7Bgroup%3D%227%22%7D%5B5s%5D))",
+	},
+	{workload{"API", libraries + " serve"}, 144 * mib, 2 * time.Second, 200, "/"},
+}
+
+func (b *bench) measureServers(ctx context.Context) error {
 	spec, err := b.debianSpec(ctx)
 	if err != nil {
 		return err
@@ -43,40 +59,47 @@ func (b *bench) measureServer(ctx context.Context) error {
 	if err := os.WriteFile(settings, []byte(text), 0o644); err != nil {
 		return err
 	}
-	spec.Mounts["/prometheus.yml"], spec.Limit = settings, serverLimit
+	spec.Mounts["/prometheus.yml"] = settings
 
-	const name = "Prometheus"
-	var series []harness.Series
-	for _, peer := range []string{fixed90, run} {
-		s := newSeries(name, peer, serverLimit, b.runs, harness.Less(p99), harness.Less(meter.CPU), harness.Plain(stops), harness.Plain(wrapperCPU), harness.Plain(wrapperSize))
-		s.Run = func(ctx context.Context, _ int) (harness.Trial, error) { return b.queryPrometheus(ctx, spec, peer) }
-		series = append(series, s)
+	for _, w := range servers {
+		if !slices.Contains(b.servers, w.name) {
+			continue
+		}
+		var series []harness.Series
+		for _, peer := range w.peers() {
+			s := newSeries(w.name, peer, w.limit, b.runs, harness.Less(p99), harness.Less(meter.CPU), harness.Plain(stops), harness.Plain(wrapperCPU), harness.Plain(wrapperSize))
+			s.Run = func(ctx context.Context, _ int) (harness.Trial, error) { return b.query(ctx, spec, w, peer) }
+			if peer == goDefault { // its limit is below what the default takes
+				s.Runs = 1
+			}
+			series = append(series, s)
+		}
+		all, err := b.Compare(ctx, series...)
+		if err != nil {
+			return err
+		}
+		ours, theirs := all.Named(run), all.Named(fixed90)
+		b.Add(w.name, harness.AtMost("at most 1.05 times the CPU of a fixed 90%", 1.05, meter.CPU, ours, theirs),
+			harness.AtMost("keeps its p99, within a tenth", 1.1, p99, ours, theirs), harness.Under("never stops the world", 1, ours.Figure(stops), "times"))
 	}
-	all, err := b.Compare(ctx, series...)
-	ours, theirs := all.Named(run), all.Named(fixed90)
-	b.Add(name, harness.AtMost("at most 1.05 times the CPU of a fixed 90%", 1.05, meter.CPU, ours, theirs),
-		harness.AtMost("keeps its p99, within a tenth", 1.1, p99, ours, theirs), harness.Under("never stops the world", 1, ours.Figure(stops), "times"))
-	return err
+	return nil
 }
 
-func (b *bench) queryPrometheus(ctx context.Context, spec testenv.Spec, peer string) (harness.Trial, error) {
+func (b *bench) query(ctx context.Context, spec testenv.Spec, w server, peer string) (harness.Trial, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return harness.Trial{}, err
 	}
 	free.Close()
-	spec.Script = "exec " + prefix(peer, spec.Limit) +
-		"/debian/usr/bin/prometheus --config.file=/prometheus.yml --storage.tsdb.path=/data --log.level=error --web.listen-address=" + free.Addr().String()
+	spec.Script, spec.Limit = "exec "+under(peer, w.limit, w.command+" "+free.Addr().String()), w.limit
 	var load struct {
 		Failed  int
 		Latency struct {
 			P99 time.Duration `json:"p99_ns"`
 		}
 	}
-	// Its first scrape comes after five seconds.
-	trial, err := observe(ctx, spec, 8*time.Second, func() error {
-		_, err := cli.Run(ctx, &load, "load", "--json", "--rate=50", "--duration="+b.serve.String(),
-			"http://"+free.Addr().String()+"/api/v1/query?query=sum(rate(requests_total%7Bgroup%3D%227%22%7D%5B5s%5D))")
+	trial, err := observe(ctx, spec, w.settle, func() error {
+		_, err := cli.Run(ctx, &load, "load", "--json", fmt.Sprint("--rate=", w.rate), "--duration="+b.serve.String(), "http://"+free.Addr().String()+w.path)
 		return err
 	})
 	if trial.Outcome == harness.Finished {
@@ -92,7 +115,7 @@ func (b *bench) measureWrapper(ctx context.Context) error {
 	var series []harness.Series
 	for _, peer := range []string{runFixed, run} {
 		s := newSeries(name, peer, rescueLimit, b.runs, harness.Plain(wrapperCPU), harness.Plain(wrapperSize))
-		spec := testenv.Spec{Script: "exec " + prefix(peer, 0) + "/opt/plain live=50 sleep=3600000", Mounts: b.mounts, Limit: rescueLimit, User: "1000"}
+		spec := testenv.Spec{Script: "exec " + under(peer, 0, "/opt/plain live=50 sleep=3600000"), Mounts: b.mounts, Limit: rescueLimit, User: "1000"}
 		s.Run = func(ctx context.Context, _ int) (harness.Trial, error) {
 			return observe(ctx, spec, 3*time.Second, func() error { return sleep(ctx, b.serve) })
 		}

@@ -1,0 +1,5 @@
+//go:build auto
+
+package main
+
+import _ "github.com/headroom/headroom/auto"
