@@ -202,6 +202,9 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 	// The wrapper shares the child's limit, and has inherited settings that were meant for the child.
 	debug.SetGCPercent(25)
 	debug.SetMemoryLimit(math.MaxInt64)
+	if recording.Dir == "" && build == nil {
+		runtime.GOMAXPROCS(1) // with more, each of its timers wakes a second thread
+	}
 
 	child.OnWatchdogKill = func(victim supervise.Process, treeUse int64) {
 		printNotes(stderr, level, plan.WatchdogNote(victim, treeUse))

@@ -71,6 +71,12 @@ func (t *Tree) ExcludeRunning() {
 	}
 }
 
+// Exclude keeps one process out of the tree for as long as it lives.
+func (t *Tree) Exclude(pid int) {
+	delete(t.Members, pid)
+	t.outsider[pid] = true
+}
+
 // AddChildrenOf has the tree take in the children of a process that is not itself a member, such as a subreaper.
 func (t *Tree) AddChildrenOf(pid int) { t.adopter = pid }
 

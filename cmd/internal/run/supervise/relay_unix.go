@@ -67,7 +67,10 @@ func catch(c chan<- os.Signal, signals []os.Signal) {
 // serve relays until the child has ended. The first early signals are older than the child, so even the terminal's
 // have not reached it.
 func (r *relay) serve(child *child, early int) {
-	r.witness = startWitness() // after the command, which scripts expect to be the first child
+	// After the command, which scripts expect to be the first child.
+	if r.witness = startWitness(); r.witness != nil {
+		child.watcher.leaveOut(r.witness.process.Pid)
+	}
 	r.witness.arm()
 	defer r.witness.end()
 	for range early {

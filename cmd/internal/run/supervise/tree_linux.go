@@ -1,6 +1,10 @@
 package supervise
 
-import "github.com/headroom/headroom/internal/kernel"
+import (
+	"sync/atomic"
+
+	"github.com/headroom/headroom/internal/kernel"
+)
 
 // A member is a living process of the tree.
 type member struct {
@@ -20,6 +24,7 @@ type tree struct {
 	processes *kernel.Tree
 	members   map[int]*member
 	describe  func(pid int, name string) string // or nil
+	helper    atomic.Int64                      // the PID of a child of the wrapper's own, until refresh has left it out
 }
 
 // newTree must be called before the child starts: whatever runs by then is not in its tree, even a child of ours.
@@ -31,6 +36,10 @@ func newTree(fs kernel.FS) *tree {
 
 // refresh measures every member, and returns the largest of those that have ended since the last time.
 func (t *tree) refresh() (ended Process) {
+	if pid := int(t.helper.Swap(0)); pid != 0 {
+		t.processes.Exclude(pid)
+		delete(t.members, pid)
+	}
 	t.processes.Update()
 	for pid, m := range t.members {
 		before := m.memory

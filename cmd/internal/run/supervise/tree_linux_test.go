@@ -80,6 +80,11 @@ func TestTreeFindsItsMembers(t *testing.T) {
 	tree.processes.Add(60)
 	tree.refresh()
 	expect(7, 60, 70, 71)
+	tree.helper.Store(71)
+	for range 2 {
+		tree.refresh()
+		expect(7, 60, 70)
+	}
 
 	setProcesses(t, root, append(before,
 		fakeProcess{pid: 60, parent: 50, name: "child", anon: 1},

@@ -11,8 +11,9 @@ type watcher struct {
 
 func newWatcher(Command, bool) *watcher { return &watcher{} }
 
-func (*watcher) start(int)  {}
-func (*watcher) statChild() {}
+func (*watcher) start(int)    {}
+func (*watcher) statChild()   {}
+func (*watcher) leaveOut(int) {}
 
 func (*watcher) killMembers() bool { return false }
 

@@ -99,6 +99,14 @@ func (w *watcher) start(pid int) {
 	go w.watch()
 }
 
+// leaveOut names a child of ours that is not the command's. To count it would also take an exact measure of the command
+// at each new peak, which holds up that one's calls of mmap.
+func (w *watcher) leaveOut(pid int) {
+	if w.tree != nil {
+		w.tree.helper.Store(int64(pid))
+	}
+}
+
 func (w *watcher) watch() {
 	defer close(w.done)
 	pause, lastCost := firstInterval, time.Duration(0)
