@@ -13,6 +13,7 @@ type goroutineTextParser struct {
 	series profileSeries[evidence.GoroutineDump]
 
 	dump    evidence.GoroutineDump
+	group   evidence.GoroutineGroup // whose stack is being read
 	stack   profileStack
 	sum     int // of the records so far
 	last    int // the count of the latest record
@@ -34,8 +35,8 @@ func (p *goroutineTextParser) line(l *unwrap.Line) {
 		count, rest := cutNumber(text)
 		if bytes.HasPrefix(rest, []byte(" @ 0x")) {
 			p.record(l, count)
-		} else if p.stack.into != nil && bytes.Contains(rest, []byte(" @ 0x")) {
-			p.stack.into = nil // a record of a heap, block or mutex profile
+		} else if p.stack.open && bytes.Contains(rest, []byte(" @ 0x")) {
+			p.endRecord() // a record of a heap, block or mutex profile
 		}
 	case first == 'g' || first == 't':
 		if len(text) > 50 {
@@ -53,8 +54,7 @@ func (p *goroutineTextParser) line(l *unwrap.Line) {
 }
 
 func (p *goroutineTextParser) record(l *unwrap.Line, count int) {
-	if p.foreign || count == 0 {
-		p.stack.into = nil
+	if p.endRecord(); p.foreign || count == 0 {
 		return
 	}
 	// Records come largest first, so a rise is another profile whose header was left off.
@@ -65,13 +65,18 @@ func (p *goroutineTextParser) record(l *unwrap.Line, count int) {
 		p.dump.Snapshot = l.Snapshot()
 	}
 	p.sum, p.last = int(min(int64(p.sum)+int64(count), 1<<30)), count
-	if p.stack.hasRoom() {
-		p.dump.Groups = append(p.dump.Groups, evidence.GoroutineGroup{At: l.At, Count: count, Leaked: p.leaked})
-		p.stack.into = &p.dump.Groups[len(p.dump.Groups)-1].Stack
+	p.group, p.stack.open = evidence.GoroutineGroup{At: l.At, Count: count, Leaked: p.leaked}, true
+}
+
+func (p *goroutineTextParser) endRecord() {
+	var open bool
+	if p.group.Stack, open = p.stack.take(); open {
+		p.stack.addGroup(&p.dump, p.group)
 	}
 }
 
 func (p *goroutineTextParser) endDump() {
+	p.endRecord()
 	if p.dump.Total = max(p.dump.Total, p.sum); p.dump.Total > 0 {
 		p.series.add(p.dump, p.stack.cost)
 	}

@@ -20,6 +20,7 @@ type heapTextParser struct {
 	series profileSeries[evidence.HeapProfile]
 
 	profile evidence.HeapProfile
+	site    evidence.HeapSite // whose stack is being read
 	stack   profileStack
 	rate    float64
 	header  evidence.HeapSite // its totals, which cover the records that a paste leaves out
@@ -42,8 +43,8 @@ func (p *heapTextParser) line(l *unwrap.Line) {
 	case first-'0' <= 9:
 		if _, rest := cutNumber(text); bytes.HasPrefix(rest, []byte(": ")) {
 			p.record(l, text)
-		} else if p.stack.into != nil && bytes.Contains(rest, []byte(" @ 0x")) {
-			p.stack.into = nil // a record of another sort of profile
+		} else if p.stack.open && bytes.Contains(rest, []byte(" @ 0x")) {
+			p.endRecord() // a record of another sort of profile
 		}
 	case first == 'h' && bytes.HasPrefix(text, []byte("heap profile: ")):
 		if match := heapTextRecord().FindSubmatch(text[len("heap profile: "):]); match != nil {
@@ -70,12 +71,16 @@ func (p *heapTextParser) record(l *unwrap.Line, text []byte) {
 	if !p.profile.InUse.Known {
 		p.begin(l)
 	}
-	site := heapTextSite(l.At, match, p.rate)
-	p.profile.InUse.Value += site.InUse
-	p.profile.Allocated.Value += site.Allocated
-	if p.stack.hasRoom() {
-		p.profile.Sites = append(p.profile.Sites, site)
-		p.stack.into = &p.profile.Sites[len(p.profile.Sites)-1].Stack
+	p.endRecord()
+	p.site, p.stack.open = heapTextSite(l.At, match, p.rate), true
+	p.profile.InUse.Value += p.site.InUse
+	p.profile.Allocated.Value += p.site.Allocated
+}
+
+func (p *heapTextParser) endRecord() {
+	var open bool
+	if p.site.Stack, open = p.stack.take(); open {
+		p.stack.addSite(&p.profile, p.site)
 	}
 }
 
@@ -99,6 +104,7 @@ func heapTextScale(countText, sizeText []byte, rate float64) (objects, size int6
 }
 
 func (p *heapTextParser) endProfile() {
+	p.endRecord()
 	if p.profile.InUse.Known {
 		p.profile.InUse.Value = max(p.profile.InUse.Value, p.header.InUse)
 		p.profile.Allocated.Value = max(p.profile.Allocated.Value, p.header.Allocated)

@@ -14,17 +14,8 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
 
-// MaxProfile is the most bytes in a protobuf profile once it is decompressed. It takes many times that to decode.
+// MaxProfile is the most bytes in a protobuf profile once it is decompressed.
 const MaxProfile = 16 << 20
-
-const (
-	// protoMaxFrames bounds the frames in all stacks together, since one inlined location can be used by every sample.
-	protoMaxFrames = 1 << 20
-	// The heaviest samples keep whole stacks, up to protoWholeFrames in all. The rest keep their
-	// ends: protoEndFrames of the outer, and twice that of the inner.
-	protoWholeFrames = 1 << 18
-	protoEndFrames   = 4
-)
 
 // protoMatches walks the first fields of a Profile message, which has no magic number.
 func protoMatches(start []byte) bool {
@@ -54,21 +45,18 @@ func protoMatches(start []byte) bool {
 func protoRead(facts *evidence.Facts, source string, r io.Reader) error {
 	data, err := io.ReadAll(io.LimitReader(r, MaxProfile+1))
 	if err != nil {
-		return fmt.Errorf("the profile is cut short or damaged: %w", err)
+		return fmt.Errorf("%w: %w", errProtoCut, err)
 	}
 	if len(data) > MaxProfile {
 		return fmt.Errorf("the profile is over %d MiB; give the output of go tool pprof -top instead", MaxProfile>>20)
 	}
-	p, err := profile.ParseUncompressed(data)
-	if err == nil {
-		err = p.CheckValid()
-	}
-	if err != nil {
-		return fmt.Errorf("the profile is cut short or damaged: %w", err)
-	}
-	stacks, err := protoStacks(p)
+	tables, err := protoTables(data)
 	if err != nil {
 		return err
+	}
+	p := protoProfile{tables, data, map[uint64]*profile.Location{}}
+	for _, location := range p.Location {
+		p.locations[location.ID] = location
 	}
 	taken := evidence.Snapshot{At: evidence.Origin{Source: source}}
 	if p.TimeNanos > 0 {
@@ -76,13 +64,13 @@ func protoRead(facts *evidence.Facts, source string, r io.Reader) error {
 	}
 	const instead = "which says nothing of memory; take /debug/pprof/heap or /debug/pprof/goroutine"
 	switch {
-	case protoColumn(p, "inuse_space") >= 0 || protoColumn(p, "alloc_space") >= 0:
-		facts.Heaps = append(facts.Heaps, protoHeap(p, stacks, taken))
-	case protoColumn(p, "goroutine") == 0 || protoColumn(p, "goroutines") == 0 || protoColumn(p, "goroutineleak") == 0:
-		facts.Goroutines = append(facts.Goroutines, protoGoroutines(p, stacks, taken))
-	case protoColumn(p, "cpu") >= 0:
+	case p.column("inuse_space") >= 0 || p.column("alloc_space") >= 0:
+		facts.Heaps = append(facts.Heaps, p.heap(taken))
+	case p.column("goroutine") == 0 || p.column("goroutines") == 0 || p.column("goroutineleak") == 0:
+		facts.Goroutines = append(facts.Goroutines, p.goroutines(taken))
+	case p.column("cpu") >= 0:
 		return errors.New("it is a CPU profile, " + instead)
-	case protoColumn(p, "contentions") >= 0:
+	case p.column("contentions") >= 0:
 		return errors.New("it is a block or mutex profile, " + instead)
 	default:
 		return errors.New("it is a profile of another sort, " + instead)
@@ -90,77 +78,103 @@ func protoRead(facts *evidence.Facts, source string, r io.Reader) error {
 	return nil
 }
 
-func protoColumn(p *profile.Profile, name string) int {
+// A protoProfile has its tables decoded, and its samples still in data.
+type protoProfile struct {
+	*profile.Profile
+	data      []byte
+	locations map[uint64]*profile.Location
+}
+
+func (p protoProfile) column(name string) int {
 	return slices.IndexFunc(p.SampleType, func(t *profile.ValueType) bool { return t.Type == name })
 }
 
-// protoStacks returns the stack of each sample.
-func protoStacks(p *profile.Profile) ([]evidence.Stack, error) {
-	stacks, frames := make([]evidence.Stack, len(p.Sample)), 0
-	order, weights := make([]int, len(p.Sample)), make([]int64, len(p.Sample))
-	inUse := protoColumn(p, "inuse_space")
-	for i, sample := range p.Sample {
-		if order[i] = i; len(sample.Value) > 0 {
-			weights[i] = slices.Max(sample.Value)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		if inUse >= 0 && p.Sample[a].Value[inUse] != p.Sample[b].Value[inUse] {
-			return cmp.Compare(p.Sample[b].Value[inUse], p.Sample[a].Value[inUse])
-		}
-		return cmp.Compare(weights[b], weights[a])
-	})
-	var stack evidence.Stack
-	for _, i := range order {
-		stack = stack[:0]
-		for _, location := range p.Sample[i].Location {
-			for _, call := range location.Line[:min(len(location.Line), tracebackMaxFrames-len(stack))] {
-				if call.Function != nil {
-					stack = append(stack, evidence.Frame{Function: call.Function.Name, File: call.Function.Filename, Line: int(call.Line)})
-				}
-			}
-		}
-		if frames > protoWholeFrames && len(stack) > 3*protoEndFrames {
-			stack = slices.Delete(stack, 2*protoEndFrames, len(stack)-protoEndFrames)
-		}
-		stacks[i], p.Sample[i].Location = slices.Clone(stack), nil
-		if frames += len(stacks[i]); frames > protoMaxFrames {
-			return nil, fmt.Errorf("the profile has over %d frames; give the output of go tool pprof -top instead", protoMaxFrames)
-		}
-	}
-	return stacks, nil
+// A protoSample is valid until the next.
+type protoSample struct {
+	message []byte
+	values  []uint64
 }
 
-func protoHeap(p *profile.Profile, stacks []evidence.Stack, taken evidence.Snapshot) evidence.HeapProfile {
-	inUse, inUseObjects := protoColumn(p, "inuse_space"), protoColumn(p, "inuse_objects")
-	allocated, allocatedObjects := protoColumn(p, "alloc_space"), protoColumn(p, "alloc_objects")
+// value is 0 for a column that the sample lacks.
+func (s protoSample) value(column int) int64 {
+	if column < 0 || column >= len(s.values) {
+		return 0
+	}
+	return min(max(int64(s.values[column]), -1<<50), 1<<50)
+}
+
+func (p protoProfile) samples(yield func(protoSample) bool) {
+	values := make([]uint64, 0, len(p.SampleType))
+	for field := range protoFields(p.data) {
+		if field.number == protoSampleField && !yield(protoSample{field.body, protoNumbers(values, field.body, protoValuesField)}) {
+			return
+		}
+	}
+}
+
+// stack appends the frames of a sample.
+func (p protoProfile) stack(stack evidence.Stack, s protoSample) evidence.Stack {
+	var ids [tracebackMaxFrames]uint64
+	for _, id := range protoNumbers(ids[:0], s.message, protoLocationsField) {
+		location := p.locations[id]
+		if location == nil {
+			continue
+		}
+		for _, call := range location.Line[:min(len(location.Line), tracebackMaxFrames-len(stack))] {
+			if call.Function != nil {
+				stack = append(stack, evidence.Frame{Function: call.Function.Name, File: call.Function.Filename, Line: int(call.Line)})
+			}
+		}
+	}
+	return stack
+}
+
+func (p protoProfile) heap(taken evidence.Snapshot) evidence.HeapProfile {
+	inUse, inUseObjects := p.column("inuse_space"), p.column("inuse_objects")
+	allocated, allocatedObjects := p.column("alloc_space"), p.column("alloc_objects")
 	heap := evidence.HeapProfile{
 		Snapshot:  taken,
 		InUse:     evidence.Figure{Known: inUse >= 0, At: taken.At},
 		Allocated: evidence.Figure{Known: allocated >= 0, At: taken.At},
 		Diff:      p.DurationNanos > 0, // as ?seconds= gives
 	}
-	for i, sample := range p.Sample {
-		value := func(column int) int64 {
-			if column < 0 {
-				return 0
-			}
-			return sample.Value[column]
+	for s := range p.samples {
+		heap.InUse.Value += s.value(inUse)
+		heap.Allocated.Value += s.value(allocated)
+		heap.Diff = heap.Diff || s.value(inUse) < 0
+	}
+	// The heaviest go first, and then what is in use, so that theirs are the stacks that are kept whole.
+	rank := func(s protoSample) int {
+		switch {
+		case s.value(inUse) > max(heap.InUse.Value, 0)/1000 || s.value(allocated) > max(heap.Allocated.Value, 0)/1000:
+			return 0
+		case s.value(inUse) != 0:
+			return 1
 		}
-		site := evidence.HeapSite{At: taken.At, Stack: stacks[i], InUse: value(inUse), InUseObjects: value(inUseObjects), Allocated: value(allocated), AllocatedObjects: value(allocatedObjects)}
-		heap.Sites = append(heap.Sites, site)
-		heap.InUse.Value += site.InUse
-		heap.Allocated.Value += site.Allocated
-		heap.Diff = heap.Diff || site.InUse < 0
+		return 2
+	}
+	table := stackTable{shared: true}
+	var stack evidence.Stack
+	for turn := range 3 {
+		for s := range p.samples {
+			if rank(s) == turn {
+				stack = p.stack(stack[:0], s)
+				table.addSite(&heap, evidence.HeapSite{At: taken.At, Stack: stack, InUse: s.value(inUse), InUseObjects: s.value(inUseObjects),
+					Allocated: s.value(allocated), AllocatedObjects: s.value(allocatedObjects)})
+			}
+		}
 	}
 	return heap
 }
 
-func protoGoroutines(p *profile.Profile, stacks []evidence.Stack, taken evidence.Snapshot) evidence.GoroutineDump {
-	dump, leaked := evidence.GoroutineDump{Snapshot: taken}, protoColumn(p, "goroutineleak") == 0
-	for i, sample := range p.Sample {
-		if count := int(min(max(sample.Value[0], 0), int64(1<<30-dump.Total))); count > 0 {
-			dump.Groups = append(dump.Groups, evidence.GoroutineGroup{At: taken.At, Count: count, Stack: stacks[i], Leaked: leaked})
+func (p protoProfile) goroutines(taken evidence.Snapshot) evidence.GoroutineDump {
+	dump, leaked := evidence.GoroutineDump{Snapshot: taken}, p.column("goroutineleak") == 0
+	table := stackTable{shared: true}
+	var stack evidence.Stack
+	for s := range p.samples {
+		if count := int(min(max(s.value(0), 0), int64(1<<30-dump.Total))); count > 0 {
+			stack = p.stack(stack[:0], s)
+			table.addGroup(&dump, evidence.GoroutineGroup{At: taken.At, Count: count, Stack: stack, Leaked: leaked})
 			dump.Total += count
 		}
 	}

@@ -8,13 +8,14 @@ import (
 
 // A profileStack gathers the frames under a record of a debug=1 profile, for all the records of one profile.
 type profileStack struct {
-	into *evidence.Stack // that of the current record, or nil
-	cost int
+	stackTable
+	open   bool // a record is being read
+	frames evidence.Stack
 }
 
 // add reads "#	0x660b44	net/http.(*persistConn).readLoop+0xc04	net/http/transport.go:2450".
 func (s *profileStack) add(text []byte) {
-	if s.into == nil || len(*s.into) == tracebackMaxFrames {
+	if !s.open || len(s.frames) == tracebackMaxFrames {
 		return
 	}
 	// Markdown may have eaten the mark.
@@ -27,14 +28,12 @@ func (s *profileStack) add(text []byte) {
 	if !ok || len(text) > 2*tracebackMaxName {
 		return
 	}
-	place := trim(bytes.TrimLeft(rest, "0123456789abcdef"))
-	*s.into = append(*s.into, tracebackFrame(function, place))
-	s.cost += len(text) + profileFrameCost
+	s.frames = append(s.frames, tracebackFrame(function, trim(bytes.TrimLeft(rest, "0123456789abcdef"))))
 }
 
-// hasRoom ends the current record, and reports whether another may be kept.
-func (s *profileStack) hasRoom() bool {
-	s.into = nil
-	s.cost += 3 * profileFrameCost
-	return s.cost < profileMaxText
+// take ends the record. Its stack is valid until the next begins.
+func (s *profileStack) take() (_ evidence.Stack, wasOpen bool) {
+	frames, open := s.frames, s.open
+	s.frames, s.open = s.frames[:0], false
+	return frames, open
 }

@@ -22,6 +22,12 @@ var ErrUnknown = errors.New("it holds no known format")
 // Read adds to facts those of one source that is not packed, and the source itself.
 // taken is when it was sampled, or zero. r must repeat an error that it has returned.
 func Read(facts *evidence.Facts, name string, r *bufio.Reader, taken time.Time) {
+	heaps, dumps := len(facts.Heaps), len(facts.Goroutines)
+	defer func() {
+		if len(facts.Heaps) > heaps || len(facts.Goroutines) > dumps {
+			facts.Heaps, facts.Goroutines = thinProfiles(facts.Heaps, heapCost), thinProfiles(facts.Goroutines, dumpCost)
+		}
+	}()
 	start, _ := r.Peek(SniffLen)
 	for _, format := range binaryFormats {
 		var matches bool
