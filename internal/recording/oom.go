@@ -108,7 +108,7 @@ func (t *Timeline) endsInAJump() bool {
 }
 
 // Reached reports whether the run ended at its limit, or would have been there by the next sample. One that died
-// without this may have met a burst that outran the recorder, or have been a job that ended by itself.
+// without this may have met a burst that outran the recorder, have been a job that ended by itself, or have been stopped.
 func (t *Timeline) Reached() bool {
 	if len(t.Samples) == 0 {
 		return false
@@ -121,7 +121,11 @@ func (t *Timeline) Reached() bool {
 		}
 		most = max(most, s.Use()+s.KernelCache)
 	}
-	return last.Limit > 0 && most >= last.Limit/100*98
+	// A kill comes at a new high. A program that lived at this one for a while may as well have been told to stop.
+	livedThere := slices.ContainsFunc(t.Samples, func(s Sample) bool {
+		return last.Time-s.Time >= 8*maxMissingTail && s.Use()+s.KernelCache >= most-last.Limit/500
+	})
+	return last.Limit > 0 && most >= last.Limit/100*98 && !livedThere
 }
 
 // growthIn returns what the need would grow by in some time, at the steepest rate that leads to the last sample.

@@ -102,15 +102,16 @@ func TestOnlyARunAtItsLimitHasReachedIt(t *testing.T) {
 		samples       []Sample
 		died, reached bool
 	}{
-		"a leak":                     {[]Sample{*using(800*ms, 98*mib), *using(1000*ms, 99*mib)}, true, true},
-		"a leak of sockets":          {[]Sample{sockets}, true, true},
-		"steady and short":           {[]Sample{*using(990*ms, 87*mib), *using(1000*ms, 88*mib)}, false, false},
-		"steady and all but full":    {[]Sample{*using(time.Minute, 93*mib)}, true, false},
-		"a burst, or a job's end":    {[]Sample{*using(900*ms, 40*mib), *using(1000*ms, 70*mib)}, true, false},
-		"a burst that starved us":    {[]Sample{*using(300*ms, 20*mib), *using(1000*ms, 70*mib)}, true, false},
-		"a leap from a level":        {[]Sample{*using(1000*ms, 10*mib), *using(2000*ms, 10*mib), *using(2500*ms, 40*mib)}, true, false},
-		"a steady climb":             {[]Sample{*using(1000*ms, 15*mib), *using(2000*ms, 30*mib), *using(2500*ms, 38*mib)}, false, false},
-		"one sample short of a kill": {[]Sample{*using(990*ms, 70*mib), *using(1000*ms, 85*mib)}, true, true},
+		"a leak":                       {[]Sample{*using(800*ms, 98*mib), *using(1000*ms, 99*mib)}, true, true},
+		"stopped after a while at 99%": {[]Sample{*using(1000*ms, 99*mib), *using(9000*ms, 99*mib)}, true, false},
+		"a leak of sockets":            {[]Sample{sockets}, true, true},
+		"steady and short":             {[]Sample{*using(990*ms, 87*mib), *using(1000*ms, 88*mib)}, false, false},
+		"steady and all but full":      {[]Sample{*using(time.Minute, 93*mib)}, true, false},
+		"a burst, or a job's end":      {[]Sample{*using(900*ms, 40*mib), *using(1000*ms, 70*mib)}, true, false},
+		"a burst that starved us":      {[]Sample{*using(300*ms, 20*mib), *using(1000*ms, 70*mib)}, true, false},
+		"a leap from a level":          {[]Sample{*using(1000*ms, 10*mib), *using(2000*ms, 10*mib), *using(2500*ms, 40*mib)}, true, false},
+		"a steady climb":               {[]Sample{*using(1000*ms, 15*mib), *using(2000*ms, 30*mib), *using(2500*ms, 38*mib)}, false, false},
+		"one sample short of a kill":   {[]Sample{*using(990*ms, 70*mib), *using(1000*ms, 85*mib)}, true, true},
 	} {
 		if timeline := (Timeline{Samples: c.samples}); timeline.Died() != c.died || timeline.Reached() != c.reached {
 			t.Errorf("%s: died %t, reached %t", name, timeline.Died(), timeline.Reached())

@@ -63,16 +63,14 @@ func (s *situation) cure(f *Finding) string {
 func (s *situation) fixGrowth(f *Finding, mayEnd, harms bool) string {
 	cure := s.cure(f)
 	switch {
-	case cure != "":
+	case cure != "" && (s.leakLike() || !s.operated()):
 		return cure + s.advise(withoutSource, "")
+	case s.operated():
+		cure = "Bound what it is given to keep (series, keys, sessions, a cache's size, the input) with its own settings. If nothing does, report a leak: more memory only buys time."
 	case f.Holder != nil:
-		cure = "Remove from the holder what is done with, or bound it by size or age." + s.advise(" Without the source, look for a setting that bounds it.", "")
-		if mayEnd && harms && !s.garbage.suspect && f.Holder.Root != holder.RootGoroutine { // or it is most likely a job's own
-			return cure + " If its data has an end: " + s.raiseLimit(false)
-		}
+		cure = "Remove from the holder what is done with, or bound it by size or age."
 	default:
-		cure = s.advise("Bound what it is given to keep (series, keys, sessions, a cache's size) with its own settings. If nothing does, report a leak: more memory only buys time.",
-			"Find what keeps these objects, usually a map, slice or queue that is only added to. Bound it by size or age, and clone any small part that is kept of a large buffer.")
+		cure = "Find what keeps these objects, usually a map, slice or queue that is only added to. Bound it by size or age, and clone any small part that is kept of a large buffer."
 	}
 	switch {
 	case s.garbage.suspect && s.end.killed() && s.limit.Bytes > 0 && !s.governed():
@@ -98,8 +96,11 @@ func (s *situation) fixPileup(cure string) string {
 		each := max(s.live.Value, s.sites.lead.inUse) / int64(max(w.count, 1))
 		operator += fmt.Sprintf(" With their garbage, the limit has room for about %d of them.", max(s.room()/2/max(each, 1), 1))
 	}
-	return sentences(s.advise(operator, cure+" Bound the work in flight: wrap the handler in httpmem.Admit, or call headroom.Reserve before allocating "+
-		"and before starting each goroutine."), "A GOMEMLIMIT will not help: this memory is live.")
+	if s.end.killed() {
+		operator += " If that many must run at once: " + s.raiseLimit(false)
+	}
+	return strings.TrimSpace(s.advise(operator, cure+" Bound the work in flight: wrap the handler in httpmem.Admit, or call headroom.Reserve before allocating "+
+		"and before starting each goroutine.") + " A GOMEMLIMIT will not help: this memory is live.")
 }
 
 func (s *situation) fixLeak(c crowd) string {

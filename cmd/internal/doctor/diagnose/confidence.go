@@ -31,8 +31,8 @@ func (s *situation) settle(f *Finding, p *part) {
 			f.guessIf(p.share < threshold.Lead, s.stepWhole())
 		}
 		f.doubtIf(p.inferred, s.stepWhole())
-		// What a run held is no fault if it fitted. Goroutines that cannot end are one anyway.
-		f.doubtIf(s.end.unclear() && f.Kind != GoroutineLeak, stepEnding)
+		// What a run held is no fault if it fitted. A leak is one anyway.
+		f.doubtIf(s.end.unclear() && f.Kind != GoroutineLeak && !p.course.lasting(), stepEnding)
 	}
 	if (p != nil || f.Kind == OOMKill) && s.end.proof.Text != "" && (s.end.killed() || s.end.unclear()) {
 		f.Evidence = append(f.Evidence, s.end.proof)

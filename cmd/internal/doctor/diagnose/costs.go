@@ -153,7 +153,9 @@ func (s *situation) explainCacheThrash() *Finding {
 	stalled, calm := stall >= threshold.Stall, u.SomeStall.Known && stall < threshold.Stall/10
 	// A stream of files that are each read once is reclaimed without coming back.
 	streaming := u.Refaults.Known && !reaches(u.Refaults.Value, threshold.Part, u.Reclaimed.Value)
-	if lately := stalled || before.Known; !stalled && (streaming || calm && !before.Known) || turns < threshold.Turns && !(lately && turns >= threshold.Part) {
+	// A job that reads back what it has just copied turns its memory over too, and a recording spans the whole job.
+	lately := before.Known && s.run == nil
+	if !stalled && (streaming || calm && !before.Known) || turns < threshold.Turns && !((stalled || lately) && turns >= threshold.Part) {
 		return nil
 	}
 	span := "Since the cgroup was made"
@@ -176,6 +178,6 @@ func (s *situation) explainCacheThrash() *Finding {
 		f.Fix += " Or touch less of the files at a time. GOMEMLIMIT will not help: the heap is not what fills the limit."
 	}
 	// A count since the start may be old, or spread over months.
-	f.doubtIf(!stalled && !(u.Refaults.Known && (before.Known && turns >= 1 || turns >= 3*threshold.Turns && u.Reclaimed.Known)), stepRefaults)
+	f.doubtIf(!stalled && !(u.Refaults.Known && (lately && turns >= 1 || s.run != nil && s.end.outcome != finished && turns >= 3*threshold.Turns || turns >= 3*threshold.Turns && u.Reclaimed.Known)), stepRefaults)
 	return f
 }

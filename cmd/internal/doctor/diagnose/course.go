@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
@@ -80,20 +81,21 @@ func courseOf(series []reading, noise int64, noun string, stalled bool) course {
 	floors := floorsOf(series, byTime)
 	k := len(floors)
 	start, middle, before, end := floors[0], floors[(k-1)/2], floors[max(k-2, 0)], floors[k-1]
-	if k == 2 && n > 3 { // nothing was read in between
-		middle, before = series[n-2].value, series[n-2].value
+	if k == 2 && n > 3 { // nothing was read in between, so the last stretch must show it alone
+		middle = series[min(sort.Search(n, func(i int) bool { return byTime(i) >= threshold.Full }), n-2)].value
+		before = middle
 	}
 	steep := rose(start, end, threshold.Rise) && rose(middle, end, threshold.Rise/3)
 	// The tail of a long log shows a slow leak as a small rise, but one that never lets up.
-	creeps := k == 4 && rose(start, middle, threshold.Level) && rose(middle, before, threshold.Level) && rose(before, end, threshold.Level)
+	creeps := k == 4 && rose(start, middle, threshold.Level/2) && rose(middle, before, threshold.Level/2) && rose(before, end, threshold.Level/2)
 	leapt := last.value >= 2*end+2*noise
 	switch {
 	case (steep || creeps) && end-middle >= noise && last.value >= before, leapt:
-		c.shape, c.sure = rising, k > 2 && rose(floors[k-3], before, threshold.Level)
+		c.shape, c.sure, c.from = rising, k > 2 && rose(floors[k-3], before, threshold.Level), min(c.from, start)
 		byAllocation := func(i int) float64 { return float64(series[i].allocated) }
 		if hasPaused(series, byAllocation) || !stalled && hasPaused(series, byTime) {
 			c.shape, c.sure = plateau, n > 3 && !rose(series[n-3].value, last.value, threshold.Level)
-		} else if !stalled && !leapt && !rose(before, end, threshold.Level) {
+		} else if !stalled && !leapt && !creeps && !rose(before, end, threshold.Level) {
 			c.shape, c.sure = unseen, false
 		}
 	case !rose(middle, end, threshold.Rise/3) || end-middle < noise:
@@ -104,14 +106,14 @@ func courseOf(series []reading, noise int64, noun string, stalled bool) course {
 	}
 	low, high := -1, n-1
 	for i, r := range slices.Backward(series) {
-		if reaches(r.value, threshold.Full, last.value) {
+		if reaches(r.value-start, threshold.Full, last.value-start) {
 			high = i
-		} else if r.value < last.value/3 {
+		} else if r.value-start < (last.value-start)/3 {
 			low = i
 			break
 		}
 	}
-	c.sudden = low > 0 && byTime(high)-byTime(low) <= min(byTime(low), threshold.Part)
+	c.sudden = low > 0 && last.value >= 2*start && byTime(high)-byTime(low) <= threshold.Part*byTime(high)
 	return c
 }
 
@@ -120,8 +122,10 @@ func courseOf(series []reading, noise int64, noun string, stalled bool) course {
 func floorsOf(series []reading, place func(int) float64) (floors []int64) {
 	var quarters [4][]int64
 	for i, r := range series {
-		q := max(min(int(place(i)*4), 3), 0)
-		quarters[q] = append(quarters[q], r.value)
+		// Readings that crowd together count as one.
+		if q := max(min(int(place(i)*4), 3), 0); i == len(series)-1 || int(place(i)*256) != int(place(i+1)*256) {
+			quarters[q] = append(quarters[q], r.value)
+		}
 	}
 	for _, q := range quarters {
 		if len(q) > 0 {

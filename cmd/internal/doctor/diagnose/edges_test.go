@@ -27,12 +27,20 @@ func edgeCases() []pasteCase {
 	pause := func(cycles int) string {
 		return usageKilledPod + pasteTrace(0, pasteSpell{24, 1, 4, 140}, pasteSpell{cycles, 1, 140, 140})
 	}
+	records := func(count string) string {
+		return count + profileHeader + profileSite(9000, 560, 560, "main.insert") + profileSite(50_000, 22, 22, "runtime.malg")
+	}
 	return []pasteCase{
 		{"tmpfs that leads, and is not most", usageStat("anon", 120, "file", 110, "shmem", 110), "tmpfs medium"},
 		{"tmpfs far below the limit", usageStat("anon", 4, "file", 40, "shmem", 40), "healthy medium"},
 		{"what a binary explains", outside(24), "healthy medium"},
 		{"a pause in a climb", pause(2), "gc_headroom high"},
 		{"one level collection after many", usageKilledPod + pasteTrace(0, pasteSpell{14, 1, 4, 140}, pasteSpell{1, 1, 140, 140}), "heap_growth medium"},
+		{"8% more in a day", pasteTrace(0, pasteSpell{700, 120, 500, 540}), "heap_growth medium"},
+		{"3% more in a day", pasteTrace(0, pasteSpell{700, 120, 500, 515}), "healthy medium"},
+		{"a service at 90% of its limit", "   Main PID: 812 (relayd)\n     Memory: 1.8G (max: 2.0G available: 180.0M)\n", ""},
+		{"a few records of goroutines", records(""), "heap_growth medium, goroutine_leak low"},
+		{"records of goroutines that have ended", records("goroutines: 40\n"), "heap_growth medium"},
 		{"a climb of 7 minutes", climb(10), "heap_growth medium"},
 		{"a climb of 14 minutes", climb(21), "heap_growth high"},
 		{"deaths after 40 s", deaths(2), "too_small medium"},

@@ -19,6 +19,8 @@ func (s *situation) explainGoroutines() *Finding {
 	}
 	if s.work.heavy {
 		return s.explainCrowd(s.work.crowds[0], true)
+	} else if s.work.burst {
+		return s.explainBurst()
 	}
 	var best *Finding
 	for _, c := range slices.Concat(x.all[:min(len(x.all), threshold.Few)], x.leaked[:min(len(x.leaked), 1)]) {
@@ -84,9 +86,9 @@ func (s *situation) explainCrowd(c crowd, heavy bool) *Finding {
 }
 
 // ofCrowd begins a finding. The count that it returns is of the last moment, which a dump may be long before.
-func (s *situation) ofCrowd(kind Kind, c crowd) (f *Finding, n int) {
+func (s *situation) ofCrowd(kind Kind, c crowd) (f *Finding, n string) {
 	x := s.crowds
-	f, n = &Finding{Kind: kind}, c.Count
+	f, n = &Finding{Kind: kind}, fmt.Sprint(c.Count)
 	text := fmt.Sprintf("%d of %d goroutines are %s in %s", c.Count, max(x.dump.Total, c.Count), c.wait, calls.Name(c.frame))
 	if c.State != "" {
 		text += " [" + c.State + "]"
@@ -98,7 +100,7 @@ func (s *situation) ofCrowd(kind Kind, c crowd) (f *Finding, n int) {
 		f.cite(x.dumps[0].At, "Earlier there were %d", x.before(c))
 	}
 	if s.run != nil && !c.Leaked && rose(int64(x.dump.Total), x.count.to, threshold.Level) && reaches(c.Count, threshold.Most, x.dump.Total) {
-		n = x.total - (x.dump.Total - c.Count)
+		n = fmt.Sprint("about ", x.total-(x.dump.Total-c.Count))
 		f.cite(x.count.at, "After that profile the goroutines went on to %d in all", x.total)
 	}
 	if f.blame(c.frame); c.CreatedBy.Function != "" {
@@ -122,17 +124,10 @@ func (s *situation) ofCrowd(kind Kind, c crowd) (f *Finding, n int) {
 	return f, n
 }
 
-func about(n int, c crowd) string {
-	if n != c.Count {
-		return fmt.Sprint("about ", n)
-	}
-	return fmt.Sprint(n)
-}
-
 // leak is proven if they are seen to stay, or nothing is left for them to wait for.
 func (s *situation) leak(c crowd, proven bool) *Finding {
 	f, n := s.ofCrowd(GoroutineLeak, c)
-	f.Summary = fmt.Sprintf("Goroutines leak in %s: %s are %s, and keep all that they refer to", calls.Name(c.frame), about(n, c), c.wait)
+	f.Summary = fmt.Sprintf("Goroutines leak in %s: %s are %s, and keep all that they refer to", calls.Name(c.frame), n, c.wait)
 	if c.Count == 1 {
 		f.Summary = fmt.Sprintf("A goroutine is %s in %s and seems never to end; if there are many, they leak", c.wait, calls.Name(c.frame))
 	}
@@ -145,13 +140,13 @@ func (s *situation) leak(c crowd, proven bool) *Finding {
 func (s *situation) pileup(c crowd, heavy bool, ahead *crowd) *Finding {
 	f, n := s.ofCrowd(GoroutinePileup, c)
 	use, queued := s.sites.lead, c.wait == onLock || c.wait == onChannel && ahead != nil
-	f.Summary = fmt.Sprintf("Work piles up in %s: %s goroutines are %s there at once", calls.Name(c.frame), about(n, c), c.wait)
+	f.Summary = fmt.Sprintf("Work piles up in %s: %s goroutines are %s there at once", calls.Name(c.frame), n, c.wait)
 	cure := calls.FixFor(c.Stack).Bound
 	if heavy {
 		// Where they happen to be is not at fault for what they hold meanwhile, unless it is where they queue.
 		if f.AllocatedAt = use.frame; use.frame != nil && (!queued || !reaches(c.Count, threshold.Most, s.work.count) || c.Count < threshold.Crowd) {
 			f.blame(use.frame)
-			f.Summary = fmt.Sprintf("Work piles up in %s: %d goroutines are in that call at once", use.name(), max(s.work.count, n))
+			f.Summary = fmt.Sprintf("Work piles up in %s: %d goroutines are in that call at once", use.name(), s.work.count)
 			f.Evidence[0].Text = fmt.Sprintf("%d of %d goroutines are inside the call that allocates it", s.work.count, s.crowds.dump.Total)
 		}
 		f.Summary += ", each holding about " + size(use.inUse/int64(s.work.count))
@@ -172,6 +167,19 @@ func (s *situation) pileup(c crowd, heavy bool, ahead *crowd) *Finding {
 	}
 	held := heavy && (s.work.few || s.keeper.inGoroutines()) && (c.wait != onChannel || c.handler || queued)
 	f.doubtIf(!held && !(queued && c.Count >= threshold.Crowd && c.Waited == 0), s.stepGoroutines())
+	return f
+}
+
+// explainBurst is for requests that came with a heap that nothing names.
+func (s *situation) explainBurst() *Finding {
+	w, c := s.work, s.heap.course
+	f := &Finding{
+		Kind: GoroutinePileup, Fix: s.fixPileup(""),
+		Summary:  fmt.Sprintf("A burst of requests took the live heap to %s: %d goroutines serve them at once", size(s.live.Value), w.count),
+		Evidence: []Proof{c.tell("The live heap", size), proof(s.crowds.dump.At, "Most of it came at once, and these goroutines with it")},
+	}
+	f.Location, _ = commonPath(w.crowds, func(c crowd) (evidence.Stack, int64) { return c.Stack, int64(c.Count) })
+	f.doubtIf(true, s.stepLevelsOff())
 	return f
 }
 
@@ -220,6 +228,7 @@ func (s *situation) explainCount() *Finding {
 		f.Summary, f.Fix = "The connections of HTTP clients stay open, and most likely leak with their goroutines", s.fixLeak(crowd{wait: onClient})
 		f.Evidence[0] = proof(t.at, "Their buffers take %s of the heap", size(t.bytes))
 	case t.bytes > 0:
+		f.guessIf(!s.goroutinesExplainHeap, s.stepGoroutines())
 		f.Summary = fmt.Sprintf("About %d thousand goroutines have been started and have not ended, and most likely they leak", t.bytes/goroutineRecord/1000)
 		f.Evidence[0] = proof(t.at, "The runtime's records of them (runtime.malg) take %s, and their stacks are in no heap profile", size(t.bytes))
 	default:

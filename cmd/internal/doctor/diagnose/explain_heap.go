@@ -16,7 +16,7 @@ import (
 func (s *situation) explainHeap() *Finding {
 	x, c := s.sites, s.heap.course
 	grows := c.rises() || x.keeps && (c.shape == unseen || c.shape == flat && (x.serves || !c.sure))
-	full := s.fills(s.live.Value, threshold.Full) || s.end.killed() && !s.garbage.suspect && s.fills(s.live.Value, threshold.Most)
+	full := s.fills(s.live.Value, threshold.Full) || s.end.killed() && !s.garbage.suspect && (s.fills(s.live.Value, threshold.Most) || s.exact && s.heap.share >= threshold.Full)
 	// A job's heap may grow to the last with nothing wrong, but a server that is stopped ends with status 0 too.
 	job := !x.serves && !s.leakLike() && !c.lasting() && (!s.crowds.stoppable || c.age < threshold.Start)
 	if s.end.outcome == finished && (job || !grows) && !s.work.buffers {
@@ -108,7 +108,7 @@ func (s *situation) explainTooSmall() *Finding {
 		f.Summary = fmt.Sprintf("It dies at start, %d times in a row: what it loads needs more than the limit", s.end.starts)
 	}
 	s.place(f)
-	f.Fix = sentences(f.Fix, cmp.Or(s.cure(f), "Or have it load, cache or run less at a time."))
+	f.Fix += " " + cmp.Or(s.cure(f), "Or have it load, cache or run less at a time.")
 	f.doubtIf(!c.holds() || !c.sure || !s.end.killed() || s.stalled(), s.stepLevelsOff())
 	return f
 }
@@ -144,7 +144,7 @@ func (s *situation) place(f *Finding) (subject string) {
 	x, k := s.sites, s.keeper
 	if k.Holder != nil {
 		f.Holder, f.HeldBefore = k.Holder, k.before
-		f.cite(k.at, "That holder had %.0f%% of the heap when it was last walked", 100*k.share)
+		f.cite(k.at, "At the last walk the heap was %s, and one holder had %.0f%% of it", size(k.heap), 100*shareOf(k.Bytes, k.heap))
 		if len(k.AllocatedAt) > 0 {
 			f.AllocatedAt = new(evidence.Frame(k.AllocatedAt[0].Frame))
 		} else if x.grew && x.share >= threshold.Most {
@@ -153,7 +153,7 @@ func (s *situation) place(f *Finding) (subject string) {
 		if f.Location = f.AllocatedAt; k.Location != nil {
 			f.blame(new(evidence.Frame(*k.Location)))
 		}
-		return k.Path
+		return strings.TrimPrefix(k.Path, "shared by ")
 	}
 	f.next = append(f.next, s.stepHolder())
 	switch use := x.lead; {
@@ -164,22 +164,19 @@ func (s *situation) place(f *Finding) (subject string) {
 			f.cite(s.facts.Fatals[n-1].At, "%s was allocating at the end, which makes it only the first suspect", calls.Name(f.Location))
 		}
 		return ""
-	case !x.last.Diff && !reaches(x.course.peak, threshold.Part, s.live.Value):
+	case s.profileIsStale():
 		f.cite(x.last.At, "The last heap profile is from before most of this came, so it does not name the function")
 		f.doubtIf(true, s.stepLevelsOff())
 		return ""
-	case x.grew && x.last.Diff:
-		f.cite(use.site.At, "What %s has in use rose by %s, %.0f%% of the heap's rise", use.name(), size(x.rise), 100*x.share)
-	case x.grew && x.rise == use.inUse:
-		f.cite(use.site.At, "Between profiles, %s came to have %s in use", use.name(), size(use.inUse))
 	case x.grew:
-		f.cite(use.site.At, "Between profiles, what %s has in use rose from %s to %s", use.name(), size(use.inUse-x.rise), size(use.inUse))
+		f.cite(use.site.At, "Between profiles, what %s has in use rose by %s, %.0f%% of the heap's rise", use.name(), size(x.rise), 100*x.share)
 	default:
 		f.cite(use.site.At, "%s allocated %.0f%% of what the profile has in use", use.name(), 100*x.share)
 	}
 	f.Location, f.AllocatedAt = x.lead.frame, x.lead.frame
 	if x.share < threshold.Lead || calls.User(x.lead.site.Stack) == nil {
-		if under, share := x.path(); share >= threshold.Most || under != nil && share >= threshold.Part && calls.User(x.lead.site.Stack) == nil {
+		under, bytes := commonPath(x.last.Sites, func(site evidence.HeapSite) (evidence.Stack, int64) { return site.Stack, site.InUse })
+		if share := shareOf(bytes, x.last.InUse.Value); share >= threshold.Most || under != nil && share >= threshold.Part && calls.User(x.lead.site.Stack) == nil {
 			f.Location = under
 			f.cite(x.last.At, "%.0f%% of it is under %s", 100*share, calls.Name(under))
 		}
@@ -269,9 +266,4 @@ func (s *situation) explainGarbage() *Finding {
 
 func (s *situation) proofOfLimit() Proof {
 	return proof(s.limit.At, "The limit is %s", size(s.limit.Bytes))
-}
-
-// sentences joins those that are not empty.
-func sentences(all ...string) string {
-	return strings.Join(strings.Fields(strings.Join(all, " ")), " ")
 }

@@ -72,6 +72,8 @@ func (s *situation) explainOthers() *Finding {
 	case o.inferred || len(split.others) == 0:
 		f.Summary = fmt.Sprintf("Some other process in the cgroup holds about %s", size(o.low))
 		f.Evidence = append(s.group.proofs(), proof(o.at, "The Go process holds %s", size(s.program.anonymous().Value)))
+	case s.run != nil && o.share < threshold.Lead && len(s.run.Processes) == 0:
+		return nil // too brief to have been named, as a walk of the heap is
 	default:
 		s.nameOthers(f)
 	}

@@ -35,7 +35,7 @@ func (s *situation) explainRest(hinted bool) []*Finding {
 
 func (s *situation) explainKill(hinted bool) *Finding {
 	f := &Finding{
-		Kind: OOMKill, next: s.stepsMissing(),
+		Kind: OOMKill, next: []Step{s.stepWhole()},
 		Summary: "It was killed for want of memory, but this evidence does not show what held it",
 		Fix:     "Collect the evidence below before changing anything: a leak, a burst and memory outside Go all end like this.",
 	}
@@ -45,7 +45,9 @@ func (s *situation) explainKill(hinted bool) *Finding {
 	if s.limit.Bytes > 0 {
 		f.Evidence = append(f.Evidence, s.proofOfLimit())
 	}
-	if k := s.kill; k != nil && k.Victim.Anonymous.Known {
+	if k := s.kill; k == nil {
+		f.next = append(f.next, stepKillReport)
+	} else if k.Victim.Anonymous.Known {
 		v := k.Victim
 		if f.cite(v.At, "%s had %s of anonymous memory", v.Name, size(v.Anonymous.Value)); s.fills(v.Anonymous.Value, threshold.Full) {
 			f.Summary = fmt.Sprintf("%s was killed when its own memory filled the limit, but this evidence does not show what in it grew", v.Name)
@@ -150,14 +152,15 @@ func (s *situation) explainVirtual() *Finding {
 func (s *situation) explainHealth(hinted bool) *Finding {
 	f := &Finding{Kind: Healthy, Summary: "Nothing is wrong in this evidence", Fix: "Change nothing."}
 	whole, outside := s.vouch(f)
-	if s.end.outcome == finished {
-		f.Evidence = append(f.Evidence, s.end.proof)
-		if s.amiss() || s.short {
-			f.Summary, f.Fix = f.Summary+": the job finished", "Change nothing. Its memory grows with its input, so a larger one may not fit."
-			f.doubtIf(true, s.stepLevelsOff())
-			return f
+	switch {
+	case s.end.outcome == finished && (s.amiss() || s.short):
+		f.Summary, f.Fix = f.Summary+": the job finished", "Change nothing. If its memory grows with its input, a larger one may not fit."
+		if s.short {
+			f.Fix = "It came close to the limit, so a little more work may not fit. For a margin, raise the limit to " + limitFor(max(s.use, s.limit.Bytes)) + "."
 		}
-	} else if hinted || s.end.outcome == brokenOff && s.run.End == nil || s.short || s.troubled() || s.amiss() || !whole && len(f.Evidence) < 2 {
+		f.doubtIf(true, s.stepLevelsOff())
+		return f
+	case s.end.outcome != finished && (hinted || s.end.outcome == brokenOff && s.run.End == nil || s.short || s.troubled() || s.amiss() || !whole && len(f.Evidence) < 2):
 		return nil
 	}
 	if s.crowds.waiting > 0 && s.governed() {
@@ -174,7 +177,7 @@ func (s *situation) explainHealth(hinted bool) *Finding {
 	open(!(c.holds() && c.sure), "growth over time", s.stepGrows())
 	open(!outside, "memory outside Go", stepProcess)
 	open(s.limit.Bytes == 0, "whether it fits a limit", stepLimit)
-	open(s.end.outcome != running && s.end.outcome != finished, "how it ended", stepEnding)
+	open(s.end.outcome != running && (s.end.proof.Text == "" || s.end.unclear()), "how it ended", stepEnding)
 	open(slices.ContainsFunc(s.facts.Sources, func(source evidence.Source) bool { return source.Problem != "" }), "what was skipped", stepProcess)
 	f.Fix += " This evidence does not cover " + cmp.Or(strings.Join(gaps, ", nor "), "other times and loads") + "."
 	return f
@@ -187,7 +190,7 @@ func (s *situation) amiss() bool {
 	creeps := p.course.edgesUp() && !(s.heap.course.holds() && s.heap.course.sure && !p.course.rises()) && p.Resident.Value > s.footprint.held+threshold.Noise && !x.inPool && s.pooled() == 0
 	return len(s.facts.Fatals) > 0 || s.heap.course.rises() || x.count.rises() && !s.governed() || creeps ||
 		x.count.readings == 1 && x.dumps == nil && x.total > threshold.Horde/2 || s.limit.Bytes == 0 && !s.heap.course.holds() && s.footprint.held > 8*threshold.Block && s.footprint.counted ||
-		len(s.pace.busy) > 0 && !s.governed() || !s.exact && s.fills(max(s.use, s.footprint.held*int64(count(s.stats.Sys.Known))), threshold.Tight) ||
+		len(s.pace.busy) > 0 && !s.governed() || !s.exact && s.fills(max(s.use, s.footprint.held*int64(count(s.stats.Sys.Known))), threshold.Tight) || !s.hasGoFigures() && s.fills(s.use, threshold.Full) ||
 		float64(s.group.FullStall.Value)/10_000 >= threshold.Stall/5 ||
 		slices.ContainsFunc(s.facts.Hosts, func(h evidence.Host) bool {
 			return h.Available.Known && reaches(h.Total.Value-h.Available.Value, threshold.Tight, h.Total.Value)
@@ -223,7 +226,7 @@ func (s *situation) vouch(f *Finding) (whole, outside bool) {
 		whole, outside = true, true
 		f.cite(use.At, "%s is in use, of %s", size(use.Value), size(limit))
 	}
-	if s.end.outcome == running && s.end.proof.Text != "" {
+	if s.end.proof.Text != "" && !s.end.unclear() {
 		f.Evidence = append(f.Evidence, s.end.proof)
 	}
 	return whole, outside

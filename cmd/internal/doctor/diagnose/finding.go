@@ -46,15 +46,7 @@ const (
 )
 
 // String returns "low", "medium" or "high".
-func (c Confidence) String() string {
-	switch c {
-	case High:
-		return "high"
-	case Medium:
-		return "medium"
-	}
-	return "low"
-}
+func (c Confidence) String() string { return [...]string{"low", "medium", "high"}[c] }
 
 // A Finding is one cause. Its text may quote the input, which is made safe only when it is printed.
 type Finding struct {

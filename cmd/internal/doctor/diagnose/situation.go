@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/bytesize"
@@ -191,6 +192,13 @@ func seriesOf(stats []evidence.RuntimeStats, figure func(evidence.RuntimeStats) 
 		}
 	}
 	return series
+}
+
+// sortByTime leaves the order of reading if any has no time.
+func sortByTime[T any](all []T, timeOf func(T) time.Time) {
+	if !slices.ContainsFunc(all, func(each T) bool { return timeOf(each).IsZero() }) {
+		slices.SortStableFunc(all, func(a, b T) int { return timeOf(a).Compare(timeOf(b)) })
+	}
 }
 
 // size is bytesize.Format, which nearly every sentence needs.

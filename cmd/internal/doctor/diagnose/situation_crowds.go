@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
@@ -71,9 +72,7 @@ func readCrowds(s *situation) (x crowds) {
 	if taken := slices.DeleteFunc(slices.Clone(x.dumps), func(d evidence.GoroutineDump) bool { return d.Traced }); len(taken) > 0 {
 		x.dumps = taken // a trace's may be of another time, and count in another way
 	}
-	if !slices.ContainsFunc(x.dumps, func(d evidence.GoroutineDump) bool { return d.Time.IsZero() }) {
-		slices.SortStableFunc(x.dumps, func(a, b evidence.GoroutineDump) int { return a.Time.Compare(b.Time) })
-	}
+	sortByTime(x.dumps, func(d evidence.GoroutineDump) time.Time { return d.Time })
 	chosen := 0
 	for i, d := range x.dumps {
 		if !rose(int64(d.Total), int64(x.dump.Total), 1) {
@@ -198,12 +197,8 @@ func crowdsOf(groups []evidence.GoroutineGroup) (all []crowd) {
 
 // before returns how many of a crowd the first dump has.
 func (x crowds) before(c crowd) int {
-	for _, other := range x.earlier {
-		if other.frame.Function == c.frame.Function && other.wait == c.wait {
-			return other.Count
-		}
-	}
-	return 0
+	_, n := among(x.earlier, func(other crowd) bool { return other.frame.Function == c.frame.Function && other.wait == c.wait })
+	return n
 }
 
 // in counts the goroutines that have a function on their stack.
@@ -216,20 +211,23 @@ func (x crowds) in(function string) (n int) {
 	return n
 }
 
-// atWorkOn returns the crowds that are inside a call which allocated a use, or were started by it, and their number.
-func atWorkOn(all []crowd, use heapUse) (linked []crowd, n int) {
-	own := calls.User(use.site.Stack)
-	owned := map[string]bool{}
-	for _, f := range use.site.Stack {
-		owned[f.Function] = !calls.IsLibrary(f) && f.Function != "main.main"
-	}
+// among returns the crowds that match, and the number of their goroutines.
+func among(all []crowd, matches func(crowd) bool) (some []crowd, n int) {
 	for _, c := range all {
-		started := own != nil && own.Function != "main.main" && (c.CreatedBy.Function == own.Function || strings.HasPrefix(c.frame.Function, own.Function+"."))
-		if c.wait != heldBack && (started || slices.ContainsFunc(c.Stack, func(f evidence.Frame) bool { return owned[f.Function] })) {
-			linked, n = append(linked, c), n+c.Count
+		if matches(c) {
+			some, n = append(some, c), n+c.Count
 		}
 	}
-	return linked, n
+	return some, n
+}
+
+// atWorkOn matches the crowds that are inside a call which allocated a use, or were started by it.
+func atWorkOn(use heapUse) func(crowd) bool {
+	own := calls.User(use.site.Stack)
+	return func(c crowd) bool {
+		started := own != nil && own.Function != "main.main" && (c.CreatedBy.Function == own.Function || strings.HasPrefix(c.frame.Function, own.Function+"."))
+		return c.wait != heldBack && (started || slices.ContainsFunc(use.site.Stack, func(f evidence.Frame) bool { return calls.In(c.Stack, f.Function) && isPath(f) }))
+	}
 }
 
 func (c crowd) sends() bool {

@@ -128,14 +128,16 @@ func (s *situation) endOfRun(other ending) ending {
 		return ending{outcome: running}
 	case end != nil && end.Status == 0:
 		return as(finished, "It ran to its end after %s, with status 0 and %s in use")
+	case end != nil && (end.Status == sigtermStatus || end.Status == sigintStatus):
+		return as(stopped, "It was told to stop after %s, with %s in use")
 	case end != nil && end.Status > 0 && end.Status != sigkillStatus:
 		return ending{outcome: stopped}
 	}
 	return as(brokenOff, "It was last seen after %s, with %s in use; how it ended was not recorded")
 }
 
-// sigkillStatus is what a shell gives for SIGKILL, from whatever sender.
-const sigkillStatus = 137
+// What a shell gives for each signal, from whatever sender.
+const sigintStatus, sigkillStatus, sigtermStatus = 130, 137, 143
 
 // outlivedItsLimit reports whether a run in no cgroup's limit went on above its own, so that its end is no sign of a kill.
 func outlivedItsLimit(t *evidence.Timeline) bool {

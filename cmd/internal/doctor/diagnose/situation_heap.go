@@ -63,7 +63,7 @@ func (s *situation) heapOfRun() course {
 	}
 	for _, m := range s.run.Samples {
 		live := s.liveOf(evidence.RuntimeStats{Live: nonzero(m.Live), HeapAlloc: nonzero(m.Heap), NextGC: nonzero(m.Goal), MemoryLimit: nonzero(m.MemoryLimit)})
-		if live.Known && m.Time <= until && (len(series) == 0 || m.Cycles != previous.Cycles || m.Live != previous.Live || m.Cycles == 0) {
+		if live.Known && m.Time <= until && (len(series) == 0 || m.Cycles != previous.Cycles || m.Live != previous.Live || s.moment.Cycles == 0) {
 			series = append(series, reading{live.Value, m.Time, m.Allocated, s.run.At})
 		}
 		previous = m
@@ -80,7 +80,8 @@ func (s *situation) heapOfRun() course {
 	if c.shape == plateau && s.crowds.waiting > 0 && s.short && s.sites.grew {
 		c.shape = rising
 	}
-	c.age = until
+	// A calm program does not collect, so only the samples show how long it was calm.
+	c.age, c.sudden = until, c.sudden || courseOf(s.history(func(m recording.Sample) int64 { return m.Live }), s.noise, "", true).sudden
 	return c
 }
 

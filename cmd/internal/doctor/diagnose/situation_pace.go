@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -98,9 +97,6 @@ func paceOfLog(cycles []evidence.Cycle, traced bool) (p pace) {
 	}
 	if runway <= threshold.Runway {
 		p.tight = new(proof(p.at, "The heap's goal is %s, for a live heap of %s", size(goal), size(marked)))
-		if p.live < marked {
-			p.tight.Text += fmt.Sprintf(", all but %s of it allocated during the collection", size(p.live))
-		}
 		p.often = duty >= threshold.Duty/3 && runway <= threshold.Runway/2 || gap < time.Second && runway <= threshold.Level
 	}
 	if duty >= threshold.Duty {

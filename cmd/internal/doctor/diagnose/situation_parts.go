@@ -89,7 +89,10 @@ func (s *situation) measureGo() {
 	// A goroutine has a stack, a record in the heap, and all that it refers to.
 	g := &s.goroutines
 	stacks := max(crowds.stacks.peak, int64(crowds.total)*threshold.BytesEach/8)
-	proven := s.work.heavy || s.keeper.inGoroutines() || s.live.Value <= max(stacks, threshold.Noise) || s.traces.bytes > 0
+	inStep := crowds.count.rises() && crowds.stacks.rises() && reaches(crowds.stacks.to-crowds.stacks.from, threshold.Lead, heap.course.to-heap.course.from)
+	// The runtime's records are a small part of a heap that something else fills.
+	traced := s.traces.clients || s.traces.bytes > 0 && (reaches(s.traces.bytes, threshold.Part/2, s.live.Value) || s.sites.share < threshold.Full)
+	proven := s.work.heavy || s.work.burst || s.keeper.inGoroutines() || s.live.Value <= max(stacks, threshold.Noise) || traced || inStep
 	// Where nothing names what the heap holds, goroutines that came with it are the likelier.
 	likely := s.keeper.Holder == nil && (crowds.count.rises() || crowds.count.drained() || !heap.course.rises()) && (s.sites.lead.inUse == 0 || s.work.parked) ||
 		crowds.stacks.rises() && crowds.count.readings == 0 && heap.course.to-heap.course.from <= int64(threshold.Crowd)*(crowds.stacks.to-crowds.stacks.from)

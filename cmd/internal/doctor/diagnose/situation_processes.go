@@ -7,11 +7,6 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
 
-// processWasSampled reports whether the doctor was pointed at a running process, and so chose the figures itself.
-func processWasSampled(facts *evidence.Facts) bool {
-	return slices.ContainsFunc(facts.Processes, func(p evidence.Process) bool { return p.Sampled })
-}
-
 // processLastTable returns the rows of the last table from top or ps.
 func processLastTable(facts *evidence.Facts, anonymous int64) (rows []evidence.Process) {
 	for _, p := range facts.Processes {

@@ -8,6 +8,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/inspect/holder"
+	"github.com/headroom/headroom/internal/recording"
 )
 
 // sites are what heap profiles say of where memory was allocated.
@@ -78,9 +79,7 @@ func heldBy(profile evidence.HeapProfile) map[string]int64 {
 
 func readSites(s *situation) (x sites) {
 	x.profiles = slices.DeleteFunc(slices.Clone(s.facts.Heaps), func(h evidence.HeapProfile) bool { return h.Diff || !h.InUse.Known })
-	if !slices.ContainsFunc(x.profiles, func(h evidence.HeapProfile) bool { return h.Time.IsZero() }) {
-		slices.SortStableFunc(x.profiles, func(a, b evidence.HeapProfile) int { return a.Time.Compare(b.Time) })
-	}
+	sortByTime(x.profiles, func(h evidence.HeapProfile) time.Time { return h.Time })
 	// One profile in two forms is one reading.
 	x.profiles = slices.CompactFunc(x.profiles, func(a, b evidence.HeapProfile) bool {
 		return a.InUse.Value == b.InUse.Value && (!a.Allocated.Known || !b.Allocated.Known || a.Allocated.Value == b.Allocated.Value) &&
@@ -134,52 +133,36 @@ func (s *situation) loadedAtStart(x sites, stack evidence.Stack) bool {
 	return own != nil && calls.OnMain(stack) && x.serves && (own.Function == "main.main" || !calls.In(s.crowds.main, own.Function))
 }
 
-// path returns the user's innermost function that nearly as much of the heap is under as any, and its share.
-func (x sites) path() (under *evidence.Frame, share float64) {
-	type sum struct {
-		frame             evidence.Frame
-		bytes, heaviest   int64
-		depth, latestSite int
-	}
-	index := map[string]*sum{}
-	var sums []*sum
-	var most int64
-	for i, site := range x.last.Sites {
-		for depth, frame := range site.Stack {
-			if site.InUse <= 0 {
-				break
-			}
-			t, seen := index[frame.Function]
-			if !seen {
-				if !calls.IsLibrary(frame) && frame.Function != "main.main" {
-					t = &sum{latestSite: -1}
-					sums = append(sums, t)
-				}
-				index[frame.Function] = t
-			}
-			if t == nil || t.latestSite == i {
-				continue
-			}
-			t.bytes, t.latestSite = t.bytes+site.InUse, i
-			if most = max(most, t.bytes); site.InUse > t.heaviest {
-				t.frame, t.heaviest, t.depth = frame, site.InUse, len(site.Stack)-depth
+// isPath reports whether a call says something of the work: it is the user's, and not main.
+func isPath(f evidence.Frame) bool { return !calls.IsLibrary(f) && f.Function != "main.main" }
+
+// commonPath returns the user's innermost call that nearly as much is under as any, and how much that is.
+func commonPath[T any](all []T, weigh func(T) (evidence.Stack, int64)) (path *evidence.Frame, amount int64) {
+	under := map[string]int64{}
+	var most, heaviest int64
+	for _, each := range all {
+		stack, weight := weigh(each)
+		for i, frame := range stack {
+			if weight > 0 && isPath(frame) && !calls.In(stack[:i], frame.Function) {
+				under[frame.Function] += weight
+				most = max(most, under[frame.Function])
 			}
 		}
 	}
-	deepest := 0
-	for _, t := range sums {
-		if reaches(t.bytes, threshold.Tight, most) && t.depth > deepest {
-			under, share, deepest = &t.frame, shareOf(t.bytes, x.last.InUse.Value), t.depth
+	for _, each := range all {
+		stack, weight := weigh(each)
+		if i := slices.IndexFunc(stack, func(f evidence.Frame) bool { return reaches(under[f.Function], threshold.Tight, max(most, 1)) }); i >= 0 && weight > heaviest {
+			path, amount, heaviest = &stack[i], under[stack[i].Function], weight
 		}
 	}
-	return under, share
+	return path, amount
 }
 
 // A keeper is the holder that grew most between walks of the heap or, if none grew, that holds most.
 type keeper struct {
 	*holder.Holder // nil if no walk names one
 	before         int64
-	share          float64 // of the heap, in its walk
+	heap           int64 // in its walk
 	at             evidence.Origin
 }
 
@@ -188,9 +171,7 @@ func (s *situation) readKeeper() (k keeper) {
 	if len(walks) == 0 {
 		return k
 	}
-	if !slices.ContainsFunc(walks, func(w evidence.HeapWalk) bool { return w.Time.IsZero() }) {
-		slices.SortStableFunc(walks, func(a, b evidence.HeapWalk) int { return a.Time.Compare(b.Time) })
-	}
+	sortByTime(walks, func(w evidence.HeapWalk) time.Time { return w.Time })
 	// By the last walk a burst may have passed.
 	first, last := walks[0], walks[len(walks)-1]
 	for _, w := range walks {
@@ -212,13 +193,13 @@ func (s *situation) readKeeper() (k keeper) {
 		}
 	}
 	// A walk from before most of the heap came names only what was there already.
-	if !reaches(rise, threshold.Part/4, s.live.Value-(last.Live-rise)) || rise == last.Live && !reaches(rise, threshold.Part, s.live.Value) {
+	if !reaches(rise, threshold.Part/4, s.live.Value-(last.Live-rise)) || (rise == last.Live || s.heap.course.sudden) && !reaches(last.Live, threshold.Part, s.live.Value) || s.freedSince(last) {
 		return k
 	}
 	var most int64
 	for i, h := range last.Holders {
-		if gain := h.Bytes - earlier[h.Path]; !h.Rest && gain > most && reaches(gain, threshold.Part, rise) {
-			most, k = gain, keeper{&last.Holders[i], earlier[h.Path], shareOf(h.Bytes, last.Live), last.At}
+		if gain := h.Bytes - earlier[h.Path]; !h.Rest && gain > most && reaches(gain, threshold.Lead, rise) {
+			most, k = gain, keeper{&last.Holders[i], earlier[h.Path], last.Live, last.At}
 		}
 	}
 	for _, h := range walks[0].Holders {
@@ -229,7 +210,14 @@ func (s *situation) readKeeper() (k keeper) {
 	return k
 }
 
+// freedSince reports whether most of what a walk saw was gone again before the heap that killed the run came.
+func (s *situation) freedSince(w evidence.HeapWalk) bool {
+	return s.end.killed() && !w.Time.IsZero() && slices.ContainsFunc(s.history(func(m recording.Sample) int64 { return m.Live }), func(r reading) bool {
+		return s.run.Started.Add(r.since).After(w.Time.Add(time.Second)) && !reaches(r.value, threshold.Part, w.Live)
+	})
+}
+
 // inGoroutines reports whether the keeper is many goroutines.
 func (k keeper) inGoroutines() bool {
-	return k.Holder != nil && k.Root == holder.RootGoroutine && k.Unit == "goroutines" && k.Count >= int64(threshold.Few)
+	return k.Holder != nil && (k.Kind == "goroutines" || k.Root == holder.RootGoroutine && k.Unit == "goroutines" && k.Count >= int64(threshold.Few))
 }

@@ -52,11 +52,12 @@ func (s *situation) chooseUsage() (u usage) {
 		}
 		return u
 	}
+	sampled := slices.ContainsFunc(s.facts.Processes, func(p evidence.Process) bool { return p.Sampled })
 	// Inside a container, meminfo and free describe the machine and not the container.
 	for _, h := range s.facts.Hosts {
 		// Of one process on a machine with room, the rest of the machine is no part of the question.
 		if s.limit.Kind != evidence.ContainerLimit && h.Cache.Known && (h.Anonymous.Known || !u.Anonymous.Known) &&
-			!(processWasSampled(s.facts) && reaches(h.Available.Value, threshold.Matters, h.Total.Value)) {
+			!(sampled && reaches(h.Available.Value, threshold.Matters, h.Total.Value)) {
 			u = usage{Cgroup: usageOfHost(h), onHost: true}
 		}
 	}

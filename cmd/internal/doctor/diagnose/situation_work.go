@@ -15,6 +15,7 @@ type work struct {
 	heavy  bool // they hold it
 	few    bool // objects each, as a call has
 	parked bool // most of them wait outside any request, and may keep it
+	burst  bool // nothing names the heap, and the crowds are the requests that came with it
 
 	buffers bool // it is buffers of many sizes, made for each piece of work and dropped
 	sizes   int
@@ -22,8 +23,17 @@ type work struct {
 
 func (s *situation) readWork() (w work) {
 	x, use := s.sites, s.sites.lead
-	s.traces = x.traces()
-	w.crowds, w.count = atWorkOn(s.crowds.all, use)
+	if t := x.traces(); t.clients || s.crowds.count.peak == 0 || reaches(s.crowds.count.to, threshold.Part, t.bytes/goroutineRecord) {
+		s.traces = t // the records outlast their goroutines, so a count overrules them
+	}
+	if s.heap.course.sudden && s.crowds.earlier != nil && s.keeper.Holder == nil && s.profileIsStale() {
+		serves := func(c crowd) bool { return c.handler }
+		_, before := among(s.crowds.earlier, serves)
+		if requests, n := among(s.crowds.all, serves); n >= 2*before+threshold.Few {
+			return work{crowds: requests, count: n, burst: true}
+		}
+	}
+	w.crowds, w.count = among(s.crowds.all, atWorkOn(use))
 	if w.sizes = x.bufferSizes(); w.sizes >= threshold.Sizes && use.allocated >= 8*threshold.Block && !reaches(use.inUse, threshold.Full, use.allocated) {
 		// Behind a lock, or under a flood of requests, the buffers are not the cause. Nor are they if they add up.
 		w.buffers = (w.count == 0 || !w.crowds[0].handler && w.crowds[0].wait != onLock) && !(s.heap.course.rises() && s.heap.course.sure && 2*use.inUse > use.allocated)
@@ -38,12 +48,17 @@ func (s *situation) readWork() (w work) {
 		w.heavy = s.keeper.inGoroutines()
 		return w
 	}
-	_, before := atWorkOn(s.crowds.earlier, use)
+	_, before := among(s.crowds.earlier, atWorkOn(use))
 	came := s.crowds.earlier != nil && w.count >= 2*before && w.count >= threshold.Few
 	passes := reaches(use.site.Allocated, 1/threshold.Part, use.site.InUse)
 	w.heavy = !w.buffers && x.share >= threshold.Lead && s.matters(use.inUse) && use.inUse/int64(w.count) >= threshold.BytesEach &&
 		(w.few && (came || w.count >= 2*threshold.Few && (s.crowds.earlier == nil || !x.grew || passes)) || came && s.heap.course.sudden)
 	return w
+}
+
+// profileIsStale reports whether no heap profile is from after most of the heap came.
+func (s *situation) profileIsStale() bool {
+	return !s.sites.last.Diff && !reaches(s.sites.course.peak, threshold.Part, s.live.Value)
 }
 
 // bufferSizes counts the sizes of the large objects that the leading function has itself allocated.

@@ -29,8 +29,8 @@ const recordCommand = "headroom run --record DIR -- ./PROGRAM; headroom doctor D
 
 // stepHolder suits a program that dies too soon to be looked at, or one that can be.
 func (s *situation) stepHolder() Step {
-	if s.end.killed() && s.heap.course.age < threshold.Young && !s.operated() {
-		return Step{"To name what holds the memory, record it from outside", recordCommand}
+	if s.end.killed() && s.heap.course.age < threshold.Young {
+		return Step{"To name what holds the memory, record " + s.advise("a run with more of it", "it from outside"), recordCommand}
 	}
 	return Step{"To name what holds the memory, while it is high", "headroom heap PID"}
 }
@@ -67,22 +67,10 @@ func (s *situation) stepGoroutines() Step {
 
 // stepWhole shows the parts that the evidence leaves out.
 func (s *situation) stepWhole() Step {
-	if s.end.killed() && !s.exact {
-		return Step{"To see every part of its memory up to the kill", recordCommand}
+	if s.end.killed() {
+		return Step{"To see every part of its memory up to the kill, record " + s.advise("a run with more memory", "it from outside"), recordCommand}
 	}
 	return stepProcess
-}
-
-// stepsMissing is for a kill without a cause.
-func (s *situation) stepsMissing() []Step {
-	steps := []Step{{"To see every part of its memory up to the next kill, with no change to the program", recordCommand}}
-	if s.run != nil {
-		steps[0] = s.stepLevelsOff()
-	}
-	if s.kill == nil {
-		steps = append(steps, stepKillReport)
-	}
-	return steps
 }
 
 // stepsUndecided is for a fragment, or a recording that cannot vouch for its end.

@@ -52,7 +52,7 @@ func (f *Facts) reconcileSteering() {
 	case s.Mode == Observes || s.Mode == Overridden:
 	case len(limits) == 0 && !t.Outside:
 		*s = Steering{} // whatever ran set nothing; the log may be of a later run
-	case len(limits) >= 3 && (!t.Outside || acted || s.Mode != Ungoverned):
+	case len(limits) >= 3:
 		s.Mode, s.At = Steers, t.At
 	case len(limits) > 0 && acted && s.Mode == Ungoverned:
 		s.Mode, s.At = Runs, t.At

@@ -38,7 +38,7 @@ var (
 	proseKill   = lazyregexp.New(`(?i)\boom[- ]?kill(?:ed|s)\b|killed by the (?:kernel's )?oom|\bOOMs\b|\bOOM'?e?d\b`)
 	proseDoubt  = lazyregexp.New(`(?i)\b(?:no|not|never|nothing|without|if|whether|before|will|would|could|might|false|afraid|worried|about to)\b|n't|\?|\bgrep\b|\{\{`)
 	proseStatus = lazyregexp.New(`^(\S+)\s+\d+/\d+\s+OOMKilled\s|(\S+): (?:Failed with result 'oom-kill'|A process of this unit has been killed by the OOM)|Result: oom-kill|` +
-		`OutOfMemoryError: Container killed|Memory limit of \d+ ?Mi?B? exceeded|Runtime\.OutOfMemory|Error R15 \(Memory`)
+		`System OOM encountered|OutOfMemoryError: Container killed|Memory limit of \d+ ?Mi?B? exceeded|Runtime\.OutOfMemory|Error R15 \(Memory`)
 	proseSigkill = lazyregexp.New(`(?i)exit(?:ed|s)?(?: with)?(?: code| status)? \(?137\b|status=9/KILL|signal: killed|^Killed$`)
 	proseVirtual = lazyregexp.New(`\b(?:virt|vsz|vsize|vmsize|virtual (?:mem|size|address))|process_virtual_memory`)
 	proseGiB     = lazyregexp.New(`\b(\d+(?:\.\d+)?) ?(?:g(?:i?b|i)?|gigs?|gigabytes?)\b`)
