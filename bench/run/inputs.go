@@ -34,7 +34,7 @@ func (b *bench) debianSpec(ctx context.Context) (testenv.Spec, error) {
 	mounts["/go"], mounts["/lib"], mounts["/lib64"] = goRoot, "/usr/lib", "/usr/lib64"
 	return testenv.Spec{
 		Mounts: mounts, User: "1000", Disk: true, Timeout: 2 * time.Minute,
-		Env: []string{"HOME=/data", "LD_LIBRARY_PATH=/debian/usr/lib/" + filepath.Base(libraries[0])},
+		Env: []string{"HOME=/data", "GOROOT=/go", "LD_LIBRARY_PATH=/debian/usr/lib/" + filepath.Base(libraries[0])},
 	}, err
 }
 

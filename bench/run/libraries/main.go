@@ -8,9 +8,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"go/build"
-	"go/importer"
-	"go/token"
 	"io"
 	"log"
 	"net/http"
@@ -34,18 +31,6 @@ func main() {
 	if err := jobs[os.Args[1]](); err != nil {
 		log.Fatal(err)
 	}
-}
-
-// checkTypes loads packages from their source, as a linter does.
-func checkTypes() error {
-	build.Default.GOROOT, build.Default.CgoEnabled = "/go", false
-	packages := importer.ForCompiler(token.NewFileSet(), "source", nil)
-	for _, path := range []string{"net/http/pprof", "go/types", "database/sql", "cmd/compile/internal/gc", "cmd/go/internal/work", "cmd/link/internal/ld"} {
-		if _, err := packages.Import(path); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // A cache keeps the last of what was made, as an informer or a crawler does.
