@@ -1,15 +1,18 @@
 // Harm checks that headroom causes no kill that Go's default survives: with a burst of memory outside Go, and with
-// the recorder on beside many goroutines. It sizes each workload so that the default has 5% of the limit to spare.
+// the recorder on beside many goroutines; by the import, or under headroom run.
+// It sizes each workload so that the default has 5% of the limit to spare.
 // It needs Docker, and a C compiler for the cgo bursts.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/headroom/headroom/bench/internal/cli"
 	"github.com/headroom/headroom/internal/testenv"
 	"github.com/headroom/headroom/internal/testenv/harness"
 	"github.com/headroom/headroom/internal/testenv/meter"
@@ -26,9 +29,13 @@ type workload struct {
 	name, args string
 	limit      int64
 	peers      []string
+	mounts     map[string]string
 }
 
-// environments are the peers. All run the same binary.
+// wrappers are the peers that run a build without the import.
+var wrappers = map[string]string{"run": "/headroom run --", "run-record": "/headroom run --record " + testenv.DiskDir + " --"}
+
+// environments are the other peers, which all run the same binary.
 var environments = map[string]string{
 	"default":     "HEADROOM=off",
 	"headroom":    "",
@@ -39,13 +46,15 @@ var environments = map[string]string{
 
 func workloads() (all []workload) {
 	for _, kind := range []string{"child", "mmap", "populate", "cgo"} {
-		peers := []string{"default", "headroom", "headroom-50"}
-		all = append(all, workload{kind + "-idle", "-take " + kind, 256 * mib, peers}, workload{kind + "-busy", "-spin 32 -take " + kind, 256 * mib, peers})
+		peers := []string{"default", "headroom", "headroom-50", "run", "run-record"}
+		all = append(all,
+			workload{name: kind + "-idle", args: "-take " + kind, limit: 256 * mib, peers: peers},
+			workload{name: kind + "-busy", args: "-spin 32 -take " + kind, limit: 256 * mib, peers: peers})
 	}
 	for _, g := range []struct{ count, depth, limit int64 }{{4000, 700, 256}, {24_000, 120, 256}, {35_000, 60, 256}, {100_000, 10, 384}, {100_000, 60, 512}, {100_000, 120, 1024}} {
 		all = append(all, workload{
-			fmt.Sprintf("goroutines-%dx%d", g.count, g.depth), fmt.Sprintf("-take heap -goroutines %d -depth %d", g.count, g.depth),
-			g.limit * mib, []string{"default", "recorder", "observe"},
+			name: fmt.Sprintf("goroutines-%dx%d", g.count, g.depth), args: fmt.Sprintf("-take heap -goroutines %d -depth %d", g.count, g.depth),
+			limit: g.limit * mib, peers: []string{"default", "recorder", "observe", "run", "run-record"},
 		})
 	}
 	return all
@@ -65,7 +74,7 @@ func benchmark(f *harness.Flags) harness.Measure {
 		names = append(names, w.name)
 	}
 	f.Choose(&o.workloads, "workloads", append(names, "bursts", "goroutines"), "a `list`; bursts and goroutines each stand for all of theirs")
-	f.Choose(&o.peers, "peers", append(o.peers, "headroom-50"), "a `list`; headroom-50 has HEADROOM_TARGET=50%, and no target")
+	f.Choose(&o.peers, "peers", append(o.peers, "headroom-50", "run", "run-record"), "a `list`; headroom-50 has HEADROOM_TARGET=50%, and no target")
 	f.Choose(&o.sizes, "sizes", []string{"100", "95", "90", "75", "50"}, "a `list` of percentages of the largest burst; goroutines run at 100 alone")
 	f.Count(&o.runs, "runs", targetRuns, 1, "runs of each of our peers")
 	f.Count(&o.defaultRuns, "default-runs", 5, 1, "runs of Go's default")
@@ -87,11 +96,16 @@ func benchmark(f *harness.Flags) harness.Measure {
 }
 
 func (w workload) measure(ctx context.Context, r *harness.Results, o options, sizes []string) error {
-	binary, err := testenv.Program{Package: harness.Module + "/bench/harm/subject", Cgo: strings.HasPrefix(w.name, "cgo")}.Build()
-	if err != nil {
+	subject := testenv.Program{Package: harness.Module + "/bench/harm/subject", Cgo: strings.HasPrefix(w.name, "cgo")}
+	binary, err := subject.Build()
+	subject.Tags, subject.LDFlags = "plain", "-s -w"
+	plain, plainErr := subject.Build()
+	command, commandErr := cli.Build()
+	if err = errors.Join(err, plainErr, commandErr); err != nil {
 		return err
 	}
-	largest, err := w.largest(ctx, binary)
+	w.mounts = map[string]string{"/subject": binary, "/plain": plain, "/headroom": command}
+	largest, err := w.largest(ctx)
 	if err != nil {
 		return err
 	}
@@ -101,7 +115,7 @@ func (w workload) measure(ctx context.Context, r *harness.Results, o options, si
 		name := fmt.Sprintf("%s, taking %d MiB", w.name, take)
 		var series []harness.Series
 		for _, p := range w.peers {
-			s := harness.Series{Workload: name, Peer: p, Limit: w.limit, Ours: p != "default", Runs: o.runs, Run: w.run(binary, p, take, w.limit)}
+			s := harness.Series{Workload: name, Peer: p, Limit: w.limit, Ours: p != "default", Runs: o.runs, Run: w.run(p, take, w.limit)}
 			if s.Columns = []harness.Column{harness.Plain(meter.Peak)}; !s.Ours {
 				s.Runs = o.defaultRuns
 			}
@@ -124,12 +138,12 @@ func (w workload) measure(ctx context.Context, r *harness.Results, o options, si
 
 // largest returns the MiB with which the default's highest peak is 95% of the limit. It measures in a larger
 // container: once for a first estimate, and three times at that.
-func (w workload) largest(ctx context.Context, binary string) (take int, err error) {
+func (w workload) largest(ctx context.Context) (take int, err error) {
 	take = 8
 	for _, runs := range []int{1, 3} {
 		var peak int64
 		for range runs {
-			t, err := w.run(binary, "default", take, 2*w.limit)(ctx, 0)
+			t, err := w.run("default", take, 2*w.limit)(ctx, 0)
 			if err != nil || t.Outcome != harness.Finished {
 				return 0, fmt.Errorf("sizing it: %s %s: %w", t.Outcome, t.Detail, err)
 			}
@@ -142,9 +156,13 @@ func (w workload) largest(ctx context.Context, binary string) (take int, err err
 	return take, nil
 }
 
-func (w workload) run(binary, peer string, take int, limit int64) harness.RunFunc {
+func (w workload) run(peer string, take int, limit int64) harness.RunFunc {
+	program := "/subject"
+	if wrappers[peer] != "" {
+		program = wrappers[peer] + " /plain"
+	}
 	return harness.InDocker(testenv.Spec{
-		Command: strings.Fields(fmt.Sprintf("/subject -mib %d %s", take, w.args)), Mounts: map[string]string{"/subject": binary},
-		Env: strings.Fields(environments[peer]), Limit: limit, Disk: strings.Contains(environments[peer], "HEADROOM_DIR"),
+		Command: strings.Fields(fmt.Sprintf("%s -mib %d %s", program, take, w.args)), Mounts: w.mounts,
+		Env: strings.Fields(environments[peer]), Limit: limit, Disk: strings.Contains(environments[peer]+program, testenv.DiskDir),
 	}, harness.Metered)
 }

@@ -200,6 +200,7 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 	}
 
 	// The wrapper shares the child's limit, and has inherited settings that were meant for the child.
+	runtime.MemProfileRate = 0
 	debug.SetGCPercent(25)
 	debug.SetMemoryLimit(math.MaxInt64)
 	if recording.Dir == "" && build == nil {

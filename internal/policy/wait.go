@@ -17,8 +17,10 @@ const (
 	// suddenRate is how fast a child process may take memory, in bytes a second, with a margin for our answer.
 	suddenRate = 16 * bytesize.GiB
 
-	// bytesPerTick keeps the cost of ticks in proportion to the work that the program does.
+	// bytesPerTick keeps the cost of ticks in proportion to the work that the program does. A sample that takes longer than
+	// usualCost, as one from outside does, stands for more.
 	bytesPerTick = 4 * bytesize.MiB
+	usualCost    = 50 * time.Microsecond
 
 	// costFactor keeps ticks under 2.5% of a core where reading is slow, as in a sandbox.
 	costFactor = 40
@@ -54,7 +56,7 @@ func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
 		sudden := timeToFill(b.room(), suddenRate)
 		if t.extra.peak == 0 || h.spare <= h.baseRunway() && d.Settings.GCPercent == DefaultGCPercent {
 			// With nothing of ours to give back, a late answer is no worse than none.
-			sudden = max(sudden, timeToFill(bytesPerTick, t.activity.allocationRate))
+			sudden = max(sudden, timeToFill(t.tickBytes(), t.activity.allocationRate))
 		}
 		wait = min(wait, sudden, timeToFill(b.room()/8, growth))
 		if b.rising {
@@ -62,6 +64,10 @@ func (t *tick) chooseWait(all bounds, h heap, d Decision) time.Duration {
 		}
 	}
 	return max(wait, t.leastWait())
+}
+
+func (t *tick) tickBytes() int64 {
+	return share(bytesPerTick, clamp(float64(slices.Min(t.costs[:]))/float64(usualCost), 1, 4))
 }
 
 // leastWait goes by the cheapest of the last samples, since one that was preempted says nothing about the next.

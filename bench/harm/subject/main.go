@@ -17,7 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	_ "github.com/headroom/headroom/auto"
 	"github.com/headroom/headroom/bench/internal/workers"
 	"github.com/headroom/headroom/internal/testenv/meter"
 	"github.com/headroom/headroom/internal/testenv/pages"

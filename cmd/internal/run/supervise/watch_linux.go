@@ -17,6 +17,9 @@ const (
 	busyInterval  = 25 * time.Millisecond
 	maxInterval   = time.Second
 
+	// loneInterval is a wrapper's busy pause for one process, whose peak the kernel keeps.
+	loneInterval = 250 * time.Millisecond
+
 	// costRatio holds each of polling and exact measuring to about 1% of a core, however large the tree.
 	costRatio = 100
 
@@ -37,6 +40,7 @@ type watcher struct {
 	watchdog *watchdog
 	notices  sync.WaitGroup // calls of OnWatchdogKill
 
+	wrapping   bool
 	pid        int
 	ownPeak    int64
 	stop, done chan struct{}
@@ -55,12 +59,12 @@ type watcher struct {
 	settled   bool      // the last of them will not change
 }
 
-func newWatcher(cmd Command, adopting bool) *watcher {
-	w := &watcher{cgroup: cmd.Cgroup, stop: make(chan struct{}), done: make(chan struct{})}
+func newWatcher(cmd Command, wrapping bool) *watcher {
+	w := &watcher{cgroup: cmd.Cgroup, wrapping: wrapping, stop: make(chan struct{}), done: make(chan struct{})}
 	if kernel.System.ShowsSelf() {
 		w.tree = newTree(kernel.System)
 		w.tree.describe = cmd.Describe
-		if adopting || cmd.Adopted {
+		if wrapping || cmd.Adopted {
 			w.tree.processes.AddChildrenOf(os.Getpid())
 		}
 	}
@@ -131,7 +135,11 @@ func (w *watcher) watch() {
 
 		pause = min(2*pause, maxInterval)
 		if change := bound.total() - w.lastTotal; max(change, -change) > w.lastTotal/100 {
-			pause, w.lastTotal = min(pause, busyInterval), bound.total()
+			busy := busyInterval
+			if w.wrapping && processes == 1 {
+				busy = loneInterval
+			}
+			pause, w.lastTotal = min(pause, busy), bound.total()
 		}
 		wait := min(max(pause, costRatio*cost), maxInterval)
 		if w.watchdog != nil {
