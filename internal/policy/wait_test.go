@@ -13,8 +13,13 @@ func TestWhatShortensTheWait(t *testing.T) {
 		steps       func(g *script)
 		least, most time.Duration
 	}{
-		"nothing":                          {func(g *script) { g.tick() }, maxWait, maxWait},
-		"slow work":                        {func(g *script) { g.run(time.Second, g.working(2, never, 0)) }, activeWait, activeWait},
+		"nothing":                    {func(g *script) { g.tick() }, maxWait, maxWait},
+		"slow work":                  {func(g *script) { g.run(time.Second, g.working(2, never, 0)) }, activeWait, activeWait},
+		"steady work near the limit": {func(g *script) { g.Use = 700 * mib; g.run(5*time.Second, g.working(100, never, 0)) }, 38 * ms, 42 * ms},
+		"the same, sampled from outside": {func(g *script) {
+			g.Cost, g.Use = 3*usualCost, 700*mib
+			g.run(5*time.Second, g.working(100, never, 0))
+		}, 114 * ms, 126 * ms},
 		"work that waits":                  {func(g *script) { g.Demand.Waiting = true; g.tick() }, demandWait, demandWait},
 		"which has just gone":              {func(g *script) { g.Demand.Waiting = true; g.tick(); g.Demand.Waiting = false; g.tick() }, 4 * demandWait, 4 * demandWait},
 		"Critical pressure":                {func(g *script) { g.Use = 930 * mib; g.run(5*time.Second, nil) }, pressureWait, pressureWait},

@@ -69,6 +69,10 @@ func (p *Permit) Open(pid int) (*Program, error) {
 	case before.ForkedOnly:
 		return nil, fmt.Errorf("process %d: %w", pid, ErrForked)
 	}
+	// To open a program takes memory from the limit that we share. In the midst of an exec there is no environment yet.
+	if env, _ := proc.Environ(); len(env) > 0 && !p.allows(env) {
+		return nil, fmt.Errorf("process %d: %w", pid, ErrNotOurs)
+	}
 	mem, err := os.OpenFile(proc.Path("mem"), os.O_RDWR, 0)
 	if err != nil {
 		return nil, whyClosed(pid, err)
@@ -106,14 +110,18 @@ func (p *Permit) admit(program *Program, before kernel.Stat) error {
 	if !ok || after.Started != before.Started {
 		return fmt.Errorf("process %d: %w", program.PID, inspect.ErrExited)
 	}
-	settings, _ := config.FromEnv(environ.Getter(env)) // a mode that is unknown gives Observe
-	if environ.Get(env, permitVariable) != p.id || settings.Mode == config.Off || settings.Mode == config.Observe {
+	if !p.allows(env) {
 		return fmt.Errorf("process %d: %w", program.PID, ErrNotOurs)
 	}
 	program.Name = after.Name
 	program.claim(env)
 	program.Trim()
 	return nil
+}
+
+func (p *Permit) allows(env []string) bool {
+	settings, _ := config.FromEnv(environ.Getter(env)) // a mode that is unknown gives Observe
+	return environ.Get(env, permitVariable) == p.id && settings.Mode != config.Off && settings.Mode != config.Observe
 }
 
 // descends follows a process's parents up to this one.
