@@ -116,5 +116,5 @@ func TestRealEvidenceBeforeAKill(t *testing.T) {
 func TestRealAProgramThatFitsSurvivesItsRecording(t *testing.T) {
 	result := testenv.MustRun(t, testenv.NeedDocker(t), bareSpec(t, 256, `CALM=1s /opt/headroom run --record /data/box /opt/bare burst 10 232
 		echo "status $?"; echo "pauses $(grep -c '"pause"' /data/box/*/timeline.txt)"`))
-	expectInOrder(t, result.Stdout, `status 0`, `pauses [12]\n`)
+	expectInOrder(t, result.Stdout, `status 0`, `pauses [123]\n`)
 }

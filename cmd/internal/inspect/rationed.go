@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 
+	"github.com/headroom/headroom/cmd/internal/inspect/graph"
 	"github.com/headroom/headroom/cmd/internal/inspect/holder"
 )
 
@@ -10,11 +11,21 @@ import (
 
 // Ration has the Process ask allow, some thousand times a second while it reads, whether it may go on and take so many
 // bytes more. After a refusal its methods return [ErrNoRoom], until the next Ration.
-func (p *Process) Ration(allow func(bytes int64) bool) { p.mem.Ration(allow) }
+func (p *Process) Ration(allow func(bytes int64) bool) {
+	p.mem.Ration(allow)
+	p.rt.Constants.Shrink(rationedCache)
+}
+
+// rationedCache is the size of each of the two large caches. A miss costs only a system call.
+const rationedCache = 512 << 10
+
+// Spill is where the tables of a walk may go on a local disk. They hold numbers of objects, and none of their contents.
+type Spill = graph.Spill
 
 // Bounds are those of [Process.Holders].
 type Bounds struct {
 	Room      int64    // for the tables of the walk
+	Spill     Spill    // for larger ones
 	DWARF     int64    // more is ignored, as if the executable had none
 	Registers []uint64 // of the threads, if the caller has paused them
 }
@@ -28,8 +39,17 @@ func (p *Process) Holders(ctx context.Context, bounds Bounds) (*Report, error) {
 	if p.rt.Variables(); !p.mem.Ask(p.rt.LimitDWARF(bounds.DWARF)) {
 		return nil, ErrNoRoom
 	}
+	if bounds.Spill.Room > 0 { // names cannot spill, so they have the first claim on memory
+		bounds.Room -= 2<<20 + int64(p.rt.Text.Size()/2)
+	}
 	heap.Preload()
-	result, err := holder.Find(ctx, heap, holder.Options{Room: bounds.Room, Registers: bounds.Registers, Progress: func(string, int64, int64) {}})
+	var result *holder.Result
+	err = graph.Try(func() (err error) {
+		result, err = holder.Find(ctx, heap, holder.Options{
+			Room: bounds.Room, Spill: bounds.Spill, Cache: rationedCache, Registers: bounds.Registers, Progress: func(string, int64, int64) {},
+		})
+		return err
+	})
 	if err = p.explain(err); err != nil {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func (r *Runtime) Goroutines(ctx context.Context, pointers bool) ([]*Crowd, erro
 	var crowds []*Crowd
 	byKey := map[crowdKey]*Crowd{}
 	u := &unwinder{r: r, layouts: map[uint64]*frameLayout{}, records: memory.NewCache(r.mem, 0), pointers: pointers}
-	sudogs := memory.NewCache(r.mem, 1<<20)
+	sudogs := memory.NewCache(r.mem, 256<<10)
 	reasons, now := r.findWaitReasons(), r.nanotime()
 	g := make(memory.Bytes, r.g.size)
 	for i, addr := range list {

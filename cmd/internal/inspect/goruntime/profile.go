@@ -58,7 +58,7 @@ func (r *Runtime) Profile() (*Profile, error) {
 	if rate == 0 {
 		return nil, r.unsupported("the allocation profile")
 	}
-	return &Profile{Rate: int64(r.word(rate)), r: r, mem: memory.NewCache(r.mem, 1<<20), frames: map[uint64]*gobin.Frame{}}, nil
+	return &Profile{Rate: int64(r.word(rate)), r: r, mem: memory.NewCache(r.mem, 256<<10), frames: map[uint64]*gobin.Frame{}}, nil
 }
 
 func (p *Profile) isBucket(addr uint64) bool {

@@ -67,7 +67,7 @@ func (r *Runtime) Timers() (groups []*Timers) {
 		periodic bool
 	}
 	byKey, afterFunc := map[key]*Timers{}, map[uint64]bool{}
-	mem := memory.NewCache(r.mem, 1<<20)
+	mem := memory.NewCache(r.mem, 256<<10)
 	for _, t := range slices.Compact(records) {
 		k := key{mem.Word(r.timer.f.at(mem, t)), r.timer.period.at(mem, t) != 0}
 		if !r.Text.Has(k.code) {
@@ -106,7 +106,7 @@ type Sample struct{ Addr, Bucket uint64 }
 // Specials reads the records that the runtime attaches to objects. The numbers of their kinds change with the version,
 // so each is told by what follows its head: a bucket, a function, or a weak pointer's handle. profile may be nil.
 func (h *Heap) Specials(spans []Span, profile *Profile) (finalizers []*Finalizers, samples []Sample) {
-	mem, l := memory.NewCache(h.mem, 1<<20), &h.special
+	mem, l := memory.NewCache(h.mem, 256<<10), &h.special
 	byCode := map[uint64]*Finalizers{}
 	keep := func(code uint64, values ...uint64) *Finalizers {
 		group := byCode[code]

@@ -138,7 +138,7 @@ func validBase(addr uint64) bool { return addr >= lowestHeap && addr < 1<<48 && 
 func (h *Heap) Spans() (spans []Span, free map[uint64]gobin.Mask) {
 	records := h.pointers(h.allspans, 1, maxSpans)
 	slices.Sort(records)
-	mem, bits := memory.NewCache(h.mem, 64<<10), memory.NewCache(h.mem, 1<<20)
+	mem, bits := memory.NewCache(h.mem, 64<<10), memory.NewCache(h.mem, 256<<10)
 	spans, free = make([]Span, 0, len(records)), map[uint64]gobin.Mask{}
 	l := &h.span
 	for _, record := range slices.Compact(records) {

@@ -12,6 +12,7 @@ func (g *Graph) dominate() {
 	ends := least
 	eachEdge := func(visit func(from, to uint32)) {
 		for v := FirstRoot; v < g.vertices; v++ {
+			g.poll()
 			if from := number[v]; from != 0 {
 				for _, w := range g.successors(v) {
 					if w != 0 {
@@ -43,6 +44,7 @@ func (g *Graph) dominate() {
 	// least[u] becomes the least semidominator from u up to link[u], and the links are shortened by path halving.
 	copy(link, parent)
 	for v := count; v > 1; v-- {
+		g.poll()
 		best := semi[v]
 		for _, u := range later[ends[v-1]:ends[v]] {
 			for ; u > v; u = link[u] {
@@ -96,6 +98,7 @@ func (g *Graph) search(number, parent, cursor, vertex []uint32) (count uint32) {
 	number[Top], count = 1, 1
 	taken := uint32(0)
 	visit := func(v, from uint32) uint32 {
+		g.poll()
 		count++
 		number[v], parent[count], cursor[count], vertex[count] = count, from, g.starts[v], v
 		return count
@@ -129,6 +132,7 @@ func (g *Graph) findPaths() {
 	for i, root := range g.roots {
 		g.via[FirstRoot+uint32(i)], queue = Top, append(queue, FirstRoot+uint32(i))
 		for last := i+1 == len(g.roots) || g.roots[i+1].Rank != root.Rank; last && done < len(queue); done++ {
+			g.poll()
 			for _, w := range g.successors(queue[done]) {
 				if w != 0 && g.via[w] == 0 {
 					g.via[w], queue = queue[done], append(queue, w)

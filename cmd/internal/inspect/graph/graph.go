@@ -58,15 +58,25 @@ type Input struct {
 	Free     map[uint64]gobin.Mask // the free slots of spans, by Base
 	Roots    []Root
 	Room     int64 // the most bytes that the graph may take
+	Spill    Spill
 	Progress func(phase string, done, total int64)
+}
+
+// Spill lets tables that are too large for memory be files. The graph must then be used within [Try].
+type Spill struct {
+	Dir  string
+	Room int64 // the most bytes that the graph may take in that way
 }
 
 // A Graph is the dominator tree of a heap. Close releases its memory.
 type Graph struct {
 	index
 	arrays
-	roots []Root
-	room  int64
+	roots   []Root
+	room    int64
+	objects int64           // in the spans that were listed
+	ctx     context.Context // of Build
+	polls   uint
 
 	// above has a referrer of each node, and later its immediate dominator. It has 0 for garbage.
 	above []Node
@@ -81,36 +91,40 @@ type Graph struct {
 type edge struct{ from, to Node }
 
 // Build reads a heap and finds its dominators.
-func Build(ctx context.Context, in Input) (_ *Graph, err error) {
-	g := &Graph{roots: in.Roots, room: in.Room}
-	defer func() {
-		if err != nil {
-			g.Close()
-		}
-	}()
-	if err := g.read(ctx, in); err != nil {
+func Build(ctx context.Context, in Input) (*Graph, error) {
+	g := &Graph{arrays: arrays{spill: in.Spill}, roots: in.Roots, room: in.Room, ctx: ctx}
+	if err := Try(func() error { return g.build(ctx, in) }); err != nil {
+		g.Close()
 		return nil, err
-	}
-	in.Progress("finding the holders", 0, 0)
-	if err := g.buildSkeleton(); err != nil {
-		return nil, err
-	}
-	for _, step := range []func(){g.dominate, g.findPaths, g.weigh} {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		step()
 	}
 	return g, nil
 }
 
-// fit returns an error unless there is room for bytes beside what every node takes.
-func (g *Graph) fit(bytes int64) error {
-	if bytes += 4 * int64(g.nodes); bytes > g.room {
-		return fmt.Errorf("%w: the walk needs at least %s, and may take %s of what is free under the limit here; "+
-			"run headroom outside that limit, as from the host or a debug container", ErrNoRoom, bytesize.Format(bytes), bytesize.Format(max(0, g.room)))
+func (g *Graph) build(ctx context.Context, in Input) error {
+	if err := g.read(ctx, in); err != nil {
+		return err
 	}
-	return nil
+	in.Progress("finding the holders", 0, 0)
+	if err := g.buildSkeleton(); err != nil {
+		return err
+	}
+	g.dominate()
+	g.findPaths()
+	g.weigh()
+	return ctx.Err()
+}
+
+// fit returns an error unless there is room, in memory or on the disk, for bytes beside what every node takes.
+func (g *Graph) fit(bytes int64) error {
+	if bytes += 4 * g.objects; bytes <= g.room {
+		return nil
+	}
+	if bytes <= g.spill.Room {
+		g.spilling = true
+		return nil
+	}
+	return fmt.Errorf("%w: the walk needs at least %s, and may take %s of what is free under the limit here; "+
+		"run headroom outside that limit, as from the host or a debug container", ErrNoRoom, bytesize.Format(bytes), bytesize.Format(max(0, g.room)))
 }
 
 // An Object is a slot of a span.

@@ -19,6 +19,7 @@ type model struct {
 	roots []Root
 	// listed is how many of its spans the first listing has. The others are made "while we read".
 	listed int
+	spill  Spill
 }
 
 const (
@@ -55,7 +56,7 @@ func (m *model) SpanAt(addr uint64) (goruntime.Span, bool) {
 }
 
 func (m *model) build(room int64) (*Graph, error) {
-	in := Input{Heap: m, Roots: m.roots, Room: room, Progress: func(string, int64, int64) {}}
+	in := Input{Heap: m, Roots: m.roots, Room: room, Spill: m.spill, Progress: func(string, int64, int64) {}}
 	for i := 0; i < len(m.words) && (m.listed == 0 || i/perSpan < m.listed); i += perSpan {
 		span, _ := m.SpanAt(address(i))
 		in.Spans = append(in.Spans, span)

@@ -44,24 +44,24 @@ func (x *index) spanOf(addr uint64) int32 {
 
 // add gives nodes to a span's objects and returns its number, or noSpan if they would pass the limit or it overlaps
 // another, as when its pages were reused while the list of spans was read.
-func (x *index) add(s goruntime.Span, limit Node) int32 {
+func (g *Graph) add(s goruntime.Span, limit Node) int32 {
 	end := s.Base + s.Bytes()
-	if uint64(x.nodes)+uint64(s.Count) > uint64(limit) || end > 1<<48 || x.spanOf(s.Base) > 0 || x.spanOf(end-1) > 0 ||
-		x.regionCount+int(s.Bytes()>>32) > maxRegions {
+	if uint64(g.nodes)+uint64(s.Count) > uint64(limit) || end > 1<<48 || g.spanOf(s.Base) > 0 || g.spanOf(end-1) > 0 ||
+		g.regionCount+int(s.Bytes()>>32) > maxRegions {
 		return noSpan
 	}
-	number := int32(len(x.spans))
+	number := int32(len(g.spans))
 	for addr := s.Base; addr < end; addr += goruntime.PageSize {
-		if x.regions[addr>>32] == nil {
-			x.regions[addr>>32] = new([regionPages]int32)
-			x.regionCount++
+		if g.regions[addr>>32] == nil {
+			g.regions[addr>>32] = (*[regionPages]int32)(newArray[int32](&g.arrays, regionPages))
+			g.regionCount++
 		}
-		x.regions[addr>>32][uint32(addr)/goruntime.PageSize] = number
+		g.regions[addr>>32][uint32(addr)/goruntime.PageSize] = number
 	}
-	entry := slots{base: s.Base, count: s.Count, first: x.nodes}
+	entry := slots{base: s.Base, count: s.Count, first: g.nodes}
 	if s.Count > 1 {
 		entry.reciprocal = (1<<32-1)/uint32(s.Size) + 1
 	}
-	x.spans, x.slots, x.nodes = append(x.spans, s), append(x.slots, entry), x.nodes+s.Count
+	g.spans, g.slots, g.nodes = append(g.spans, s), append(g.slots, entry), g.nodes+s.Count
 	return number
 }

@@ -23,7 +23,7 @@ func (g *Graph) prune() {
 		}
 		kept := g.extra[:0]
 		for _, e := range g.extra {
-			if keep(e) {
+			if g.poll(); keep(e) {
 				kept = append(kept, e)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
+	"unsafe"
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/goruntime"
@@ -13,6 +14,11 @@ import (
 
 // chunkSize is how much is read at once. It stays in the processor's cache until it is scanned.
 const chunkSize = 128 << 10
+
+// spanCost is the bytes of a span in the index.
+const spanCost = int64(unsafe.Sizeof(goruntime.Span{}) + unsafe.Sizeof(slots{}))
+
+var errTooLarge = errors.New("the heap has too many objects to walk")
 
 // A reader turns a heap into edges.
 type reader struct {
@@ -30,25 +36,29 @@ type reader struct {
 }
 
 func (g *Graph) read(ctx context.Context, in Input) error {
-	var objects, scanned uint64
+	var objects, inner, scanned uint64
 	for i := range in.Spans {
 		if objects += uint64(in.Spans[i].Count); in.Spans[i].Pointers {
-			scanned += in.Spans[i].Bytes()
+			inner, scanned = inner+uint64(in.Spans[i].Count), scanned+in.Spans[i].Bytes()
 		}
 	}
 	g.nodes = FirstRoot + Node(len(in.Roots))
 	limit := uint64(g.nodes) + objects + objects/4 + 1<<21 // with room for spans that are made while we read
 	if limit > maxNodes {
-		return errors.New("the heap has too many objects to walk")
+		return errTooLarge
+	}
+	g.objects = int64(objects)
+	if err := g.fit(6*int64(inner) + spanCost*int64(len(in.Spans))); err != nil {
+		return err
 	}
 	g.regions = make([]*[regionPages]int32, 1<<16)
-	g.spans, g.slots = make([]goruntime.Span, 1, len(in.Spans)+1024), make([]slots, 1, len(in.Spans)+1024)
+	g.spans, g.slots = newArray[goruntime.Span](&g.arrays, len(in.Spans)+1024)[:1], newArray[slots](&g.arrays, len(in.Spans)+1024)[:1]
 	r := &reader{
 		Graph: g, heap: in.Heap, buffer: make(memory.Bytes, chunkSize), lookups: len(in.Spans) + 1<<16,
 		owned: newBitset(Node(limit)), unread: newBitset(Node(limit)),
 	}
 	// Objects with pointers come first, so that the tables which only they need are touched only at the start.
-	withPointers, perNode := 0, int64(0)
+	withPointers := 0
 	for _, pointers := range []bool{true, false} {
 		for _, s := range in.Spans {
 			if s.Pointers != pointers {
@@ -59,11 +69,8 @@ func (g *Graph) read(ctx context.Context, in Input) error {
 			}
 		}
 		if pointers {
-			withPointers, perNode = len(g.spans), 6*int64(g.nodes) // for weigh
+			withPointers = len(g.spans)
 		}
-	}
-	if err := g.fit(perNode); err != nil {
-		return err
 	}
 	g.above, g.extra = newArray[Node](&g.arrays, int(limit)), newArray[edge](&g.arrays, 1<<16)[:0]
 	r.addRoots()
@@ -84,7 +91,7 @@ func (g *Graph) read(ctx context.Context, in Input) error {
 				r.scanSpan(j, 0, r.buffer[g.spans[j].Base-start:][:g.spans[j].Bytes()])
 			}
 		}
-		if done += length; reads%128 == 0 {
+		if done += length; reads%8 == 0 {
 			if in.Progress("reading the heap", int64(done), int64(scanned)); r.check(ctx) != nil {
 				return r.check(ctx)
 			}
@@ -97,7 +104,12 @@ func (r *reader) check(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return r.fit(8 * int64(len(r.extra)))
+	spilled := r.spilling
+	err := r.fit(8 * int64(len(r.extra)))
+	if r.spilling && !spilled {
+		r.growExtra()
+	}
+	return err
 }
 
 func (r *reader) noteFree(span int32, free gobin.Mask) {
@@ -188,9 +200,13 @@ func (r *reader) link(from Node, addr uint64) {
 	}
 }
 
-// growExtra takes long steps, since address space that is not touched is free, and a copy is not.
+// growExtra takes long steps, since address space that is not touched is free, and a copy is not. A file is not free.
 func (r *reader) growExtra() {
-	grown := append(newArray[edge](&r.arrays, 16*len(r.extra))[:0], r.extra...)
+	step := 16
+	if r.spilling {
+		step = 2
+	}
+	grown := append(newArray[edge](&r.arrays, max(step*len(r.extra), 1<<16))[:0], r.extra...)
 	free(&r.arrays, &r.extra)
 	r.extra = grown
 }

@@ -29,7 +29,7 @@ func (g *Graph) buildSkeleton() error {
 	g.members = rankedSet{bitset: members}
 	g.vertices = g.members.count()
 	if len(g.extra) > maxNodes {
-		return g.fit(1 << 62)
+		return errTooLarge
 	}
 	if err := g.fit(28*int64(g.vertices) + 12*int64(len(g.extra))); err != nil {
 		return err
@@ -42,6 +42,7 @@ func (g *Graph) buildSkeleton() error {
 		g.starts[rank(g.above[n])]++
 	}
 	for i, e := range g.extra {
+		g.poll()
 		g.extra[i] = edge{rank(e.from), rank(e.to)}
 		g.starts[g.extra[i].from]++
 	}
@@ -50,6 +51,7 @@ func (g *Graph) buildSkeleton() error {
 	}
 	g.next = newArray[uint32](&g.arrays, g.starts[g.vertices])
 	put := func(from, to uint32) {
+		g.poll()
 		g.starts[from]--
 		g.next[g.starts[from]] = to
 	}

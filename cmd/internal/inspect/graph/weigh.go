@@ -37,7 +37,7 @@ func (g *Graph) weigh() {
 	inner := func(visit func(first, end Node, size uint32)) {
 		visit(FirstRoot, FirstRoot+Node(len(g.roots)), 0)
 		for i, s := range g.slots {
-			if g.spans[i].Pointers {
+			if g.poll(); g.spans[i].Pointers {
 				visit(s.first, s.first+s.count, uint32(g.spans[i].Size>>shift))
 			}
 		}

@@ -1,6 +1,7 @@
 package holder
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,7 +13,9 @@ import (
 
 // Options are those of [Find].
 type Options struct {
-	Room      int64    // the most memory that the graph may take
+	Room      int64 // the most memory that the graph may take
+	Spill     graph.Spill
+	Cache     int      // bytes of the heap to keep at hand; 0 for plenty
 	Registers []uint64 // of the threads, if they are paused
 	Progress  func(phase string, done, total int64)
 }
@@ -57,14 +60,14 @@ func Find(ctx context.Context, heap *goruntime.Heap, options Options) (*Result, 
 		a.addCallback(rankFinalizer, map[bool]string{false: "finalizers", true: "cleanups"}[f.Cleanups], f.Func, f.Count).slots = f.Slots
 	}
 	var err error
-	a.g, err = graph.Build(ctx, graph.Input{Heap: heap, Spans: spans, Free: free, Roots: a.graphRoots(), Room: options.Room, Progress: options.Progress})
+	a.g, err = graph.Build(ctx, graph.Input{Heap: heap, Spans: spans, Free: free, Roots: a.graphRoots(), Room: options.Room, Spill: options.Spill, Progress: options.Progress})
 	if err != nil {
 		return nil, err
 	}
 	defer a.g.Close()
 
 	options.Progress("naming the holders", 0, 0)
-	a.mem = memory.NewCache(a.Memory(), 4<<20)
+	a.mem = memory.NewCache(a.Memory(), cmp.Or(options.Cache, 4<<20))
 	if a.explore(ctx); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

@@ -54,5 +54,10 @@ func (c *Cache) Uint(addr, size uint64) uint64 { return c.Rest(addr).Uint(0, siz
 // Word returns the aligned word at addr, or 0 if it is not there.
 func (c *Cache) Word(addr uint64) uint64 { return c.Uint(addr, 8) }
 
+// Shrink empties the cache, and has it grow to size bytes at most.
+func (c *Cache) Shrink(size int) {
+	c.blocks = make([]block, min(max(1, size/blockSize), len(c.blocks)))
+}
+
 // Empty frees the blocks.
 func (c *Cache) Empty() { clear(c.blocks) }

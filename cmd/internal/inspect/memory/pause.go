@@ -13,6 +13,9 @@ type Pause struct {
 	expired bool
 }
 
+// Ended is closed once the process runs again.
+func (p *Pause) Ended() <-chan struct{} { return p.ended }
+
 // Resume lets the process run again. It returns how long the pause was, and whether its limit ended it early.
 func (p *Pause) Resume() (length time.Duration, expired bool) {
 	close(p.release)

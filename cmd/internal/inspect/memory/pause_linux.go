@@ -18,7 +18,7 @@ import (
 // stopWait is how long threads get to stop. One that waits for a disk stops only when that is over.
 const stopWait = 5 * time.Second
 
-// Stop pauses a process until [Pause.Resume], for the limit at most. The caller must not be waiting for it as a child.
+// Stop pauses a process until [Pause.Resume], for the limit at most, which counts from this call. The caller must not be waiting for it as a child.
 //
 // One thread of ours traces it, and the pause ends when that thread does. So the kernel resumes the process in the same
 // way whether we finish or are killed. We never collect a stop with wait, so a signal that was on its way is kept.
@@ -31,13 +31,13 @@ func Stop(pid int, limit time.Duration) (*Pause, error) {
 	start := time.Now()
 	onDoomedThread(func() {
 		defer func() { tracer <- unix.Gettid() }()
-		err := p.seize(pid)
+		err := p.seize(pid, min(limit, stopWait))
 		if stopped <- err; err != nil {
 			return
 		}
 		select {
 		case <-p.release:
-		case <-time.After(limit):
+		case <-time.After(limit - time.Since(start)):
 			p.expired = true
 		}
 	})
@@ -74,12 +74,12 @@ func onDoomedThread(f func()) {
 }
 
 // seize stops threads until no new one has appeared.
-func (p *Pause) seize(pid int) error {
+func (p *Pause) seize(pid int, wait time.Duration) error {
 	ended := func(tid int) bool {
 		stat, ok := kernel.System.Proc(tid).Stat()
 		return !ok || stat.Dead
 	}
-	deadline := time.Now().Add(stopWait)
+	deadline := time.Now().Add(wait)
 	seen := map[int]bool{}
 	for {
 		var fresh []int
@@ -108,7 +108,7 @@ func (p *Pause) seize(pid int) error {
 			var registers unix.PtraceRegs
 			for unix.PtraceGetRegs(tid, &registers) != nil && !ended(tid) { // it fails until the thread has stopped
 				if time.Now().After(deadline) {
-					return fmt.Errorf("thread %d did not stop within %v", tid, stopWait)
+					return fmt.Errorf("thread %d did not stop within %v: %w", tid, wait, os.ErrDeadlineExceeded)
 				}
 				time.Sleep(50 * time.Microsecond)
 			}

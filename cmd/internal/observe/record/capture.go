@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"runtime/debug"
 
@@ -19,7 +20,7 @@ const (
 	sitesPart
 	holdersPart
 	baselinePart // not a part: it marks the others
-	lastPart     // likewise: a kill is near
+	lastPart     // likewise: a kill is near, and the program is paused
 
 	everything = goroutinesPart | sitesPart | holdersPart
 )
@@ -28,21 +29,31 @@ const (
 func (r *run) serveCaptures() {
 	in := r.inspection
 	for r.await(in.captureDue) {
-		if g := in.gauge.Load(); g != nil {
-			in.whileCapturing(func() { r.capture(g, parts(in.wanted.Swap(0)), nil) })
-		}
+		in.whileCapturing(r.ctx, func() {
+			ctx, cancel := context.WithCancelCause(r.ctx)
+			defer cancel(nil)
+			in.pause.cancel.Store(&cancel)
+			if g := in.gauge.Load(); g != nil {
+				r.capture(ctx, g, parts(in.wanted.Swap(0)), nil)
+			}
+		})
 	}
 }
 
-func (in *inspection) whileCapturing(work func()) {
-	in.capturing.Lock()
-	defer in.capturing.Unlock()
-	work()
+// whileCapturing does work after any other capture, unless ctx ends first.
+func (in *inspection) whileCapturing(ctx context.Context, work func()) {
+	select {
+	case in.capturing <- struct{}{}:
+		defer func() { <-in.capturing }()
+		work()
+	case <-ctx.Done():
+	}
 }
 
 // A capture is one look at the heap and the goroutines.
 type capture struct {
 	*run
+	ctx            context.Context
 	gauge          *gauge
 	process        *inspect.Process
 	ration         *ration
@@ -52,7 +63,7 @@ type capture struct {
 }
 
 // capture records what there is room for, says what it has skipped, and gives back all the memory that it took.
-func (r *run) capture(g *gauge, wanted parts, registers []uint64) {
+func (r *run) capture(ctx context.Context, g *gauge, wanted parts, registers []uint64) {
 	in := r.inspection
 	figures := g.subject.Sample()
 	size := g.survival.live(figures) + figures.Stacks
@@ -61,7 +72,7 @@ func (r *run) capture(g *gauge, wanted parts, registers []uint64) {
 	if limit := g.sample.Limit; limit > 0 {
 		step = min(step, limit/12)
 	}
-	if wanted&baselinePart == 0 && max(size-in.walked, in.walked-size) < step {
+	if wanted&(baselinePart|lastPart) == 0 && max(size-in.walked, in.walked-size) < step {
 		wanted &^= holdersPart
 	}
 	if !in.profiles {
@@ -70,7 +81,7 @@ func (r *run) capture(g *gauge, wanted parts, registers []uint64) {
 	if wanted&everything == 0 {
 		return
 	}
-	c := &capture{run: r, gauge: g, baseline: wanted&baselinePart != 0, last: wanted&lastPart != 0, reason: string(recording.NewHigh), registers: registers}
+	c := &capture{run: r, ctx: ctx, gauge: g, baseline: wanted&baselinePart != 0, last: wanted&lastPart != 0, reason: string(recording.NewHigh), registers: registers}
 	if c.baseline {
 		c.reason = string(recording.Baseline)
 	} else if c.last {
@@ -91,14 +102,20 @@ func (r *run) capture(g *gauge, wanted parts, registers []uint64) {
 // take opens the process anew for each part, so that nothing of it stays in memory.
 func (c *capture) take(what string, part func() error) bool {
 	in := c.inspection
-	if paused, _ := in.pause.holds(); paused && !c.last { // the pause has a capture of its own
+	if c.ctx.Err() != nil && !c.last { // it has given way to a pause
 		return false
 	}
+	var refusal error
 	err := func() (err error) {
-		if c.ration, err = c.openRation(c.gauge); err != nil {
+		if c.ration, err = c.openRation(c.ctx, c.gauge, c.last); err != nil {
 			return err
 		}
 		defer c.ration.close()
+		defer func() {
+			if errors.Is(err, inspect.ErrNoRoom) || err != nil && c.ration.ctx.Err() != nil {
+				refusal = c.ration.why()
+			}
+		}()
 		if !c.ration.allow(openCost) {
 			return inspect.ErrNoRoom
 		}
@@ -111,20 +128,20 @@ func (c *capture) take(what string, part func() error) bool {
 		return part()
 	}()
 	said := in.lackedRoom[what]
-	in.lackedRoom[what] = errors.Is(err, inspect.ErrNoRoom)
+	in.lackedRoom[what] = refusal != nil
 	switch {
 	case err == nil:
 		c.event("profile", "%s, at %s", what, c.reason)
-	case c.ctx.Err() != nil || errors.Is(err, inspect.ErrExited) || errors.Is(err, inspect.ErrNoProcess):
+	case c.run.ctx.Err() != nil || errors.Is(err, inspect.ErrExited) || errors.Is(err, inspect.ErrNoProcess):
 	case errors.Is(err, inspected.ErrNoSamples):
 		if !in.noSamples && c.now() > scriptTime {
 			in.noSamples = true
 			c.event("skipped", "heap profiles: %v", err)
 			in.warn(err.Error())
 		}
-	case errors.Is(err, inspect.ErrNoRoom):
+	case refusal != nil:
 		if !said || c.last {
-			c.event("skipped", "%s, at %s: %s", what, c.reason, c.ration.why())
+			c.event("skipped", "%s, at %s: %v", what, c.reason, refusal)
 		}
 	default:
 		c.event("skipped", "%s, at %s: %v", what, c.reason, err)
@@ -136,7 +153,9 @@ func (c *capture) holders() error {
 	at := c.now()
 	// By the limit and not by what is free, so that a holder has one name in all of a run's walks.
 	dwarf := max(c.ration.limit/32, 3*bytesize.MiB)
-	report, err := c.process.Holders(c.ctx, inspect.Bounds{Room: c.ration.left() / 4 * 3, DWARF: dwarf, Registers: c.registers})
+	report, err := c.process.Holders(c.ration.ctx, inspect.Bounds{
+		Room: c.ration.left() / 4 * 3, Spill: inspect.Spill{Dir: c.Dir, Room: c.ration.spill(c.ration.standing)}, DWARF: dwarf, Registers: c.registers,
+	})
 	if err != nil {
 		return err
 	}

@@ -132,9 +132,9 @@ func (c *Child) Stop(result supervise.Result) {
 // ReportEnd writes the verdict to w and to the termination log, if a process was killed for lack of memory, and else takes
 // the last run's out of that log. Call it after Stop.
 func (c *Child) ReportEnd(w io.Writer) {
-	if c.run.pauses > 0 {
-		times := map[bool]string{true: "once", false: fmt.Sprint(c.run.pauses, " times")}[c.run.pauses == 1]
-		fmt.Fprintf(w, "headroom: the recording paused the command %s near its limit, for %v\n", times, c.run.paused.Round(time.Millisecond))
+	if pauses := c.run.pauses.Load(); pauses > 0 {
+		times := map[bool]string{true: "once", false: fmt.Sprint(pauses, " times")}[pauses == 1]
+		fmt.Fprintf(w, "headroom: the recording paused the command %s near its limit, for %v\n", times, time.Duration(c.run.paused.Load()).Round(time.Millisecond))
 	}
 	text := ""
 	if c.outcome.died {

@@ -2,7 +2,6 @@ package record
 
 import (
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +29,7 @@ type inspection struct {
 	cycles   int64 // when it was asked for
 	survival survival
 
-	capturing  sync.Mutex      // guards the rest
+	capturing  chan struct{}   // a lock, which guards the rest
 	walked     int64           // the size of the heap at the last walk
 	lackedRoom map[string]bool // by part, at its last try
 	noSamples  bool            // that has been said
@@ -50,7 +49,7 @@ func (r *run) inspect(warn func(text string)) {
 		return
 	}
 	in := &inspection{warn: warn, profiles: r.Server == nil, self: self, lackedRoom: map[string]bool{},
-		openDue: make(chan struct{}, 1), captureDue: make(chan struct{}, 1)}
+		capturing: make(chan struct{}, 1), openDue: make(chan struct{}, 1), captureDue: make(chan struct{}, 1)}
 	r.inspection = in
 	// Apart, so that the kernel's figures never wait for a large executable to be read.
 	r.spawn(r.openRuntimes)

@@ -1,7 +1,11 @@
 package record
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -16,24 +20,28 @@ const (
 	maxPauses  = 3
 	pauseEvery = 10 * time.Minute
 
+	// leastRoom is what must be free for a pause to yield anything.
+	leastRoom = 3 * bytesize.MiB
+
 	// fastestGrowth is about how many bytes a second a program can touch for the first time.
 	fastestGrowth = 3 * bytesize.GiB
 	// reaction is how long a busy machine may take to see a burst and to stop every thread.
 	reaction = 25 * time.Millisecond
 )
 
-// longestPause bounds a capture under a pause. Most take a small part of it.
+// longestPause is when a pause ends, whatever its capture is doing. Most take a small part of it.
 func longestPause(use int64) time.Duration {
 	return max(time.Second, time.Duration(2*float64(time.Second)*float64(use)/bytesize.GiB))
 }
 
 // pauseState is what a capture and the goroutine that pauses know of each other.
 type pauseState struct {
-	wake      chan struct{} // nil if there are no pauses
-	available atomic.Bool   // one could be made now
-	refused   atomic.Bool   // by the system
-	guarding  atomic.Bool   // a capture counts on one
-	until     atomic.Pointer[time.Time]
+	wake      chan struct{}                           // nil if there are no pauses
+	available atomic.Bool                             // one could be made for a capture, and another for evidence
+	refused   atomic.Bool                             // by the system
+	guarding  atomic.Bool                             // a capture counts on one
+	before    atomic.Int64                            // what this process held before the capture that runs, or 0
+	cancel    atomic.Pointer[context.CancelCauseFunc] // ends the capture that is taken while the program runs
 }
 
 // guard reports whether the program will be paused if it grows while a capture holds memory.
@@ -44,12 +52,6 @@ func (p *pauseState) guard() bool {
 	p.guarding.Store(true)
 	wake(p.wake)
 	return true
-}
-
-// holds reports whether the program is paused for evidence.
-func (p *pauseState) holds() (paused, overdue bool) {
-	until := p.until.Load()
-	return until != nil, until != nil && time.Now().After(*until)
 }
 
 // A pausePolicy says when to pause. It has no clock of its own.
@@ -74,19 +76,26 @@ func (p *pausePolicy) zone(limit int64) int64 {
 	return min(nearZone(limit)+int64(max(p.rate, 0)*reaction.Seconds()), limit/10*3)
 }
 
-// due reports whether evidence is worth a pause. A program that stays near its limit has one, and no more until it has
-// been well away from it.
+// due reports whether evidence is worth a pause. After one, the need must take half of what was left then, or go well
+// away from the limit, so a program that stays near it has no more.
 func (p *pausePolicy) due(need, limit int64) bool {
 	p.above = min(p.above, need+limit/4)
 	return need >= limit-p.zone(limit) && need > p.above
 }
 
-// available and spend are a rate limiter: the generic cell rate algorithm.
-func (p *pausePolicy) available() bool { return p.nextDue-p.at <= (maxPauses-1)*pauseEvery }
+func (p *pausePolicy) told(need, limit int64) { p.above = need + max((limit-need)/2, limit/25) }
 
-func (p *pausePolicy) spend(above int64) {
-	p.nextDue, p.above = max(p.nextDue, p.at)+pauseEvery, max(p.above, above)
+// endangers reports whether a capture may cause a kill before it has given its memory back by itself.
+func (p *pausePolicy) endangers(m room, taken int64) bool {
+	return taken > bytesize.MiB && m.own > ownShare(m.limit) && m.free < p.zone(m.limit)-nearZone(m.limit)/3*2
 }
+
+// has and spend are a rate limiter: the generic cell rate algorithm.
+func (p *pausePolicy) has(pauses time.Duration) bool {
+	return p.nextDue-p.at <= (maxPauses-pauses)*pauseEvery
+}
+
+func (p *pausePolicy) spend() { p.nextDue = max(p.nextDue, p.at) + pauseEvery }
 
 // wait returns how long the fastest burst would take to come near the limit.
 func (p *pausePolicy) wait(limit int64) time.Duration {
@@ -118,31 +127,35 @@ func (r *run) pauseNearKills() {
 			timer.Reset(time.Second)
 			continue
 		}
-		s, guarding := g.now(), in.pause.guarding.Load()
+		// The program's standing leaves out what a capture holds.
+		s, guarding, own := g.now(), in.pause.guarding.Load(), in.self.Anonymous()
+		calm := min(cmp.Or(in.pause.before.Load(), own), own)
+		s.Others = max(s.Others-g.self, 0) + min(calm, s.Others)
 		need := s.Use()
 		policy.observe(r.now(), need)
 		if need >= s.Limit-policy.zone(s.Limit) {
 			need = g.needOf(s)
 		}
-		in.pause.available.Store(policy.available())
-		forEvidence := policy.due(need, s.Limit) && policy.available()
-		if forEvidence || guarding && policy.available() && s.Limit-s.Use()-(in.self.Anonymous()-g.self) < nearZone(s.Limit)/3 {
-			if forEvidence {
-				policy.spend(need + s.Limit/5)
-			} else {
-				policy.spend(0)
+		forEvidence := policy.due(need, s.Limit) && s.Limit-s.Use() >= leastRoom
+		endangered := guarding && policy.endangers(room{limit: s.Limit, free: s.Limit - s.Use() - (own - calm), own: own}, own-calm)
+		if (forEvidence || endangered) && policy.has(1) {
+			if policy.spend(); forEvidence {
+				policy.told(need, s.Limit)
 			}
-			in.pause.available.Store(policy.available())
-			if err := r.pause(g, s.Use(), forEvidence); err != nil {
+			in.pause.available.Store(policy.has(2))
+			if err := r.pause(g, s.Use(), forEvidence); errors.Is(err, os.ErrDeadlineExceeded) {
+				r.event("skipped", "a pause: %v", err)
+			} else if err != nil {
 				r.event("skipped", "all pauses for evidence: %v", err)
 				return
 			}
-			policy.at = 0 // so that the pause is not taken for calm
+			policy.at = r.now() // so that the pause is not taken for calm
 		}
+		in.pause.available.Store(policy.has(2))
 		switch {
 		case guarding:
 			timer.Reset(time.Millisecond)
-		case policy.available():
+		case policy.has(1):
 			timer.Reset(policy.wait(s.Limit))
 		default:
 			timer.Reset(time.Second)
@@ -150,34 +163,39 @@ func (r *run) pauseNearKills() {
 	}
 }
 
-// pause holds the program until the capture that runs has ended, and then for one of its own if forEvidence is set.
-// The kernel resumes the program if this process dies.
+// pause holds the program until the capture that runs has given way, and then for one of its own if forEvidence is set.
+// The program goes on after longestPause in any case, and the kernel resumes it if this process dies.
 func (r *run) pause(g *gauge, use int64, forEvidence bool) error {
 	in := r.inspection
 	if g.subject.statm.Anonymous() == 0 { // it has ended, and its PID may soon be another's
 		return nil
 	}
-	defer supervise.HoldWaits()()
-	began, until := r.now(), time.Now().Add(longestPause(use))
-	pause, err := memory.Stop(g.subject.PID(), longestPause(use)+diskTimeout)
+	began, longest, release := r.now(), longestPause(use), supervise.HoldWaits()
+	// A capture needs some time to give its memory back.
+	ctx, cancel := context.WithTimeoutCause(r.ctx, longest/8*7, errTooLong)
+	defer cancel()
+	pause, err := memory.Stop(g.subject.PID(), longest)
 	if err != nil {
-		if g.subject.statm.Anonymous() == 0 {
+		if release(); g.subject.statm.Anonymous() == 0 {
 			return nil
 		}
 		return err
 	}
-	if forEvidence {
-		in.pause.until.Store(&until)
+	go func() {
+		<-pause.Ended()
+		release()
+	}()
+	defer func() {
+		length, _ := pause.Resume()
+		r.notePause(began, length, use, forEvidence)
+	}()
+	in.wanted.Store(0)
+	if giveWay := in.pause.cancel.Load(); giveWay != nil {
+		(*giveWay)(errGaveWay)
 	}
-	in.whileCapturing(func() {
-		defer func() {
-			in.pause.until.Store(nil)
-			length, _ := pause.Resume()
-			r.notePause(began, length, use, forEvidence)
-		}()
+	in.whileCapturing(ctx, func() {
 		if forEvidence {
-			in.wanted.Store(0)
-			r.capture(g, everything|lastPart, pause.Registers)
+			r.capture(ctx, g, everything|lastPart, pause.Registers)
 		}
 	})
 	return nil
@@ -190,5 +208,6 @@ func (r *run) notePause(at, length time.Duration, use int64, forEvidence bool) {
 	}
 	text := fmt.Sprintf("paused for %v %s, with %s in use", length.Round(time.Millisecond), why, bytesize.Format(use))
 	r.journal.add(&recording.Event{Time: at, Kind: "pause", Text: text})
-	r.pauses, r.paused = r.pauses+1, r.paused+length
+	r.pauses.Add(1)
+	r.paused.Add(int64(length))
 }

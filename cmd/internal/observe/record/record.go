@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/observe/probe"
@@ -50,10 +51,9 @@ type run struct {
 
 	heapDue, goroutinesDue, figuresDue chan recording.Reason
 
-	wraps      bool        // the program is our descendant
-	inspection *inspection // nil unless the runtime is read from the process's memory
-	pauses     int         // by the goroutine that pauses, until stop
-	paused     time.Duration
+	wraps          bool         // the program is our descendant
+	inspection     *inspection  // nil unless the runtime is read from the process's memory
+	pauses, paused atomic.Int64 // their count and their length
 
 	mu           sync.Mutex
 	runtime      recording.Sample // the runtime's latest figures
@@ -209,11 +209,10 @@ func (r *run) inMemory(end *recording.End) *recording.Timeline {
 	return &recording.Timeline{Header: r.head, Samples: samples, Processes: r.processes, End: end}
 }
 
-// stop ends the sampling.
+// stop ends the sampling. A capture that is stuck in the kernel must not keep a program from being restarted.
 func (r *run) stop() {
 	r.cancel()
-	r.workers.Wait()
-	if r.inspection != nil {
+	if runWithTimeout(2*diskTimeout, r.workers.Wait) && r.inspection != nil {
 		r.inspection.close()
 	}
 }
