@@ -205,6 +205,8 @@ func (f runFlags) run(request supervise.Request, recording record.Options, args 
 	debug.SetMemoryLimit(math.MaxInt64)
 	if recording.Dir == "" && build == nil {
 		runtime.GOMAXPROCS(1) // with more, each of its timers wakes a second thread
+	} else if build == nil {
+		runtime.GOMAXPROCS(2) // one for a capture, and one to watch the program meanwhile; each more holds memory
 	}
 
 	child.OnWatchdogKill = func(victim supervise.Process, treeUse int64) {

@@ -96,7 +96,7 @@ func (p *Process) open() (err error) {
 	if entry == 0 { // it is in the midst of an exec
 		return ErrStarting
 	}
-	binary, err := gobin.Open(p.exe, p.mem, entry)
+	binary, err := gobin.Open(p.mem.ShareRation(p.exe), p.mem, entry)
 	if err != nil {
 		return err
 	}

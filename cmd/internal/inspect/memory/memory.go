@@ -38,15 +38,34 @@ func From(file *os.File) *File { return &File{file: file} }
 
 // Read implements [Reader].
 func (f *File) Read(addr uint64, p []byte) int {
-	if f.unasked += len(p) + 1024; f.unasked > 128<<10 {
-		f.Ask(0)
-	}
-	if addr > math.MaxInt64/2 || f.refused {
+	if !f.mayRead(len(p)) || addr > math.MaxInt64/2 {
 		return 0
 	}
 	n, err := f.file.ReadAt(p, int64(addr))
 	f.gone = f.gone || err == io.EOF // an address that is not mapped gives EIO
 	return n
+}
+
+func (f *File) mayRead(bytes int) bool {
+	if f.unasked += bytes + 1024; f.unasked > 128<<10 {
+		f.Ask(0)
+	}
+	return !f.refused
+}
+
+// ShareRation puts the reads of another file, such as the executable, under the same ration.
+func (f *File) ShareRation(other io.ReaderAt) io.ReaderAt { return rationed{f, other} }
+
+type rationed struct {
+	by   *File
+	file io.ReaderAt
+}
+
+func (r rationed) ReadAt(p []byte, offset int64) (int, error) {
+	if !r.by.mayRead(len(p)) {
+		return 0, io.ErrUnexpectedEOF
+	}
+	return r.file.ReadAt(p, offset)
 }
 
 // Ration has reads ask allow now and then. What a reader allocates follows from what it reads, so once allow has refused,

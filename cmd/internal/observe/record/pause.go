@@ -40,7 +40,7 @@ type pauseState struct {
 	available atomic.Bool                             // one could be made for a capture, and another for evidence
 	refused   atomic.Bool                             // by the system
 	guarding  atomic.Bool                             // a capture counts on one
-	before    atomic.Int64                            // what this process held before the capture that runs, or 0
+	before    atomic.Pointer[room]                    // as it was at the start of the capture that runs, if one does
 	cancel    atomic.Pointer[context.CancelCauseFunc] // ends the capture that is taken while the program runs
 }
 
@@ -87,7 +87,7 @@ func (p *pausePolicy) told(need, limit int64) { p.above = need + max((limit-need
 
 // endangers reports whether a capture may cause a kill before it has given its memory back by itself.
 func (p *pausePolicy) endangers(m room, taken int64) bool {
-	return taken > bytesize.MiB && m.own > ownShare(m.limit) && m.free < p.zone(m.limit)-nearZone(m.limit)/3*2
+	return taken > bytesize.MiB && m.own > ownShare(m.limit) && m.free-min(m.cache, allCode) < p.zone(m.limit)-nearZone(m.limit)/3*2
 }
 
 // has and spend are a rate limiter: the generic cell rate algorithm.
@@ -129,7 +129,8 @@ func (r *run) pauseNearKills() {
 		}
 		// The program's standing leaves out what a capture holds.
 		s, guarding, own := g.now(), in.pause.guarding.Load(), in.self.Anonymous()
-		calm := min(cmp.Or(in.pause.before.Load(), own), own)
+		before := cmp.Or(in.pause.before.Load(), &room{own: own})
+		calm := min(before.own, own)
 		s.Others = max(s.Others-g.self, 0) + min(calm, s.Others)
 		need := s.Use()
 		policy.observe(r.now(), need)
@@ -137,7 +138,7 @@ func (r *run) pauseNearKills() {
 			need = g.needOf(s)
 		}
 		forEvidence := policy.due(need, s.Limit) && s.Limit-s.Use() >= leastRoom
-		endangered := guarding && policy.endangers(room{limit: s.Limit, free: s.Limit - s.Use() - (own - calm), own: own}, own-calm)
+		endangered := guarding && policy.endangers(room{limit: s.Limit, free: s.Limit - s.Use() - (own - calm), own: own, cache: before.cache}, own-calm)
 		if (forEvidence || endangered) && policy.has(1) {
 			if policy.spend(); forEvidence {
 				policy.told(need, s.Limit)

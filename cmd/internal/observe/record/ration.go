@@ -107,7 +107,7 @@ func (r *run) openRation(ctx context.Context, g *gauge, paused bool) (*ration, e
 	a := &ration{run: r, reader: reader, refaulted: m.Use.Refaulted, room: room{others: max(g.sample.Others-g.self, 0), cache: m.Use.Clean}}
 	a.ctx, a.end = context.WithCancelCause(ctx)
 	a.take(m)
-	in.pause.before.Store(a.own)
+	in.pause.before.Store(new(a.room))
 	switch {
 	case paused:
 		a.standing = held
@@ -127,7 +127,7 @@ func sharesCgroup(pid int) bool {
 
 func (a *ration) close() {
 	a.inspection.pause.guarding.Store(false)
-	a.inspection.pause.before.Store(0)
+	a.inspection.pause.before.Store(nil)
 	a.end(nil)
 	a.reader.Close()
 }
