@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,9 @@ process.
 	return cmd
 }
 
+// doctorMemory is what Go may take while the doctor runs, which is often where memory is short.
+const doctorMemory = 96 * bytesize.MiB
+
 func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 	options, err := f.check(cmd, args)
 	if err != nil {
@@ -70,6 +74,10 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 		args = []string{"-"}
 	}
 	options.PID = behindRun(cmd, options.PID)
+	// Its bounds keep the live heap within this, but not the garbage. A walk of a process has its own.
+	if options.PID == 0 {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), doctorMemory)))
+	}
 	facts, err := input.Read(cmd.Context(), args, options)
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ func (s *situation) account() Account {
 // accountOfMoment needs no guess: one sample has every part.
 func (s *situation) accountOfMoment() (parts []Part) {
 	m := s.moment
-	switch {
+	switch m.Live = cmp.Or(m.Live, min(s.live.Value, m.Heap)); {
 	case s.run == nil && m.Live > 0:
 		parts = []Part{{"live heap", m.Live}, {"garbage, stacks and runtime", m.Go}}
 	case m.Live > 0 || m.Heap > 0:

@@ -49,6 +49,8 @@ func edgeCases() []pasteCase {
 		{"48 old senders", waiting(48, "chan send, 9 minutes"), "goroutine_leak high"},
 		{"senders after 1 minute", waiting(48, "chan send, 1 minutes"), "healthy medium"},
 		{"senders after 3 minutes", waiting(48, "chan send, 3 minutes"), "goroutine_leak high"},
+		{"senders of all ages beside a growing heap", climb(21) + pasteDump(pasteGroup{150, "chan send, 3 minutes", "app.ask", "app.Start"}, pasteGroup{150, "chan send, 13 minutes", "app.ask", "app.Start"}),
+			"goroutine_leak high, heap_growth high"},
 		{"150 that wait", waiting(150, "select"), "healthy medium"},
 		{"7000 in a scrape", count(7000), ""},
 		{"14000 in a scrape", count(14000), "goroutine_leak medium"},

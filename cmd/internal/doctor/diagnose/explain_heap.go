@@ -181,7 +181,7 @@ func (s *situation) place(f *Finding) (subject string) {
 			f.cite(x.last.At, "%.0f%% of it is under %s", 100*share, calls.Name(under))
 		}
 	}
-	if f.Location == nil {
+	if f.Location == nil || f.Location == f.AllocatedAt && x.share < threshold.Part/2 {
 		return ""
 	}
 	return calls.Name(f.Location)

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
+	"github.com/headroom/headroom/cmd/internal/inspect/holder"
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -153,12 +155,12 @@ func TestRemarksDecideNothing(t *testing.T) {
 }
 
 // scale multiplies every size and the limit.
-func scale(facts *evidence.Facts, by int64) {
+func scale(facts *evidence.Facts, by float64) {
 	all := reflect.ValueOf(facts).Elem()
 	times := func(sizes ...*int64) {
 		for _, size := range sizes {
-			if *size < bytesize.Max/by { // or it stands for none
-				*size *= by
+			if float64(*size) < bytesize.Max/max(by, 2) { // or it stands for none
+				*size = int64(float64(*size) * by)
 			}
 		}
 	}
@@ -182,12 +184,14 @@ func scale(facts *evidence.Facts, by int64) {
 	}
 	figures(all)
 	visitAll(all, func(l *evidence.Limit) { times(&l.Bytes) })
+	visitAll(all, func(w *evidence.HeapWalk) { times(&w.Live) })
+	visitAll(all, func(h *holder.Holder) { times(&h.Bytes) })
 	visitAll(all, func(q *evidence.Question) { times(&q.Size) })
 	visitAll(all, func(s *evidence.HeapSite) { times(&s.InUse, &s.Allocated) })
 	visitAll(all, func(c *evidence.Cycle) { times(&c.Start, &c.End, &c.Live, &c.Goal, &c.Stacks) })
 	visitAll(all, func(s *evidence.Setting) {
 		if n, err := bytesize.Parse(s.Value); s.Name == "GOMEMLIMIT" && err == nil {
-			s.Value = fmt.Sprint(n * by)
+			s.Value = fmt.Sprint(int64(float64(n) * by))
 		}
 	})
 	visitAll(all, func(s *recording.Sample) {
@@ -196,19 +200,26 @@ func scale(facts *evidence.Facts, by int64) {
 	})
 }
 
-// Without a limit, sizes are judged against the runtime's fixed costs, so only cases with one are scaled.
+// Sizes are judged against the runtime's fixed costs too, so only cases with a limit are scaled, and not below 128 MiB.
 func TestScaleDecidesNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	eachKeptCase(t, func(name string, facts *evidence.Facts) {
-		want, by := firstOf(facts), int64(1)
-		for situationOf(facts).limit.Bytes > 0 && by < 16 {
-			factor := 2 + random.Int64N(2)
-			scale(facts, factor)
-			by *= factor
-			if got := firstOf(facts); got.Kind != want.Kind {
-				t.Errorf("%s, times %d: got %s (%s), want %s", name, by, got.Kind, got.Summary, want.Kind)
-				break
+	for _, direction := range []float64{1, -1} {
+		eachKeptCase(t, func(name string, facts *evidence.Facts) {
+			want, limit := firstOf(facts), float64(situationOf(facts).limit.Bytes)
+			for by := 1.0; limit > 0; {
+				factor := math.Pow(1.25+1.75*random.Float64(), direction)
+				if by *= factor; by > 32 || by < 1 && by*limit < 128*bytesize.MiB {
+					break
+				}
+				scale(facts, factor)
+				got := firstOf(facts)
+				if by < 1 && want.Kind == AllocChurn && got.Kind == "" {
+					break // it is a cost in CPU, which goes by bytes a second and not by the limit
+				} else if got.Kind != want.Kind {
+					t.Errorf("%s, times %.2f: got %s (%s), want %s", name, by, got.Kind, got.Summary, want.Kind)
+					break
+				}
 			}
-		}
-	})
+		})
+	}
 }

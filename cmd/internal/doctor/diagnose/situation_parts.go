@@ -94,7 +94,8 @@ func (s *situation) measureGo() {
 	traced := s.traces.clients || s.traces.bytes > 0 && (reaches(s.traces.bytes, threshold.Part/2, s.live.Value) || s.sites.share < threshold.Full)
 	proven := s.work.heavy || s.work.burst || s.keeper.inGoroutines() || s.live.Value <= max(stacks, threshold.Noise) || traced || inStep
 	// Where nothing names what the heap holds, goroutines that came with it are the likelier.
-	likely := s.keeper.Holder == nil && (crowds.count.rises() || crowds.count.drained() || !heap.course.rises()) && (s.sites.lead.inUse == 0 || s.work.parked) ||
+	_, accrued := among(crowds.all, func(c crowd) bool { return c.old() && c.Minutes > c.MinMinutes+threshold.Stuck })
+	likely := s.keeper.Holder == nil && (crowds.count.rises() || accrued >= threshold.Throng || crowds.count.drained() || !heap.course.rises()) && (s.sites.lead.inUse == 0 || s.work.parked) ||
 		crowds.stacks.rises() && crowds.count.readings == 0 && heap.course.to-heap.course.from <= int64(threshold.Crowd)*(crowds.stacks.to-crowds.stacks.from)
 	if s.goroutinesExplainHeap = proven || likely; s.goroutinesExplainHeap {
 		bound(g, stacks, most)

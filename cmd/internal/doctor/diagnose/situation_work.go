@@ -34,7 +34,7 @@ func (s *situation) readWork() (w work) {
 		}
 	}
 	w.crowds, w.count = among(s.crowds.all, atWorkOn(use))
-	if w.sizes = x.bufferSizes(); w.sizes >= threshold.Sizes && use.allocated >= 8*threshold.Block && !reaches(use.inUse, threshold.Full, use.allocated) {
+	if w.sizes = x.bufferSizes(); w.sizes >= threshold.Sizes && (use.allocated >= 8*threshold.Block || s.fills(use.allocated, threshold.Lead)) && !reaches(use.inUse, threshold.Full, use.allocated) {
 		// Behind a lock, or under a flood of requests, the buffers are not the cause. Nor are they if they add up.
 		w.buffers = (w.count == 0 || !w.crowds[0].handler && w.crowds[0].wait != onLock) && !(s.heap.course.rises() && s.heap.course.sure && 2*use.inUse > use.allocated)
 	}

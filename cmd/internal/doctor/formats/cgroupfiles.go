@@ -57,7 +57,7 @@ func (p *cgroupFiles) line(l *unwrap.Line) {
 	if p.inReport || p.content(text, l) {
 		return
 	}
-	if !bytes.Contains(text, []byte("memory.")) {
+	if !mentions(text, "memor", "y.") {
 		if !l.Deep && bytes.Contains(text, []byte("pressure")) {
 			p.other = cgroupOtherPressure(text)
 		}

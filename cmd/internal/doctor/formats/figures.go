@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -92,4 +93,19 @@ func addLimit(facts *evidence.Facts, f evidence.Figure, kind evidence.LimitKind)
 	}
 	facts.Limits = appendBounded(facts.Limits, evidence.Limit{Bytes: f.Value, Kind: kind, At: f.At})
 	return true
+}
+
+// mentions is bytes.Contains for the word head+tail. That stops at each copy of a word's first letter, so this looks
+// for a tail that starts with a rarer one.
+func mentions(text []byte, head, tail string) bool {
+	for at := len(head); at < len(text); at++ {
+		i := bytes.IndexByte(text[at:], tail[0])
+		if at += i; i < 0 || at+len(tail) > len(text) {
+			return false
+		}
+		if string(text[at:at+len(tail)]) == tail && string(text[at-len(head):at]) == head {
+			return true
+		}
+	}
+	return false
 }

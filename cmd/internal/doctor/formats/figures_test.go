@@ -2,6 +2,7 @@ package formats
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
@@ -44,4 +45,15 @@ func TestAppendBoundedKeepsBothEnds(t *testing.T) {
 	if len(list) > maxFacts || list[0] != 0 || list[len(list)-1] != 5*maxFacts-1 {
 		t.Errorf("%d are kept, from %d to %d", len(list), list[0], list[len(list)-1])
 	}
+}
+
+func FuzzMentions(f *testing.F) {
+	for _, text := range []string{"", "y.", "memory.", "my memory.max", "memory", "yy.memory.", "memory,"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := mentions([]byte(text), "memor", "y."); got != strings.Contains(text, "memory.") {
+			t.Errorf("got %t for %q", got, text)
+		}
+	})
 }

@@ -21,7 +21,7 @@ func openGoroutineCount(facts *evidence.Facts) parser { return &goroutineCount{f
 
 func (p *goroutineCount) line(l *unwrap.Line) {
 	text := trim(l.Text)
-	if len(text) > 256 || len(text) > 0 && text[len(text)-1] == ':' || !bytes.Contains(text, []byte("oroutine")) || bytes.HasPrefix(text, []byte("created by")) {
+	if len(text) > 256 || len(text) > 0 && text[len(text)-1] == ':' || !mentions(text, "oro", "utine") || bytes.HasPrefix(text, []byte("created by")) {
 		return
 	}
 	if m := goroutineCountLine().FindSubmatch(text); m != nil {

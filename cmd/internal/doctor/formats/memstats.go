@@ -87,13 +87,14 @@ func memStatsName(buffer, name []byte) (plain []byte, unit float64) {
 func (p *memStatsParser) line(l *unwrap.Line) {
 	text := l.Text
 	// Every layout has TotalAlloc or HeapAlloc at or near its start.
-	if !p.inPauses && (p.lastLine == 0 || l.At.Line > p.lastLine+600) && !bytes.Contains(text, []byte("Alloc")) && !bytes.Contains(text, []byte("alloc")) {
+	named := mentions(text, "llo", "c") && (bytes.Contains(text, []byte("Alloc")) || bytes.Contains(text, []byte("alloc")))
+	if !p.inPauses && (p.lastLine == 0 || l.At.Line > p.lastLine+600) && !named {
 		return
 	}
 	if p.inPauses {
 		p.readPauses(text)
 	}
-	p.ownLog = bytes.Contains(text, []byte("Alloc")) || bytes.Contains(text, []byte("alloc"))
+	p.ownLog = named
 	for {
 		i := bytes.IndexAny(text, ":=")
 		if i < 0 {

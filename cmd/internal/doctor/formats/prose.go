@@ -64,7 +64,7 @@ func (p *prose) line(l *unwrap.Line) {
 		}
 		return
 	}
-	if text[0] == '"' && !bytes.Contains(text, []byte("OutOfMemory")) || bytes.HasPrefix(text, []byte("gc ")) || bytes.HasPrefix(text, []byte("#\t")) || bytes.HasPrefix(text, []byte("Reason:")) {
+	if text[0] == '"' && !bytes.Contains(text, []byte("OutOfMemory")) || bytes.HasPrefix(text, []byte("gc ")) || bytes.HasPrefix(text, []byte("#\t")) || bytes.HasPrefix(text, []byte("# HELP ")) || bytes.HasPrefix(text, []byte("Reason:")) {
 		return
 	}
 	said := proseMarks.Replace(string(text))

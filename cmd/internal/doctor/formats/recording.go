@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"path/filepath"
@@ -36,7 +35,7 @@ type recordingInLog struct {
 func openRecordingInLog(facts *evidence.Facts) parser { return &recordingInLog{facts: facts} }
 
 func (p *recordingInLog) line(l *unwrap.Line) {
-	if bytes.Contains(l.Text, []byte("headroom: ")) {
+	if mentions(l.Text, "headroom", ": ") {
 		p.source = l.At.Source
 		p.reader.Read(string(l.Text), l.At.Line)
 	}

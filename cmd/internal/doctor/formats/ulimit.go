@@ -40,7 +40,7 @@ func (p *ulimit) line(l *unwrap.Line) {
 		}
 		fallthrough
 	default:
-		if bytes.HasPrefix(text, []byte("virtual memory")) || bytes.HasPrefix(text, []byte("-v:")) || bytes.Contains(text, []byte("ulimit -")) {
+		if bytes.HasPrefix(text, []byte("virtual memory")) || bytes.HasPrefix(text, []byte("-v:")) || mentions(text, "ulimit ", "-") {
 			if m := ulimitInKiB().FindSubmatch(text); m != nil {
 				limit = parseCount(string(m[1]), bytesize.KiB, l.At)
 			}
