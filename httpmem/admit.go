@@ -15,20 +15,21 @@ import (
 const defaultWait = 500 * time.Millisecond
 
 // Admit lets requests through to next as memory allows. One that does not fit waits briefly, and is then answered
-// with 503 and Retry-After. Service resumes by itself. One that could never fit is answered with 413.
+// with 503 and Retry-After. Service resumes by itself.
 //
-// A request's cost is its Content-Length, twice until the body has been read, or what requests have allocated lately
-// if that is more; see [Cost]. headroom.Reserve draws on it through the request's context. It is reserved until next
-// returns, so put Admit inside an [http.TimeoutHandler], which returns while the work goes on.
+// It learns what the requests of each route hold; see [Route] and [Cost]. A new route starts with a few requests at once,
+// and the others wait for up to 3 seconds while those show their cost. A request counts until next returns, so put Admit
+// inside an [http.TimeoutHandler], which returns while the work goes on.
 //
-// A body that fits once is let in, since next may stream it. If next buffers it instead, as io.ReadAll does, and that
-// cannot fit, its read fails with an [http.MaxBytesError].
+// A body counts as it is read and kept. If next buffers one that can never fit, its read fails with an
+// [http.MaxBytesError]. If room runs out while it is read, the read fails with headroom.ErrNoRoom and the response is aborted.
 //
-// Where two wrap one handler, the inner one's cost takes the place of the outer one's.
+// Where two wrap one handler, the inner one takes the place of the outer one.
 //
 // With no governor running, every request is let through and a warning is logged once.
 func Admit(next http.Handler, opts ...Option) http.Handler {
 	a := &admission{next: next, wait: defaultWait}
+	a.mux, _ = next.(*http.ServeMux)
 	for _, opt := range opts {
 		if opt != nil {
 			opt(a)
@@ -37,11 +38,25 @@ func Admit(next http.Handler, opts ...Option) http.Handler {
 	return a
 }
 
+// Middleware is [Admit] in the form that a router's Use method takes.
+func Middleware(opts ...Option) func(next http.Handler) http.Handler {
+	opts = slices.Clone(opts)
+	return func(next http.Handler) http.Handler { return Admit(next, opts...) }
+}
+
 type admission struct {
 	next   http.Handler
+	mux    *http.ServeMux // next, if it is one
+	route  func(*http.Request) string
 	cost   func(*http.Request) int64
 	exempt []string
 	wait   time.Duration
+}
+
+// admitted is a request with its context, in one allocation.
+type admitted struct {
+	http.Request
+	ctx gate.Request
 }
 
 var ungoverned sync.Once
@@ -52,30 +67,32 @@ func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.next.ServeHTTP(w, r)
 		return
 	}
-	cost := a.costOf(r)
-	request, err := gate.Process.Admit(r.Context(), cost, a.wait)
-	if err != nil {
+	ask := gate.Ask{Route: a.routeOf(r), Wait: a.wait}
+	if a.cost != nil {
+		ask.Declared, ask.Bytes = true, a.cost(r)
+	} else if r.Body != nil && r.Body != http.NoBody {
+		ask.Length = r.ContentLength
+	}
+	inner := new(admitted)
+	if err := gate.Process.Admit(r.Context(), &inner.ctx, ask); err != nil {
 		refuse(w, r, err)
 		return
 	}
-	inner := r.WithContext(request.Context(r.Context()))
-	if cost.Body && request != nil {
-		inner.Body = watchedBody{&guardedBody{ReadCloser: r.Body, length: r.ContentLength}, request}
-	}
+	inner.Request = *r.WithContext(&inner.ctx)
 	defer func() {
-		request.End()
+		inner.ctx.End()
 		// On the original, the server looks for a form's temporary files to remove, and middleware for the route.
 		r.MultipartForm, r.Pattern = inner.MultipartForm, inner.Pattern
 	}()
-	a.next.ServeHTTP(w, inner)
-}
-
-func (a *admission) costOf(r *http.Request) gate.Cost {
-	if a.cost != nil {
-		return gate.Cost{Bytes: a.cost(r)}
+	var body *chargedBody
+	if ask.Length < 0 || ask.Length > gate.Negligible {
+		body = newChargedBody(r.Body, ask.Length, &inner.ctx)
+		inner.Body = body
 	}
-	large := r.Body != nil && r.Body != http.NoBody && (r.ContentLength < 0 || r.ContentLength > gate.Negligible)
-	return gate.Cost{Bytes: max(r.ContentLength, 0), AtLeast: true, Body: large}
+	a.next.ServeHTTP(w, &inner.Request)
+	if body != nil && body.refused.Load() {
+		panic(http.ErrAbortHandler) // whatever next made of the error, it must not pass for an answer
+	}
 }
 
 // refuse tells a client nothing of the server's limit or use.

@@ -44,6 +44,9 @@ func occupy(t *testing.T) (release func()) {
 
 var noContent = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
 
+// byLength declares that a request costs its length.
+var byLength = httpmem.Cost(func(r *http.Request) int64 { return max(r.ContentLength, 0) })
+
 func ask(ctx context.Context, h http.Handler, path string, length int64) *httptest.ResponseRecorder {
 	r, w := httptest.NewRequestWithContext(ctx, http.MethodPost, path, nil), httptest.NewRecorder()
 	r.ContentLength = length
@@ -62,7 +65,7 @@ func wantStatus(t *testing.T, h http.Handler, path string, length int64, want in
 
 func TestAdmitShedsWhatDoesNotFitAndResumes(t *testing.T) {
 	govern(t, headroom.Options{})
-	h := httpmem.Admit(noContent, httpmem.Queue(time.Millisecond), httpmem.Exempt("/healthz"), nil)
+	h := httpmem.Admit(noContent, byLength, httpmem.Queue(time.Millisecond), httpmem.Exempt("/healthz"), nil)
 	release := occupy(t)
 	shed := wantStatus(t, h, "/", overHalf, http.StatusServiceUnavailable).Header()
 	if after := shed.Get("Retry-After"); after != "1" && after != "2" || shed.Get("Cache-Control") != "no-store" {
@@ -87,7 +90,9 @@ func TestAdmitQueuesUntilThereIsRoomOrTheClientGoes(t *testing.T) {
 			release, status := occupy(t), make(chan int, 1)
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			go func() { status <- ask(ctx, httpmem.Admit(noContent, httpmem.Queue(time.Hour)), "/", overHalf).Code }()
+			go func() {
+				status <- ask(ctx, httpmem.Admit(noContent, byLength, httpmem.Queue(time.Hour)), "/", overHalf).Code
+			}()
 			for headroom.Current().Work.Waiting == 0 {
 				if len(status) > 0 {
 					t.Fatalf("%d without a wait, in %+v", <-status, headroom.Current())
@@ -104,7 +109,7 @@ func TestAdmitQueuesUntilThereIsRoomOrTheClientGoes(t *testing.T) {
 func TestAdmitAnswersImpossibleCosts(t *testing.T) {
 	govern(t, headroom.Options{})
 	for _, length := range []int64{admitLimit, math.MaxInt64} {
-		if w := wantStatus(t, httpmem.Admit(noContent), "/", length, http.StatusRequestEntityTooLarge); w.Header().Get("Retry-After") != "" {
+		if w := wantStatus(t, httpmem.Admit(noContent, byLength), "/", length, http.StatusRequestEntityTooLarge); w.Header().Get("Retry-After") != "" {
 			t.Error("a retry is useless")
 		}
 	}
@@ -130,7 +135,7 @@ func TestReserveUnderAdmitDrawsOnTheRequest(t *testing.T) {
 		if release(); err == nil {
 			noContent(w, r)
 		}
-	})))
+	}), byLength), byLength)
 	wantStatus(t, h, "/", overHalf, http.StatusNoContent)
 }
 
@@ -142,9 +147,9 @@ func TestAPanicGivesTheReservationBack(t *testing.T) {
 				t.Error("the panic did not pass through")
 			}
 		}()
-		ask(t.Context(), httpmem.Admit(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })), "/", overHalf)
+		ask(t.Context(), httpmem.Admit(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), byLength), "/", overHalf)
 	}()
-	wantStatus(t, httpmem.Admit(noContent, httpmem.Queue(0)), "/", overHalf, http.StatusNoContent)
+	wantStatus(t, httpmem.Admit(noContent, byLength, httpmem.Queue(0)), "/", overHalf, http.StatusNoContent)
 }
 
 func TestAdmitLosesNeitherTheRouteNorTemporaryFiles(t *testing.T) {

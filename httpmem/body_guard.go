@@ -13,31 +13,43 @@ const (
 	bufferingSize    = 256 << 10
 )
 
-// A guardedBody fails a handler that buffers more of it than memory can hold. The gate lets a lone request in if its
-// body fits once, since the handler may stream it; buffering takes over twice that.
+// A guardedBody fails a handler that buffers more of it than memory can hold. The gate lets a lone request in whatever
+// its length, since the handler may stream it. Growing a buffer takes over twice the length.
 type guardedBody struct {
 	io.ReadCloser
 	length, read     int64 // length is -1 if it is unknown
 	largest, growths int   // of the handler's buffers
-	spare            int64 // measured once the handler is seen to buffer; -1 if no limit holds
+	spare            int64 // measured once a buffer is large; -1 if no limit holds
 }
 
 func (b *guardedBody) Read(p []byte) (int, error) {
 	if len(p) > b.largest+b.largest/8 {
 		b.largest, b.growths = len(p), b.growths+1
 	}
-	if b.growths >= bufferingGrowths && b.largest >= bufferingSize {
+	if b.largest >= bufferingSize {
 		if b.spare == 0 {
 			b.spare = spareMemory(headroom.Current())
 		}
-		// A buffer of under an eighth may hold one record of many.
-		if most := b.spare / 9 * 4; b.spare > 0 && int64(b.largest) > b.spare/8 && max(b.length, b.read) > most {
+		if most := b.most(); most >= 0 {
 			return 0, &http.MaxBytesError{Limit: most}
 		}
 	}
 	n, err := b.ReadCloser.Read(p)
 	b.read += int64(n)
 	return n, err
+}
+
+// most returns the longest body that the handler could hold, if this one is longer, and otherwise -1.
+func (b *guardedBody) most() int64 {
+	grown := b.spare / 9 * 4
+	switch largest := int64(b.largest); {
+	case b.spare < 0:
+	case b.growths >= bufferingGrowths && largest > b.spare/8 && max(b.length, b.read) > grown: // less may be one record of many
+		return grown
+	case min(largest, b.length) > b.spare: // one buffer for it all, whose pages count only once they are filled
+		return b.spare
+	}
+	return -1
 }
 
 // spareMemory returns what one request could have once other work has ended, or -1 where nothing is to be refused.

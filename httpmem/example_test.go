@@ -22,13 +22,8 @@ func ExampleAdmit() {
 	mux.HandleFunc("POST /convert", func(http.ResponseWriter, *http.Request) {})
 	handler := httpmem.Admit(mux, httpmem.Exempt("/livez"))
 
-	for _, length := range []int64{1 << 20, 2 << 30} {
-		request, response := httptest.NewRequest("POST", "/convert", nil), httptest.NewRecorder()
-		request.ContentLength = length
-		handler.ServeHTTP(response, request)
-		fmt.Println(length>>20, "MiB:", response.Code)
-	}
-	// Output:
-	// 1 MiB: 200
-	// 2048 MiB: 413
+	request, response := httptest.NewRequest("POST", "/convert", nil), httptest.NewRecorder()
+	handler.ServeHTTP(response, request)
+	fmt.Println(response.Code)
+	// Output: 200
 }

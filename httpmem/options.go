@@ -9,9 +9,16 @@ import (
 // An Option configures [Admit].
 type Option func(*admission)
 
-// Cost says how many bytes a request holds at its peak, in place of its Content-Length and of what requests have
-// allocated lately. A handler that streams its body needs it, since it holds far less than the length. cost must not
-// read the body. A negative result is answered with 500, so mind that an unknown ContentLength is -1.
+// Route names a request's route, for a router that is not an [http.ServeMux]. Requests of one name are learnt together,
+// and [Debug] shows the name. Where the result is empty, or without this option, the route is the pattern of the
+// ServeMux that Admit wraps or is under, or else a guess from the method and the path.
+func Route(name func(*http.Request) string) Option {
+	return func(a *admission) { a.route = name }
+}
+
+// Cost says how many bytes a request holds at its peak, in place of what is learnt. headroom.Reserve draws on them through
+// the request's context. cost must not read the body. A result that can never fit is answered with 413, and a negative one
+// with 500, so mind that an unknown ContentLength is -1.
 func Cost(cost func(*http.Request) int64) Option {
 	return func(a *admission) { a.cost = cost }
 }

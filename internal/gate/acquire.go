@@ -55,8 +55,8 @@ func (g *Gate) ask(ctx context.Context, bytes int64, how onFull) (Ticket, *waite
 	defer g.mu.Unlock()
 	g.refresh(bytes)
 	c := claim{queue: reservations, bytes: bytes}
-	if request != nil && !request.ended {
-		c.queue, c.request = nested, request
+	if s := g.stayOf(request); s != nil && !s.ended {
+		c.queue, c.request = nested, s
 	}
 	wait, err := g.decide(c, how)
 	switch {
@@ -74,23 +74,23 @@ func (g *Gate) decide(c claim, how onFull) (wait bool, err error) {
 		return false, nil
 	}
 	if err := g.checkCapacity(c); err != nil {
-		if g.counts.Refused++; g.observing {
+		if g.countRefusal(c); g.observing {
 			return false, nil
 		}
 		return false, err
 	}
 	short := ofPromises
-	if !g.ahead(c.queue) {
+	if !g.ahead(c) {
 		if short = g.judge(c, false); short == fits {
 			return false, nil
 		}
 	}
 	switch {
 	case g.observing && (how == givesUp || g.ledger.room.Critical):
-		g.counts.Refused++
+		g.countRefusal(c)
 	case g.observing:
 		g.counts.Delayed++
-	case how == waits || g.inSlowStart(c):
+	case how == waits || g.patient(c, g.now()):
 		g.counts.Delayed++
 		return true, nil
 	case how == probes:
@@ -104,22 +104,10 @@ func (g *Gate) decide(c claim, how onFull) (wait bool, err error) {
 }
 
 func (g *Gate) checkCapacity(c claim) error {
-	if capacity := g.ledger.room.Capacity; capacity > 0 && c.bytes > capacity {
+	if capacity := g.ledger.room.Capacity; capacity > 0 && c.bytes > capacity && c.queue != learntRequests {
 		return tooLarge(c.bytes, capacity)
 	}
 	return nil
-}
-
-// inSlowStart reports a request that waits because its cost is not known yet, and not for lack of memory.
-func (g *Gate) inSlowStart(c claim) bool {
-	l := &g.ledger
-	if !c.queue.ofRequests() || !c.request.cost.AtLeast {
-		return false
-	}
-	if cost := c.request.cost; cost.Body && cost.Bytes == 0 && !l.bodies.seen && l.admitted.bytes > 0 {
-		return true
-	}
-	return l.backlog.young > 0 && l.forRequest(c.request.cost, false) == fits && l.backlog.observedCost(l.room.Capacity) < l.backlog.latest/2
 }
 
 // judge finds what keeps a claim from fitting.
@@ -134,7 +122,7 @@ func (g *Gate) judge(c claim, stalled bool) shortage {
 
 func (g *Gate) grant(c claim) Ticket {
 	if c.queue.ofRequests() {
-		g.begin(c.request)
+		g.begin(c.request, g.now())
 		return Ticket{}
 	}
 	own := c.beyondRequest()
@@ -145,7 +133,8 @@ func (g *Gate) grant(c claim) Ticket {
 type claim struct {
 	queue   queueKind
 	bytes   int64
-	request *Request // that is to be admitted, or that makes a nested claim
+	request *stay // that is to be admitted, or that makes a nested claim
+	overdue bool  // it has waited for routecost.Patience
 }
 
 // beyondRequest returns the part of a reservation that it cannot draw on its request.
@@ -157,8 +146,11 @@ func (c claim) beyondRequest() int64 {
 }
 
 func (c claim) shortageIn(l *ledger, stalled bool) shortage {
-	if c.queue.ofRequests() {
-		return l.forRequest(c.request.cost, true)
+	switch c.queue {
+	case learntRequests:
+		return l.forLearnt(c)
+	case smallRequests, largeRequests:
+		return l.forDeclared(c.bytes)
 	}
 	if bytes := c.beyondRequest(); bytes > 0 {
 		return l.forReservation(bytes, stalled)

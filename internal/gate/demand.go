@@ -6,15 +6,8 @@ import (
 	"github.com/headroom/headroom/internal/policy"
 )
 
-const (
-	// A caller that is refused may well come back, so its demand stands for this long.
-	refusalLasts = 100 * time.Millisecond
-
-	// Requests are starved only for as long as they keep coming.
-	starvationLasts = 10 * time.Second
-	// Where the requests in flight declared the memory that is in use, they are more likely slow than hung.
-	slowWork = 5 * time.Minute
-)
+// A caller that is refused may well come back, so its demand stands for this long.
+const refusalLasts = 100 * time.Millisecond
 
 // refusals is what a gate remembers of those that it turned away.
 type refusals struct {
@@ -22,12 +15,9 @@ type refusals struct {
 	short shortage
 	bytes int64
 
-	// Of requests, since one last began or ended.
-	starving    bool
-	first, last time.Duration
-
-	largestAdmitted int64
-	overloadedUntil time.Duration
+	serving  bool          // a request has begun or ended since one was last refused
+	turnover time.Duration // when a request that held much last ended
+	starved  *lane
 }
 
 // noteWant has the governor make room for a caller that does not wait in the queue.
@@ -40,35 +30,37 @@ func (g *Gate) noteWant(c claim, short shortage) {
 	r.until, r.short, r.bytes = now+refusalLasts, max(r.short, short), c.bytes
 }
 
+func (g *Gate) countRefusal(c claim) {
+	if g.counts.Refused++; c.queue.ofRequests() {
+		c.request.lane.refused++
+	}
+}
+
 func (g *Gate) refuse(c claim, short shortage) {
-	g.counts.Refused++
+	g.countRefusal(c)
+	if c.queue == learntRequests {
+		_, c.bytes = g.ledger.verdict(c)
+		short = max(short, g.judge(c, false))
+	}
 	g.noteWant(c, short)
-	// A request far larger than any that was served says nothing of a leak, and must not open the gate for itself.
-	if r, now := &g.refusals, g.now(); c.queue.ofRequests() && c.bytes <= max(r.largestAdmitted+r.largestAdmitted/4, Negligible) {
-		if !r.starving || now-r.last > starvationLasts {
-			r.starving, r.first = true, now
-		}
-		r.last = now
+	if c.queue.ofRequests() {
+		g.noteStarvation(c)
 	}
 }
 
 func (g *Gate) demand() policy.Demand {
-	l, r := &g.ledger, &g.refusals
-	d := policy.Demand{InFlight: l.holders > g.queues.parked, Held: l.reserved.credit + l.admitted.credit, Owed: l.reserved.owed(), Granted: l.granted, Ended: l.ended}
-	now, short := g.now(), fits
+	l, r, now := &g.ledger, &g.refusals, g.now()
+	d := policy.Demand{
+		InFlight: l.holders > g.queues.parked, Held: l.found(), Owed: l.reserved.owed(), Granted: l.granted, Ended: l.ended,
+		Starved: g.starved(now), Serving: r.serving && g.queues.each[reservations].Len() == 0,
+	}
+	short := fits
 	if now < r.until {
 		short, d.Wanted = r.short, r.bytes
 	}
-	for kind := range queueCount {
-		if w := g.queues.first(kind); w != nil {
-			short, d.Wanted = max(short, w.short), max(d.Wanted, w.bytes)
-		}
+	for w := range g.queues.firsts {
+		short, d.Wanted = max(short, w.short), max(d.Wanted, w.bytes)
 	}
 	d.Waiting, d.Short, d.Unused = short != fits, short >= ofHeap, short == ofUnused
-	enough := policy.StuckAfter
-	if l.promised() >= l.room.Need/2 {
-		enough = slowWork
-	}
-	d.Starved = r.starving && now-r.last <= starvationLasts && r.last-r.first >= enough
 	return d
 }

@@ -1,6 +1,11 @@
 package gate
 
-import "time"
+import (
+	"container/list"
+	"time"
+
+	"github.com/headroom/headroom/internal/routecost"
+)
 
 const (
 	// StallTimeout is how long a queue may stall before its first waiter is judged by measured memory, and is refused
@@ -15,7 +20,7 @@ func (g *Gate) join(c claim) *waiter {
 	w := &waiter{claim: c, joined: g.now(), short: ofPromises, done: make(chan struct{})}
 	g.queues.add(w)
 	g.dispatch()
-	if g.queues.first(c.queue) == w {
+	if firstIn(g.queues.lineOf(c)) == w {
 		g.wakeIfWaiting()
 	}
 	return w
@@ -55,22 +60,40 @@ func (g *Gate) dispatch() {
 	for before := -1; before != g.queues.len(); {
 		before = g.queues.len()
 		if g.queues.overdue(now) {
-			g.serve(reservations, now)
+			g.serve(&g.queues.each[reservations], now)
 		}
 		for kind := range queueCount {
-			g.serve(kind, now)
+			if kind == learntRequests {
+				g.serveLanes(now)
+			}
+			g.serve(&g.queues.each[kind], now)
 		}
 	}
 }
 
-func (g *Gate) serve(kind queueKind, now time.Duration) {
-	for w := g.queues.first(kind); w != nil && !g.yields(kind, now) && g.answer(w, now); {
-		w = g.queues.first(kind)
+func (g *Gate) serve(line *list.List, now time.Duration) {
+	for g.serveFirst(line, now) {
 	}
+}
+
+// serveLanes gives each lane one turn.
+func (g *Gate) serveLanes(now time.Duration) {
+	for i := len(g.queues.lanes) - 1; i >= 0; i-- { // backwards, since a lane leaves the list with its last waiter
+		g.serveFirst(&g.queues.lanes[i].line, now)
+	}
+}
+
+func (g *Gate) serveFirst(line *list.List, now time.Duration) bool {
+	w := firstIn(line)
+	return w != nil && !g.yields(w.claim, now) && g.answer(w, now)
 }
 
 // answer grants or refuses the first of a queue, or reports false.
 func (g *Gate) answer(w *waiter, now time.Duration) bool {
+	if w.queue == learntRequests {
+		w.overdue = now-w.joined >= routecost.Patience
+		w.verdict, w.bytes = g.ledger.verdict(w.claim)
+	}
 	if w.err = g.checkCapacity(w.claim); w.err == nil && !g.observing {
 		var keepWaiting bool
 		if keepWaiting, w.err = g.review(w, g.queues.stalled(w, now)); keepWaiting {
@@ -81,7 +104,7 @@ func (g *Gate) answer(w *waiter, now time.Duration) bool {
 	if w.err == nil {
 		w.ticket = g.grant(w.claim)
 	} else {
-		g.counts.Refused++
+		g.countRefusal(w.claim)
 	}
 	if w.err == nil || w.queue == nested { // a refused request gives back what the next may need
 		g.queues.served[w.queue] = now

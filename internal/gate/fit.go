@@ -1,5 +1,7 @@
 package gate
 
+import "github.com/headroom/headroom/internal/routecost"
+
 // A shortage is what keeps work from fitting.
 type shortage int
 
@@ -28,7 +30,7 @@ func (l *ledger) forReservation(bytes int64, stalled bool) shortage {
 		// No release would bring it under Room.BeforeCritical, and what is held may be held for good.
 		alone = alone || bytes > l.room.BeforeCritical+l.found()
 	}
-	wanted := reserved + l.admitted.owed()
+	wanted := reserved + l.admitted.owed() + l.routes.Owed()
 	if short := l.inMemory(wanted, reserved); short != fits {
 		return short
 	}
@@ -38,44 +40,58 @@ func (l *ledger) forReservation(bytes int64, stalled bool) shortage {
 	return fits
 }
 
-// forRequest judges a request. Its memory is taken to be Go's, so it may count on the heap's free pages.
-// Without the prior, requests of estimated cost are taken to need only what they have been seen to.
-func (l *ledger) forRequest(cost Cost, withPrior bool) shortage {
+// forDeclared judges a request of declared cost. Its memory is taken to be Go's, so it may count on the heap's free pages.
+func (l *ledger) forDeclared(bytes int64) shortage {
 	if !l.room.Bounded {
 		return fits
 	}
-	f := l.backlog.forecast(l.room.Capacity, l.admitted.bytes, withPrior)
-	alone := l.negligible(max(l.ofRequests(), f.owed))
-	likely, most := cost.Bytes, cost.Bytes
-	if cost.AtLeast {
-		most = max(most+l.bodies.forReading(cost, l.room.Capacity), f.next+f.spread)
-		likely = max(likely, f.next)
-	}
-	// Only a request can put a wrong guess right, so one must get in once the garbage is out of its way.
-	if alone && (l.backlog.running == 0 || l.backlog.requests < priorWeight || l.backlog.stalled()) {
-		likely, most = cost.Bytes, max(min(most, l.room.Most*2/3), cost.Bytes)
-	}
-	if short := l.inMemory(l.reserved.owed()+max(l.admitted.owed(), f.owed)+most, 0); short != fits {
+	if short := l.inMemory(l.owed()+bytes, 0); short != fits {
 		return short
 	}
 	calm := l.room.BeforeCritical
-	if cost.Bytes <= Negligible {
+	if bytes <= Negligible {
 		calm += l.room.Capacity / 100 // large work leaves room for small
 	}
-	if l.room.Critical || !alone && l.reserved.owed()+l.requestsGrowth(f)+likely > calm {
+	growth := l.reserved.owed() + l.admitted.bytes - l.seen + l.routes.Committed() - l.routes.Held() + bytes
+	if alone := l.negligible(l.ofRequests()); l.room.Critical && !(alone && bytes <= Negligible) || !alone && growth > calm {
 		return ofHeap
 	}
 	return fits
 }
 
-// requestsGrowth predicts how many more bytes of the requests the next GC will find live than the last.
-func (l *ledger) requestsGrowth(f forecast) int64 {
-	declared := l.admitted.bytes - l.seen
-	estimated := min(f.growth, l.room.Fresh+l.grown+f.owed)
-	if declared <= 0 && estimated <= 0 {
-		return min(declared, estimated)
+// forLearnt judges a request by what its route has been seen to take.
+func (l *ledger) forLearnt(c claim) shortage {
+	if !l.room.Bounded {
+		return fits
 	}
-	return max(declared, estimated)
+	verdict, bytes := l.verdict(c)
+	switch lane := c.request.lane; {
+	case verdict == routecost.SlowStart:
+		return ofPromises
+	case verdict != routecost.Fits:
+		return ofHeap
+	case l.light(lane, bytes):
+	case lane.Running() == 0 && l.negligible(l.inFlight()):
+		bytes = min(bytes, l.room.Most*2/3) // the heap's gaps may never make one room of all that is free
+	default:
+		bytes += l.owed()
+	}
+	return l.inMemory(bytes, 0)
+}
+
+// verdict returns what the routes' model makes of a request, and the bytes that it expects of it.
+func (l *ledger) verdict(c claim) (routecost.Verdict, int64) {
+	s := c.request
+	request := routecost.Request{Route: &s.lane.Route, Weight: s.weight, Length: s.covered, Overdue: c.overdue}
+	if s.lane.Running() == 0 && s.lane.Tried() {
+		request.Weight = min(s.weight, s.lane.mostWeight) // a longer body than any before may be streamed
+	}
+	return l.routes.Judge(request, routecost.Room{Ceiling: l.room.Need + l.room.Most - l.promised(), Critical: l.room.Critical})
+}
+
+// light reports a request that adds so little that it need not wait for other work.
+func (l *ledger) light(lane *lane, bytes int64) bool {
+	return bytes <= Negligible || l.negligible(lane.Committed()+bytes)
 }
 
 // inMemory judges bytes that are yet to be taken, of which some may be taken outside Go's heap.

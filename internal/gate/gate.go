@@ -6,6 +6,7 @@
 package gate
 
 import (
+	"hash/maphash"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,7 @@ type Governor interface {
 type Gate struct {
 	attached atomic.Bool
 	born     time.Time
+	routes   routeTable
 
 	mu        sync.Mutex
 	governor  Governor
@@ -64,7 +66,11 @@ func (g *Gate) Stalled() time.Duration {
 }
 
 // New returns an open gate.
-func New() *Gate { return &Gate{born: time.Now()} }
+func New() *Gate {
+	g := &Gate{born: time.Now()}
+	g.routes.seed, g.routes.other.name = maphash.MakeSeed(), OtherRoutes
+	return g
+}
 
 func (g *Gate) now() time.Duration { return time.Since(g.born) }
 
@@ -112,10 +118,10 @@ func (g *Gate) Update(mark Mark, m Measurement) Counts {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.measured, g.minInterval, g.unseen = g.now(), m.MinInterval, 0
-	g.ledger.update(mark, m, g.measured)
+	g.ledger.update(mark, m, g.queues.requests, g.measured)
 	g.dispatch()
 	counts := g.counts
-	counts.Promised, counts.Waiting = g.ledger.promised(), g.queues.len()
+	counts.Promised, counts.Waiting = g.ledger.inFlight(), g.queues.len()
 	return counts
 }
 

@@ -21,7 +21,6 @@ type machine struct {
 
 	limit, live, garbage, free int64
 	need, cycles               int64 // as of the last collection
-	runnable                   int64
 	critical                   bool
 	allocated                  atomic.Int64
 	demand                     policy.Demand
@@ -60,7 +59,7 @@ func (m *machine) room() policy.Room {
 func (m *machine) tick() {
 	var mark Mark
 	mark, m.demand = m.Begin()
-	m.counts = m.Update(mark, Measurement{Room: m.room(), Go: policy.Runtime{Allocated: m.Allocated(), Cycles: m.cycles, Runnable: m.runnable}})
+	m.counts = m.Update(mark, Measurement{Room: m.room(), Go: policy.Runtime{Allocated: m.Allocated(), Cycles: m.cycles}})
 }
 
 // pass lets time go by, with a tick at its end.
@@ -111,19 +110,29 @@ func (m *machine) mustNotFit(size int64) {
 	}
 }
 
+// declared is a request of so many MiB, on the one route that most tests need.
+func (m *machine) declared(size int64, wait time.Duration) Ask {
+	return Ask{Route: m.Route("declared"), Declared: true, Bytes: size * mib, Wait: wait}
+}
+
+func (m *machine) admit(ctx context.Context, ask Ask) (*Request, error) {
+	request := new(Request)
+	return request, m.Admit(ctx, request, ask)
+}
+
 func (m *machine) mustAdmit(size int64) (*Request, context.Context) {
 	m.t.Helper()
-	request, err := m.Admit(m.t.Context(), Cost{Bytes: size * mib}, 0)
+	request, err := m.admit(m.t.Context(), m.declared(size, 0))
 	if err != nil {
 		m.t.Fatalf("a request of %d MiB: %v; the ledger is %+v", size, err, m.ledger)
 	}
-	return request, request.Context(m.t.Context())
+	return request, request
 }
 
 // admitAll admits requests until one is refused, up to a thousand.
-func (m *machine) admitAll(cost Cost) (admitted []*Request) {
+func (m *machine) admitAll(size int64) (admitted []*Request) {
 	for range 1000 {
-		request, err := m.Admit(m.t.Context(), cost, 0)
+		request, err := m.admit(m.t.Context(), m.declared(size, 0))
 		if err != nil {
 			break
 		}
@@ -159,9 +168,11 @@ func (m *machine) reserve(ctx context.Context, size int64) *call {
 	})
 }
 
-func (m *machine) request(size int64, wait time.Duration) *call {
+func (m *machine) request(size int64, wait time.Duration) *call { return m.ask(m.declared(size, wait)) }
+
+func (m *machine) ask(ask Ask) *call {
 	return m.call(m.t.Context(), func(ctx context.Context) (func(), error) {
-		request, err := m.Admit(ctx, Cost{Bytes: size * mib}, wait)
+		request, err := m.admit(ctx, ask)
 		return request.End, err
 	})
 }

@@ -138,12 +138,15 @@ func TestRacingCallersStayInsideTheLimitAndAllFinish(t *testing.T) {
 
 func racingCall(ctx context.Context, g *Gate, random *rand.Rand, hold func(size int64)) error {
 	if random.IntN(2) == 0 {
-		request, err := g.Admit(ctx, Cost{Bytes: random.Int64N(200) * mib}, time.Hour)
-		if err != nil {
+		request, ask := new(Request), Ask{Route: g.Route(fmt.Sprint(random.IntN(3))), Wait: time.Hour}
+		if ask.Declared = random.IntN(2) == 0; ask.Declared {
+			ask.Bytes = random.Int64N(200) * mib
+		}
+		if err := g.Admit(ctx, request, ask); err != nil {
 			return err
 		}
 		defer request.End()
-		ctx = request.Context(ctx)
+		ctx = request
 	}
 	size := 1 + random.Int64N(300)
 	ticket, err := g.Acquire(ctx, size*mib)

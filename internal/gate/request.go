@@ -4,10 +4,12 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/headroom/headroom/internal/routecost"
 )
 
 const (
-	// readAllocatedEvery bounds how often requests read the runtime's allocation counter.
+	// readAllocatedEvery bounds how often requests read the runtime's allocation counter, for each 8 routes in use.
 	readAllocatedEvery = 100 * time.Microsecond
 
 	// Once a request has timed out, there is a standing queue, as CoDel calls it. A long wait then gains nothing and
@@ -15,95 +17,147 @@ const (
 	overloadedWaitDivisor = 10
 	overloadLasts         = time.Second
 
-	// Slow start: a server that knows little of its requests admits a burst in steps, and sheds none of it meanwhile.
-	slowStartLasts, slowStartReview = 3 * time.Second, 50 * time.Millisecond
+	// patienceReview is how often a request that waits beyond its timeout asks whether it still should.
+	patienceReview = 50 * time.Millisecond
 )
 
-// A Request is work that a server has admitted. Reservations under its context draw on its promise.
-type Request struct {
-	gate      *Gate
-	cost      Cost
-	allocated int64 // by the process, when it began
+// An Ask is what is known of a request before it begins.
+type Ask struct {
+	Route  *Route
+	Length int64 // of its body; negative if that is unknown
+	Wait   time.Duration
 
-	undrawn   int64 // of its promise
-	isReading bool
-	reading   int64 // promised beside its cost until its body has been read
-	read      atomic.Int64
-	reviewed  int64 // how much had been read at the last review
-	review    *time.Timer
-	waiters   int
-	ended     bool
+	Declared bool // Bytes is its cost, which is otherwise learnt
+	Bytes    int64
+}
+
+// A Request is work that a server has admitted. It is the context of that work, through which reservations draw on its promise.
+type Request struct {
+	context.Context
+	gate *Gate
+
+	passed *lane                // if it came by a pass, until it ends
+	stay   atomic.Pointer[stay] // if it did not, or once it reserves
+}
+
+// A stay is what the gate counts of a request. It is under the gate's lock.
+type stay struct {
+	ask    Ask
+	lane   *lane
+	weight float64
+	run    routecost.Run
+
+	counted, running, ended bool  // it is among the holders; run has begun; it is over
+	undrawn                 int64 // of its promise
+	covered                 int64 // the length of body that it was let in for
+	waiters                 int
 }
 
 // requestKey is a context's key for the Request at a gate.
 type requestKey struct{ gate *Gate }
 
+// Value implements [context.Context].
+func (r *Request) Value(key any) any {
+	if key == (requestKey{r.gate}) {
+		return r
+	}
+	return r.Context.Value(key)
+}
+
 // UnderRequest reports whether ctx belongs to an admitted request.
 func (g *Gate) UnderRequest(ctx context.Context) bool { return ctx.Value(requestKey{g}) != nil }
 
-// A Cost is what a request is said to need.
-type Cost struct {
-	Bytes   int64
-	AtLeast bool // it may need more, so the gate goes by what requests have allocated lately too
-	Body    bool // Bytes is the length of a body, or 0 if that is unknown, and [Request.Read] will be called
+// ended stands for the stay of a request that passed and is over.
+var ended = &stay{ended: true}
+
+// stayOf returns the stay of the request that ctx belongs to, or nil. One that came by a pass gets it now.
+func (g *Gate) stayOf(r *Request) *stay {
+	if r == nil {
+		return nil
+	}
+	if r.stay.Load() == nil && r.stay.CompareAndSwap(nil, &stay{counted: true}) {
+		g.ledger.holders++
+	}
+	return r.stay.Load()
 }
 
-// Admit waits for room for a request, for at most wait. It fails with [ErrNoRoom], [ErrTooLarge] or the context's
-// error. It returns a nil Request, which is safe to use, if there is nothing to count. It takes the place of a
-// Request that ctx already has.
-func (g *Gate) Admit(ctx context.Context, cost Cost, wait time.Duration) (*Request, error) {
-	if !g.attached.Load() {
-		return nil, nil
+// Admit waits for room for a request, and fills in r, which must then be ended. It fails with [ErrNoRoom], [ErrTooLarge]
+// or the context's error. It takes the place of a Request that ctx already has.
+func (g *Gate) Admit(ctx context.Context, r *Request, ask Ask) error {
+	r.Context, r.gate = ctx, g
+	if !ask.Declared && ask.Length >= 0 && ask.Length <= Negligible {
+		if l := ask.Route.lanes[smallLane].Load(); l != nil && l.passes.take() {
+			r.passed = l
+			return nil
+		}
 	}
 	outer, _ := ctx.Value(requestKey{g}).(*Request)
-	request := &Request{gate: g, cost: cost, undrawn: cost.Bytes}
-	w, wait, err := g.askToBegin(request, outer, wait)
+	s := &stay{ask: ask, undrawn: ask.Bytes, covered: max(ask.Length, Negligible)}
+	r.stay.Store(s)
+	w, wait, err := g.askToBegin(s, outer)
 	if w != nil {
-		err = g.await(ctx, w, wait)
+		return g.await(ctx, w, wait)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return request, nil
+	return err
 }
 
-func (g *Gate) askToBegin(request, outer *Request, wait time.Duration) (*waiter, time.Duration, error) {
+func (g *Gate) askToBegin(s *stay, outer *Request) (*waiter, time.Duration, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if err := checkSize(request.undrawn); err != nil {
-		if g.counts.Refused++; !g.observing {
+	s.chooseLane()
+	if err := checkSize(s.undrawn); err != nil {
+		if g.countRefusal(s.claim()); !g.observing {
 			return nil, 0, err
 		}
-		request.cost.Bytes, request.undrawn = 0, 0
+		s.ask.Bytes, s.undrawn = 0, 0
 	}
-	g.refresh(max(request.undrawn, int64(g.ledger.backlog.latest)))
+	g.refresh(max(s.undrawn, s.lane.Cost(s.weight)))
 	now := g.readAllocatedIfDue()
 	if outer != nil {
-		g.finish(outer) // one request behind two gates would count twice, and wait for itself
+		g.finish(g.stayOf(outer)) // one request behind two gates would count twice, and wait for itself
 	}
-	c := claim{queue: smallRequests, bytes: request.undrawn, request: request}
-	if c.bytes+g.ledger.bodies.forReading(request.cost, g.ledger.room.Capacity) > Negligible {
-		c.queue = largeRequests
-	}
-	if now < g.refusals.overloadedUntil {
+	c, wait, how := s.claim(), s.ask.Wait, waits
+	if now < s.lane.overloadedUntil {
 		wait /= overloadedWaitDivisor
 	}
-	how := waits
 	if wait <= 0 {
 		how = givesUp
 	}
 	mustWait, err := g.decide(c, how)
 	if mustWait {
+		g.ledger.routes.Delay()
 		return g.join(c), wait, nil
 	}
 	if err == nil {
-		g.grant(c)
+		g.begin(s, now)
 	}
 	return nil, 0, err
 }
 
+func (s *stay) chooseLane() {
+	lane, weight := declaredLane, 1.0
+	switch {
+	case s.ask.Declared:
+	case s.ask.Length < 0:
+		lane, weight = laneFor(chunkedLanes, s.covered)
+	default:
+		lane, weight = laneFor(lengthLanes, s.ask.Length)
+	}
+	s.lane, s.weight = s.ask.Route.lane(lane), weight
+}
+
+func (s *stay) claim() claim {
+	c := claim{queue: learntRequests, bytes: s.ask.Bytes, request: s}
+	if s.ask.Declared {
+		if c.queue = smallRequests; c.bytes > Negligible {
+			c.queue = largeRequests
+		}
+	}
+	return c
+}
+
 func (g *Gate) readAllocatedIfDue() (now time.Duration) {
-	if now = g.now(); now-g.allocatedRead >= readAllocatedEvery {
+	if now = g.now(); now-g.allocatedRead >= readAllocatedEvery*time.Duration(1+g.ledger.routes.InUse()/8) {
 		g.readAllocated()
 	}
 	return now
@@ -120,7 +174,7 @@ func (g *Gate) await(ctx context.Context, w *waiter, wait time.Duration) error {
 			if g.shed(w) {
 				return ErrNoRoom
 			}
-			timer.Reset(slowStartReview)
+			timer.Reset(patienceReview)
 		case <-ctx.Done():
 			if g.leave(w) {
 				return ctx.Err()
@@ -135,60 +189,104 @@ func (g *Gate) shed(w *waiter) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := g.now()
-	if w.place == nil || now-w.joined < slowStartLasts && g.inSlowStart(w.claim) {
+	overdue := now-w.joined >= routecost.Patience
+	if w.place != nil && overdue {
+		g.dispatch()
+	}
+	if w.place == nil || !overdue && g.patient(w.claim, now) {
 		return false
 	}
 	g.queues.remove(w)
-	g.refuse(w.claim, w.short)
-	g.refusals.overloadedUntil = now + overloadLasts
+	g.refuse(w.claim, max(w.short, ofPromises))
+	lane := w.request.lane
+	if now >= lane.overloadedUntil {
+		lane.overloadedSince = now
+	}
+	lane.overloadedUntil = now + overloadLasts
 	g.dispatch()
 	return true
 }
 
-func (g *Gate) begin(r *Request) {
-	l := &g.ledger
-	l.promise(&l.admitted, r.undrawn)
-	g.beginReading(r)
-	l.holders++
-	if r.cost.AtLeast {
-		r.allocated = l.backlog.begin()
+// patient reports a request that should wait beyond its timeout, since it is not known that its route is overloaded.
+func (g *Gate) patient(c claim, now time.Duration) bool {
+	if c.queue != learntRequests {
+		return false
 	}
-	g.refusals.starving, g.refusals.largestAdmitted = false, max(g.refusals.largestAdmitted, r.cost.Bytes)
+	s := c.request
+	switch verdict, _ := g.ledger.verdict(c); {
+	case s.counted || verdict == routecost.SlowStart || verdict == routecost.Full && s.lane.Running() == 0:
+		return true
+	case verdict == routecost.Doubtful || verdict == routecost.Fits && g.yields(c, now):
+		return now >= s.lane.overloadedUntil || now-s.lane.overloadedSince < routecost.Patience
+	}
+	return false
 }
 
-// Context returns a context through which reservations draw on r.
-func (r *Request) Context(parent context.Context) context.Context {
-	if r == nil {
-		return parent
+func (g *Gate) begin(s *stay, now time.Duration) {
+	if s.ended {
+		return
 	}
-	return context.WithValue(parent, requestKey{r.gate}, r)
+	l, lane := &g.ledger, s.lane
+	if !s.counted {
+		l.promise(&l.admitted, s.undrawn)
+		l.holders++
+		lane.admitted++
+	}
+	s.counted, s.running = true, true
+	l.routes.Begin(&s.run, &lane.Route, s.weight, now)
+	lane.weight, lane.mostWeight = s.weight, max(lane.mostWeight, s.weight)
+	lane.bytes, lane.mostBytes = s.ask.Bytes, max(lane.mostBytes, s.ask.Bytes)
+	g.noteProgress(lane)
+}
+
+// endRun stops the learning from a request.
+func (g *Gate) endRun(s *stay) (now time.Duration) {
+	now = g.readAllocatedIfDue()
+	if s.running {
+		s.running = false
+		g.ledger.routes.End(&s.run, s.lane.line.Len() > 0, now)
+	}
+	return now
 }
 
 // End gives back what no reservation has drawn. The rest follows as those are released.
 func (r *Request) End() {
-	if r == nil {
+	if r.passed != nil && r.stay.CompareAndSwap(nil, ended) {
+		r.passed.passes.end()
 		return
 	}
-	r.gate.mu.Lock()
-	defer r.gate.mu.Unlock()
-	r.gate.finish(r)
+	g := r.gate
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	s := r.stay.Load()
+	if r.passed != nil && s != ended {
+		r.passed.passes.end()
+		r.stay.Store(ended)
+	}
+	g.finish(s)
 }
 
-func (g *Gate) finish(r *Request) {
+func (g *Gate) finish(s *stay) {
 	l := &g.ledger
-	if r.ended {
+	if s.ended || !s.counted {
 		return
 	}
-	g.endReading(r)
-	l.giveBack(&l.admitted, r.undrawn, &l.released)
+	l.giveBack(&l.admitted, s.undrawn, &l.released)
 	l.holders--
-	if r.waiters > 0 {
+	if s.waiters > 0 {
 		g.queues.parked--
 	}
-	if r.cost.AtLeast {
-		g.readAllocatedIfDue()
-		l.backlog.end(r.allocated, l.room.Capacity)
+	if lane := s.lane; lane != nil {
+		now := g.endRun(s)
+		g.noteProgress(lane)
+		if !l.negligible(max(lane.Committed()+lane.Cost(s.weight), s.ask.Bytes)) {
+			g.refusals.turnover = now
+		}
+		if lane == s.ask.Route.lanes[smallLane].Load() {
+			g.offerPasses(lane, now)
+		}
+		lane.ended = now
 	}
-	r.ended, r.undrawn, g.refusals.starving = true, 0, false
+	s.ended, s.undrawn = true, 0
 	g.afterRelease()
 }

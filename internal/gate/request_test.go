@@ -24,7 +24,7 @@ func TestRequestsThatHaveYetToAllocateCountInFull(t *testing.T) {
 		m.mustAdmit(1) // a stream, so that there is never a moment without promises
 		m.fill(489)
 		for range 3 {
-			m.admitAll(Cost{Bytes: 20 * mib})
+			m.admitAll(20)
 			m.pass(time.Minute)
 			m.collect()
 		}
@@ -46,7 +46,7 @@ func TestALargeReservationDoesNotShutOutSmallRequests(t *testing.T) {
 
 func TestRequestsDoNotStarveAReservation(t *testing.T) {
 	inBubble(t, func(m *machine) {
-		running := m.admitAll(Cost{Bytes: 100 * mib})
+		running := m.admitAll(100)
 		large := m.reserve(m.t.Context(), 500)
 		running[0].End()
 		m.mustAdmit(100)
@@ -76,44 +76,6 @@ func TestAnIdleStreamDoesNotShutANearlyFullServer(t *testing.T) {
 	})
 }
 
-func TestABodyCountsTwiceUntilItHasBeenRead(t *testing.T) {
-	inBubble(t, func(m *machine) {
-		requests := m.admitAll(Cost{Bytes: 100 * mib, Body: true})
-		requests[0].Read(100*mib, true)
-		requests[0].Read(0, true)
-		if m.tick(); m.counts.Promised != int64(2*len(requests)-1)*100*mib {
-			t.Errorf("%+v for %d requests", m.counts, len(requests))
-		}
-	})
-}
-
-func TestBodiesOfUnknownLengthGoByTheLastOnes(t *testing.T) {
-	unknown := Cost{AtLeast: true, Body: true}
-	inBubble(t, func(m *machine) {
-		first, _ := m.Admit(m.t.Context(), unknown, 0)
-		first.Read(100*mib, true)
-		first.End()
-		m.tick()
-		if n := len(m.admitAll(unknown)); n != 4 {
-			t.Errorf("%d are let in after one of 100 MiB", n)
-		}
-	})
-	inBubble(t, func(m *machine) {
-		var streams []*call
-		for range 100 {
-			streams = append(streams, m.call(m.t.Context(), func(ctx context.Context) (func(), error) {
-				request, err := m.Admit(ctx, unknown, 500*time.Millisecond)
-				return request.End, err
-			}))
-		}
-		m.wantRunning(5, 6)
-		m.passInTicks(2*time.Second, func() {})
-		for _, stream := range streams {
-			stream.mustReturn(nil)
-		}
-	})
-}
-
 func TestUnderLastingOverloadTheWaitIsShort(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		m.mustAdmit(800)
@@ -134,11 +96,12 @@ func TestUnderLastingOverloadTheWaitIsShort(t *testing.T) {
 	})
 }
 
-func TestCriticalPressureShedsEveryRequestUntilItEnds(t *testing.T) {
+func TestCriticalPressureShedsAllButLightRequestsUntilItEnds(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		m.critical = true
 		m.tick()
-		waiter := m.request(0, time.Second).mustWait()
+		m.mustAdmit(0)
+		waiter := m.request(1, time.Second).mustWait()
 		m.critical = false
 		m.tick()
 		waiter.mustReturn(nil)
@@ -165,10 +128,10 @@ func TestAReservationDrawsOnItsRequest(t *testing.T) {
 
 func TestRequestsThatAllWantMoreGoOneAtATime(t *testing.T) {
 	inBubble(t, func(m *machine) {
-		requests := m.admitAll(Cost{Bytes: 200 * mib})
+		requests := m.admitAll(200)
 		var calls []*call
 		for _, request := range requests {
-			calls = append(calls, m.reserve(request.Context(m.t.Context()), 700))
+			calls = append(calls, m.reserve(request, 700))
 		}
 		for i, c := range calls {
 			c.mustReturn(nil)
@@ -203,11 +166,11 @@ func TestRequestsThatHoldWhatTheOthersWantGetAnError(t *testing.T) {
 
 func TestFurtherDeadlocksAreBrokenAfterACollection(t *testing.T) {
 	inBubble(t, func(m *machine) {
-		requests := m.admitAll(Cost{Bytes: 200 * mib})
+		requests := m.admitAll(200)
 		m.fill(800)
 		var calls []*call
 		for _, request := range requests {
-			calls = append(calls, m.reserve(request.Context(m.t.Context()), 700))
+			calls = append(calls, m.reserve(request, 700))
 		}
 		m.pass(deadlockTimeout)
 		calls[0].mustReturn(ErrNoRoom)
@@ -223,7 +186,7 @@ func TestFurtherDeadlocksAreBrokenAfterACollection(t *testing.T) {
 func TestAnInnerGateTakesTheOuterOnesPlace(t *testing.T) {
 	inBubble(t, func(m *machine) {
 		outer, ctx := m.mustAdmit(600)
-		if _, err := m.Admit(ctx, Cost{Bytes: 700 * mib}, 0); err != nil {
+		if _, err := m.admit(ctx, m.declared(700, 0)); err != nil {
 			t.Fatal(err)
 		}
 		outer.End()

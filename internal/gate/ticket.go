@@ -11,9 +11,9 @@ type Ticket struct {
 type promise struct {
 	gate    *Gate
 	serial  uint64
-	own     int64    // bytes promised to the ticket itself
-	drawn   int64    // and bytes that it drew on its request
-	request *Request // or nil
+	own     int64 // bytes promised to the ticket itself
+	drawn   int64 // and bytes that it drew on its request
+	request *stay // or nil
 }
 
 // mostSpare bounds what a burst of tickets leaves behind.
@@ -26,7 +26,7 @@ func (t Ticket) Release() { t.end(false) }
 // pages must have been touched.
 func (t Ticket) Keep() { t.end(true) }
 
-func (g *Gate) issue(own, drawn int64, request *Request) Ticket {
+func (g *Gate) issue(own, drawn int64, request *stay) Ticket {
 	var p *promise
 	if last := len(g.spare) - 1; last >= 0 {
 		p, g.spare = g.spare[last], g.spare[:last]

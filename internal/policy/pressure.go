@@ -73,10 +73,10 @@ func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
 }
 
 // gateMakesProgress reports Critical pressure under which the program makes progress, so that lifting the limit would kill
-// it: the gate paces its work, or the memory is held by work that the gate admitted.
+// it: the gate paces its work, it serves its requests, or the memory is held by work that the gate admitted.
 func (t *tick) gateMakesProgress(b bound, fromGC Pressure) bool {
-	held := t.sample.Demand.Held
-	return t.flow.gatedShare() >= 0.5 || held > 0 && fromGC != Critical && b.need-held < b.threshold(High)
+	d := t.sample.Demand
+	return t.flow.gatedShare() >= 0.5 || fromGC != Critical && (d.Serving || d.Held > 0 && b.need-d.Held < b.threshold(High))
 }
 
 func (b bound) depth(level Pressure) int64 {

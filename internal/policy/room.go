@@ -31,7 +31,8 @@ type Demand struct {
 	Held     int64 // the part of the need that is taken to be promised, and so to be given back
 	Owed     int64 // what is reserved and not yet seen in use, which garbage must keep clear of
 	InFlight bool  // some was let through and has not ended
-	Starved  bool  // for at least StuckAfter requests have been refused, and none has begun or ended
+	Starved  bool  // for at least StuckAfter the requests of a route have been refused, and none has begun or ended
+	Serving  bool  // the last request was let in, and no reservation waits
 
 	Granted, Ended int64 // running counts: of bytes, and of pieces of work
 }

@@ -1,0 +1,118 @@
+package routecost
+
+import "time"
+
+// The sums remember this many rounds, and at least this many requests.
+const rememberedRounds, rememberedRequests = 3, 16
+
+// An allocation estimates what a route's requests allocate. In bytes for each unit of weight, that lies between
+//
+//	its share of the process's bytes / the weight that began, and
+//	all the process's bytes while it ran / the weight that finished.
+//
+// The estimate starts at the upper bound and moves only when it leaves the two. So a route that was once seen to be cheap
+// stays cheap beside an expensive one.
+type allocation struct {
+	all, share float64 // bytes
+	finished   float64 // weight
+	each       float64
+	bounded    bool // each has been under the upper bound
+
+	total              float64 // all, without fading
+	roundFrom, inRound float64 // total when the first began of those that finished in this round, and their weight
+
+	requests, seconds, squares float64 // of the durations of those that finished
+}
+
+// add takes bytes. A stream counts as a request that finishes again and again, which is the weight renewed.
+func (a *allocation) add(all, share, renewed float64) {
+	a.all, a.share, a.total, a.finished = a.all+all, a.share+share, a.total+all, a.finished+renewed
+}
+
+func (a *allocation) finish(weight, totalAtBegin float64, took time.Duration) {
+	if a.inRound == 0 || totalAtBegin < a.roundFrom {
+		a.roundFrom = totalAtBegin
+	}
+	a.finished, a.inRound = a.finished+weight, a.inRound+weight
+	a.lasted(took)
+}
+
+func (a *allocation) lasted(took time.Duration) {
+	s := took.Seconds()
+	a.requests, a.seconds, a.squares = a.requests+1, a.seconds+s, a.squares+s*s
+}
+
+func (a *allocation) finishLikeTheLast(requests float64) {
+	more := part(requests, a.requests)
+	a.finished, a.requests, a.seconds, a.squares = a.finished+requests, a.requests+requests, a.seconds*(1+more), a.squares*(1+more)
+}
+
+func (a *allocation) update(unfinished float64) {
+	a.all, a.share = max(a.all, 0), max(a.share, 0)
+	least, most := part(a.share, a.finished+unfinished), part(a.all, a.finished)
+	switch {
+	case a.finished == 0:
+		a.each = least
+	case !a.bounded:
+		a.each, a.bounded = most, true
+	case least > a.each*1.25: // it has become dearer, and those in flight may be yet to show it
+		a.each = part(a.share, a.finished)
+	default:
+		a.each = clamp(a.each, least, most)
+	}
+}
+
+// unclear reports an estimate that is mostly made of what other routes may have allocated.
+func (a *allocation) unclear() bool { return a.each > 1.5*part(a.share, a.finished) }
+
+// endRound reports whether the round has cleared the route of what it was blamed for.
+func (a *allocation) endRound(streams, unfinished float64) (cleared bool) {
+	inRound, bytes := a.inRound, a.total-a.roundFrom
+	if a.inRound = 0; a.unclear() && inRound > 0 && bytes/inRound < a.each/2 {
+		a.all, a.share, a.finished, a.each = bytes, min(bytes, a.share), inRound, bytes/inRound
+		return true
+	}
+	a.fade(inRound+streams, unfinished)
+	return false
+}
+
+// fade forgets the oldest requests at the end of a round, but none of the bytes of those in flight.
+func (a *allocation) fade(inRound, unfinished float64) {
+	keep := max(part(rememberedRounds*inRound, a.finished), part(rememberedRequests, a.requests))
+	if keep >= 1 || keep == 0 {
+		return
+	}
+	bytes := (keep*a.finished + unfinished) / (a.finished + unfinished)
+	a.all, a.share, a.finished = a.all*bytes, a.share*bytes, a.finished*keep
+	a.requests, a.seconds, a.squares = a.requests*keep, a.seconds*keep, a.squares*keep
+}
+
+// duration returns how long a request lasts that is picked from those in flight, where slow ones are the more common.
+func (a *allocation) duration() time.Duration {
+	return time.Duration(part(a.squares, a.seconds) * float64(time.Second))
+}
+
+// peak returns what a request in flight may allocate. Where a route mixes quick requests with slow ones, the slow ones
+// fill it, and they may be those that allocate.
+func (a *allocation) peak() float64 {
+	return a.each * a.bias() * clamp(a.bias()/2, 1, 1.5) // a mix has more slow ones in flight than have finished
+}
+
+// bias returns how much longer a request in flight lasts than one that arrives.
+func (a *allocation) bias() float64 { return max(part(a.squares*a.requests, a.seconds*a.seconds), 1) }
+
+// likely is peak without what was put down to other routes.
+func (a *allocation) likely() float64 {
+	if a.finished == 0 {
+		return a.each
+	}
+	return a.peak() * min(part(a.share/a.finished, a.each), 1)
+}
+
+// mostOfPeak is peak, or the upper bound on it while nothing has finished.
+func (a *allocation) mostOfPeak(load float64) float64 {
+	if a.finished == 0 {
+		return part(a.all, load)
+	}
+	return a.peak()
+}

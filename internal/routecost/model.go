@@ -1,0 +1,158 @@
+// Package routecost learns what the requests of each route cost in memory, and judges whether one more fits.
+// It has no lock, no clock and no goroutine.
+//
+// The runtime cannot attribute an allocation to a request, so a cost is inferred from two figures of the whole process:
+//
+//   - What it allocated while a route ran bounds a request's peak, however late that comes. See allocation.
+//   - What collections found alive tells memory that is held from garbage. See holding.
+//
+// A route is charged what it was seen to hold for as many requests as it has lately run at once, and the bound for each
+// beyond those. It starts slowly, as TCP does, so that its cost shows before a burst is let in. See window.
+package routecost
+
+import (
+	"slices"
+	"time"
+)
+
+// Overhead is what a request takes before any handler runs: a goroutine, and a connection with its buffers.
+const Overhead = 32 << 10
+
+// A Model holds what routes share. The zero Model is ready for use. Sizes are in bytes.
+type Model struct {
+	active    []*Route // those with requests in flight, or a round to finish
+	untried   int      // requests in flight on routes that have shown nothing yet
+	committed float64  // the sum over all routes
+	owed      float64  // the part of that which may be yet to be allocated
+
+	base  float64 // live memory that belongs to no request, as of the last collection
+	found float64 // and that of the requests
+	since float64 // that of the requests that wait, and what has grown outside the heap since
+
+	allocated  int64 // the process's running count
+	read       time.Duration
+	ofWaiters  float64 // bytes of it that are still to be put down to requests that wait
+	background background
+}
+
+// Begin counts a request as in flight. Its weight is its size beside the route's others, and 1 if there is no telling.
+func (m *Model) Begin(run *Run, r *Route, weight float64, now time.Duration) {
+	if !r.active {
+		r.active, r.holding.round = true, round{began: now}
+		m.active = append(m.active, r)
+	}
+	before := r.committed
+	*run = Run{route: r, weight: weight, began: now, untried: !r.Tried() && !r.Declared}
+	if run.untried {
+		m.untried++
+	}
+	r.begin(run, now)
+	m.recount(r)
+	m.owed += max(r.committed-before, 0)
+}
+
+// End counts a request as finished. queued tells that others of its route are waiting.
+func (m *Model) End(run *Run, queued bool, now time.Duration) {
+	r := run.route
+	m.show(run, queued, now)
+	r.end(run, now)
+	m.recount(r)
+}
+
+// show takes a request as evidence of its route's cost, once.
+func (m *Model) show(run *Run, queued bool, now time.Duration) {
+	if run.untried {
+		m.untried--
+	}
+	if run.untried = false; !run.stream {
+		run.route.show(run, queued, now)
+	}
+}
+
+func (m *Model) recount(r *Route) {
+	before := r.committed
+	r.committed = r.charge(r.load, r.allocation.likely())
+	m.committed = max(m.committed+r.committed-before, 0)
+	m.owed = min(m.owed, m.committed)
+}
+
+// Delay tells of a request that has to wait. What its connection allocated is not the cost of those in flight.
+func (m *Model) Delay() { m.ofWaiters = min(m.ofWaiters+Overhead/2, 16*Overhead) }
+
+// Allocated takes the process's running count of bytes. It should come just before a request begins or ends.
+func (m *Model) Allocated(total int64, now time.Duration) {
+	bytes, elapsed := float64(max(total-m.allocated, 0)), max(now-m.read, 0)
+	m.allocated, m.read = max(total, m.allocated), now
+
+	var all claim
+	for _, r := range m.active {
+		r.claim = r.claimOnAllocation(elapsed)
+		all = all.plus(r.claim)
+	}
+	ofWaiters := min(m.ofWaiters, bytes)
+	bytes, m.ofWaiters = bytes-ofWaiters, m.ofWaiters-ofWaiters
+	bytes = m.background.deduct(bytes, elapsed, all.weight == 0)
+	m.owed = max(m.owed-bytes, 0)
+	for _, r := range m.active {
+		if r.running > 0 {
+			usual, more := r.claim.share(bytes, all)
+			r.allocate(usual, more, bytes, elapsed)
+		}
+	}
+	m.active = slices.DeleteFunc(m.active, func(r *Route) bool {
+		for run := r.overdue(now); run != nil; run = r.overdue(now) {
+			m.show(run, true, now)
+			r.becomeStream(run)
+		}
+		r.advance(now)
+		m.recount(r)
+		r.active = r.running > 0 || r.holding.round.most > 0
+		return !r.active
+	})
+}
+
+// Measured takes the memory that would be left after a collection, less what is promised elsewhere.
+// collected tells that a collection has ended since the last call.
+func (m *Model) Measured(need int64, waiting int, collected bool) {
+	live := float64(need)
+	if !collected {
+		m.since = max(live-m.base-m.found, 0)
+		return
+	}
+	var all claim
+	for _, r := range m.active {
+		r.claim = r.claimOnLive()
+		all = all.plus(r.claim)
+	}
+	m.since = clamp(live-m.base, 0, float64(waiting)*Overhead)
+	m.base = clamp(m.base, live-m.since-all.weight, live-m.since)
+	m.found = live - m.since - m.base
+	for _, r := range m.active {
+		usual, more := r.claim.share(m.found, all)
+		r.holding.collected(usual+more, m.found, r.load)
+		m.recount(r)
+	}
+	m.owed = max(m.committed-m.found, 0)
+}
+
+// InUse returns how many routes have had requests lately.
+func (m *Model) InUse() int { return len(m.active) }
+
+// Committed returns what the requests in flight are expected to hold at their peak.
+func (m *Model) Committed() int64 { return int64(m.committed) }
+
+// Owed returns the part of Committed that they may have yet to allocate.
+func (m *Model) Owed() int64 { return int64(m.owed) }
+
+// Held returns the part of Committed that the last collection found.
+func (m *Model) Held() int64 { return int64(min(m.found, m.committed)) }
+
+// clamp keeps an estimate unless the evidence contradicts it, and then moves it no further than it must.
+func clamp(estimate, least, most float64) float64 { return max(min(estimate, most), least) }
+
+func part(of, whole float64) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return of / whole
+}

@@ -1,0 +1,189 @@
+package routecost
+
+import "time"
+
+const (
+	// A request that has run for twice as long as is usual on its route, within these bounds, is a stream: what it has
+	// taken so far is taken for its cost. The lower bound is under Patience, so that those waiting for it get in.
+	leastStreamAge, mostStreamAge = 2400 * time.Millisecond, 30 * time.Second
+
+	// leastCost keeps a route that seemed free from escaping all blame for what is allocated.
+	leastCost = 1 << 10
+)
+
+// A Route is a kind of request. The zero Route has shown nothing. Its costs are in bytes for each unit of weight.
+type Route struct {
+	// Declared marks a route whose cost is counted elsewhere. It is followed so that no other is blamed for it.
+	Declared bool
+
+	running        int
+	load           float64 // the weight of those
+	streams        float64 // the part of load that is streams
+	oldest, newest *Run    // a list of the others
+	young          int     // and its length
+
+	window        window
+	allocation    allocation
+	holding       holding
+	claim         claim
+	tokens, grown float64 // bytes that it is expected to allocate: as usual, and for requests beyond its level
+	committed     float64
+	active        bool
+}
+
+// A Run is one request's stay on a route.
+type Run struct {
+	route           *Route
+	weight          float64
+	together        float64 // the weight that began with it, or just before
+	before          float64 // allocation.total when it began
+	began           time.Duration
+	older, newer    *Run
+	untried, stream bool
+}
+
+// Stream reports a request that has run for so long that it is not expected to take more.
+func (run *Run) Stream() bool { return run.stream }
+
+// Tried reports whether any request of the route has shown its cost.
+func (r *Route) Tried() bool { return r.window.shown > 0 }
+
+// Running returns how many of its requests are in flight.
+func (r *Route) Running() int { return r.running }
+
+// Cost returns the bytes that a request is expected to hold at its peak.
+func (r *Route) Cost(weight float64) int64 { return int64(weight * r.held()) }
+
+// Unseen counts brief requests that ran without Begin and End, so that the others are not blamed for them.
+func (r *Route) Unseen(requests int64) {
+	r.allocation.finishLikeTheLast(float64(requests))
+}
+
+// Forget has a route with nothing in flight learnt anew.
+func (r *Route) Forget() {
+	r.window, r.allocation, r.holding = window{}, allocation{}, holding{round: round{began: r.holding.round.began}}
+}
+
+// held returns what a request holds, among as many as the route has lately run.
+func (r *Route) held() float64 { return r.holding.each(r.allocation.likely()) }
+
+// charge returns the bytes that a load is expected to hold at its peak, given what a request allocates.
+func (r *Route) charge(load, allocates float64) float64 {
+	if r.Declared {
+		return 0
+	}
+	proven, held := min(load, r.holding.level), r.held()
+	beyond := max(held, min(allocates, r.holding.mostInStep()))
+	return proven*held + (load-proven)*beyond + r.holding.margin(load, r.allocation.likely())
+}
+
+// claimOnAllocation returns the route's claim on what was allocated in the time that has elapsed.
+func (r *Route) claimOnAllocation(elapsed time.Duration) claim {
+	if r.running == 0 {
+		return claim{}
+	}
+	// Its requests allocate in bursts, so what is usual for it adds up as in a token bucket, for as long as one lasts.
+	lasts, proven := max(r.allocation.duration(), time.Millisecond).Seconds(), min(r.load, r.holding.level)
+	usual := proven * r.allocation.likely()
+	r.tokens = min(r.tokens+usual*elapsed.Seconds()/lasts, usual*max(1, sameMoment.Seconds()/lasts))
+	each := max(r.allocation.likely(), leastCost)
+	if !r.Tried() {
+		return claim{weight: r.load * Overhead / lasts}
+	}
+	return claim{usual: r.tokens, growth: min((r.load-proven)*each, r.grown), weight: r.load * each / lasts}
+}
+
+// claimOnLive returns the route's claim on what a collection found. Its weight is the most that can be the route's.
+func (r *Route) claimOnLive() claim {
+	if r.Declared {
+		return claim{}
+	}
+	h := &r.holding
+	proven := min(h.sinceGC, h.level)
+	c := claim{usual: proven * h.mean, growth: (h.sinceGC - proven) * r.allocation.likely()}
+	// A sum of few requests can be twice its mean.
+	c.weight = max(2*h.sinceGC*r.allocation.mostOfPeak(r.load), c.usual+c.growth)
+	return c
+}
+
+func (r *Route) begin(run *Run, now time.Duration) {
+	r.running, r.load, r.young = r.running+1, r.load+run.weight, r.young+1
+	if run.older, r.newest = r.newest, run; run.older == nil {
+		r.oldest = run
+	} else {
+		run.older.newer = run
+	}
+	if r.load > r.holding.level {
+		r.grown += run.weight * r.allocation.likely()
+	}
+	run.before = r.allocation.total
+	run.together = r.holding.begin(run.weight, r.load, now)
+}
+
+func (r *Route) show(run *Run, queued bool, now time.Duration) {
+	if took := now - run.began; took > max(4*r.allocation.duration(), leastRound/2) {
+		r.holding.distrust() // the rounds so far were too short to see what such a request holds
+	}
+	r.window.open(now-run.began, queued)
+	r.allocation.finish(run.weight, run.before, now-run.began)
+	// One that was much quicker than those that fill the route says little of them.
+	like := min(part(2*float64(now-run.began), float64(r.allocation.duration())), 1)
+	r.holding.finish(run.weight*like, run.together*like/r.allocation.bias(), r.load-r.streams)
+
+	if r.young--; run.older == nil {
+		r.oldest = run.newer
+	} else {
+		run.older.newer = run.newer
+	}
+	if run.newer == nil {
+		r.newest = run.older
+	} else {
+		run.newer.older = run.older
+	}
+	run.older, run.newer = nil, nil
+}
+
+func (r *Route) becomeStream(run *Run) { run.stream, r.streams = true, r.streams+run.weight }
+
+func (r *Route) end(run *Run, now time.Duration) {
+	r.holding.end(part(run.weight, r.load))
+	if r.running, r.load = r.running-1, r.load-run.weight; run.stream {
+		r.streams -= run.weight
+		r.allocation.lasted(min(now-run.began, mostStreamAge))
+	}
+	r.advance(now)
+	if r.running == 0 {
+		// The next requests may all come at once, and so peak together where these did not.
+		r.load, r.streams, r.holding.level, r.grown = 0, 0, 0, 0
+	}
+}
+
+func (r *Route) streamAge() time.Duration {
+	return min(max(2*r.allocation.duration(), leastStreamAge), mostStreamAge)
+}
+
+// overdue returns a request that has just become a stream, or nil.
+func (r *Route) overdue(now time.Duration) *Run {
+	if r.oldest != nil && now-r.oldest.began >= r.streamAge() {
+		return r.oldest
+	}
+	return nil
+}
+
+// allocate takes the route's share of what the process allocated, and all of it.
+func (r *Route) allocate(usual, more, all float64, elapsed time.Duration) {
+	r.tokens, r.grown = r.tokens-usual, clamp(r.grown-more, 0, r.load*r.allocation.each)
+	r.allocation.add(all, usual+more, r.streams*elapsed.Seconds()/r.streamAge().Seconds())
+	r.holding.allocate(usual+more, all)
+}
+
+// advance brings the estimates up to date.
+func (r *Route) advance(now time.Duration) {
+	r.allocation.update(r.load - r.streams)
+	if r.holding.round.over(now, r.allocation.duration(), r.streamAge()) {
+		if r.allocation.endRound(r.streams, r.load-r.streams) {
+			r.holding.distrust()
+		}
+		r.holding.endRound(now, r.allocation.likely(), r.load, r.streams)
+	}
+}
