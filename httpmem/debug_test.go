@@ -17,7 +17,7 @@ import (
 var debugFields = strings.Fields(`allocated_bytes cache_bytes collections collector_cpu_nanoseconds format go_bytes gogc
 	gomemlimit_bytes goroutines governor heap_bytes heap_goal_bytes kernel_bytes kernel_cache_bytes limit_bytes live_heap_bytes mapped_bytes
 	native_bytes oom_kills other_processes_bytes pressure program_cpu_nanoseconds promised_bytes refaulted_bytes refused
-	resident_bytes stack_bytes started swap_bytes tmpfs_bytes use_bytes waiting working_set_bytes`)
+	resident_bytes routes stack_bytes started swap_bytes tmpfs_bytes use_bytes waiting working_set_bytes`)
 
 func askDebug(t *testing.T) (fields map[string]any) {
 	response := httptest.NewRecorder()

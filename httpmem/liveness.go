@@ -8,7 +8,7 @@ import (
 )
 
 // Liveness returns a handler for a liveness probe. It answers 200, also while [Admit] sheds, and 503 once the governor
-// is stuck: refusing work has not helped for 30 seconds, so only a restart will. Keep it out of Admit with [Exempt].
+// is stuck: a route has been shut out for 30 seconds, or memory has been critically short with nothing served. Keep it out of Admit with [Exempt].
 func Liveness() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

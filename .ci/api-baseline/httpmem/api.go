@@ -17,6 +17,8 @@ func Exempt(paths ...string) Option { panic(0) }
 
 func Liveness() http.Handler { panic(0) }
 
+func Middleware(opts ...Option) func(next http.Handler) http.Handler { panic(0) }
+
 type Option func(*admission)
 
 func Queue(wait time.Duration) Option { panic(0) }
@@ -24,6 +26,8 @@ func Queue(wait time.Duration) Option { panic(0) }
 func ReadUpload(r *http.Request, limits UploadLimits, save func(*UploadFile) error) (url.Values, error) {
 	panic(0)
 }
+
+func Route(name func(*http.Request) string) Option { panic(0) }
 
 type UploadError struct {
 	Status int

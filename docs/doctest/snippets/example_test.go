@@ -89,25 +89,21 @@ func Example_admit() {
 	mux.Handle("GET /livez", httpmem.Liveness())
 	server := &http.Server{Handler: httpmem.Admit(mux, httpmem.Exempt("/livez", "/metrics"))}
 
-	huge, response := httptest.NewRequest("POST", "/", nil), httptest.NewRecorder()
-	huge.ContentLength = 1 << 40
-	server.Handler.ServeHTTP(response, huge)
-	fmt.Println(get(server.Handler, "/livez").Code, response.Code)
-	// Output: 200 413
+	fmt.Println(get(server.Handler, "/livez").Code, get(server.Handler, "/").Code)
+	// Output: 200 404
 }
 
-func Example_cost() {
+// A chain stands in for a router that takes middleware.
+type chain struct{ http.Handler }
+
+func (c *chain) Use(middleware func(http.Handler) http.Handler) { c.Handler = middleware(c.Handler) }
+
+func Example_middleware() {
 	defer govern()()
-	mux := http.NewServeMux()
-	mux.Handle("/", text)
-	handler := httpmem.Admit(mux, httpmem.Cost(func(r *http.Request) int64 {
-		if r.URL.Path == "/render" {
-			return 40 << 20
-		}
-		return 64 << 10
-	}))
-	fmt.Println(get(handler, "/render").Code, get(handler, "/").Code)
-	// Output: 200 200
+	router := &chain{text}
+	router.Use(httpmem.Middleware(httpmem.Exempt("/livez")))
+	fmt.Println(get(router, "/render").Code)
+	// Output: 200
 }
 
 func Example_debug() {

@@ -26,6 +26,17 @@ type Page struct {
 	Governor string // "off", "observing", "on" or "stuck"
 }
 
+// A Route is what httpmem.Admit knows of one.
+type Route struct {
+	Name     string `json:"name"`
+	Cost     int64  `json:"cost_bytes"`
+	Declared bool   `json:"declared"`
+	Running  int    `json:"running"`
+	Waiting  int    `json:"waiting"`
+	Admitted int64  `json:"admitted"`
+	Refused  int64  `json:"refused"`
+}
+
 // figures names each number once, for both directions.
 func figures(s *recording.Sample) map[string]*int64 {
 	return map[string]*int64{
@@ -43,11 +54,11 @@ func figures(s *recording.Sample) map[string]*int64 {
 	}
 }
 
-// Encode returns the page as one flat object.
-func (p Page) Encode() ([]byte, error) {
+// Encode returns the page as one object. Decode leaves the routes out.
+func (p Page) Encode(routes ...Route) ([]byte, error) {
 	fields := map[string]any{
 		"format": format, "started": p.Started.UTC(), "governor": p.Governor, "use_bytes": p.Sample.Use(),
-		"pressure": pressures[min(max(p.Sample.Pressure, 0), 2)],
+		"pressure": pressures[min(max(p.Sample.Pressure, 0), 2)], "routes": append([]Route{}, routes...),
 	}
 	for name, figure := range figures(&p.Sample) {
 		fields[name] = *figure
