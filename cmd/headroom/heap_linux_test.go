@@ -138,10 +138,11 @@ func expectContract(t *testing.T, text string) {
 	first := func(list any) map[string]any { return list.([]any)[0].(map[string]any) }
 	for want, object := range map[string]map[string]any{
 		"go_version goroutines holders live_bytes notes objects paused_seconds sites": report,
-		"allocated_at bytes location objects path root type":                          first(report["holders"]),
-		"bytes file function line":                                                    first(report["sites"]),
-		"count created_by location stack_bytes state":                                 first(report["goroutines"]),
+		"allocated_at bytes count location objects path root type unit":               first(report["holders"]),
+		"bytes file function line":                    first(report["sites"]),
+		"count created_by location stack_bytes state": first(report["goroutines"]),
 	} {
+		delete(object, "name") // which only a stripped build has
 		if got := strings.Join(slices.Sorted(maps.Keys(object)), " "); got != want {
 			t.Errorf("the fields are %s, want %s", got, want)
 		}

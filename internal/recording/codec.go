@@ -148,6 +148,7 @@ func (h *Holder) fields(c *codec) string {
 		c.numbers(&h.Allocated[i].Bytes)
 		c.text(&h.Allocated[i].Call)
 	}
+	c.text(&h.Name)
 	return holderTag
 }
 

@@ -24,7 +24,7 @@ func whole() *Timeline {
 		Processes:   []Process{{time.Second, 9, "ffmpeg", 10}},
 		Sites:       []Site{{time.Second, HeapFile, 11, 12, "io.ReadAll /go/io.go:1 from main.save /my app/save.go:2"}},
 		Holders: []Holder{{time.Second, 20, true, 13, 14, "main.cache -> byKey", "global", "map[string]int", true, 15, "entries", "kind", "what", "cure",
-			"main.put /app/put.go:3", [3]Allocation{{16, "main.a /a.go:4"}, {17, "main.b /b.go:5"}, {18, "main.c /c.go:6"}}, "main.a /a.go:4 from main.main /m.go:7"}},
+			"main.put /app/put.go:3", [3]Allocation{{16, "main.a /a.go:4"}, {17, "main.b /b.go:5"}, {18, "main.c /c.go:6"}}, "main.a /a.go:4 from main.main /m.go:7", "main.Cache.byKey"}},
 		End: &End{2 * time.Second, 137, true, true},
 	}
 }
@@ -61,7 +61,9 @@ func TestVersion1Opens(t *testing.T) {
 func TestVersion1WithHoldersOpens(t *testing.T) {
 	text, err := os.ReadFile("testdata/version1-holders.txt")
 	must(t, err)
-	if got, err := Read(bytes.NewReader(text)); err != nil || !reflect.DeepEqual(got, whole()) {
+	want := whole()
+	want.Holders[0].Name = "" // the fixture is older than that
+	if got, err := Read(bytes.NewReader(text)); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

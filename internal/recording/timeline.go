@@ -131,6 +131,7 @@ type Holder struct {
 
 	Allocated [3]Allocation // the largest first
 	Stack     string        // of the first of those, as in a Site
+	Name      string        // for a person, if Path begins in a library
 }
 
 // An Allocation is what one call allocated of a holder's contents.

@@ -48,10 +48,15 @@ func (p *planted) check(t *testing.T) {
 	t.Run("goroutines", p.checkGoroutines)
 }
 
-// Go samples nothing in a program that cannot write a profile. Its code must then tell the line, or nothing.
+// Go samples nothing in a program that cannot write a profile. Its code must then tell the line.
 func TestLocationsWithoutSamples(t *testing.T) {
 	t.Parallel()
-	p := start(t, build{flags: []string{strip}}.make(t), "PLANTED_UNSAMPLED=1")
+	start(t, build{flags: []string{strip}}.make(t), unsampled).checkLocations(t)
+}
+
+const unsampled = "PLANTED_UNSAMPLED=1"
+
+func (p *planted) checkLocations(t *testing.T) {
 	report := must(p.Heap(t.Context(), inspect.Options{}))(t)
 	var unknown []string
 	for name := range holders {
@@ -61,8 +66,7 @@ func TestLocationsWithoutSamples(t *testing.T) {
 			t.Errorf("%s: the location is %v, want line %d", name, h.Location, line)
 		}
 	}
-	// Two lines make contexts alike, and nothing tells that a stripped global is a bytes.Buffer.
-	if slices.Sort(unknown); !slices.Equal(unknown, []string{"buffer", "context"}) || !strings.Contains(strings.Join(report.Notes, ""), "does not sample") || len(report.Sites) > 0 {
+	if len(unknown) > 0 || !strings.Contains(strings.Join(report.Notes, ""), "does not sample") || len(report.Sites) > 0 {
 		t.Errorf("no location for %v, the notes are %q, and the sites %v", unknown, report.Notes, report.Sites)
 	}
 }
@@ -115,7 +119,7 @@ var holders = map[string]struct{ path, stripped, root, kind string }{
 	"shards":     {"main.table.shards[].rows", `main\.Sharded\.shards\[\]\.rows`, "global", ""},
 	"interface":  {"main.sink -> main.memorySink.kept", `main\.memorySink\.kept`, "global", ""},
 	"closure":    {"main.record -> main.newRecorder.func1 -> ", `main\.newRecorder\.func1 -> map\[string\]int`, "global", ""},
-	"sync.Map":   {"main.registry", `plants\.go.*(sync\.Map|sync\.entry)`, "global", ""},
+	"sync.Map":   {"main.registry", `plants\.go:\d+\) sync\.Map$`, "global", ""},
 	"channel":    {"main.queue", `plants\.go:\d+\) chan \[\]byte`, "global", "channel_buffer"},
 	"pinned":     {"main.prefixes", `plants\.go:\d+\) \[\]\[\]byte`, "global", "pinned_array"},
 	"shared":     {"shared by main.left and main.right", `^shared by global used by main.*\[1024\]byte`, "shared", ""},
@@ -123,14 +127,22 @@ var holders = map[string]struct{ path, stripped, root, kind string }{
 	"callback":   {"flag.Usage -> ", `main\.Service\.seen`, "global", ""},
 	"buffer":     {"main.output.buf", `plants\.go:\d+\) \[\]byte`, "global", ""},
 	"literal":    {"main.journal.lines", `plants\.go:\d+\)( -> main\.Journal\.lines| -> \[\]\S+)? \[\](string|\?)`, "global", ""},
-	"timers":     {"timers that call main.", `^timers that call main\.`, "runtime", "timers"},
+	"timers":     {"timers that call main.", `^timers that call main\.\w`, "runtime", "timers"},
 	"goroutines": {"goroutine main.worker", `^goroutine main\.worker`, "goroutine", "goroutines"},
 	"local":      {"goroutine main.collector -> totals", `^goroutine main\.collector -> map\[int\]\*main\.event`, "goroutine", ""},
+
+	"twin map":       {"main.index.offsets", `main\.Index\.offsets`, "global", ""},
+	"twin sync.Map":  {"main.index.all", `main\.Index\.all`, "global", ""},
+	"generic":        {"main.index.large.items", `main\.Index\.large\.items`, "global", ""},
+	"twin context":   {"main.index.probes -> children", `main\.Index\.probes -> children`, "global", "context_children"},
+	"heavy contexts": {"main.index.jobs -> children", `main\.Index\.jobs -> children`, "global", "context_children"},
+	"twin timers":    {"timers that call main.(*lease).expire", `^timers that call main\.\(\*lease\)\.expire`, "runtime", "timers"},
+	"long list":      {"main.index.history", `main\.Index\.history`, "global", ""},
 }
 
 func (p *planted) find(report *inspect.Report, name string) inspect.Holder {
 	i := slices.IndexFunc(report.Holders, func(h inspect.Holder) bool {
-		return report.Program.HasDWARF && strings.HasPrefix(h.Path, holders[name].path) ||
+		return report.Program.HasDWARF && strings.HasPrefix(h.Path, holders[name].path) && (name != "timers" || !strings.Contains(h.Path, "lease")) ||
 			!report.Program.HasDWARF && regexp.MustCompile(holders[name].stripped).MatchString(h.Path+" "+h.Type)
 	})
 	if i < 0 {

@@ -99,11 +99,12 @@ func (p *planted) ask(t testing.TB, question string, answer any) {
 	}
 }
 
-// lineOf returns the line of plants.go that adds to a holder.
+// lineOf returns the line that adds to a holder, or 0.
 func lineOf(t testing.TB, name string) int {
-	before, _, found := strings.Cut(string(must(os.ReadFile("testdata/planted/plants.go"))(t)), "// adds: "+name+"\n")
-	if !found {
-		return 0
+	for _, file := range []string{"plants.go", "twins.go"} {
+		if before, _, found := strings.Cut(string(must(os.ReadFile("testdata/planted/"+file))(t)), "// adds: "+name+"\n"); found {
+			return 1 + strings.Count(before, "\n")
+		}
 	}
-	return 1 + strings.Count(before, "\n")
+	return 0
 }

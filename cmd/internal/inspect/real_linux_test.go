@@ -32,9 +32,10 @@ func TestRealARM64(t *testing.T) {
 		for name, flags := range map[string][]string{"DWARF": nil, "stripped": {strip}} {
 			t.Run(version+"/"+name, func(t *testing.T) {
 				binary := build{b.goCommand, append(b.env, "GOARCH=arm64", "CGO_ENABLED=0"), flags}.make(t)
-				launch(t, exec.Command("qemu-aarch64", binary), func(pid int) (*inspect.Process, error) {
-					return inspect.OpenEmulated(pid, binary)
-				}).check(t)
+				open := func(pid int) (*inspect.Process, error) { return inspect.OpenEmulated(pid, binary) }
+				if launch(t, exec.Command("qemu-aarch64", binary), open).check(t); flags != nil && version == "own" {
+					launch(t, exec.Command("qemu-aarch64", binary), open, unsampled).checkLocations(t)
+				}
 			})
 		}
 	}
@@ -52,7 +53,9 @@ func TestRealToolchains(t *testing.T) {
 		} {
 			t.Run(version+"/"+name, func(t *testing.T) {
 				b.flags = flags
-				checkAll(t, b)
+				if checkAll(t, b); name == "stripped" {
+					start(t, b.make(t), unsampled).checkLocations(t)
+				}
 			})
 		}
 	}

@@ -153,7 +153,7 @@ func (s *situation) place(f *Finding) (subject string) {
 		if f.Location = f.AllocatedAt; k.Location != nil {
 			f.blame(new(evidence.Frame(*k.Location)))
 		}
-		return strings.TrimPrefix(k.Path, "shared by ")
+		return strings.TrimPrefix(k.Title(), "shared by ")
 	}
 	f.next = append(f.next, s.stepHolder())
 	switch use := x.lead; {

@@ -10,7 +10,7 @@ type HeapWalk struct {
 	Live     int64 // reachable from the roots; the holders may be only the largest, and sum to less
 	Baseline bool  // it was taken for comparison, before memory was short
 
-	// The largest first. The doctor reads Path, Root, Type, Bytes, Objects, Location, AllocatedAt (with Stack, if there
+	// The largest first. The doctor reads Path, Name, Root, Type, Bytes, Objects, Location, AllocatedAt (with Stack, if there
 	// is one), Count, Unit, Kind, What, Cure and Rest.
 	Holders []holder.Holder
 }

@@ -26,7 +26,7 @@ func (t Timeline) walks(until time.Duration) (walks []HeapWalk) {
 func recordedHolder(r recording.Holder) holder.Holder {
 	h := holder.Holder{
 		Path: r.Path, Root: r.Root, Type: r.Type, Bytes: r.Bytes, Objects: r.Objects, AllocatedAt: []holder.Site{},
-		Count: r.Count, Unit: r.Unit, Kind: r.Kind, What: r.What, Cure: r.Cure, Rest: r.Rest,
+		Count: r.Count, Unit: r.Unit, Kind: r.Kind, What: r.What, Cure: r.Cure, Rest: r.Rest, Name: r.Name,
 	}
 	if line := recordedFrames(r.Location); len(line) > 0 {
 		h.Location = &line[0]

@@ -43,10 +43,10 @@ func heapReportRead(facts *evidence.Facts, source string, r io.Reader) error {
 			dump.Groups, dump.Total = append(dump.Groups, group), dump.Total+group.Count
 		}
 	}
-	// The JSON does not count a holder's goroutines, but its path names their function.
+	// Earlier releases do not count a holder's goroutines, but its path names their function.
 	for i, h := range report.Holders {
 		for word := range strings.FieldsSeq(h.Path) {
-			if n := counts[word[strings.LastIndexByte(word, '/')+1:]]; n > 0 && h.Root == holder.RootGoroutine {
+			if n := counts[word[strings.LastIndexByte(word, '/')+1:]]; n > 0 && h.Count == 0 && h.Root == holder.RootGoroutine {
 				report.Holders[i].Count, report.Holders[i].Unit = n, "goroutines"
 			}
 		}

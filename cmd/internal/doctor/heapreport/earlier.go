@@ -67,7 +67,7 @@ func checkEarlier(report *inspect.Report) error {
 		if h.Path == "" {
 			return errors.New("a holder has no path")
 		}
-		figures, held = append(figures, h.Bytes), held+h.Bytes
+		figures, held = append(figures, h.Bytes, h.Count), held+h.Bytes
 	}
 	for _, s := range report.Sites {
 		figures = append(figures, s.Bytes)

@@ -56,7 +56,7 @@ func (p *page) finding(f diagnose.Finding, later bool, folder string, code map[e
 	}
 	if f.Holder != nil {
 		p.Label = "Held by"
-		p.Row(tty.Span{Text: f.Holder.Path + ",", Colour: tty.Bold}, tty.Span{Text: heldBy(f)})
+		p.Row(tty.Span{Text: f.Holder.Title() + ",", Colour: tty.Bold}, tty.Span{Text: heldBy(f)})
 	}
 	for _, at := range linesOf(f) {
 		var spans []tty.Span
@@ -129,7 +129,7 @@ func heldBy(f diagnose.Finding) string {
 	if f.HeldBefore > 0 {
 		text += ", up from " + bytesize.Format(f.HeldBefore)
 	}
-	if what := cmp.Or(h.What, h.Type); !strings.HasSuffix(h.Path, what) {
+	if what := cmp.Or(h.What, h.Type); !strings.HasSuffix(h.Title(), what) {
 		text = what + ": " + text
 	}
 	return text

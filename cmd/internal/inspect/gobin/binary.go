@@ -56,6 +56,7 @@ type Binary struct {
 	runtime  map[string]int // the runtime's functions, by name
 	types    map[uint64]*Type
 	catalog  *catalog
+	packages map[string][]Range
 	uses     []use
 	debug    *debugInfo
 	symbols  []Variable

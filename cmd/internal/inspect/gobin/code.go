@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sort"
 
-	"golang.org/x/arch/x86/x86asm"
-
 	"github.com/headroom/headroom/cmd/internal/inspect/memory"
 )
 
@@ -25,28 +23,19 @@ func (f *Func) Refs() (refs []Ref) {
 	if f == nil {
 		return nil
 	}
-	code := memory.Copy(f.b.Constants, f.Start, min(f.Size(), maxFunc))
 	if f.b.ARM64 {
-		scanARM64(code, f.Start, func(r Ref) { refs = append(refs, r) })
+		scanARM64(f.code(), f.Start, func(r Ref) { refs = append(refs, r) })
 		return refs
 	}
-	for pc := f.Start; len(code) > 0; {
-		inst, err := x86asm.Decode(code, 64)
-		if err != nil || inst.Len == 0 {
-			inst = x86asm.Inst{Len: 1}
+	for _, in := range decodeAMD64(f.code(), f.Start) {
+		if in.target != 0 && (in.base == absolute || in.op == opCall) {
+			refs = append(refs, Ref{PC: in.pc, Target: in.target, Call: in.op == opCall})
 		}
-		next := pc + uint64(inst.Len)
-		for _, arg := range inst.Args {
-			if mem, ok := arg.(x86asm.Mem); ok && mem.Base == x86asm.RIP {
-				refs = append(refs, Ref{PC: pc, Target: next + uint64(int64(int32(mem.Disp)))})
-			} else if rel, ok := arg.(x86asm.Rel); ok && inst.Op == x86asm.CALL {
-				refs = append(refs, Ref{PC: pc, Target: next + uint64(int64(rel)), Call: true})
-			}
-		}
-		pc, code = next, code[inst.Len:]
 	}
 	return refs
 }
+
+func (f *Func) code() []byte { return memory.Copy(f.b.Constants, f.Start, min(f.Size(), maxFunc)) }
 
 // scanARM64 finds calls, and each ADRP with the ADD, load or store that completes its address. The operands of those
 // are private in arm64asm, and instructions have one length, so it reads the bits itself.
@@ -152,20 +141,31 @@ func (b *Binary) Uses(r Range) (refs []Ref) {
 	return refs
 }
 
-// UserCalls returns the calls in the user's functions.
-func (b *Binary) UserCalls() (calls []Ref) {
-	for i := range b.funcCount {
-		if b.Origin(PackageOf(b.cString(b.nameOf(i)))) != User {
-			continue
-		}
-		start := b.entryOf(i)
-		if end := b.entryOf(i + 1); end > start && len(calls) < 1<<21 {
-			b.scan(Range{start, min(end, start+maxFunc)}, func(r Ref) {
-				if r.Call && r.PC < end && r.Target%16 == 0 && b.Text.Has(r.Target) {
-					calls = append(calls, r)
-				}
-			})
+// Packages returns where the code of each package is.
+func (b *Binary) Packages() map[string][]Range {
+	if b.packages == nil {
+		b.packages = map[string][]Range{}
+		for i := range b.funcCount {
+			pkg, r := PackageOf(b.cString(b.nameOf(i))), Range{b.entryOf(i), b.entryOf(i + 1)}
+			if ranges := b.packages[pkg]; r.End < r.Start || r.End > b.Text.End {
+				continue
+			} else if last := len(ranges) - 1; last >= 0 && ranges[last].End == r.Start {
+				ranges[last].End = r.End
+			} else if last < 0 || ranges[last].End < r.Start {
+				b.packages[pkg] = append(ranges, r)
+			}
 		}
 	}
-	return calls
+	return b.packages
+}
+
+// CallsFrom calls found with each direct call in a package's code, and a few false matches.
+func (b *Binary) CallsFrom(pkg string, found func(Ref)) {
+	for _, code := range b.Packages()[pkg] {
+		b.scan(code, func(r Ref) {
+			if r.Call && r.PC < code.End && r.Target%16 == 0 && b.Text.Has(r.Target) {
+				found(r)
+			}
+		})
+	}
 }

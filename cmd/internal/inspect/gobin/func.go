@@ -31,8 +31,8 @@ const (
 
 // Indexes of pcdata and funcdata.
 const (
-	pcStackMap, pcInlineIndex                                = 1, 2
-	dataArgs, dataLocals, dataObjects, dataInline, dataWraps = 0, 1, 2, 3, 7
+	pcStackMap, pcInlineIndex                                                = 1, 2
+	dataArgs, dataLocals, dataObjects, dataInline, dataOpenDefers, dataWraps = 0, 1, 2, 3, 4, 7
 )
 
 const maxInlining = 100

@@ -9,8 +9,7 @@ import (
 // has only the calls that allocated, so it passes over the holders that may be on the way to another.
 func CureOfCall(function string) string {
 	known := lookUp(func(k *wellKnown) bool {
-		return k.cure != "" && !k.transparent && k.goroutines == nil && k.types == nil &&
-			slices.ContainsFunc(k.calls, func(call string) bool { return strings.Contains(function, call) })
+		return k.cure != "" && (!k.transparent || k.timers != nil) && k.goroutines == nil && k.types == nil && k.isAddedToBy(function)
 	})
 	if known == nil {
 		return ""

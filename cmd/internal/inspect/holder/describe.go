@@ -33,6 +33,13 @@ func (a *analysis) describeAll(ctx context.Context, places []*place, least int64
 		rests[kind].Bytes += p.Bytes
 		rests[kind].Objects += p.Objects
 	}
+	bySize := slices.Clone(listed) // since only so much code is decoded
+	slices.SortStableFunc(bySize, func(x, y *place) int { return cmp.Compare(y.Bytes, x.Bytes) })
+	for _, p := range bySize {
+		if ctx.Err() == nil {
+			holders[slices.Index(listed, p)].Location = a.location(p, seen[p])
+		}
+	}
 	// This comes last, since to look at samples adds to the counts of places.
 	a.follow(ctx, samples, graph.MaxDepth/4)
 	for i, p := range listed {
@@ -68,7 +75,7 @@ func (p *place) rootKind() string {
 
 func (a *analysis) describe(p *place, seen allocations) Holder {
 	c := p.container()
-	h := Holder{Root: p.rootKind(), Bytes: p.Bytes, Objects: p.Objects, Location: a.location(p, seen)}
+	h := Holder{Root: p.rootKind(), Bytes: p.Bytes, Objects: p.Objects}
 	write := a.write
 	if p.isShared() {
 		h.SharedBy, write = a.sharedBy(p, false), a.writeShared

@@ -3,6 +3,7 @@ package holder
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
@@ -16,7 +17,7 @@ import (
 func (a *analysis) follow(ctx context.Context, nodes []graph.Node, maxHops int) {
 	below := map[graph.Node][]graph.Node{}
 	wanted := map[graph.Node]bool{}
-	var tops []graph.Node
+	var tops, far []graph.Node
 	for _, n := range nodes {
 		var chain []graph.Node
 		for ; n > graph.Top && !wanted[n] && a.views[n] == nil && a.rootOf(n) == nil && len(chain) < maxHops; n = a.g.Via(n) {
@@ -25,11 +26,8 @@ func (a *analysis) follow(ctx context.Context, nodes []graph.Node, maxHops int) 
 		switch r := a.rootOf(n); {
 		case r != nil:
 			a.views[n] = a.rootView(r, 0)
-		case !wanted[n] && a.views[n] == nil: // the path is too long to tell anything, so begin afresh
-			if len(chain) > 0 {
-				slot := goruntime.Slot{Value: a.start(a.g.Object(chain[0]))}
-				a.views[chain[0]] = a.hop(a.rootView(a.lost, 0), slot, true)
-			}
+		case !wanted[n] && a.views[n] == nil:
+			far = append(far, chain[:min(len(chain), 1)]...)
 			continue
 		}
 		if !wanted[n] && len(below[n]) == 0 && len(chain) > 0 {
@@ -52,6 +50,34 @@ func (a *analysis) follow(ctx context.Context, nodes []graph.Node, maxHops int) 
 			if len(below[next]) > 0 {
 				tops = append(tops, next)
 			}
+		}
+	}
+	a.placeFar(far, slices.Sorted(maps.Keys(wanted)))
+}
+
+// placeFar gives views to nodes whose paths are too long to follow. One in the middle of a list that is linked both ways
+// is like those near the ends, which have its size and its dominator. Any other begins afresh.
+func (a *analysis) placeFar(far, near []graph.Node) {
+	if len(far) == 0 {
+		return
+	}
+	type likeness struct {
+		dominator graph.Node
+		size      uint64
+	}
+	likenessOf := func(n graph.Node) likeness { return likeness{a.g.Dominator(n), a.g.Object(n).Span.Size} }
+	models := map[likeness]*view{}
+	for _, n := range near {
+		if v := a.views[n]; v != nil && a.g.Dominator(n) > graph.Top && (v.role == roleInternal || v.place.linked) {
+			models[likenessOf(n)] = v
+		}
+	}
+	for _, n := range far {
+		start := a.start(a.g.Object(n))
+		if model := models[likenessOf(n)]; a.views[n] == nil && model != nil {
+			a.views[n] = &view{place: model.place, role: model.role, addr: start, typ: model.typ}
+		} else if a.views[n] == nil {
+			a.views[n] = a.hop(a.rootView(a.lost, 0), goruntime.Slot{Value: start}, true)
 		}
 	}
 }
@@ -99,6 +125,13 @@ func (a *analysis) rootView(r *root, depth int) *view {
 		}
 	default:
 		r.view = &view{place: r.place, addr: r.variable.Start}
+		if known := a.containerAt(r); known != nil {
+			if r.place.known = known; known.types != nil {
+				r.view.typ = &gobin.Type{Name: known.types[0], Kind: reflect.Struct, Size: r.variable.Size()}
+			} else {
+				r.place.owners = []uint64{r.variable.Start}
+			}
+		}
 	}
 	return r.view
 }
@@ -213,14 +246,10 @@ func (a *analysis) explore(ctx context.Context) {
 
 // adopt moves a shared object under a field of the user's that points to it, if its own path says nothing of the user's.
 func (a *analysis) adopt(joint *place, from *view, slot goruntime.Slot) {
-	isUsers := func(p *place) bool {
-		return p.kind == linkField && a.Origin(p.owner.Package()) == gobin.User ||
-			p.root != nil && p.root.isNamed() && a.Origin(gobin.PackageOf(p.root.variable.Name)) == gobin.User
-	}
-	if !joint.standsAlone() || slices.ContainsFunc(joint.path(), isUsers) {
+	if !joint.standsAlone() || slices.ContainsFunc(joint.path(), a.isUsers) {
 		return
 	}
-	if w := a.locate(from, slot); isUsers(w.place) && !w.place.isBelow(joint) {
+	if w := a.locate(from, slot); a.isUsers(w.place) && !w.place.isBelow(joint) {
 		joint.parent = w.place
 	}
 }

@@ -42,19 +42,27 @@ type analysis struct {
 	guessed   map[graph.Node]*gobin.Type
 	hints     map[*gobin.Func]map[*gobin.Type]bool
 	fitBudget int
-	userCalls map[uint64][]uint64 // by callee
+
+	code
+	spans    []goruntime.Span
+	profile  *goruntime.Profile // nil if it was not found
+	active   map[string]bool
+	structs  map[string][]uint64 // some values of each type that the paths have passed through, by typeKey
+	closures map[uint64][]uint64 // by their code
 }
 
 // Find walks a heap. It builds the graph, puts its heavy nodes in places, decides in which of those the memory gathers,
 // charges every object to one, and describes them.
 func Find(ctx context.Context, heap *goruntime.Heap, options Options) (*Result, error) {
 	a := &analysis{Heap: heap, views: map[graph.Node]*view{}, guessed: map[graph.Node]*gobin.Type{}, hints: map[*gobin.Func]map[*gobin.Type]bool{}}
+	a.structs, a.sources = map[string][]uint64{}, map[uint64]source{}
 	options.Progress("reading the roots", 0, 0)
 	if err := a.readRoots(ctx, options.Registers); err != nil {
 		return nil, err
 	}
 	spans, free := a.Spans()
 	profile, _ := a.Profile() // without it there are no sites
+	a.spans, a.profile = spans, profile
 	finalizers, samples := a.Specials(spans, profile)
 	for _, f := range finalizers {
 		a.addCallback(rankFinalizer, map[bool]string{false: "finalizers", true: "cleanups"}[f.Cleanups], f.Func, f.Count).slots = f.Slots

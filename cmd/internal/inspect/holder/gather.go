@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/graph"
 )
 
@@ -177,6 +178,12 @@ func (p *place) isInternal() bool {
 	return p.isPair() && p.sharers[0].region() == p.sharers[1].region()
 }
 
+// keepsBooksOf reports whether p is a library's own record of its well-known goroutines, which goes when they end.
+func (p *place) keepsBooksOf(other *place) bool {
+	r, field := other.root, p.named()
+	return r != nil && knownGoroutines(r.function) != nil && field.kind == linkField && field.owner.Package() == gobin.PackageOf(r.function)
+}
+
 func (p *place) giveTo(other *place) {
 	if other = other.final(); other == p {
 		return
@@ -196,6 +203,10 @@ func (a *analysis) settle(places []*place, least int64) []*place {
 			continue
 		}
 		switch x, y := p.sharers[0], p.sharers[1]; {
+		case y.keepsBooksOf(x):
+			p.giveTo(x)
+		case x.keepsBooksOf(y):
+			p.giveTo(y)
 		case x.isBelow(y) && p.isInternal():
 			p.giveTo(x)
 		case y.isBelow(x) && p.isInternal():

@@ -142,6 +142,24 @@ func (a *analysis) usesOf(r *root) []gobin.Ref {
 	return uses[:min(len(uses), maxUses)]
 }
 
+// containerAt returns the well-known container that a stripped global is, if the code calls its methods on it, or nil.
+func (a *analysis) containerAt(r *root) *wellKnown {
+	for _, use := range a.usesOf(r) {
+		for _, call := range a.Near(use.PC, 0, 128) {
+			known := lookUp(func(k *wellKnown) bool { return call.Call && k.kind == "" && k.isAddedToBy(a.nameAt(call.Target)) })
+			if known == nil {
+				continue
+			}
+			if site := a.siteAt(call.PC); site != nil && site.Arguments[0].Base == gobin.Static && site.Arguments[0].Loads == 0 {
+				if value, _ := a.evaluate(site.Arguments[0], 0, site.Arguments[0].At); value == r.variable.Start {
+					return known
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // hintsOf returns the types that the code names near its uses of a global.
 func (a *analysis) hintsOf(r *root) map[*gobin.Type]bool {
 	if r.hints == nil {

@@ -36,7 +36,13 @@ func (a *analysis) dynamicType(first uint64) *gobin.Type {
 
 // guessInterface returns a type if the pointer at addr is the second word of an interface.
 func (a *analysis) guessInterface(addr uint64) *gobin.Type {
-	if o := a.g.Find(addr); addr == 0 || o.Node != 0 && addr == a.start(o) || a.dynamicType(a.mem.Word(addr-8)) == nil {
+	if o := a.g.Find(addr); addr == 0 || o.Node != 0 && addr == a.start(o) {
+		return nil
+	}
+	// The word before may be a neighbour that points to a type, as a reflect.Type does. Then the value is not of that type.
+	t, box := a.dynamicType(a.mem.Word(addr-8)), a.g.Find(a.mem.Word(addr))
+	if t == nil || a.dynamicType(a.mem.Word(addr-16)).String() == "*reflect.rtype" ||
+		box.Node != 0 && (t.Size != 8 || t.PtrBytes != 8) && box.Span.Size > 2*max(t.Size, 16) {
 		return nil
 	}
 	return anInterface

@@ -1,7 +1,11 @@
 // Package holder divides a heap among the places where its memory gathers, and names them.
 package holder
 
-import "github.com/headroom/headroom/cmd/internal/inspect/gobin"
+import (
+	"cmp"
+
+	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
+)
 
 // The kinds of root.
 const (
@@ -29,23 +33,26 @@ type Holder struct {
 
 	// Name is the end of Path from the user's own type, "main.Service.seen", if the way there is a library's or has no
 	// names. It is "" if Path says it as well. Two holders may have the same.
-	Name string `json:"-"`
+	Name string `json:"name,omitempty"`
 	// Steps is Path in parts, the root first. Holders whose steps begin alike share a branch of a tree.
 	Steps []Step `json:"-"`
 	// Count is how many entries, elements, goroutines or timers gather there, or 0 if unknown. Unit names them, in
 	// the plural.
-	Count int64  `json:"-"`
-	Unit  string `json:"-"`
+	Count int64  `json:"count,omitempty"`
+	Unit  string `json:"unit,omitempty"`
 	// Kind names a well-known holder, such as "context_children", and is "" for any other. What then says in a
 	// phrase what it is, and Cure in a sentence what to change.
-	Kind string `json:"-"`
-	What string `json:"-"`
-	Cure string `json:"-"`
+	Kind string `json:"kind,omitempty"`
+	What string `json:"what,omitempty"`
+	Cure string `json:"cure,omitempty"`
 	// SharedBy has the paths of some of the roots that reach a shared holder.
 	SharedBy []string `json:"-"`
 	// Rest marks the sum of the holders, under one kind of root, that are too small to list.
-	Rest bool `json:"-"`
+	Rest bool `json:"rest,omitempty"`
 }
+
+// Title returns what to call the holder before a person.
+func (h Holder) Title() string { return cmp.Or(h.Name, h.Path) }
 
 // A Step is one part of a holder's path.
 type Step struct {

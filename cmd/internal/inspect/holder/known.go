@@ -20,7 +20,7 @@ type wellKnown struct {
 	timers     []string // prefixes of the functions that they call
 	name       string
 
-	// calls has parts of the names of the functions that add to it, to find the user's line.
+	// calls has parts of the names of the functions that add to it, to find the user's line. "$" is a name's end.
 	calls []string
 	// transparent is set if it may be on the way to another holder.
 	transparent bool
@@ -35,6 +35,16 @@ var (
 	pinnedArray = &wellKnown{
 		kind: "pinned_array", what: "small slices or strings that each keep a large array alive",
 		cure: "Copy the part that you keep, with bytes.Clone, slices.Clone or strings.Clone. If it is a buffer for reuse, drop it once it has grown large.",
+	}
+	callbackTimers = &wellKnown{
+		kind: "timers", what: "timers that have not fired, with all that their functions refer to",
+		cure:   "Keep the timer that time.AfterFunc returns and call Stop when it is no longer needed, or let its function refer to less.",
+		timers: []string{""}, calls: []string{"time.AfterFunc"}, transparent: true,
+	}
+	tickers = &wellKnown{
+		kind: "timers", what: "tickers that were never stopped",
+		cure:  "Call Stop on each ticker when it is no longer needed, usually with defer. One from time.Tick cannot be stopped.",
+		calls: []string{"time.NewTicker", "time.Tick"},
 	}
 	goroutines = &wellKnown{
 		kind: "goroutines", what: "goroutines that have not ended, with what they refer to",
@@ -58,15 +68,12 @@ var table = []*wellKnown{
 		timers: []string{"context.With"}, calls: []string{"context.WithTimeout", "context.WithDeadline"},
 	},
 	{
-		kind: "timers", what: "timers or tickers that were never stopped",
-		cure:   "Call Stop on each timer or ticker when it is no longer needed, and use one time.Timer in place of time.After in a loop.",
-		timers: []string{"time.sendTime"}, calls: []string{"time.NewTimer", "time.NewTicker", "time.After", "time.Tick"},
+		kind: "timers", what: "timers that were never stopped",
+		cure:   "Call Stop on each timer when it is no longer needed, and use one time.Timer in place of time.After in a loop.",
+		timers: []string{"time.sendTime"}, calls: []string{"time.NewTimer", "time.After$"},
 	},
-	{
-		kind: "timers", what: "timers that have not fired, with all that their functions refer to",
-		cure:   "Keep the timer that time.AfterFunc returns and call Stop when it is no longer needed, or let its function refer to less.",
-		timers: []string{""}, calls: []string{"time.AfterFunc"}, transparent: true,
-	},
+	tickers,
+	callbackTimers,
 	{
 		kind: "sync_pool", what: "objects that wait in a sync.Pool until two collections have passed",
 		cure:  "Do not put back objects that have grown large.",
@@ -82,7 +89,8 @@ var table = []*wellKnown{
 		kind: "http_connections", what: "HTTP client connections that are still open, as when a response's body is never closed",
 		cure:       "Close the Body of every response, and use one http.Transport for all requests.",
 		goroutines: []string{"net/http.(*persistConn).readLoop", "net/http.(*persistConn).writeLoop"}, name: "goroutines of net/http's client connections",
-		calls: []string{"net/http.(*Client).", "net/http.Get", "net/http.Post", "net/http.Head"},
+		calls: []string{"net/http.(*Client).do", "net/http.(*Client).Do", "net/http.(*Client).Get", "net/http.(*Client).Post", "net/http.(*Client).Head",
+			"net/http.Get", "net/http.Post", "net/http.Head"},
 	},
 	{
 		kind: "informer_cache", what: "the objects that a Kubernetes informer caches", unit: "objects",
@@ -93,6 +101,35 @@ var table = []*wellKnown{
 	{types: []string{"sync.Map", "sync.indirect"}, calls: []string{"sync.(*Map).Store", "sync.(*Map).LoadOrStore", "sync.(*Map).Swap", "]).Swap", "]).LoadOrStore"}, transparent: true},
 	{fields: []string{"bytes.Buffer.buf"}, calls: []string{"bytes.(*Buffer).Write", "bytes.(*Buffer).ReadFrom"}, transparent: true},
 	{types: []string{"list.List"}, calls: []string{"list.(*List).Push", "list.(*List).Insert"}, transparent: true},
+}
+
+func (k *wellKnown) isAddedToBy(function string) bool {
+	return slices.ContainsFunc(k.calls, func(part string) bool {
+		end, atEnd := strings.CutSuffix(part, "$")
+		return atEnd && strings.HasSuffix(function, end) || strings.Contains(function, part)
+	})
+}
+
+// A convention says, of the functions with a prefix, which word of the arguments leads to the holder that they add to,
+// and what they return that must be released.
+type convention struct {
+	prefix   string
+	argument int
+	resource *gobin.Resource
+}
+
+var conventions = []convention{
+	{"context.With", 1, &gobin.Resource{Result: 2}},
+	{"context.withCancel", 1, &gobin.Resource{Captured: true}}, // what is left of WithCancel once it is inlined
+	{"context.", 1, nil},
+	{"time.AfterFunc", 1, &gobin.Resource{}},
+	{"time.New", 0, &gobin.Resource{}},
+	{"net/http.", 0, &gobin.Resource{Field: 64}}, // Response.Body
+	{"", 0, nil}, // a method's receiver
+}
+
+func conventionOf(function string) convention {
+	return conventions[slices.IndexFunc(conventions, func(c convention) bool { return strings.HasPrefix(function, c.prefix) })]
 }
 
 func lookUp(match func(*wellKnown) bool) *wellKnown {
@@ -120,6 +157,8 @@ func knownGoroutines(function string) *wellKnown {
 
 func knownRoot(r *root) *wellKnown {
 	switch {
+	case r.unit == "tickers":
+		return tickers
 	case r.rank == rankTimer:
 		return lookUp(func(k *wellKnown) bool {
 			return slices.ContainsFunc(k.timers, func(prefix string) bool { return strings.HasPrefix(r.function, prefix) })

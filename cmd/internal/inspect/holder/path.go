@@ -57,6 +57,9 @@ func (a *analysis) write(p *place, brief bool) (w writing) {
 			r = nil
 		}
 	}
+	if i := slices.IndexFunc(path, a.isUsersClosure); brief && i > 0 && r != nil && r.count <= 1 && !slices.ContainsFunc(path, a.isUsers) {
+		r, start = nil, i
+	}
 	if r != nil {
 		w.add(a.nameOf(r), a.nameOf(r), path[0])
 	}
@@ -100,6 +103,16 @@ func (a *analysis) write(p *place, brief bool) (w writing) {
 		}
 	}
 	return w
+}
+
+// isUsers reports whether a place is a field or a named global of the user's.
+func (a *analysis) isUsers(p *place) bool {
+	return p.kind == linkField && a.Origin(p.owner.Package()) == gobin.User ||
+		p.root != nil && p.root.isNamed() && a.Origin(gobin.PackageOf(p.root.variable.Name)) == gobin.User
+}
+
+func (a *analysis) isUsersClosure(p *place) bool {
+	return p.closure != nil && a.Origin(gobin.PackageOf(p.closure.Name)) == gobin.User
 }
 
 // anchor returns the index of the field that a long path is best begun at, or 0: the first of the user's in the last

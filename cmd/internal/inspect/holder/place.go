@@ -1,7 +1,10 @@
 package holder
 
 import (
+	"slices"
+
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
+	"github.com/headroom/headroom/cmd/internal/inspect/goruntime"
 	"github.com/headroom/headroom/cmd/internal/inspect/graph"
 )
 
@@ -18,11 +21,15 @@ type place struct {
 	typ     *gobin.Type // of the value there
 	pointee any         // the struct that it points to, or its size if unknown, to tell where a path comes round again
 	known   *wellKnown
+	closure *gobin.Func // if it is one
 
 	instances  map[uint64]bool // the addresses of the values that were seen there
 	entries    int64           // in them all, if they are collections
 	collection bool
 	linked     bool // a path came round to it again
+
+	slots  []goruntime.Slot // some of the pointers that are there
+	owners []uint64         // some of the structs that have it as a field
 
 	nodes    []graph.Node
 	estimate int64  // what its heavy nodes retain, less what is in other places
@@ -88,6 +95,16 @@ func (p *place) note(addr uint64, entries int64) {
 	}
 }
 
+// mostSeen bounds the addresses that are kept of one place, type or closure.
+const mostSeen = 16
+
+func remember[T comparable](seen []T, value T) []T {
+	if len(seen) == mostSeen || slices.Contains(seen, value) {
+		return seen
+	}
+	return append(seen, value)
+}
+
 // noteCollection counts a map, slice, array or channel.
 func (p *place) noteCollection(addr, entries uint64) {
 	p.collection = true
@@ -97,7 +114,10 @@ func (p *place) noteCollection(addr, entries uint64) {
 // fold returns the place above p that points to the same kind of object, as in a list or a tree, or else p.
 func (p *place) fold(pointee any) *place {
 	for up := p.parent; up != nil; up = up.parent {
-		if up.pointee == pointee {
+		if up.known != nil && up.known.fields != nil && up.size() > fewEntries { // a context's children are no list of contexts
+			break
+		}
+		if up.pointee == pointee && (up != p.parent || p.kind != linkJoint) { // a joint is the very pointer that its parent is
 			up.linked = true
 			return up
 		}

@@ -33,8 +33,10 @@ type root struct {
 	variable gobin.Variable // of a global; stripped, it has no name and its bounds are guessed
 	referrer *staticPointer // to a global that the compiler made for a literal
 	function string         // of goroutines, timers or finalizers
+	entry    uint64         // of that function, if it is a callback
 	line     *gobin.Frame   // where they are, or the function begins
 	count    int64
+	polling  int64 // of those goroutines, how many wait for the network
 	unit     string
 	name     string
 	view     *view
@@ -75,7 +77,9 @@ func (a *analysis) readRoots(ctx context.Context, registers []uint64) (err error
 	for _, timers := range a.Timers() {
 		r := a.addCallback(rankTimer, "timers", timers.Func, len(timers.Records))
 		if r.function == "time.sendTime" {
-			r.name = map[bool]string{false: "timers with a channel", true: "tickers"}[timers.Periodic]
+			if r.name = "timers with a channel"; timers.Periodic {
+				r.name, r.unit = "tickers", "tickers"
+			}
 		}
 		for _, addr := range timers.Records {
 			r.slots = append(r.slots, goruntime.Slot{Value: addr})
@@ -87,7 +91,7 @@ func (a *analysis) readRoots(ctx context.Context, registers []uint64) (err error
 func (a *analysis) addCallback(rank int, unit string, f *gobin.Func, count int) *root {
 	r := &root{rank: rank, kind: RootRuntime, name: "weak pointers", count: int64(count), unit: unit}
 	if f != nil {
-		r.function, r.line = f.Name, a.FrameAt(f.Start)
+		r.function, r.entry, r.line = f.Name, f.Start, a.FrameAt(f.Start)
 		r.name = unit + " that call " + gobin.Short(strings.TrimSuffix(f.Name, "-fm"))
 	}
 	return a.addRoot(r)
@@ -119,6 +123,9 @@ func (a *analysis) addGoroutines(own *root) {
 		holds.slots, r.owned = append(holds.slots, c.Slots...), append(r.owned, c.Records...)
 		if !c.System {
 			guessed[name].slots = append(guessed[name].slots, c.Guesses...)
+			if c.State == "IO wait" {
+				r.polling += int64(c.Count)
+			}
 			if r.count += int64(c.Count); c.Count > largest[r] {
 				r.line, largest[r] = line, c.Count
 			}

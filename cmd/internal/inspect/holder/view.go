@@ -57,6 +57,9 @@ func (a *analysis) hop(from *view, slot goruntime.Slot, joint bool) *view {
 	}
 	w := a.locate(from, slot)
 	if w.internal {
+		if from.role == roleValue {
+			w.place.slots = remember(w.place.slots, slot)
+		}
 		if w.typ = a.guessInterface(slot.At); w.typ == nil {
 			return &view{place: w.place, role: roleInternal, addr: slot.Value}
 		}
@@ -68,6 +71,9 @@ func (a *analysis) hop(from *view, slot goruntime.Slot, joint bool) *view {
 		}
 		if from.role == roleRoot && a.isMap(slot.At-mapStorage, true) { // a map that does not escape is in the frame
 			w.place.typ = a.guessMap(slot.At-mapStorage, from)
+			header := slot
+			header.Value = slot.At - mapStorage
+			w.place.slots = remember(w.place.slots, header)
 			w.place.noteCollection(slot.At, a.mem.Word(slot.At-mapStorage))
 			return a.mapPart(&view{place: w.place, role: roleMap, addr: slot.At - mapStorage, typ: w.place.typ}, slot)
 		}
@@ -166,9 +172,12 @@ func (a *analysis) descend(p *place, t *gobin.Type, offset, addr uint64) word {
 			if f.Type == nil {
 				return word{place: p}
 			}
+			if key := typeKey(t); t.Package() != "" {
+				a.structs[key] = remember(a.structs[key], addr-offset)
+			}
 			if !(f.Embedded && f.Type.Is(reflect.Struct) && knownType(f.Type) == nil) && t.Package() != "sync/atomic" {
 				p = a.child(p, link{kind: linkField, name: f.Name, owner: t})
-				p.known = knownField(t, f.Name)
+				p.known, p.owners = knownField(t, f.Name), remember(p.owners, addr-offset)
 			}
 			t, offset = f.Type, offset-f.Offset
 		default:
@@ -207,6 +216,7 @@ func (a *analysis) enter(w word, slot goruntime.Slot) *view {
 		p.typ = t
 	}
 	v := &view{place: p, addr: slot.Value}
+	p.slots = remember(p.slots, slot)
 	switch {
 	case t.Is(reflect.Map):
 		v.role, v.typ = roleMap, t
@@ -236,6 +246,7 @@ func (a *analysis) enter(w word, slot goruntime.Slot) *view {
 	case t.Is(reflect.Func):
 		if v.role, v.fn = roleClosure, a.FuncAt(a.mem.Word(v.addr)); v.fn != nil {
 			v.place = a.child(p, link{kind: linkDynamic, name: gobin.Short(strings.TrimSuffix(v.fn.Name, "-fm"))})
+			v.place.closure = v.fn
 		}
 		v.place.note(v.addr, 0)
 	case t.Is(reflect.Pointer) && t.Elem() != nil:

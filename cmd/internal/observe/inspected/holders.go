@@ -16,7 +16,7 @@ func Holders(report *inspect.Report, at time.Duration, baseline bool) []recordin
 	for i, h := range report.Holders[:min(len(report.Holders), recordedHolders)] {
 		r := recording.Holder{
 			Time: at, Live: report.LiveBytes, Baseline: baseline, Bytes: h.Bytes, Objects: h.Objects, Path: h.Path, Root: h.Root, Type: h.Type,
-			Rest: h.Rest, Count: h.Count, Unit: h.Unit, Kind: h.Kind, What: h.What, Cure: h.Cure,
+			Rest: h.Rest, Count: h.Count, Unit: h.Unit, Kind: h.Kind, What: h.What, Cure: h.Cure, Name: h.Name,
 		}
 		if h.Location != nil {
 			r.Location = joinCalls(*h.Location)
@@ -24,7 +24,11 @@ func Holders(report *inspect.Report, at time.Duration, baseline bool) []recordin
 		for j, site := range h.AllocatedAt[:min(len(h.AllocatedAt), len(r.Allocated))] {
 			r.Allocated[j] = recording.Allocation{Bytes: site.Bytes, Call: joinCalls(site.Frame)}
 			if j == 0 && i < recordedStacks {
-				r.Stack = joinCalls(site.Stack[:min(len(site.Stack), recordedCalls)]...)
+				stack := site.Stack
+				if len(stack) > recordedCalls { // the outermost call tells whether it was for a request
+					stack = append(stack[:recordedCalls-1:recordedCalls-1], stack[len(stack)-1])
+				}
+				r.Stack = joinCalls(stack...)
 			}
 		}
 		all = append(all, r)

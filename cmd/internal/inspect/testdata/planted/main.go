@@ -37,7 +37,7 @@ func main() {
 	debug.SetGCPercent(150)
 	debug.SetMemoryLimit(3 << 30)
 	t := &truth{Sizes: map[string]int64{}, ProfileRate: uintptr(unsafe.Pointer(&runtime.MemProfileRate))}
-	for _, plant := range plants {
+	for _, plant := range append(plants, twins...) {
 		before := live()
 		plant.grow()
 		t.Sizes[plant.name] = live() - before

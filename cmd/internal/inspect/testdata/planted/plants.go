@@ -150,10 +150,12 @@ func times(n int, f func(int)) {
 	}
 }
 
-var plants = []struct {
+type plant struct {
 	name string
 	grow func()
-}{
+}
+
+var plants = []plant{
 	{"map", func() { times(sessions, store.remember) }},
 	{"slice", func() {
 		times(50000, func(i int) {
