@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/inspect"
 	"github.com/headroom/headroom/cmd/internal/run/control"
+	"github.com/headroom/headroom/cmd/internal/run/supervise"
 	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/measure"
 	"github.com/headroom/headroom/internal/policy"
@@ -51,7 +52,7 @@ func (p *program) read(now time.Duration) bool {
 	}
 	p.figures, p.status, p.now = figures, status, now
 	p.resident = status.Anonymous - p.native.Update(status.Anonymous, figures.Mapped, now, p.probe)
-	p.work.update(moment{figures, cpu, now}, p.stops)
+	p.work.update(moment{figures, cpu, now, supervise.Held()}, p.stops)
 	return true
 }
 

@@ -13,8 +13,9 @@ const leastRateWindow = 50 * time.Millisecond
 // A moment is one sample of a program.
 type moment struct {
 	inspect.Figures
-	cpu time.Duration // by the kernel
-	at  time.Duration
+	cpu    time.Duration // by the kernel
+	at     time.Duration
+	frozen time.Duration // by pauses for evidence, so far
 }
 
 // work follows what a program and its collector do. The runtime's times move only when a collection ends, and go by the
@@ -25,8 +26,9 @@ type work struct {
 	// Running counts, as of the last collection.
 	collector, program time.Duration // CPU time
 	paused             time.Duration
-	stopped            int64 // collections that stopped the world
-	cycleStops         bool  // the one under way does
+	stopped            int64         // collections that stopped the world
+	cycleStops         bool          // the one under way does
+	cycleFrozen        time.Duration // how long that one has been paused for evidence
 
 	rate     float64       // bytes that it allocates in a second, when no collection holds it back
 	markTime time.Duration // of the last collection, had every processor marked
@@ -38,13 +40,16 @@ func (w *work) update(now moment, stops bool) {
 	if now.cpu = max(now.cpu, w.now.cpu); !w.now.Marking {
 		w.cycleStops = stops
 	}
+	if now.Marking || w.now.Marking {
+		w.cycleFrozen += now.frozen - w.now.frozen
+	}
 	switch {
 	case w.now.at == 0: // what came before has no time, and counts only as CPU
 		w.collected.at = now.at
 		fallthrough
 	case now.Collections > w.collected.Collections:
 		w.addCollections(w.collected, now, stops)
-		w.collected = now
+		w.collected, w.cycleFrozen = now, 0
 	case !now.Marking && !w.now.Marking && now.at > w.now.at:
 		// A burst that is shorter than a collection counts in part.
 		elapsed := now.at - w.now.at
@@ -56,8 +61,8 @@ func (w *work) update(now moment, stops bool) {
 
 func (w *work) addCollections(then, now moment, stops bool) {
 	cycles, processors := now.Collections-then.Collections, time.Duration(max(now.Processors, 1))
-	all := max(now.Times.Collector-then.Times.Collector, 0)
-	busy, elapsed := max(all-(now.Times.IdleMark-then.Times.IdleMark), 0), now.at-then.at
+	all := max(now.Times.Collector-then.Times.Collector-w.cycleFrozen*processors, 0)
+	busy, elapsed := max(all-(now.Times.IdleMark-then.Times.IdleMark), 0), max(now.at-then.at-(now.frozen-then.frozen), 0)
 	if w.collector += all; now.Times.Program > 0 {
 		w.program = now.Times.Program
 	} else {
@@ -74,6 +79,9 @@ func (w *work) addCollections(then, now moment, stops bool) {
 		stopped++
 	}
 	held, paused := min(busy/processors, elapsed), now.Paused-then.Paused
+	if paused >= w.cycleFrozen { // it may have come while the world was stopped
+		paused -= w.cycleFrozen
+	}
 	if stopped > 0 { // the runtime does not count that as a pause
 		paused = max(paused, held*time.Duration(stopped)/time.Duration(cycles))
 	}

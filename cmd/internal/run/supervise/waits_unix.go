@@ -15,7 +15,9 @@ var waits sync.RWMutex
 // Signals are still forwarded meanwhile.
 func HoldWaits() (release func()) {
 	waits.Lock()
+	holds.begin()
 	return func() {
+		holds.end()
 		waits.Unlock()
 		_ = syscall.Kill(os.Getpid(), syscall.SIGCHLD) // in place of those that were passed over
 	}
