@@ -10,12 +10,14 @@ import (
 )
 
 // Goroutines reads the program's goroutines, grouped by state, stack and creator, the largest group first.
-func (p *Process) Goroutines() ([]Goroutines, error) {
+func (p *Process) Goroutines() (_ []Goroutines, err error) {
+	defer p.survivesRefusal(&err)
 	crowds, err := p.rt.Goroutines(context.Background(), false)
+	groups := p.group(crowds)
 	if err = p.explain(err); err != nil {
 		return nil, err
 	}
-	return p.group(crowds), nil
+	return groups, nil
 }
 
 // group joins the crowds that are at different instructions of the same lines.

@@ -8,7 +8,8 @@ import (
 )
 
 // Profile reads the allocation profile, which has what the program's own /debug/pprof/heap would.
-func (p *Process) Profile() (*Profile, error) {
+func (p *Process) Profile() (_ *Profile, err error) {
+	defer p.survivesRefusal(&err)
 	source, err := p.rt.Profile()
 	if err != nil {
 		return nil, p.explain(err)

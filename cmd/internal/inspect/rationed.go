@@ -31,7 +31,8 @@ type Bounds struct {
 }
 
 // Holders walks the heap once. Its report has only LiveBytes, Objects and Holders.
-func (p *Process) Holders(ctx context.Context, bounds Bounds) (*Report, error) {
+func (p *Process) Holders(ctx context.Context, bounds Bounds) (_ *Report, err error) {
+	defer p.survivesRefusal(&err)
 	heap, err := p.rt.Heap()
 	if err != nil || !p.mem.Ask(p.rt.VariablesCost()) {
 		return nil, p.explain(err)
@@ -54,4 +55,11 @@ func (p *Process) Holders(ctx context.Context, bounds Bounds) (*Report, error) {
 		return nil, err
 	}
 	return &Report{LiveBytes: result.Bytes, Objects: result.Objects, Holders: result.Holders}, nil
+}
+
+// survivesRefusal is deferred. After a refusal the executable reads as empty, so what was found in it a moment ago is gone.
+func (p *Process) survivesRefusal(err *error) {
+	if p.mem.Refused() && recover() != nil {
+		*err = ErrNoRoom
+	}
 }

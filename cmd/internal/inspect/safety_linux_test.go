@@ -81,6 +81,17 @@ func TestSafety(t *testing.T) {
 		t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 		return cmd, must(output.ReadString('\n'))(t)
 	}
+	t.Run("a walk that is refused at any point says so", func(t *testing.T) {
+		for granted, refused := 0, true; refused; granted += 1 + granted/2 {
+			process, asked := must(inspect.Open(pid))(t), 0
+			process.Ration(func(int64) bool { asked++; return asked <= granted })
+			_, err := process.Holders(t.Context(), inspect.Bounds{Room: 1 << 30})
+			if refused = asked > granted; refused != errors.Is(err, inspect.ErrNoRoom) || !refused && err != nil {
+				t.Errorf("granted %d of %d: %v", granted, asked, err)
+			}
+			process.Close()
+		}
+	})
 	p.ask(t, "churn", new(int))
 
 	t.Run("a busy program is not paused", func(t *testing.T) {
