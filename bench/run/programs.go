@@ -28,7 +28,7 @@ var programs = []workload{
 }
 
 // timed returns a script that ends with the CPU time of a command, wrapper and all.
-func timed(command string) string { return command + " >/dev/null; status=$?; times; exit $status" }
+func timed(command string) string { return command + "; status=$?; times; exit $status" }
 
 var shellTime = regexp.MustCompile(`(\d+)m ?([\d.]+)s`)
 
@@ -95,7 +95,7 @@ func (b *bench) compare(ctx context.Context, spec testenv.Spec, w workload, size
 	var series []harness.Series
 	for _, peer := range peers {
 		s := newSeries(name, peer, spec.Limit, b.runs, harness.Less(meter.CPU), harness.Less(meter.Wall))
-		spec.Script = timed(under(peer, spec.Limit, w.command))
+		spec.Script = timed(under(peer, spec.Limit, w.command) + " >/dev/null")
 		s.Run = harness.InDocker(spec, readTimes)
 		series = append(series, s)
 	}
@@ -140,7 +140,7 @@ func (b *bench) smallest(ctx context.Context, spec testenv.Spec, w workload, liv
 		for low, high := 0, steps; low < high; {
 			step := (low + high) / 2
 			spec.Limit = int64(float64(live/mib)*math.Pow(2.5, float64(step+1)/steps)) * mib
-			spec.Script = timed(under(peer, spec.Limit, w.command))
+			spec.Script = timed(under(peer, spec.Limit, w.command) + " >/dev/null")
 			enough := true
 			for i := 0; i < 2 && enough; i++ {
 				trial, err := harness.InDocker(spec, readTimes)(ctx, i)
