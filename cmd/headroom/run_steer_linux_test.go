@@ -102,6 +102,7 @@ func TestRealRunSaysOnceThatAProgramIsClosedToIt(t *testing.T) {
 
 // rescues are killed in 256 MiB under a fixed GOMEMLIMIT. Each is a script, in which $0 is the program.
 var rescues = []struct{ name, script string }{
+	{"cgo", "exec $0 live=80 cgo=120 churn=500"},
 	{"mmap", "exec $0 live=80 mmap=120 churn=500"},
 	{"tmpfs", "exec $0 live=80 tmpfs=120 churn=500"},
 	{"child", "exec $0 live=80 churn=200 child=115"},
@@ -130,7 +131,6 @@ func TestRealRunSteersAStrippedProgram(t *testing.T) {
 	for _, c := range rescues {
 		check(c.name, c.script, func(*testenv.Spec) {})
 	}
-	check("cgo", "exec $0 live=80 cgo=120 churn=500", func(*testenv.Spec) {})
 	check("linked objects", "exec $0 link=190 swap=150", func(*testenv.Spec) {})
 	check("a limit that shrinks", "exec $0 live=20 say under=256 leak=150 churn=500", func(spec *testenv.Spec) {
 		spec.Limit, spec.Resizes = 4*limit, []testenv.Resize{{On: "now", Limit: limit}}
@@ -152,7 +152,7 @@ try() {
 	}
 	script += "echo 1G >box/memory.max; (sleep 2; echo 256M >box/memory.max) &\ntry shrinking 'exec $0 live=20 under=256 leak=150 churn=200'\n"
 	mounts := runMounts(t)
-	mounts["/opt/plain"] = buildPlain(t, false)
+	mounts["/opt/plain"] = buildPlain(t, true)
 	result := testenv.MustRun(t, qemu, testenv.Spec{Script: script, Mounts: mounts, RAM: 1024 * bytesize.MiB, Timeout: 5 * time.Minute})
 	if strings.Count(result.Stdout, ": status 0\n") != len(rescues)+1 || strings.Contains(result.Stderr, "out of memory") {
 		t.Error(result)
