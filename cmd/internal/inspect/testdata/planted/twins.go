@@ -56,7 +56,7 @@ func (x *Index) probe() error {
 
 //go:noinline
 func (x *Index) start() error {
-	ctx, cancel := scoped(context.WithValue(x.probes, x, payload(1000))) // adds: twin context
+	ctx, cancel := scoped(context.WithValue(x.probes, x, payload(16<<10))) // adds: twin context
 	if ctx.Err() == nil {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (l *lease) expire() { fmt.Println(l.body) }
 //go:noinline
 func grant() {
 	time.AfterFunc(time.Hour, func() {}).Stop()
-	time.AfterFunc(time.Hour, (&lease{payload(1000)}).expire) // adds: twin timers
+	time.AfterFunc(time.Hour, (&lease{payload(16 << 10)}).expire) // adds: twin timers
 }
 
 var index *Index
@@ -97,8 +97,8 @@ var twins = []plant{
 			index.large.Set(key(i), payload(128))
 		})
 	}},
-	{"twin context", func() { times(5000, func(int) { _, _ = index.probe(), index.start() }) }},
+	{"twin context", func() { times(500, func(int) { _, _ = index.probe(), index.start() }) }},
 	{"heavy contexts", func() { times(300, func(int) { _ = index.run() }) }},
-	{"twin timers", func() { times(5000, func(int) { grant() }) }},
+	{"twin timers", func() { times(500, func(int) { grant() }) }},
 	{"long list", func() { times(3000, func(int) { index.history.PushBack(payload(2000)) }) }},
 }
