@@ -65,10 +65,10 @@ func (s *situation) fixGrowth(f *Finding, mayEnd, harms bool) string {
 	switch {
 	case cure != "" && (s.leakLike() || !s.operated()):
 		return cure + s.advise(withoutSource, "")
+	case f.Holder != nil && (f.AtFault && s.leakLike() || !s.operated()):
+		cure = "Remove from the holder what is done with, or bound it by size or age." + s.advise(" Without the source, look for a setting that bounds it, or report a leak.", "")
 	case s.operated():
 		cure = "Bound what it is given to keep (series, keys, sessions, a cache's size, the input) with its own settings. If nothing does, report a leak: more memory only buys time."
-	case f.Holder != nil:
-		cure = "Remove from the holder what is done with, or bound it by size or age."
 	default:
 		cure = "Find what keeps these objects, usually a map, slice or queue that is only added to. Bound it by size or age, and clone any small part that is kept of a large buffer."
 	}
