@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/headroom/headroom/bench/internal/cli"
@@ -25,7 +26,8 @@ const (
 	limit    = 128 << 20
 	fillTime = 12 * time.Second // in which the load would fill it
 	leaked   = 24 << 20         // before a running service is read
-	longest  = 2 * time.Minute
+	longest  = 5 * time.Minute
+	clients  = 8
 )
 
 // A service is a build of testdata/shop.
@@ -101,31 +103,36 @@ func freeAddress() (string, error) {
 
 // load sends requests at a steady pace, each with an ID of its own, until so many are answered or the service has ended.
 func (l leak) load(ctx context.Context, address string, requests int, ended <-chan struct{}) {
-	client := &http.Client{Transport: &http.Transport{}}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
 	defer client.CloseIdleConnections()
-	note, padding := strings.Repeat("x", l.body), strings.Repeat("y", 3500)
-	due := time.Now()
-	for sent := 0; sent < requests; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ended:
-			return
-		case <-time.After(time.Until(due)):
-		}
-		id := fmt.Sprintf("%012d", sent)
-		if l.body == 0 {
-			id += padding
-		}
-		body := fmt.Sprintf(`{"ID":%q,"Country":"NZ","Note":"%s"}`, id, note)
-		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+"/"+l.name+"/"+id, strings.NewReader(body))
-		response, err := client.Do(request)
-		if err != nil { // it is starting, or has been killed
-			due = time.Now().Add(50 * time.Millisecond)
-			continue
-		}
-		_, _ = io.Copy(io.Discard, response.Body)
-		response.Body.Close()
-		sent, due = sent+1, due.Add(fillTime*time.Duration(l.keeps)/limit)
+	note, padding := strings.Repeat("x", l.body), ""
+	if l.body == 0 {
+		padding = strings.Repeat("y", 3500)
 	}
+	var group sync.WaitGroup
+	for first := range clients {
+		group.Go(func() {
+			for n, due := first, time.Now(); n < requests; {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ended:
+					return
+				case <-time.After(time.Until(due)):
+				}
+				id := fmt.Sprintf("%012d%s", n, padding)
+				body := fmt.Sprintf(`{"ID":"%s","Country":"NZ","Note":"%s"}`, id, note)
+				request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+"/"+l.name+"/"+id, strings.NewReader(body))
+				response, err := client.Do(request)
+				if err != nil { // it is starting, or has been killed
+					due = time.Now().Add(50 * time.Millisecond)
+					continue
+				}
+				_, _ = io.Copy(io.Discard, response.Body)
+				response.Body.Close()
+				n, due = n+clients, due.Add(clients*fillTime*time.Duration(l.keeps)/limit)
+			}
+		})
+	}
+	group.Wait()
 }
