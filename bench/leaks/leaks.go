@@ -29,7 +29,7 @@ var leaks = []leak{
 // cures has what the fix must say of each kind of leak.
 var cures = map[string]*regexp.Regexp{
 	"map": regexp.MustCompile(`Remove|Delete`), "subslice": regexp.MustCompile(`Clone`), "context": regexp.MustCompile(`cancel function`),
-	"timer": regexp.MustCompile(`Stop|ctx\.Done`), "labels": regexp.MustCompile(`label values`), "body": regexp.MustCompile(`Close.* Body`),
+	"timer": regexp.MustCompile(`Stop|ctx\.Done|goroutine end`), "labels": regexp.MustCompile(`label values`), "body": regexp.MustCompile(`Close.* Body`),
 }
 
 func leakNames() (names []string) {

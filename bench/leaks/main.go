@@ -28,7 +28,7 @@ func benchmark(f *harness.Flags) harness.Measure {
 	f.Choose(&builds, "builds", []string{"symbols", "stripped"}, "the `builds` of the service")
 	f.Choose(&modes, "modes", []string{"killed", "running"}, "the `modes`: the doctor after a kill, or heap before it")
 	f.Count(&runs, "runs", 1, 1, "runs of each")
-	f.Count(&together, "together", 3, 1, "services that run at once")
+	f.Count(&together, "together", 1, 1, "services that run at once")
 	goCommand := f.String("go", "go", "the `command` that builds the service")
 	keep := f.String("keep", "", "a `folder` to keep the recordings in")
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/goruntime"
+	"github.com/headroom/headroom/cmd/internal/inspect/memory"
 )
 
 // Many calls add to a map of one type, or make a context. The code says how each gets its map or its parent, such as
@@ -191,15 +192,15 @@ func (a *analysis) closuresOf(f *gobin.Func) []uint64 {
 	const largest, mostBytes = 256, 16 << 20
 	if a.closures == nil {
 		a.closures = map[uint64][]uint64{}
-		left := uint64(mostBytes)
+		left, page := uint64(mostBytes), make(memory.Bytes, goruntime.PageSize)
 		for i := 0; i < len(a.spans) && left >= goruntime.PageSize; i++ {
 			s := &a.spans[i]
-			if !s.Pointers || s.Size > largest || s.Bytes() > left {
+			if !s.Pointers || s.Size > largest || s.Pages != 1 || a.Memory().Read(s.Base, page) < len(page) {
 				continue
 			}
 			left -= s.Bytes()
 			for addr := s.Base; addr < s.Base+uint64(s.Count)*s.Size; addr += s.Size {
-				if code := a.mem.Word(addr); a.Text.Has(code) && len(a.closures[code]) < mostSeen {
+				if code := page.Uint(addr-s.Base, 8); a.Text.Has(code) && len(a.closures[code]) < mostSeen {
 					if n := a.g.Find(addr).Node; n != 0 && a.g.LabelOf(n) != 0 {
 						a.closures[code] = append(a.closures[code], addr)
 					}
