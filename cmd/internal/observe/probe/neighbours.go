@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -19,12 +20,29 @@ type neighbours struct {
 	tree    *kernel.Tree // of the program
 	largest []recording.Process
 	total   int64 // their anonymous memory
+
+	// At the last scan.
+	inGroup int64 // the cgroup's figure for them and this process
+	scanned time.Time
 }
 
 func newNeighbours(fs kernel.FS, pid int) neighbours {
 	tree := fs.NewTree()
 	tree.Add(pid)
 	return neighbours{fs: fs, scans: dutyCycle{ratio: 200, burst: 5 * time.Second}, tree: tree}
+}
+
+// moved reports whether the cgroup's figure for them has changed since the last scan.
+func (n *neighbours) moved(inGroup int64) bool {
+	return max(inGroup-n.inGroup, n.inGroup-inGroup) > bytesize.MiB
+}
+
+// follow is update for when the cgroup tells their sum. While that stays the same, they are seldom measured.
+func (n *neighbours) follow(inGroup int64, subject int, list func() []int) {
+	if n.scans.allows() && (n.moved(inGroup) || time.Since(n.scanned) > 5*time.Second) {
+		n.inGroup, n.scanned = inGroup, time.Now()
+		n.update(subject, list)
+	}
 }
 
 // update measures the processes that list returns, other than subject and this one, if that is affordable now.

@@ -97,11 +97,13 @@ func (p *Process) identify() {
 
 // Read takes a sample, in some tenths of a millisecond. Its Kills count from OpenProcess. The only error is [ErrGone].
 func (p *Process) Read() (Reading, error) {
-	// The group is read on either side of the process, so that the process's own growth or exit is not taken for another's.
 	group, _ := p.group.Read() // no limit if the group has just gone
 	own, err := p.proc.Status()
-	if later, _ := p.group.Read(); later.UseKnown && later.Use.Anonymous < group.Use.Anonymous {
-		group = later
+	// The group is read on the other side of the process too, so that the process's own growth or exit is not taken for another's.
+	if p.others.moved(group.Use.Anonymous - own.Anonymous) {
+		if later, _ := p.group.Read(); later.UseKnown && later.Use.Anonymous < group.Use.Anonymous {
+			group = later
+		}
 	}
 	id, ok := p.proc.Stat()
 	if !ok || id.Dead || id.Started != p.id.Started || err != nil {
@@ -118,7 +120,7 @@ func (p *Process) Read() (Reading, error) {
 
 	s := recording.Sample{Limit: Tighter(p.Limit, group.Limit)}
 	if u := group.Use; group.UseKnown && s.Limit == group.Limit {
-		p.others.update(p.PID, func() []int { return kernel.Members(p.group.Dir) })
+		p.others.follow(u.Anonymous-own.Anonymous, p.PID, func() []int { return kernel.Members(p.group.Dir) })
 		s.Others, s.Tmpfs, s.Kernel = max(u.Anonymous-own.Anonymous, 0), u.Tmpfs, u.Kernel
 		s.Cache, s.KernelCache, s.WorkingSet, s.Refaulted = u.Cache(), u.KernelCache, u.WorkingSet(), u.Refaulted&(1<<58-1)
 	} else {

@@ -22,12 +22,14 @@ func (g *gauge) now() recording.Sample {
 }
 
 // needOf returns how much of a sample's use no collection will free, as far as can be told before the next one.
-func (g *gauge) needOf(s recording.Sample) int64 {
+// It guesses what has survived since the last only in a burst, which leaves no time to wait and see.
+func (g *gauge) needOf(s recording.Sample, burst bool) int64 {
 	s = probe.Merge(s, g.subject.Sample())
 	s.Go, s.Native = min(s.Go, s.Mapped), s.Native+max(s.Go-s.Mapped, 0)
-	survival := g.survival
-	survival.update(s)
-	s.Live = survival.live(s)
+	if survival := g.survival; burst {
+		survival.update(s)
+		s.Live = survival.live(s)
+	}
 	return s.Need()
 }
 

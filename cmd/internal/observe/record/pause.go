@@ -76,6 +76,10 @@ func (p *pausePolicy) zone(limit int64) int64 {
 	return min(nearZone(limit)+int64(max(p.rate, 0)*reaction.Seconds()), limit/10*3)
 }
 
+func (p *pausePolicy) fillsWithin(d time.Duration, limit int64) bool {
+	return p.rate*d.Seconds() > float64(limit-p.use)
+}
+
 // due reports whether evidence is worth a pause. After one, the need must take half of what was left then, or go well
 // away from the limit, so a program that stays near it has no more.
 func (p *pausePolicy) due(need, limit int64) bool {
@@ -100,7 +104,7 @@ func (p *pausePolicy) spend() { p.nextDue = max(p.nextDue, p.at) + pauseEvery }
 // wait returns how long the fastest burst would take to come near the limit.
 func (p *pausePolicy) wait(limit int64) time.Duration {
 	free := limit - p.use
-	if p.rate > 0 && float64(free)/p.rate < 0.25 {
+	if p.fillsWithin(10*reaction, limit) {
 		return time.Millisecond
 	}
 	wait := time.Duration(float64(max(free-nearZone(limit), free/4)) / fastestGrowth * float64(time.Second))
@@ -135,7 +139,7 @@ func (r *run) pauseNearKills() {
 		need := s.Use()
 		policy.observe(r.now(), need)
 		if need >= s.Limit-policy.zone(s.Limit) {
-			need = g.needOf(s)
+			need = g.needOf(s, policy.fillsWithin(4*reaction, s.Limit))
 		}
 		forEvidence := policy.due(need, s.Limit) && s.Limit-s.Use() >= leastRoom
 		endangered := guarding && policy.endangers(room{limit: s.Limit, free: s.Limit - s.Use() - (own - calm), own: own, cache: before.cache}, own-calm)

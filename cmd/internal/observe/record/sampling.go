@@ -26,6 +26,7 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 	}()
 	var pace recording.Pace
 	var nextSearch time.Duration
+	var lastUse int64
 	for {
 		reading, err := subject.Read()
 		if err != nil {
@@ -56,8 +57,11 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 		pause, _ := pace.Next(*s)
 		if s.Time < startUp {
 			pause = min(pause, urgentInterval)
+		} else if use := s.Use(); max(use-lastUse, lastUse-use) > use/64 {
+			pause = min(pause, sampleInterval)
 		}
-		if !r.sleep(min(pause, sampleInterval)) {
+		lastUse = s.Use()
+		if !r.sleep(pause) {
 			return false
 		}
 	}
