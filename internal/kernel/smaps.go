@@ -70,7 +70,7 @@ func (s *Smaps) Close() {
 func scanRegions(lines *bufio.Reader, yield func(Region) bool) error {
 	var r Region
 	anonymous := [...]Field{{Key: "Anonymous"}}
-	for inLongLine := false; ; {
+	for inLongLine, repeated := false, false; ; {
 		line, err := lines.ReadSlice('\n')
 		continues := inLongLine
 		switch inLongLine = err == bufio.ErrBufferFull; {
@@ -84,10 +84,13 @@ func scanRegions(lines *bufio.Reader, yield func(Region) bool) error {
 		case continues:
 			continue
 		}
-		if bytes.HasPrefix(line, []byte("Anonymous:")) && Scan(line, anonymous[:]) == nil {
+		if !repeated && bytes.HasPrefix(line, []byte("Anonymous:")) && Scan(line, anonymous[:]) == nil {
 			r.Anonymous = min(r.Anonymous+anonymous[0].Value, MaxFigure)
 		} else if m, ok := parseMapping(line); ok {
-			if m.Start != r.End {
+			// A mapping that grows between two reads of the file is listed again, from its start.
+			if repeated = m.Start < r.End && m.End > r.End; repeated {
+				m.Writable = min(m.Writable, int64(min(m.End-r.End, MaxFigure)))
+			} else if m.Start != r.End {
 				if r.GapAfter = m.Start - r.End; r.End > 0 && !yield(r) {
 					return nil
 				}
