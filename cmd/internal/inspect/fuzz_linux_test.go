@@ -98,7 +98,7 @@ func FuzzProcess(f *testing.F) {
 		if err != nil {
 			t.Skip(err)
 		}
-		result, err := holder.Find(context.Background(), heap, holder.Options{Room: 1 << 30, Progress: func(string, int64, int64) {}})
+		result, err := holder.Find(context.Background(), heap, holder.Options{Room: func() int64 { return 1 << 30 }, Progress: func(string, int64, int64) {}})
 		if err != nil {
 			t.Skip(err)
 		}

@@ -50,7 +50,7 @@ func (p *Process) heap(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Program: p.Program(), GoVersion: p.rt.Build.GoVersion, Sites: []Site{}, Notes: []string{}}
-	walk := holder.Options{Room: room(), Progress: func(phase string, done, total int64) {
+	walk := holder.Options{Room: room, Progress: func(phase string, done, total int64) {
 		if options.Progress != nil {
 			options.Progress(Progress{phase, done, total})
 		}

@@ -24,10 +24,10 @@ type Spill = graph.Spill
 
 // Bounds are those of [Process.Holders].
 type Bounds struct {
-	Room      int64    // for the tables of the walk
-	Spill     Spill    // for larger ones
-	DWARF     int64    // more is ignored, as if the executable had none
-	Registers []uint64 // of the threads, if the caller has paused them
+	Room      func() int64 // for the tables of the walk
+	Spill     Spill        // for larger ones
+	DWARF     int64        // more is ignored, as if the executable had none
+	Registers []uint64     // of the threads, if the caller has paused them
 }
 
 // Holders walks the heap once. Its report has only LiveBytes, Objects and Holders.
@@ -40,14 +40,15 @@ func (p *Process) Holders(ctx context.Context, bounds Bounds) (_ *Report, err er
 	if p.rt.Variables(); !p.mem.Ask(p.rt.LimitDWARF(bounds.DWARF)) {
 		return nil, ErrNoRoom
 	}
+	room := bounds.Room
 	if bounds.Spill.Room > 0 { // names cannot spill, so they have the first claim on memory
-		bounds.Room -= 2<<20 + int64(p.rt.Text.Size()/2)
+		room = func() int64 { return bounds.Room() - 1<<20 - int64(p.rt.Text.Size()/2) }
 	}
 	heap.Preload()
 	var result *holder.Result
 	err = graph.Try(func() (err error) {
 		result, err = holder.Find(ctx, heap, holder.Options{
-			Room: bounds.Room, Spill: bounds.Spill, Cache: rationedCache, Registers: bounds.Registers, Progress: func(string, int64, int64) {},
+			Room: room, Spill: bounds.Spill, Cache: rationedCache, Registers: bounds.Registers, Progress: func(string, int64, int64) {},
 		})
 		return err
 	})

@@ -85,7 +85,7 @@ func TestSafety(t *testing.T) {
 		for granted, refused := 0, true; refused; granted += 1 + granted/2 {
 			process, asked := must(inspect.Open(pid))(t), 0
 			process.Ration(func(int64) bool { asked++; return asked <= granted })
-			_, err := process.Holders(t.Context(), inspect.Bounds{Room: 1 << 30})
+			_, err := process.Holders(t.Context(), inspect.Bounds{Room: func() int64 { return 1 << 30 }})
 			if refused = asked > granted; refused != errors.Is(err, inspect.ErrNoRoom) || !refused && err != nil {
 				t.Errorf("granted %d of %d: %v", granted, asked, err)
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/memory"
@@ -81,10 +82,14 @@ func (r *Runtime) Goroutines(ctx context.Context, pointers bool) ([]*Crowd, erro
 	u := &unwinder{r: r, layouts: map[uint64]*frameLayout{}, records: memory.NewCache(r.mem, 0), pointers: pointers}
 	sudogs := memory.NewCache(r.mem, 256<<10)
 	reasons, now := r.findWaitReasons(), r.nanotime()
-	g := make(memory.Bytes, r.g.size)
+	g, slots := make(memory.Bytes, r.g.size), 0
 	for i, addr := range list {
 		if i%1024 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		// The slots are copied in one step, when their slice grows and when they become roots.
+		if i%256 == 0 && !memory.MayTake(r.mem, slots*int(unsafe.Sizeof(Slot{}))/2*3) {
+			break
 		}
 		status, ok := u.read(addr, g)
 		if !ok {
@@ -110,6 +115,7 @@ func (r *Runtime) Goroutines(ctx context.Context, pointers bool) ([]*Crowd, erro
 		}
 		c.Waits.Add(one, c.Count == 1)
 		if pointers {
+			slots += len(u.slots) + len(u.guesses) + 1
 			c.Slots, c.Guesses, c.Records = append(c.Slots, u.slots...), append(c.Guesses, u.guesses...), append(c.Records, addr)
 			// A select has one for each case. A sudog that is reused meanwhile could make a cycle.
 			for s, first, n := r.g.waiting.in(g), len(c.Records), 0; s != 0 && n < 1<<10 && !slices.Contains(c.Records[first:], s); n++ {

@@ -92,6 +92,9 @@ func (r *Runtime) slice(addr, limit uint64) (array, length uint64) {
 func (r *Runtime) pointers(addr, stride, limit uint64) (list []uint64) {
 	for range 4 {
 		array, length := r.slice(addr, limit)
+		if !memory.MayTake(r.mem, int(length*(2*stride+1)*8)) {
+			return nil
+		}
 		words := memory.Copy(r.mem, array, length*stride*8)
 		list = make([]uint64, 0, len(words)/8/int(stride))
 		for i := 0; i < len(words)/8; i += int(stride) {

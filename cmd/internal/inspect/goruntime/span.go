@@ -3,6 +3,7 @@ package goruntime
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 
 	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/memory"
@@ -137,6 +138,9 @@ func validBase(addr uint64) bool { return addr >= lowestHeap && addr < 1<<48 && 
 // Spans returns the spans that hold objects, in order of address, and the free slots of those that have some, by Base.
 func (h *Heap) Spans() (spans []Span, free map[uint64]gobin.Mask) {
 	records := h.pointers(h.allspans, 1, maxSpans)
+	if !memory.MayTake(h.mem, len(records)*int(unsafe.Sizeof(Span{}))) {
+		return nil, nil
+	}
 	slices.Sort(records)
 	mem, bits := memory.NewCache(h.mem, 64<<10), memory.NewCache(h.mem, 256<<10)
 	spans, free = make([]Span, 0, len(records)), map[uint64]gobin.Mask{}

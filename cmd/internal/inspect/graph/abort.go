@@ -3,6 +3,8 @@ package graph
 import (
 	"fmt"
 	"runtime/debug"
+
+	"github.com/headroom/headroom/cmd/internal/inspect/memory"
 )
 
 // An abort is the panic that ends work from within its inner loops.
@@ -25,9 +27,18 @@ func Try(work func() error) (err error) {
 	return work()
 }
 
-// poll ends the building of the graph if its context has ended. It is cheap enough for a loop over nodes.
+// poll ends the building of the graph if its context or its ration has ended. It is cheap enough for a loop over nodes.
 func (g *Graph) poll() {
-	if g.polls++; g.polls%1024 == 0 && g.ctx.Err() != nil {
-		panic(abort{g.ctx.Err()})
+	if g.polls++; g.polls%256 == 0 {
+		g.abortIfEnded()
+	}
+}
+
+func (g *Graph) abortIfEnded() {
+	if !memory.MayTake(g.memory, 0) {
+		panic(abort{ErrNoRoom})
+	}
+	if err := g.ctx.Err(); err != nil {
+		panic(abort{err})
 	}
 }

@@ -76,6 +76,7 @@ type Graph struct {
 	room    int64
 	objects int64           // in the spans that were listed
 	ctx     context.Context // of Build
+	memory  memory.Reader
 	polls   uint
 
 	// above has a referrer of each node, and later its immediate dominator. It has 0 for garbage.
@@ -92,7 +93,7 @@ type edge struct{ from, to Node }
 
 // Build reads a heap and finds its dominators.
 func Build(ctx context.Context, in Input) (*Graph, error) {
-	g := &Graph{arrays: arrays{spill: in.Spill}, roots: in.Roots, room: in.Room, ctx: ctx}
+	g := &Graph{arrays: arrays{spill: in.Spill}, roots: in.Roots, room: in.Room, ctx: ctx, memory: in.Heap.Memory()}
 	if err := Try(func() error { return g.build(ctx, in) }); err != nil {
 		g.Close()
 		return nil, err

@@ -13,7 +13,7 @@ import (
 
 // Options are those of [Find].
 type Options struct {
-	Room      int64 // the most memory that the graph may take
+	Room      func() int64 // the most memory that the graph may take, once the roots have been read
 	Spill     graph.Spill
 	Cache     int      // bytes of the heap to keep at hand; 0 for plenty
 	Registers []uint64 // of the threads, if they are paused
@@ -68,7 +68,7 @@ func Find(ctx context.Context, heap *goruntime.Heap, options Options) (*Result, 
 		a.addCallback(rankFinalizer, map[bool]string{false: "finalizers", true: "cleanups"}[f.Cleanups], f.Func, f.Count).slots = f.Slots
 	}
 	var err error
-	a.g, err = graph.Build(ctx, graph.Input{Heap: heap, Spans: spans, Free: free, Roots: a.graphRoots(), Room: options.Room, Spill: options.Spill, Progress: options.Progress})
+	a.g, err = graph.Build(ctx, graph.Input{Heap: heap, Spans: spans, Free: free, Roots: a.graphRoots(), Room: options.Room(), Spill: options.Spill, Progress: options.Progress})
 	if err != nil {
 		return nil, err
 	}

@@ -78,6 +78,12 @@ func (f *File) Ask(bytes int64) bool {
 	return !f.refused
 }
 
+// MayTake is [File.Ask] for any reader.
+func MayTake(r Reader, bytes int) bool {
+	f, ok := r.(*File)
+	return !ok || f.Ask(int64(bytes))
+}
+
 // Refused reports whether the ration has run out.
 func (f *File) Refused() bool { return f.refused }
 

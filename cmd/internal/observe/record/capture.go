@@ -132,7 +132,7 @@ func (c *capture) take(what string, part func() error) bool {
 	switch {
 	case err == nil:
 		c.event("profile", "%s, at %s", what, c.reason)
-	case c.run.ctx.Err() != nil || errors.Is(err, inspect.ErrExited) || errors.Is(err, inspect.ErrNoProcess):
+	case c.run.ctx.Err() != nil || c.gauge.subject.statm.Anonymous() == 0 || errors.Is(err, inspect.ErrExited) || errors.Is(err, inspect.ErrNoProcess):
 	case errors.Is(err, inspected.ErrNoSamples):
 		if !in.noSamples && c.now() > scriptTime {
 			in.noSamples = true
@@ -154,7 +154,8 @@ func (c *capture) holders() error {
 	// By the limit and not by what is free, so that a holder has one name in all of a run's walks.
 	dwarf := max(c.ration.limit/32, 3*bytesize.MiB)
 	report, err := c.process.Holders(c.ration.ctx, inspect.Bounds{
-		Room: c.ration.left() / 4 * 3, Spill: inspect.Spill{Dir: c.Dir, Room: c.ration.spill(c.ration.standing)}, DWARF: dwarf, Registers: c.registers,
+		Room:  func() int64 { return c.ration.left() / 4 * 3 },
+		Spill: inspect.Spill{Dir: c.Dir, Room: c.ration.spill(c.ration.standing)}, DWARF: dwarf, Registers: c.registers,
 	})
 	if err != nil {
 		return err

@@ -79,7 +79,7 @@ func (r *run) openRuntimes() {
 			r.startSampling(s.PID())
 		}
 		// An entry script is no Go program, but may be about to start one.
-		if err != nil && !errors.Is(err, probe.ErrNotYet) && !told && r.now() > scriptTime {
+		if err != nil && !errors.Is(err, probe.ErrNotYet) && !told && s.statm.Anonymous() > 0 && r.now() > scriptTime {
 			told = true
 			r.event("gap", "%v", err)
 			in.warn(err.Error())

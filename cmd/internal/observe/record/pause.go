@@ -21,7 +21,7 @@ const (
 	pauseEvery = 10 * time.Minute
 
 	// leastRoom is what must be free for a pause to yield anything.
-	leastRoom = 3 * bytesize.MiB
+	leastRoom = 4 * bytesize.MiB
 
 	// fastestGrowth is about how many bytes a second a program can touch for the first time.
 	fastestGrowth = 3 * bytesize.GiB
@@ -29,9 +29,14 @@ const (
 	reaction = 25 * time.Millisecond
 )
 
-// longestPause is when a pause ends, whatever its capture is doing. Most take a small part of it.
-func longestPause(use int64) time.Duration {
-	return max(time.Second, time.Duration(2*float64(time.Second)*float64(use)/bytesize.GiB))
+// longestPause is when a pause ends, whatever its capture is doing. Most take a small part of it. The first has time
+// for a large executable or a busy machine.
+func longestPause(use int64, first bool) time.Duration {
+	longest := time.Duration(2 * float64(time.Second) * float64(use) / bytesize.GiB)
+	if first {
+		return max(longest, time.Second)
+	}
+	return max(longest, 4*reaction)
 }
 
 // pauseState is what a capture and the goroutine that pauses know of each other.
@@ -141,14 +146,16 @@ func (r *run) pauseNearKills() {
 		if need >= s.Limit-policy.zone(s.Limit) {
 			need = g.needOf(s, policy.fillsWithin(4*reaction, s.Limit))
 		}
-		forEvidence := policy.due(need, s.Limit) && s.Limit-s.Use() >= leastRoom
-		endangered := guarding && policy.endangers(room{limit: s.Limit, free: s.Limit - s.Use() - (own - calm), own: own, cache: before.cache}, own-calm)
+		free := s.Limit - s.Use() - pinned(s.KernelCache, s.Limit)
+		forEvidence := policy.due(need, s.Limit) && free >= leastRoom
+		endangered := guarding && policy.endangers(room{limit: s.Limit, free: free - (own - calm), own: own, cache: before.cache}, own-calm)
 		if (forEvidence || endangered) && policy.has(1) {
+			longest := longestPause(s.Use(), !forEvidence || policy.above < s.Limit-policy.zone(s.Limit))
 			if policy.spend(); forEvidence {
 				policy.told(need, s.Limit)
 			}
 			in.pause.available.Store(policy.has(2))
-			if err := r.pause(g, s.Use(), forEvidence); errors.Is(err, os.ErrDeadlineExceeded) {
+			if err := r.pause(g, s.Use(), longest, forEvidence); errors.Is(err, os.ErrDeadlineExceeded) {
 				r.event("skipped", "a pause: %v", err)
 			} else if err != nil {
 				r.event("skipped", "all pauses for evidence: %v", err)
@@ -169,13 +176,13 @@ func (r *run) pauseNearKills() {
 }
 
 // pause holds the program until the capture that runs has given way, and then for one of its own if forEvidence is set.
-// The program goes on after longestPause in any case, and the kernel resumes it if this process dies.
-func (r *run) pause(g *gauge, use int64, forEvidence bool) error {
+// The program goes on after longest in any case, and the kernel resumes it if this process dies.
+func (r *run) pause(g *gauge, use int64, longest time.Duration, forEvidence bool) error {
 	in := r.inspection
 	if g.subject.statm.Anonymous() == 0 { // it has ended, and its PID may soon be another's
 		return nil
 	}
-	began, longest, release := r.now(), longestPause(use), supervise.HoldWaits()
+	began, release := r.now(), supervise.HoldWaits()
 	// A capture needs some time to give its memory back.
 	ctx, cancel := context.WithTimeoutCause(r.ctx, longest/8*7, errTooLong)
 	defer cancel()

@@ -44,15 +44,15 @@ const ownCode, allCode = 5 * bytesize.MiB, 16 * bytesize.MiB
 
 // left returns how much more a capture may take, which is negative if it has too much.
 func (m room) left(s standing) int64 {
-	const step = 3 * bytesize.MiB / 2 // what a process may allocate between two looks
+	const step = 2 * bytesize.MiB // what a process may allocate between two looks
 	if s == held {
 		return m.free - step - min(m.cache, ownCode) - min(m.others, nearZone(m.limit))
 	}
 	if s == apart {
-		return m.free - 2*step - min(m.cache, ownCode) - m.limit/20
+		return m.free - step - min(m.cache, ownCode) - m.limit/20
 	}
 	free := m.free - min(m.cache, allCode)
-	always := min(ownShare(m.limit)-m.own, free-2*step-m.limit/33)
+	always := min(ownShare(m.limit)-m.own, free-step-m.limit/33)
 	if s == guarded {
 		return max(always, free-nearZone(m.limit))
 	}
@@ -63,13 +63,18 @@ func (m room) left(s standing) int64 {
 // takes those of the program too, and tables that are far larger than what is free are too slow.
 func (m room) spill(s standing) int64 {
 	switch s {
-	case held, apart:
+	case held:
+		return 2 * m.left(s)
+	case apart:
 		return 4 * m.left(s)
 	case guarded:
 		return (m.free - min(m.cache, allCode)) / 4 * 3
 	}
 	return 0
 }
+
+// pinned returns how much of the kernel's cache it may not give back: cgroup v1 counts page tables and threads with it.
+func pinned(kernelCache, limit int64) int64 { return min(kernelCache, 2*bytesize.MiB+limit/100) }
 
 // thrashes reports whether so much has been read back that what is free cannot hold what is in use of the files.
 func (m room) thrashes(refaulted int64) bool { return refaulted > 8*m.free+64*bytesize.MiB }
@@ -134,7 +139,7 @@ func (a *ration) close() {
 
 func (a *ration) take(m cgroup.Memory) {
 	a.read, a.own = time.Now(), a.inspection.self.Anonymous()
-	if a.limit, a.free = m.Limit, m.Limit-m.Use.Total; a.thrashes(m.Use.Refaulted - a.refaulted) {
+	if a.limit, a.free = m.Limit, m.Limit-m.Use.Total-pinned(m.Use.KernelCache, m.Limit); a.thrashes(m.Use.Refaulted - a.refaulted) {
 		a.end(errThrashing)
 	}
 }
