@@ -22,9 +22,10 @@ var (
 // A Runtime reads the Go runtime from the memory of a process, which does nothing for it and is never paused.
 // It is safe for concurrent use.
 type Runtime struct {
-	pid    int
-	closed atomic.Bool
-	last   atomic.Pointer[recording.Sample]
+	pid       int
+	closed    atomic.Bool
+	last      atomic.Pointer[recording.Sample]
+	heapPages atomic.Int64
 
 	mu      sync.Mutex
 	process *inspect.Process // nil until it is open
@@ -110,10 +111,14 @@ func (r *Runtime) refresh() {
 	case err == nil:
 		s := sampleOf(inspected.Stats(figures, evidence.Snapshot{}))
 		r.last.Store(&s)
+		r.heapPages.Store(figures.HeapInUse + figures.HeapFree)
 	case errors.Is(err, inspect.ErrExited): // or it has replaced itself, and is to be opened again
 		r.drop()
 	}
 }
+
+// HeapPages returns the bytes that had objects or were free for them, at the last Sample.
+func (r *Runtime) HeapPages() int64 { return r.heapPages.Load() }
 
 // PID returns that of the process.
 func (r *Runtime) PID() int { return r.pid }

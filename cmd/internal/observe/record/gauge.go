@@ -30,6 +30,7 @@ func (g *gauge) needOf(s recording.Sample, burst bool) int64 {
 		survival.update(s)
 		s.Live = survival.live(s)
 	}
+	s.Stacks = max(s.Stacks, s.Go-g.subject.HeapPages()) // the runtime's own tables stay too
 	return s.Need()
 }
 
