@@ -131,7 +131,10 @@ func (s *situation) leak(c crowd, proven bool) *Finding {
 	if c.Count == 1 {
 		f.Summary = fmt.Sprintf("A goroutine is %s in %s and seems never to end; if there are many, they leak", c.wait, calls.Name(c.frame))
 	}
-	f.Fix = s.fixLeak(c)
+	if f.Fix = s.fixLeak(c); s.crowds.connected(c) {
+		f.Summary = fmt.Sprintf("%s goroutines in %s each serve an open connection: connections leak, or the clients are too many", n, calls.Name(c.frame))
+		f.Fix = "Close idle connections after a timeout, and bound how many are accepted. If they are all wanted, raise the limit in step with them."
+	}
 	f.doubtIf(!proven, s.stepGoroutines())
 	return f
 }
@@ -176,7 +179,7 @@ func (s *situation) explainBurst() *Finding {
 	f := &Finding{
 		Kind: GoroutinePileup, Fix: s.fixPileup(""),
 		Summary:  fmt.Sprintf("A burst of requests took the live heap to %s: %d goroutines serve them at once", size(s.live.Value), w.count),
-		Evidence: []Proof{c.tell("The live heap", size), proof(s.crowds.dump.At, "Most of it came at once, and these goroutines with it")},
+		Evidence: []Proof{c.tell("The live heap", size), proof(s.crowds.dump.At, "These goroutines came with it")},
 	}
 	f.Location, _ = commonPath(w.crowds, func(c crowd) (evidence.Stack, int64) { return c.Stack, int64(c.Count) })
 	f.doubtIf(true, s.stepLevelsOff())

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
@@ -85,14 +86,15 @@ func (s *situation) explainGrowth() *Finding {
 	}
 	// Data being loaded and a cache that is filling rise as a leak does.
 	harms := s.short || len(s.facts.Fatals) > 0 || s.fills(s.live.Value, threshold.Full)
-	mayEnd := !c.lasting() && !(harms && s.leakLike() && (c.sure || x.grew) && !c.sudden)
+	sudden := c.sudden || c.over > 0 && c.over < time.Second // which one request may last
+	mayEnd := !c.lasting() && !(harms && s.leakLike() && (c.sure || x.grew) && !sudden)
 	if mayEnd && harms {
 		f.Summary += "; one short run cannot tell a leak from a job that needs more than the limit"
 	} else if mayEnd {
 		f.Summary += "; this evidence cannot tell a leak from data being loaded or a cache that is filling"
 	}
 	f.doubtIf(mayEnd, s.stepLevelsOff())
-	f.doubtIf(c.sudden && s.served() && f.Holder == nil, s.stepGoroutines()) // requests in flight come as suddenly
+	f.doubtIf(sudden && s.served() && f.Holder == nil, s.stepGoroutines()) // requests in flight come as suddenly
 	f.Fix = s.fixGrowth(f, mayEnd, harms)
 	return f
 }

@@ -56,14 +56,12 @@ func (s *situation) explainKill(hinted bool) *Finding {
 			f.cite(k.At, "The whole machine ran out, not a container")
 		}
 	}
-	switch set := s.memoryLimit; {
-	case set.Known && s.fills(set.Value, 1) && !s.governed():
-		f.cite(set.At, "GOMEMLIMIT is %s, which is not below the limit and so does nothing", size(set.Value))
-		f.Fix += " Meanwhile GOMEMLIMIT=" + s.memoryLimitToSet() + " helps if the live heap fits and only garbage does not."
-	case set.Known && !s.governed():
+	set := s.memoryLimit
+	if set.Known && !s.governed() {
 		f.cite(set.At, "GOMEMLIMIT is %s, and did not prevent it", size(set.Value))
-	case s.limit.Bytes > 0 && !s.governed() && !s.operated():
-		f.Fix += " Meanwhile GOMEMLIMIT=" + s.memoryLimitToSet() + ", or importing headroom/auto, helps if the live heap fits and only garbage does not."
+	}
+	if !s.governed() && (s.fills(set.Value, 1) || s.limit.Bytes > 0 && !set.Known && !s.operated()) {
+		f.Fix += " Meanwhile GOMEMLIMIT=" + s.memoryLimitToSet() + ", which is below the limit, helps if the live heap fits and only garbage does not."
 	}
 	rival := slices.ContainsFunc(s.split.others, func(g processGroup) bool { return g.largest.MayBeGo() })
 	ours := len(s.split.others) == 0 || reaches(s.split.ours.held, threshold.Full, s.split.ours.held+s.split.rest) && (s.split.named || !rival)

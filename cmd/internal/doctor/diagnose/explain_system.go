@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
@@ -94,14 +95,10 @@ func (s *situation) explainTmpfs() *Finding {
 	case t.suspect:
 		f.Summary = "Files written to a volume in memory count against the limit, and may be what fills it"
 		f.cite(t.at, "The container has a volume in memory")
-		evicted := false
-		for _, c := range s.facts.Containers {
-			if strings.HasPrefix(c.Eviction.Text, "Usage of EmptyDir") {
-				evicted = true
-				f.cite(c.Eviction.At, "The pod was evicted: %s", c.Eviction.Text)
-			}
+		i := slices.IndexFunc(s.facts.Containers, func(c evidence.Container) bool { return strings.HasPrefix(c.Eviction.Text, "Usage of EmptyDir") })
+		if f.guessIf(t.low == 0 && i < 0, stepCgroup); i >= 0 {
+			f.cite(s.facts.Containers[i].Eviction.At, "The pod was evicted: %s", s.facts.Containers[i].Eviction.Text)
 		}
-		f.guessIf(t.low == 0 && !evicted, stepCgroup)
 	default:
 		f.cite(t.at, "%s is in shared memory or in a volume in memory", size(t.low))
 	}

@@ -134,14 +134,13 @@ func (x *crowds) readWaiting(s *situation) {
 			x.waiting = max(x.waiting, r.value)
 		}
 	}
-	var total int64
-	for _, c := range x.all {
-		if c.wait == heldBack && calls.Any(c.Stack, poolCalls, calls.HeadroomPath+".Reserve", calls.HeadroomPath+"/httpmem.") {
-			total, x.caller = total+int64(c.Count), cmp.Or(x.caller, c.frame)
-		}
-		x.inPool = x.inPool || calls.Any(c.Stack, poolCalls)
+	waiters, total := among(x.all, func(c crowd) bool {
+		return c.wait == heldBack && calls.Any(c.Stack, poolCalls, calls.HeadroomPath+".Reserve", calls.HeadroomPath+"/httpmem.")
+	})
+	if x.waiting = max(x.waiting, int64(total)); total > 0 {
+		x.caller = waiters[0].frame
 	}
-	x.waiting = max(x.waiting, total)
+	x.inPool = slices.ContainsFunc(x.all, func(c crowd) bool { return calls.Any(c.Stack, poolCalls) })
 }
 
 const poolCalls = calls.HeadroomPath + "/bufpool.(*Pool)."

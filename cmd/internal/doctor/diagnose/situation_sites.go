@@ -202,10 +202,8 @@ func (s *situation) readKeeper() (k keeper) {
 			most, k = gain, keeper{&last.Holders[i], earlier[h.Path], last.Live, last.At}
 		}
 	}
-	for _, h := range walks[0].Holders {
-		if k.before > 0 && h.Path == k.Path {
-			k.before = min(k.before, h.Bytes)
-		}
+	if i := slices.IndexFunc(walks[0].Holders, func(h holder.Holder) bool { return k.before > 0 && h.Path == k.Path }); i >= 0 {
+		k.before = min(k.before, walks[0].Holders[i].Bytes)
 	}
 	return k
 }

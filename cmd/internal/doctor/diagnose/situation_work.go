@@ -26,7 +26,8 @@ func (s *situation) readWork() (w work) {
 	if t := x.traces(); t.clients || s.crowds.count.peak == 0 || reaches(s.crowds.count.to, threshold.Part, t.bytes/goroutineRecord) {
 		s.traces = t // the records outlast their goroutines, so a count overrules them
 	}
-	if s.heap.course.sudden && s.crowds.earlier != nil && s.keeper.Holder == nil && s.profileIsStale() {
+	// A burst comes at once or, if it starves for memory, with next to nothing freed.
+	if (s.heap.course.sudden || s.moment.Allocated > 0 && s.moment.Allocated < 2*s.live.Value) && s.crowds.earlier != nil && s.keeper.Holder == nil && s.profileIsStale() {
 		serves := func(c crowd) bool { return c.handler }
 		_, before := among(s.crowds.earlier, serves)
 		if requests, n := among(s.crowds.all, serves); n >= 2*before+threshold.Few {
@@ -193,7 +194,7 @@ func (s *situation) blockInProfile(least int64) (b block) {
 	if at := calls.AtFault(site.Stack); at != nil && len(x.profiles) > 1 {
 		before = heldBy(x.profiles[0])[at.Function]
 	}
-	constant := reaches(before, threshold.Tight, b.bytes) || b.lifelong && (calls.OnMain(site.Stack) || s.loadedAtStart(x, site.Stack))
+	constant := reaches(before, threshold.Tight, b.bytes) && !(whole && calls.Serves(site.Stack)) || b.lifelong && (calls.OnMain(site.Stack) || s.loadedAtStart(x, site.Stack))
 	// A slice or buffer that many calls have added to has been through many sizes, or was there before.
 	accumulated := b.lifelong && b.counted && (sizes > threshold.Few || reaches(before, threshold.Level, b.bytes))
 	if b.bytes < least || !reaches(b.bytes, threshold.Part, heap.InUse.Value) || accumulated || constant && !s.fills(b.bytes, threshold.Full) {
