@@ -127,16 +127,18 @@ func TestGapsServeNoReservationWhileMemoryOutsideGoMoves(t *testing.T) {
 	}
 }
 
-func TestAHardLimitTakesThePlaceOfTheGrowthMarginAndTheBrake(t *testing.T) {
+func TestAHardLimitTakesThePlaceOfTheGrowthMarginButNotOfTheBrake(t *testing.T) {
 	g := slowToMark(300)
 	steady := g.limitMiB()
 	g.with(&g.Go.Objects, 200)
 	g.Go.Live, g.Go.MayStopTheWorld = 500*mib, true
 	g.collect()
-	g.tick()
-	g.with(&g.Go.Objects, 420)
-	g.Go.Allocated += 420 * mib
 	if g.tick(); g.limitMiB() != steady {
 		t.Errorf("GOMEMLIMIT goes from %d to %d MiB", steady, g.limitMiB())
+	}
+	g.with(&g.Go.Objects, 420)
+	g.Go.Allocated += 420 * mib
+	if g.tick(); g.limitMiB() >= steady {
+		t.Errorf("GOMEMLIMIT stays at %d MiB while a concurrent collection is late", g.limitMiB())
 	}
 }

@@ -2,8 +2,8 @@ package policy
 
 // GOMEMLIMIT is soft. The program allocates while a collection marks, and where marking takes long (many pointers,
 // fast allocation), the pacer lets that carry the heap a tenth past its goal: see revise in runtime/mgcpacer.go.
-// The margins here are all nothing where marking is short. The growth margin and the brake cost CPU, so they are also
-// nothing where a hard limit stands behind them.
+// The margins here are all nothing where marking is short. The growth margin costs CPU, so it is also nothing where
+// a hard limit stands behind it. That cannot help a collection that has begun, which is left to lateGCMargin.
 
 // pacerOvershoot is that tenth, less the 3% by which the goal is under the limit.
 const pacerOvershoot = 0.07
@@ -26,7 +26,7 @@ func (t *tick) growthMargin(h heap, allowed int64) int64 {
 // program assists instead. A steady heap is left to its margin until it has eaten into the reserve.
 func (t *tick) lateGCMargin(b bound, h heap, allowed int64) int64 {
 	late := h.allocated - h.runwayUnder(allowed)
-	if late <= 0 || t.sample.Go.MayStopTheWorld || !h.growing && b.room() > b.reserve {
+	if late <= 0 || !h.growing && b.room() > b.reserve {
 		return 0
 	}
 	return min(t.overshoot(allowed)+3*late, t.activity.allocatedWhileMarking())

@@ -83,7 +83,7 @@ func (p *program) decide(options Options, sample policy.Sample, othersSpare int6
 		Allocated: f.Allocated, Cycles: f.Collections, ForcedCycles: f.ForcedCollections,
 		CollectorCPU: p.work.collector, ProgramCPU: p.work.program, Processors: int64(f.Processors),
 		Settings:        policy.Settings{MemoryLimit: f.MemoryLimit, GCPercent: f.GCPercent},
-		MayStopTheWorld: p.Owns(control.StopTheWorld), StopsTheWorld: p.stops,
+		MayStopTheWorld: p.Owns(control.StopTheWorld), StopsTheWorld: p.stops && !p.work.marksConcurrently(),
 	}
 	p.steered = p.Owns(control.MemoryLimit)
 	sample.UsersMemoryLimit, sample.UsersGCPercent = !p.steered, !p.Owns(control.GCPercent)
@@ -147,7 +147,7 @@ func (p *program) apply(options Options, memoryLimit int64) {
 }
 
 // wait returns the time until the next sample. A sample from outside is dearer than the library's, so unless we have lent
-// the program memory there is none before the room could be gone.
+// the program memory, or its heap is filling, there is none before the room could be gone.
 func (p *program) wait(sample policy.Sample) time.Duration {
 	d := p.decision
 	if d.Settings.GCPercent > policy.DefaultGCPercent && p.steered {
@@ -157,5 +157,6 @@ func (p *program) wait(sample policy.Sample) time.Duration {
 	if d.OwnUse {
 		room = d.Limit - sample.Own
 	}
-	return max(d.Wait, time.Duration(min(float64(room)/fastestGrowth, 1)*float64(time.Second)))
+	growth := max(fastestGrowth, samplesToFill*p.work.rate*p.work.survival)
+	return max(d.Wait, time.Duration(min(float64(room)/growth, 1)*float64(time.Second)))
 }

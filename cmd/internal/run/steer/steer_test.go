@@ -82,11 +82,28 @@ func TestPausesAreCountedFromTheFirstCollectionThatStopped(t *testing.T) {
 	m := w.now
 	m.Marking, m.at = true, m.at+time.Millisecond
 	w.update(m, false)
+	m.at += time.Millisecond
+	if w.update(m, true); !w.marksConcurrently() {
+		t.Error("a collection under way was taken to stop the world")
+	}
 	m.Marking, m.Collections, m.at = false, m.Collections+1, m.at+time.Second
 	w.update(m, true) // this one began before the switch
 	collect(&w, 3, 200*mib, 25*mib, 400*mib, time.Second, true)
 	if w.stopped != 3 || w.paused != 3*time.Second {
 		t.Errorf("%d collections and %v", w.stopped, w.paused)
+	}
+}
+
+func TestAFillingHeapIsSampledBetweenItsCollections(t *testing.T) {
+	p := &program{decision: policy.Decision{Limit: 256 * mib, Wait: time.Millisecond}}
+	// All survives, and the samples come ever later after a collection.
+	for i, size := range []struct{ live, heap int64 }{{10, 11}, {20, 22}, {40, 78}} {
+		m := moment{at: time.Duration(size.heap) * time.Millisecond}
+		m.Live, m.Heap, m.Allocated, m.Collections = size.live*mib, size.heap*mib, size.heap*mib, int64(i+1)
+		p.work.update(m, false)
+	}
+	if wait := p.wait(policy.Sample{Use: 96 * mib}); p.work.survival != 1 || wait > 11*time.Millisecond {
+		t.Errorf("%.2f survives, and the next sample is in %v", p.work.survival, wait)
 	}
 }
 

@@ -17,8 +17,12 @@ const (
 	// The library is woken by each collection, and we are not. So an idle program is sampled this often.
 	longestWait = 200 * time.Millisecond
 
-	// fastestGrowth is about how many bytes a second one thread can fault in.
-	fastestGrowth = 2 * bytesize.GiB
+	// fastestGrowth is about how many bytes a second two threads can fault in.
+	fastestGrowth = 4 * bytesize.GiB
+
+	// A heap that fills is sampled this often on its way to the limit, since the switch to a hard limit must fall between two
+	// collections.
+	samplesToFill = 16
 
 	// maxFailures is how many ticks in a row may fail before the programs get their first settings back.
 	maxFailures = 10

@@ -89,12 +89,17 @@ func (w *work) addCollections(then, now moment, stops bool) {
 
 	if allocated := float64(now.Allocated - then.Allocated); cycles > 0 && allocated > 0 {
 		w.markTime = cmp.Or(all/processors/time.Duration(cycles), w.markTime)
-		w.survival = min(max(float64(now.Live-then.Live)/allocated, 0), 1)
+		// A sample comes some time after the collection's end, and what is newer has not been judged.
+		judged := allocated - float64(now.Heap-now.Live) + float64(then.Heap-then.Live)
+		w.survival = min(max(float64(now.Live-then.Live)/max(judged, 1), 0), 1)
 		if elapsed > 0 {
 			w.rate = max(w.rate/2, allocated/max(elapsed-held, elapsed/8).Seconds())
 		}
 	}
 }
+
+// marksConcurrently reports a collection under way that no setting can make stop the world any more.
+func (w *work) marksConcurrently() bool { return w.now.Marking && !w.cycleStops }
 
 // nextCollection returns what the next collection is expected to add to the live heap, and what the program would
 // allocate during it if it were concurrent and the runtime's limiter had stopped the assists.
