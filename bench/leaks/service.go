@@ -81,6 +81,8 @@ func (s service) ask(ctx context.Context, l leak, mode, keep string) (answer, er
 	if mode == "killed" {
 		select {
 		case <-container.Done():
+		case <-ctx.Done():
+			return answer{}, ctx.Err()
 		case <-time.After(10 * time.Second):
 			return answer{}, errors.New("it was not killed")
 		}
