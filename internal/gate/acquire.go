@@ -1,6 +1,9 @@
 package gate
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Acquire waits until bytes fit, and promises them. Under a request it draws on the request's promise first.
 // It fails with the context's error, [ErrTooLarge], or [ErrNoRoom] once waiting cannot help.
@@ -134,7 +137,7 @@ type claim struct {
 	queue   queueKind
 	bytes   int64
 	request *stay // that is to be admitted, or that makes a nested claim
-	overdue bool  // it has waited for routecost.Patience
+	waited  time.Duration
 }
 
 // beyondRequest returns the part of a reservation that it cannot draw on its request.

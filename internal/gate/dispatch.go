@@ -3,8 +3,6 @@ package gate
 import (
 	"container/list"
 	"time"
-
-	"github.com/headroom/headroom/internal/routecost"
 )
 
 const (
@@ -91,7 +89,7 @@ func (g *Gate) serveFirst(line *list.List, now time.Duration) bool {
 // answer grants or refuses the first of a queue, or reports false.
 func (g *Gate) answer(w *waiter, now time.Duration) bool {
 	if w.queue == learntRequests {
-		w.overdue = now-w.joined >= routecost.Patience
+		w.waited = now - w.joined
 		w.verdict, w.bytes = g.ledger.verdict(w.claim)
 	}
 	if w.err = g.checkCapacity(w.claim); w.err == nil && !g.observing {

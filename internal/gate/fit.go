@@ -66,8 +66,8 @@ func (l *ledger) forLearnt(c claim) shortage {
 	}
 	verdict, bytes := l.verdict(c)
 	switch lane := c.request.lane; {
-	case verdict == routecost.SlowStart:
-		return ofPromises
+	case verdict == routecost.SlowStart && (c.waited < patienceReview || l.room.Fresh < l.room.Most/64):
+		return ofPromises // otherwise collections are to tell what its route holds from garbage
 	case verdict != routecost.Fits:
 		return ofHeap
 	case l.light(lane, bytes):
@@ -82,7 +82,7 @@ func (l *ledger) forLearnt(c claim) shortage {
 // verdict returns what the routes' model makes of a request, and the bytes that it expects of it.
 func (l *ledger) verdict(c claim) (routecost.Verdict, int64) {
 	s := c.request
-	request := routecost.Request{Route: &s.lane.Route, Weight: s.weight, Length: s.covered, Overdue: c.overdue}
+	request := routecost.Request{Route: &s.lane.Route, Weight: s.weight, Length: s.covered, Overdue: c.waited >= routecost.Patience}
 	if s.lane.Running() == 0 && s.lane.Tried() {
 		request.Weight = min(s.weight, s.lane.mostWeight) // a longer body than any before may be streamed
 	}

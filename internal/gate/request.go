@@ -199,7 +199,7 @@ func (g *Gate) shed(w *waiter) bool {
 	g.queues.remove(w)
 	g.refuse(w.claim, max(w.short, ofPromises))
 	lane := w.request.lane
-	if now >= lane.overloadedUntil {
+	if lane.overloadedUntil == 0 || now >= lane.overloadedUntil+routecost.Patience {
 		lane.overloadedSince = now
 	}
 	lane.overloadedUntil = now + overloadLasts
@@ -216,8 +216,8 @@ func (g *Gate) patient(c claim, now time.Duration) bool {
 	switch verdict, _ := g.ledger.verdict(c); {
 	case s.counted || verdict == routecost.SlowStart || verdict == routecost.Full && s.lane.Running() == 0:
 		return true
-	case verdict == routecost.Doubtful || verdict == routecost.Fits && g.yields(c, now):
-		return now >= s.lane.overloadedUntil || now-s.lane.overloadedSince < routecost.Patience
+	case verdict == routecost.Doubtful || verdict == routecost.Fits:
+		return s.lane.overloadedUntil == 0 || now >= s.lane.overloadedUntil+routecost.Patience || now-s.lane.overloadedSince < routecost.Patience
 	}
 	return false
 }

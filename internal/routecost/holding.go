@@ -11,7 +11,7 @@ const (
 	sameMoment = 20 * time.Millisecond
 
 	// Each round keeps this much of the weight of earlier ones, and of the largest surplus.
-	historyKept, surplusKept = 0.75, 0.95
+	historyKept, surplusKept = 0.5, 0.95
 	// The margin for chance, as a multiple of the largest surplus.
 	surplusMargin = 1.5
 
@@ -24,9 +24,9 @@ const (
 type holding struct {
 	round, last round
 
-	sinceGC         float64 // the most load since the last collection
-	left            float64 // bytes that it found, less the part of those that have ended
-	fresh, allFresh float64 // bytes allocated since, which may be alive too: by the route, and by any
+	sinceGC float64 // the most load since the last collection
+	left    float64 // bytes that it found, less the part of those that have ended
+	fresh   float64 // bytes allocated since, which may be alive too
 
 	together     float64 // the weight that has begun since togetherFrom
 	togetherFrom time.Duration
@@ -47,7 +47,7 @@ type round struct {
 	together         float64 // the most weight that began together, and finished
 
 	live, possible float64 // the most bytes that a collection found, and that may have been alive between two
-	found, whole   float64 // the same, were all routes' bytes its own
+	found          float64 // the most that one found which other routes did not account for
 	sum, cycles    float64 // of what they found
 }
 
@@ -86,15 +86,15 @@ func (h *holding) end(share float64) { h.left -= h.left * share }
 
 func (h *holding) distrust() { h.history, h.level, h.inStep = 0, 0, 0 }
 
-func (h *holding) allocate(share, all float64) {
+func (h *holding) allocate(bytes float64) {
 	r := &h.round
-	h.fresh, h.allFresh = h.fresh+share, h.allFresh+all
-	r.possible, r.whole = max(r.possible, h.left+h.fresh/max(r.cycles, 1), h.fresh), max(r.whole, h.allFresh)
+	h.fresh += bytes
+	r.possible = max(r.possible, h.left+h.fresh/max(r.cycles, 1), h.fresh)
 }
 
 func (h *holding) collected(found, whole, load float64) {
 	r := &h.round
-	r.found, r.whole, h.allFresh = max(r.found, whole), max(r.whole, whole), 0
+	r.found = max(r.found, whole)
 	found *= min(part(r.most, h.sinceGC), 1) // it may have seen more requests than this round has
 	r.live, r.possible, r.sum, r.cycles = max(r.live, found), max(r.possible, found), r.sum+found, r.cycles+1
 	h.left, h.fresh, h.sinceGC = found*part(load, h.sinceGC), 0, load
@@ -104,7 +104,7 @@ func (h *holding) collected(found, whole, load float64) {
 func (h *holding) possible() float64 { return max(h.round.possible, h.last.possible) }
 
 func (h *holding) possibleInStep() float64 {
-	return max(h.possible(), h.round.whole, h.last.whole) / max(min(h.round.together, h.level), h.level/mostStepFactor, 1)
+	return max(h.possible(), h.round.found, h.last.found) / max(min(h.round.together, h.level), h.level/mostStepFactor, 1)
 }
 
 // endRound takes the round's sample. That is what a request allocates, unless the collections contradict it.
@@ -120,7 +120,7 @@ func (h *holding) endRound(now time.Duration, allocates, load, streams float64) 
 	}
 	h.last, h.round = r, round{began: now, most: load}
 	if load == 0 {
-		h.left, h.fresh, h.allFresh, h.sinceGC = 0, 0, 0, 0
+		h.left, h.fresh, h.sinceGC = 0, 0, 0
 	}
 }
 
@@ -136,7 +136,7 @@ func (h *holding) each(allocates float64) float64 {
 
 // most returns what a request can have held, were all the memory of the requests its route's.
 func (h *holding) most() float64 {
-	return max(h.possible(), h.round.whole, h.last.whole) / max(h.level, min(h.last.most, h.last.finished), 1)
+	return max(h.possible(), h.round.found, h.last.found) / max(h.level, min(h.last.most, h.last.finished), 1)
 }
 
 // mostInStep returns what a request may hold if all peak together.

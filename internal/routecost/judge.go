@@ -64,7 +64,7 @@ func (m *Model) Judge(request Request, room Room) (Verdict, int64) {
 			verdict = Full
 		}
 	case most+overhead <= times*(left-most):
-	case max(r.holding.round.found, r.holding.last.found) > all*busyShare || m.since > all*mostForWaiters:
+	case max(r.holding.round.found, r.holding.last.found) > max(left*busyShare, all/5) || m.since > all*mostForWaiters:
 		verdict = Full
 	// Those that are overdue come at the pace at which they arrived, so they do not peak together.
 	case !request.Overdue || load*r.holding.most() > left/2 || !r.Tried():

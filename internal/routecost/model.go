@@ -18,6 +18,9 @@ import (
 // Overhead is what a request takes before any handler runs: a goroutine, and a connection with its buffers.
 const Overhead = 32 << 10
 
+// trustInOthers is how much of what is usual for other routes is taken to be theirs, for a bound on what one may hold.
+const trustInOthers = 0.85
+
 // A Model holds what routes share. The zero Model is ready for use. Sizes are in bytes.
 type Model struct {
 	active    []*Route // those with requests in flight, or a round to finish
@@ -129,7 +132,7 @@ func (m *Model) Measured(need int64, waiting int, collected bool) {
 	m.found = live - m.since - m.base
 	for _, r := range m.active {
 		usual, more := r.claim.share(m.found, all)
-		r.holding.collected(usual+more, m.found, r.load)
+		r.holding.collected(usual+more, max(m.found-trustInOthers*(all.usual-r.claim.usual), usual+more), r.load)
 		m.recount(r)
 	}
 	m.owed = max(m.committed-m.found, 0)

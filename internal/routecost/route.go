@@ -174,7 +174,7 @@ func (r *Route) overdue(now time.Duration) *Run {
 func (r *Route) allocate(usual, more, all float64, elapsed time.Duration) {
 	r.tokens, r.grown = r.tokens-usual, clamp(r.grown-more, 0, r.load*r.allocation.each)
 	r.allocation.add(all, usual+more, r.streams*elapsed.Seconds()/r.streamAge().Seconds())
-	r.holding.allocate(usual+more, all)
+	r.holding.allocate(usual + more)
 }
 
 // advance brings the estimates up to date.

@@ -8,7 +8,7 @@ const (
 
 	// Until a route has shown its cost, a request is feared to take this much, or twice its body.
 	fearedCost                  = 64 << 20
-	leastInitial, mostInitial   = 1, 32
+	leastInitial, mostInitial   = 2, 32
 	untriedWindows, untriedOnes = 2, 16 // all such routes together: in initial windows, and in first requests
 
 	// A slow route has few rounds in which to open, so a request that took s seconds opens it by 1 + slowGain × s².
@@ -50,7 +50,7 @@ func (w *window) open(took time.Duration, queued bool) {
 
 // windowOpen reports whether slow start allows one more request, given the bytes that are free and the length of its body.
 func (m *Model) windowOpen(r *Route, free float64, length int64) bool {
-	initial := int(clamp(free/max(fearedCost, 2*float64(length)), leastInitial, mostInitial))
+	initial := int(max(min(clamp(free/fearedCost, leastInitial, mostInitial), free/float64(2*length)), 1))
 	switch {
 	case !r.Tried() && r.running == 0:
 		return m.untried < untriedWindows*initial+untriedOnes
