@@ -19,10 +19,10 @@ func main() { harness.Main(benchmark(inDocker)) }
 
 // A plan says how to run. Its zero fields take each workload's own values.
 type plan struct {
-	peers         []string
-	runs, seconds int
-	full          bool
-	run           runFunc
+	peers               []string
+	runs, seconds, seed int
+	full                bool
+	run                 runFunc
 }
 
 // A setup is one run of a workload under one peer.
@@ -51,6 +51,7 @@ func benchmark(run runFunc) harness.Benchmark {
 		f.Choose(&p.peers, "peers", slices.Compact(slices.Sorted(slices.Values(peers))), "a `list`")
 		f.Count(&p.seconds, "seconds", 0, 0, "how long each timed load lasts (default each workload's own)")
 		f.Count(&p.runs, "runs", 0, 0, "runs for each peer (default 1 to 3, and 10 for a burst through Reserve)")
+		f.Count(&p.seed, "seed", 0, 0, "the first run's seed, for a fresh draw of sizes and waits")
 		f.BoolVar(&p.full, "full", false, "run every timed load for its full length under every peer, and the backup at twice the size")
 		f.Require("-seconds must be at most 3600, since a record of every request is kept", func() bool { return p.seconds <= 3600 })
 
@@ -77,7 +78,7 @@ func (p plan) series(w work.Workload) (all []harness.Series) {
 				Workload: w.Name, Peer: in.Name, Limit: s.Limit, Ours: in.Ours, Runs: cmp.Or(p.runs, in.Runs, w.Runs),
 				Columns: slices.Concat(w.Columns, []harness.Column{harness.Plain(killedInProbe)}, harness.Costs),
 				Run: func(ctx context.Context, made int) (harness.Trial, error) {
-					s.Job.Seed = uint64(made)
+					s.Job.Seed = uint64(p.seed + made)
 					return p.run(ctx, s)
 				},
 			})

@@ -30,6 +30,24 @@ func verdicts(kind work.Kind, ours harness.Series, all harness.Peers) []harness.
 			servesAsMany(ours, all.Named(work.RTML90)),
 			recovers(ours.Figure(work.Recovery)),
 		}
+	case work.Mixed:
+		tuned, cheap := bestTuned(all), ours.Figure(work.CheapServed)
+		return []harness.Verdict{
+			harness.AlwaysFinishes(ours, work.MixedRuns),
+			harness.AtLeast("at least 0.90 of the tuned limit's useful rate", 0.9, work.Useful, ours, tuned),
+			harness.Judge("99% of cheap requests served", cheap.Min >= 99, "%.1f%% at worst", cheap.Min),
+		}
+	case work.Fits:
+		tail, unguarded := ours.Figure(work.LearntTail), all.Named(work.Unguarded).Figure(work.LearntTail)
+		return []harness.Verdict{
+			survives("not killed"),
+			harness.Under("nothing refused", 1, ours.Figure(work.NotServed), "requests"),
+			harness.Under("a wait of 3 s at most", 3, ours.Figure(work.LongestDelay), "s"),
+			harness.Judge("once learnt, p99 within 10% or 1 ms", tail.Median <= max(1.1*unguarded.Median, unguarded.Median+1),
+				"%.1f ms, and %.1f without", tail.Median, unguarded.Median).If(unguarded.N > 0),
+		}
+	case work.Leak:
+		return []harness.Verdict{harness.Under("liveness fails, or the process ends, within 45 s", 45, ours.Seen(work.Hidden), "s")}
 	case work.Pointers:
 		return []harness.Verdict{
 			survives("not killed"),
@@ -54,6 +72,17 @@ func verdicts(kind work.Kind, ours harness.Series, all harness.Peers) []harness.
 		return []harness.Verdict{harness.AtMost("at most a fifth of gzhttp's resident memory", 0.2, work.Resident, ours, all.Named(work.Gzhttp))}
 	}
 	return nil
+}
+
+// bestTuned returns the concurrency limit that served most and was never killed.
+func bestTuned(all harness.Peers) harness.Series {
+	best := harness.Series{Peer: "a tuned limit"}
+	for _, s := range all {
+		if _, tuned := work.Tuned[s.Peer]; tuned && s.AllFinished() && s.Figure(work.Useful).Median > best.Figure(work.Useful).Median {
+			best = s
+		}
+	}
+	return best
 }
 
 func recovers(after harness.Summary) harness.Verdict {

@@ -14,17 +14,18 @@ import (
 
 // passing returns runs of a workload that meet each of its targets by a little.
 func passing(w work.Workload) (all []harness.Series) {
-	theirs := meter.Figures{work.Served: 90, work.Operations: 100, work.PeakResident: 850, work.Throughput: 100, work.Allocated: 100, work.Resident: 100}
+	theirs := meter.Figures{work.Served: 90, work.Operations: 100, work.PeakResident: 850, work.Throughput: 100, work.Allocated: 100, work.Resident: 100, work.Useful: 100, work.LearntTail: 100}
 	ours := meter.Figures{
 		work.Lasted: 120, work.Served: 91, work.Best: 100, work.Recovery: 1.9,
 		work.Operations: 51, work.PeakResident: 84, work.Throughput: 101, work.Allocated: 0.9, work.Resident: 19,
+		work.Useful: 91, work.CheapServed: 99, work.NotServed: 0, work.LongestDelay: 2.9, work.LearntTail: 109, work.Hidden: 44,
 	}
 	for _, p := range w.Peers {
 		s, figures := harness.Series{Workload: w.Name, Peer: p.Name, Ours: p.Ours}, theirs
 		if p.Ours {
 			figures = ours
 		}
-		for range work.BurstRuns {
+		for range work.MixedRuns {
 			s.Trials = append(s.Trials, harness.Trial{Outcome: harness.Finished, Report: meter.Report{Done: true, CPU: time.Second, Figures: maps.Clone(figures)}})
 		}
 		all = append(all, s)

@@ -115,7 +115,7 @@ func (h *holding) endRound(now time.Duration, allocates, load, streams float64) 
 			h.surplus, h.surplusAt = r.live-h.mean*r.most, r.most
 		}
 		h.history = h.history*historyKept + h.level
-		h.mean += (clamp(allocates, r.live/r.most, h.possible()/h.level) - h.mean) * h.level / h.history
+		h.mean += (clamp(allocates, r.live/r.most, max(h.possible(), r.found)/h.level) - h.mean) * h.level / h.history
 		h.inStep = h.possibleInStep()
 	}
 	h.last, h.round = r, round{began: now, most: load}
@@ -152,5 +152,5 @@ func (h *holding) mostInStep() float64 {
 func (h *holding) margin(load, allocates float64) float64 {
 	surplus := min(surplusMargin*h.surplus*min(part(load, h.surplusAt), 1), 2*h.mean*load)
 	swing := (h.last.live - part(h.last.sum, h.last.cycles)) * min(part(load, h.last.most), 1)
-	return max(surplus, min(swing/2, load*(allocates-h.mean)))
+	return max(surplus, min(max(swing/2, min(swing, 3*allocates)), load*(allocates-h.mean)))
 }

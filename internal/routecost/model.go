@@ -89,7 +89,7 @@ func (m *Model) Allocated(total int64, now time.Duration) {
 
 	var all claim
 	for _, r := range m.active {
-		r.claim = r.claimOnAllocation(elapsed)
+		r.claim = r.claimOnAllocation()
 		all = all.plus(r.claim)
 	}
 	ofWaiters := min(m.ofWaiters, bytes)

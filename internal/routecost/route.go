@@ -22,13 +22,13 @@ type Route struct {
 	oldest, newest *Run    // a list of the others
 	young          int     // and its length
 
-	window        window
-	allocation    allocation
-	holding       holding
-	claim         claim
-	tokens, grown float64 // bytes that it is expected to allocate: as usual, and for requests beyond its level
-	committed     float64
-	active        bool
+	window     window
+	allocation allocation
+	holding    holding
+	claim      claim
+	due        float64 // bytes that its requests are expected to allocate yet
+	committed  float64
+	active     bool
 }
 
 // A Run is one request's stay on a route.
@@ -77,20 +77,22 @@ func (r *Route) charge(load, allocates float64) float64 {
 	return proven*held + (load-proven)*beyond + r.holding.margin(load, r.allocation.likely())
 }
 
-// claimOnAllocation returns the route's claim on what was allocated in the time that has elapsed.
-func (r *Route) claimOnAllocation(elapsed time.Duration) claim {
+// claimOnAllocation returns the route's claim on what has just been allocated. What no route is due to allocate goes
+// mostly to those whose cost is least certain.
+func (r *Route) claimOnAllocation() claim {
 	if r.running == 0 {
 		return claim{}
 	}
-	// Its requests allocate in bursts, so what is usual for it adds up as in a token bucket, for as long as one lasts.
-	lasts, proven := max(r.allocation.duration(), time.Millisecond).Seconds(), min(r.load, r.holding.level)
-	usual := proven * r.allocation.likely()
-	r.tokens = min(r.tokens+usual*elapsed.Seconds()/lasts, usual*max(1, sameMoment.Seconds()/lasts))
-	each := max(r.allocation.likely(), leastCost)
+	a := &r.allocation
+	uncertain := max(a.peak()-a.likely()*0.9, leastCost)
 	if !r.Tried() {
-		return claim{weight: r.load * Overhead / lasts}
+		uncertain = fearedCost
 	}
-	return claim{usual: r.tokens, growth: min((r.load-proven)*each, r.grown), weight: r.load * each / lasts}
+	c := claim{usual: r.due, weight: r.load * uncertain / max(a.duration(), leastRound).Seconds()}
+	if a.unclear() {
+		c.usual, c.growth = 0, r.due
+	}
+	return c
 }
 
 // claimOnLive returns the route's claim on what a collection found. Its weight is the most that can be the route's.
@@ -113,8 +115,8 @@ func (r *Route) begin(run *Run, now time.Duration) {
 	} else {
 		run.older.newer = run
 	}
-	if r.load > r.holding.level {
-		r.grown += run.weight * r.allocation.likely()
+	if r.Tried() {
+		r.due += run.weight * r.allocation.likely() / r.allocation.bias()
 	}
 	run.before = r.allocation.total
 	run.together = r.holding.begin(run.weight, r.load, now)
@@ -154,7 +156,7 @@ func (r *Route) end(run *Run, now time.Duration) {
 	r.advance(now)
 	if r.running == 0 {
 		// The next requests may all come at once, and so peak together where these did not.
-		r.load, r.streams, r.holding.level, r.grown = 0, 0, 0, 0
+		r.load, r.streams, r.holding.level, r.due = 0, 0, 0, 0
 	}
 }
 
@@ -172,8 +174,9 @@ func (r *Route) overdue(now time.Duration) *Run {
 
 // allocate takes the route's share of what the process allocated, and all of it.
 func (r *Route) allocate(usual, more, all float64, elapsed time.Duration) {
-	r.tokens, r.grown = r.tokens-usual, clamp(r.grown-more, 0, r.load*r.allocation.each)
-	r.allocation.add(all, usual+more, r.streams*elapsed.Seconds()/r.streamAge().Seconds())
+	renewed := r.streams * elapsed.Seconds() / r.streamAge().Seconds()
+	r.due = clamp(r.due-usual-more+renewed*r.allocation.likely(), 0, r.load*r.allocation.likely())
+	r.allocation.add(all, usual+more, renewed)
 	r.holding.allocate(usual + more)
 }
 

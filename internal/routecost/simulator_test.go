@@ -126,7 +126,7 @@ func (p *process) tick() gate.Counts {
 	const ceiling = limit * 98 / 100
 	m := gate.Measurement{Go: policy.Runtime{Allocated: p.allocated, Cycles: p.cycles}, Room: policy.Room{
 		Bounded: true, Capacity: limit * 95 / 100, Unused: ceiling - p.objects, Heap: ceiling - p.objects, Most: ceiling - p.found,
-		BeforeCritical: limit*89/100 - p.found, Need: p.found, Fresh: p.objects-p.found, Critical: p.found > limit*92/100,
+		BeforeCritical: limit*89/100 - p.found, Need: p.found, Fresh: p.objects - p.found, Critical: p.found > limit*92/100,
 	}}
 	p.starved = p.starved || demand.Starved
 	p.mu.Unlock()

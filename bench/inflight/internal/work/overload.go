@@ -1,7 +1,6 @@
 package work
 
 import (
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -64,20 +63,13 @@ func (o overload) workload(name string, length time.Duration, about string) Work
 	}
 }
 
-func (o overload) run(p *process) error {
+func (o overload) run(p *process) (err error) {
 	var handler http.Handler = o
 	switch p.Peer {
 	case RTML80, RTML90:
-		if IsMemLimitReached == nil {
-			return errors.New("built without go-rtml")
+		if handler, err = behindRTML(o); err != nil {
+			return err
 		}
-		handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if IsMemLimitReached() {
-				http.Error(w, "memory limit reached", http.StatusServiceUnavailable)
-				return
-			}
-			o.ServeHTTP(w, r)
-		})
 	case admitting:
 		handler = httpmem.Admit(o)
 	case admittingCost:

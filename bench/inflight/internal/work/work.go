@@ -56,6 +56,9 @@ const (
 	Untargeted Kind = iota // measured for comparison alone
 	Burst
 	Overload
+	Mixed
+	Fits
+	Leak
 	Pointers
 	Backup
 	Pool
@@ -83,14 +86,15 @@ type Peer struct {
 var (
 	goDefault    = Peer{Name: peer.Default}
 	automemlimit = Peer{Name: peer.Automemlimit, manager: peer.Automemlimit}
-	governor     = Peer{Name: "governor", manager: peer.Headroom}
+	governor     = Peer{Name: Unguarded, manager: peer.Headroom}
 )
 
 // All returns every workload, in the order of the tables.
 func All() []Workload {
 	return []Workload{
 		heapBurst, lateBurst, mappedBurst,
-		uploadOverload, getOverload,
+		uploadOverload, getOverload, mixedAtOnce, mixedLate,
+		fitsSlow, fitsBodies, fitsFull, fitsReports, leak,
 		pointerHeap(70), pointerHeap(80), pointerHeap(85),
 		backup, budgetedPool,
 		flagAPI, recordedFlagAPI, stalledResponses, idleStreams,
