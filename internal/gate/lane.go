@@ -38,10 +38,10 @@ type lane struct {
 	passes passes
 
 	routecost.Route
-	line                             list.List // of waiters
-	overloadedSince, overloadedUntil time.Duration
-	starvation                       starvation
-	ended                            time.Duration // when its last request did
+	line       list.List // of waiters
+	overload   overload
+	starvation starvation
+	ended      time.Duration // when its last request did
 
 	weight, mostWeight float64 // of the last request that was let in, and the most of any
 	bytes, mostBytes   int64   // the same of declared costs

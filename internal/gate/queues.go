@@ -129,7 +129,7 @@ func (g *Gate) crowdsOut(lane *lane, now time.Duration) bool {
 			if other.Running() == 0 && !g.ledger.cannotFit(w.bytes) {
 				return true
 			}
-		} else if (w.verdict == routecost.Full || w.verdict == routecost.Doubtful) && other.Precedes(&lane.Route, now < lane.overloadedUntil) {
+		} else if (w.verdict == routecost.Full || w.verdict == routecost.Doubtful) && other.Precedes(&lane.Route, lane.overload.lasts(now)) {
 			return true
 		}
 	}

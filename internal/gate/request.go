@@ -11,14 +11,6 @@ import (
 const (
 	// readAllocatedEvery bounds how often requests read the runtime's allocation counter, for each 8 routes in use.
 	readAllocatedEvery = 100 * time.Microsecond
-
-	// Once a request has timed out, there is a standing queue, as CoDel calls it. A long wait then gains nothing and
-	// holds a connection's memory, so the timeout is divided until refusals have stopped for a while.
-	overloadedWaitDivisor = 10
-	overloadLasts         = time.Second
-
-	// patienceReview is how often a request that waits beyond its timeout asks whether it still should.
-	patienceReview = 50 * time.Millisecond
 )
 
 // An Ask is what is known of a request before it begins.
@@ -117,8 +109,12 @@ func (g *Gate) askToBegin(s *stay, outer *Request) (*waiter, time.Duration, erro
 		g.finish(g.stayOf(outer)) // one request behind two gates would count twice, and wait for itself
 	}
 	c, wait, how := s.claim(), s.ask.Wait, waits
-	if now < s.lane.overloadedUntil {
+	if s.lane.overload.lasts(now) {
 		wait /= overloadedWaitDivisor
+	}
+	if g.crowded(c) {
+		s.lane.overload.note(now)
+		wait = 0
 	}
 	if wait <= 0 {
 		how = givesUp
@@ -161,65 +157,6 @@ func (g *Gate) readAllocatedIfDue() (now time.Duration) {
 		g.readAllocated()
 	}
 	return now
-}
-
-func (g *Gate) await(ctx context.Context, w *waiter, wait time.Duration) error {
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
-	for {
-		select {
-		case <-w.done:
-			return w.err
-		case <-timer.C:
-			if g.shed(w) {
-				return ErrNoRoom
-			}
-			timer.Reset(patienceReview)
-		case <-ctx.Done():
-			if g.leave(w) {
-				return ctx.Err()
-			}
-			return w.err
-		}
-	}
-}
-
-// shed refuses a request whose wait is over, unless it has had its answer or may wait on.
-func (g *Gate) shed(w *waiter) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := g.now()
-	overdue := now-w.joined >= routecost.Patience
-	if w.place != nil && overdue {
-		g.dispatch()
-	}
-	if w.place == nil || !overdue && g.patient(w.claim, now) {
-		return false
-	}
-	g.queues.remove(w)
-	g.refuse(w.claim, max(w.short, ofPromises))
-	lane := w.request.lane
-	if lane.overloadedUntil == 0 || now >= lane.overloadedUntil+routecost.Patience {
-		lane.overloadedSince = now
-	}
-	lane.overloadedUntil = now + overloadLasts
-	g.dispatch()
-	return true
-}
-
-// patient reports a request that should wait beyond its timeout, since it is not known that its route is overloaded.
-func (g *Gate) patient(c claim, now time.Duration) bool {
-	if c.queue != learntRequests {
-		return false
-	}
-	s := c.request
-	switch verdict, _ := g.ledger.verdict(c); {
-	case s.counted || verdict == routecost.SlowStart || verdict == routecost.Full && s.lane.Running() == 0:
-		return true
-	case verdict == routecost.Doubtful || verdict == routecost.Fits:
-		return s.lane.overloadedUntil == 0 || now >= s.lane.overloadedUntil+routecost.Patience || now-s.lane.overloadedSince < routecost.Patience
-	}
-	return false
 }
 
 func (g *Gate) begin(s *stay, now time.Duration) {

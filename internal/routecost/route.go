@@ -54,6 +54,9 @@ func (r *Route) Running() int { return r.running }
 // Cost returns the bytes that a request is expected to hold at its peak.
 func (r *Route) Cost(weight float64) int64 { return int64(weight * r.held()) }
 
+// Found returns the most bytes that a collection has lately found of the route's.
+func (r *Route) Found() int64 { return int64(max(r.holding.round.live, r.holding.last.live)) }
+
 // Unseen counts brief requests that ran without Begin and End, so that the others are not blamed for them.
 func (r *Route) Unseen(requests int64) {
 	r.allocation.finishLikeTheLast(float64(requests))
@@ -126,7 +129,7 @@ func (r *Route) show(run *Run, queued bool, now time.Duration) {
 	if took := now - run.began; took > max(4*r.allocation.duration(), leastRound/2) {
 		r.holding.distrust() // the rounds so far were too short to see what such a request holds
 	}
-	r.window.open(now-run.began, queued)
+	r.window.open(now-run.began, run.weight*r.held(), queued)
 	r.allocation.finish(run.weight, run.before, now-run.began)
 	// One that was much quicker than those that fill the route says little of them.
 	like := min(part(2*float64(now-run.began), float64(r.allocation.duration())), 1)

@@ -13,6 +13,8 @@ const (
 
 	// A slow route has few rounds in which to open, so a request that took s seconds opens it by 1 + slowGain × s².
 	slowGain = 5
+	// One that took much has shown what to fear, and opens it by one more for each MiB, up to this.
+	mostCostGain = 4
 	// Requests that nobody waited for came at their own pace, so they are a wider sample than one burst is.
 	unhurriedGain = 4
 
@@ -37,8 +39,8 @@ type window struct {
 	opened [len(stages)]float64
 }
 
-func (w *window) open(took time.Duration, queued bool) {
-	gain := 1 + slowGain*took.Seconds()*took.Seconds()
+func (w *window) open(took time.Duration, cost float64, queued bool) {
+	gain := 1 + slowGain*took.Seconds()*took.Seconds() + min(cost/(1<<20), mostCostGain)
 	if !queued {
 		gain *= unhurriedGain
 	}
