@@ -12,8 +12,6 @@ import (
 	"github.com/headroom/headroom/internal/gate"
 )
 
-const defaultWait = 500 * time.Millisecond
-
 // Admit lets requests through to next as memory allows. One that does not fit waits briefly, and is then answered
 // with 503 and Retry-After. Service resumes by itself.
 //
@@ -28,7 +26,7 @@ const defaultWait = 500 * time.Millisecond
 //
 // With no governor running, every request is let through and a warning is logged once.
 func Admit(next http.Handler, opts ...Option) http.Handler {
-	a := &admission{next: next, wait: defaultWait}
+	a := &admission{next: next, wait: gate.DefaultWait}
 	a.mux, _ = next.(*http.ServeMux)
 	for _, opt := range opts {
 		if opt != nil {
@@ -73,6 +71,18 @@ func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else if r.Body != nil && r.Body != http.NoBody {
 		ask.Length = r.ContentLength
 	}
+	long := ask.Length < 0 || ask.Length > gate.Negligible
+	if !ask.Declared && !long {
+		if pass := ask.Route.Pass(); pass != nil {
+			defer pass.End()
+			a.next.ServeHTTP(w, r)
+			return
+		}
+	}
+	a.serveCounted(w, r, ask, long)
+}
+
+func (a *admission) serveCounted(w http.ResponseWriter, r *http.Request, ask gate.Ask, long bool) {
 	inner := new(admitted)
 	if err := gate.Process.Admit(r.Context(), &inner.ctx, ask); err != nil {
 		refuse(w, r, err)
@@ -85,7 +95,7 @@ func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r.MultipartForm, r.Pattern = inner.MultipartForm, inner.Pattern
 	}()
 	var body *chargedBody
-	if ask.Length < 0 || ask.Length > gate.Negligible {
+	if long {
 		body = newChargedBody(r.Body, ask.Length, &inner.ctx)
 		inner.Body = body
 	}

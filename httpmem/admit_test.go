@@ -23,7 +23,7 @@ const (
 	overHalf   = admitLimit * 55 / 100
 )
 
-func govern(t *testing.T, opts headroom.Options) {
+func govern(t testing.TB, opts headroom.Options) {
 	opts.Limit, opts.Logger = admitLimit, slog.New(slog.DiscardHandler)
 	stop, err := headroom.Start(opts)
 	if err != nil {

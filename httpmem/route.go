@@ -29,8 +29,13 @@ func (a *admission) routeOf(r *http.Request) *gate.Route {
 	if name != "" && (a.route != nil || !strings.HasSuffix(name, "/")) {
 		return gate.Process.Route(name)
 	}
-	var whole, first [longestGuess]byte
-	return gate.Process.GuessedRoute(guessRoute(whole[:0], r, guessedSegments), guessRoute(first[:0], r, 1))
+	var guess [longestGuess]byte
+	for _, segments := range [...]int{guessedSegments, 1} {
+		if route := gate.Process.GuessedRoute(guessRoute(guess[:0], r, segments)); route != nil {
+			return route
+		}
+	}
+	return gate.Process.OtherRoute()
 }
 
 // unmatched names the route of requests that a mux answers itself, with 404 or 405.

@@ -58,8 +58,8 @@ func (g *Gate) ask(ctx context.Context, bytes int64, how onFull) (Ticket, *waite
 	defer g.mu.Unlock()
 	g.refresh(bytes)
 	c := claim{queue: reservations, bytes: bytes}
-	if s := g.stayOf(request); s != nil && !s.ended {
-		c.queue, c.request = nested, s
+	if request != nil && !request.ended {
+		c.queue, c.request, request.lane.reserves = nested, &request.stay, true
 	}
 	wait, err := g.decide(c, how)
 	switch {

@@ -5,7 +5,7 @@ package gate
 // and kept. Reading fails with [ErrNoRoom] or the context's error, and the request should then be given up.
 func (r *Request) Reading(read int64) error {
 	g := r.gate
-	if w := g.askToGoOn(r.stay.Load(), read); w != nil {
+	if w := g.askToGoOn(&r.stay, read); w != nil {
 		return g.await(r, w, patienceReview)
 	}
 	return nil
@@ -14,7 +14,7 @@ func (r *Request) Reading(read int64) error {
 func (g *Gate) askToGoOn(s *stay, read int64) *waiter {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if s == nil || !s.running || s.ask.Declared || read <= s.covered && !s.run.Stream() {
+	if !s.running || s.ask.Declared || read <= s.covered && !s.run.Stream() {
 		return nil
 	}
 	now := g.endRun(s)

@@ -68,7 +68,7 @@ func (g *Gate) Stalled() time.Duration {
 // New returns an open gate.
 func New() *Gate {
 	g := &Gate{born: time.Now()}
-	g.routes.seed, g.routes.other.name = maphash.MakeSeed(), OtherRoutes
+	g.routes.seed, g.routes.other.name = maphash.MakeSeed(), "(other)"
 	return g
 }
 

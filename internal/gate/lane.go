@@ -2,7 +2,6 @@ package gate
 
 import (
 	"container/list"
-	"sync/atomic"
 	"time"
 
 	"github.com/headroom/headroom/internal/routecost"
@@ -35,7 +34,8 @@ func laneFor(first int, length int64) (lane int, weight float64) {
 
 // A lane is the requests of a route that are learnt together.
 type lane struct {
-	passes passes
+	pass     Pass
+	reserves bool // a request of its has made a reservation
 
 	routecost.Route
 	line       list.List // of waiters
@@ -56,45 +56,4 @@ func (r *Route) lane(i int) *lane {
 		r.lanes[i].Store(l)
 	}
 	return l
-}
-
-const (
-	// A lane that is cheap, and has a request end this soon after another, is followed by sampling.
-	busyGap = 2 * time.Millisecond
-	// Between two requests that are followed, so many pass without the lock, and so many of those at once.
-	passesInARow, passesAtOnce = 63, 4
-)
-
-// passes holds how many requests may yet pass in its upper half, and how many are passing in the lower.
-type passes struct{ atomic.Int64 }
-
-const onePass = 1 << 32
-
-func (p *passes) take() bool {
-	if state := p.Add(1 - onePass); state >= 0 && state%onePass <= passesAtOnce {
-		return true
-	}
-	p.Add(onePass - 1)
-	return false
-}
-
-func (p *passes) end() { p.Add(-1) }
-
-// renew reports whether the last passes had all been taken.
-func (p *passes) renew() bool {
-	if p.Load() >= onePass {
-		return false
-	}
-	p.Add(passesInARow * onePass)
-	return true
-}
-
-// offerPasses is called as a request of the lane ends.
-func (g *Gate) offerPasses(l *lane, now time.Duration) {
-	room := &g.ledger.room
-	roomy := !room.Bounded || !room.Critical && l.Cost(1) <= room.Capacity/256 && room.Heap-g.ledger.grown > room.Capacity/32
-	if now-l.ended < busyGap && l.Settled() && l.line.Len() == 0 && roomy && l.passes.renew() {
-		l.Unseen(passesInARow)
-		l.admitted += passesInARow
-	}
 }

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/headroom/headroom/internal/routecost"
@@ -28,8 +27,7 @@ type Request struct {
 	context.Context
 	gate *Gate
 
-	passed *lane                // if it came by a pass, until it ends
-	stay   atomic.Pointer[stay] // if it did not, or once it reserves
+	stay
 }
 
 // A stay is what the gate counts of a request. It is under the gate's lock.
@@ -59,34 +57,12 @@ func (r *Request) Value(key any) any {
 // UnderRequest reports whether ctx belongs to an admitted request.
 func (g *Gate) UnderRequest(ctx context.Context) bool { return ctx.Value(requestKey{g}) != nil }
 
-// ended stands for the stay of a request that passed and is over.
-var ended = &stay{ended: true}
-
-// stayOf returns the stay of the request that ctx belongs to, or nil. One that came by a pass gets it now.
-func (g *Gate) stayOf(r *Request) *stay {
-	if r == nil {
-		return nil
-	}
-	if r.stay.Load() == nil && r.stay.CompareAndSwap(nil, &stay{counted: true}) {
-		g.ledger.holders++
-	}
-	return r.stay.Load()
-}
-
 // Admit waits for room for a request, and fills in r, which must then be ended. It fails with [ErrNoRoom], [ErrTooLarge]
 // or the context's error. It takes the place of a Request that ctx already has.
 func (g *Gate) Admit(ctx context.Context, r *Request, ask Ask) error {
-	r.Context, r.gate = ctx, g
-	if !ask.Declared && ask.Length >= 0 && ask.Length <= Negligible {
-		if l := ask.Route.lanes[smallLane].Load(); l != nil && l.passes.take() {
-			r.passed = l
-			return nil
-		}
-	}
+	r.Context, r.gate, r.stay = ctx, g, stay{ask: ask, undrawn: ask.Bytes, covered: max(ask.Length, Negligible)}
 	outer, _ := ctx.Value(requestKey{g}).(*Request)
-	s := &stay{ask: ask, undrawn: ask.Bytes, covered: max(ask.Length, Negligible)}
-	r.stay.Store(s)
-	w, wait, err := g.askToBegin(s, outer)
+	w, wait, err := g.askToBegin(&r.stay, outer)
 	if w != nil {
 		return g.await(ctx, w, wait)
 	}
@@ -106,7 +82,7 @@ func (g *Gate) askToBegin(s *stay, outer *Request) (*waiter, time.Duration, erro
 	g.refresh(max(s.undrawn, s.lane.Cost(s.weight)))
 	now := g.readAllocatedIfDue()
 	if outer != nil {
-		g.finish(g.stayOf(outer)) // one request behind two gates would count twice, and wait for itself
+		g.finish(&outer.stay) // one request behind two gates would count twice, and wait for itself
 	}
 	c, wait, how := s.claim(), s.ask.Wait, waits
 	if s.lane.overload.lasts(now) {
@@ -188,19 +164,9 @@ func (g *Gate) endRun(s *stay) (now time.Duration) {
 
 // End gives back what no reservation has drawn. The rest follows as those are released.
 func (r *Request) End() {
-	if r.passed != nil && r.stay.CompareAndSwap(nil, ended) {
-		r.passed.passes.end()
-		return
-	}
-	g := r.gate
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	s := r.stay.Load()
-	if r.passed != nil && s != ended {
-		r.passed.passes.end()
-		r.stay.Store(ended)
-	}
-	g.finish(s)
+	r.gate.mu.Lock()
+	defer r.gate.mu.Unlock()
+	r.gate.finish(&r.stay)
 }
 
 func (g *Gate) finish(s *stay) {
@@ -213,17 +179,15 @@ func (g *Gate) finish(s *stay) {
 	if s.waiters > 0 {
 		g.queues.parked--
 	}
-	if lane := s.lane; lane != nil {
-		now := g.endRun(s)
-		g.noteProgress(lane)
-		if !l.negligible(max(lane.Committed()+lane.Cost(s.weight), s.ask.Bytes)) {
-			g.refusals.turnover = now
-		}
-		if lane == s.ask.Route.lanes[smallLane].Load() {
-			g.offerPasses(lane, now)
-		}
-		lane.ended = now
+	lane, now := s.lane, g.endRun(s)
+	g.noteProgress(lane)
+	if !l.negligible(max(lane.Committed()+lane.Cost(s.weight), s.ask.Bytes)) {
+		g.refusals.turnover = now
 	}
+	if lane == s.ask.Route.lanes[smallLane].Load() {
+		g.offerPasses(lane, now)
+	}
+	lane.ended = now
 	s.ended, s.undrawn = true, 0
 	g.afterRelease()
 }

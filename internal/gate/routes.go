@@ -12,9 +12,6 @@ const (
 	// The table is a set-associative cache, so it is bounded, and is read with no lock.
 	routeSets, routeWays = 128, 8
 	longestRouteName     = 200
-
-	// OtherRoutes names the route of requests that have none of their own.
-	OtherRoutes = "(other)"
 )
 
 // A Route is a kind of request, whose cost the gate learns.
@@ -46,22 +43,20 @@ func (g *Gate) Route(name string) *Route {
 	return &g.routes.other
 }
 
-// GuessedRoute returns the route of the first name that has been seen before. The names come from a client.
-func (g *Gate) GuessedRoute(names ...[]byte) *Route {
+// GuessedRoute returns the route of a name that comes from a client. It is nil unless the name has been seen before.
+func (g *Gate) GuessedRoute(name []byte) *Route {
 	t := &g.routes
-	for _, name := range names {
-		name = name[:min(len(name), longestRouteName)]
-		hash := maphash.Bytes(t.seed, name)
-		r := t.find(hash)
-		if mark := uint32(hash >> 32); r == nil && t.seenOnce[hash%uint64(len(t.seenOnce))].Swap(mark) == mark {
-			r = g.addRoute(&Route{name: string(name), hash: hash, guessed: true})
-		}
-		if r != nil {
-			return r
-		}
+	name = name[:min(len(name), longestRouteName)]
+	hash := maphash.Bytes(t.seed, name)
+	r := t.find(hash)
+	if mark := uint32(hash >> 32); r == nil && t.seenOnce[hash%uint64(len(t.seenOnce))].Swap(mark) == mark {
+		return g.addRoute(&Route{name: string(name), hash: hash, guessed: true})
 	}
-	return &t.other
+	return r
 }
+
+// OtherRoute returns the route of requests that have none of their own.
+func (g *Gate) OtherRoute() *Route { return &g.routes.other }
 
 // find goes by the hash alone. Its seed is secret, so two names share one with a chance of 2⁻⁶⁴.
 func (t *routeTable) find(hash uint64) *Route {
@@ -133,7 +128,7 @@ func (g *Gate) Routes() (all []RouteCounts) {
 					cost, c.Declared = l.bytes, true
 				}
 				c.Cost, c.Running, c.Waiting = max(c.Cost, cost), c.Running+l.Running(), c.Waiting+l.line.Len()
-				c.Admitted, c.Refused = c.Admitted+l.admitted, c.Refused+l.refused
+				c.Admitted, c.Refused = c.Admitted+l.admitted-max(l.pass.state.Load()/onePass, 0), c.Refused+l.refused
 			}
 		}
 		if c.Admitted+c.Refused > 0 {

@@ -1,61 +1,68 @@
-// Package grpcadmit is a recipe: a gRPC server that refuses a call before decoding it when memory is short.
+// Package grpcadmit is a recipe: a gRPC server that learns what each method costs, and refuses a call before reading it
+// when memory is short.
 package grpcadmit
 
 import (
 	"context"
 	"errors"
-	"strings"
+	"slices"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/grpc/tap"
 
 	"github.com/headroom/headroom"
 )
 
-// ServerOptions admits a call only if cost(method) bytes can be reserved for it. cost must not block.
-func ServerOptions(cost func(method string) int64) []grpc.ServerOption {
-	// This runs on the connection's reader, with its lock held: waiting here would stall every call on it.
-	admit := func(ctx context.Context, info *tap.Info) (context.Context, error) {
-		if strings.HasPrefix(info.FullMethodName, "/grpc.health.v1.Health/") {
-			return ctx, nil
+// ServerOptions keeps a client from sending more than 64 KiB of a call that is still waiting.
+func ServerOptions() []grpc.ServerOption {
+	return []grpc.ServerOption{grpc.StaticStreamWindowSize(64 << 10), grpc.StaticConnWindowSize(16 << 20)}
+}
+
+// Admitting returns a registrar whose services' calls wait for memory. Register health checks with the server itself.
+func Admitting(server grpc.ServiceRegistrar) grpc.ServiceRegistrar { return registrar{server} }
+
+type registrar struct{ server grpc.ServiceRegistrar }
+
+func (r registrar) RegisterService(service *grpc.ServiceDesc, implementation any) {
+	s := *service
+	s.Methods, s.Streams = slices.Clone(s.Methods), slices.Clone(s.Streams)
+	for i, method := range s.Methods {
+		route := s.ServiceName + "/" + method.MethodName
+		s.Methods[i].Handler = func(server any, ctx context.Context, decode func(any) error, next grpc.UnaryServerInterceptor) (any, error) {
+			ctx, done, err := admit(ctx, route)
+			if err != nil {
+				return nil, err
+			}
+			defer context.AfterFunc(ctx, done) // the reply is still to be encoded
+			return method.Handler(server, ctx, decode, next)
 		}
-		release, err := headroom.TryReserve(ctx, cost(info.FullMethodName))
-		switch {
-		case errors.Is(err, headroom.ErrNoRoom):
-			return ctx, status.Error(codes.Unavailable, "the server is short of memory: try again")
-		case errors.Is(err, headroom.ErrTooLarge):
-			return ctx, status.Error(codes.ResourceExhausted, err.Error()) // no retry can help
-		case err != nil:
-			return ctx, status.FromContextError(err).Err()
+	}
+	for i, method := range s.Streams {
+		route := s.ServiceName + "/" + method.StreamName
+		s.Streams[i].Handler = func(server any, stream grpc.ServerStream) error {
+			ctx, done, err := admit(stream.Context(), route)
+			if err != nil {
+				return err
+			}
+			defer done()
+			return method.Handler(server, admittedStream{stream, ctx})
 		}
-		// Many calls never reach a handler, but the context of every one ends.
-		return context.WithValue(ctx, key{}, reservation{release, context.AfterFunc(ctx, release)}), nil
 	}
-	unary := func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
-		defer keep(ctx)()
-		return handler(ctx, request)
-	}
-	stream := func(server any, s grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-		defer keep(s.Context())()
-		return handler(server, s)
-	}
-	return []grpc.ServerOption{grpc.InTapHandle(admit), grpc.ChainUnaryInterceptor(unary), grpc.ChainStreamInterceptor(stream)}
+	r.server.RegisterService(&s, implementation)
 }
 
-type key struct{}
-
-type reservation struct {
-	release func()
-	detach  func() bool
-}
-
-// keep holds the reservation until done is called, since a handler goes on using memory after its client gives up.
-func keep(ctx context.Context) (done func()) {
-	r, ok := ctx.Value(key{}).(reservation)
-	if !ok || !r.detach() {
-		return func() {}
+func admit(ctx context.Context, route string) (context.Context, func(), error) {
+	ctx, done, err := headroom.Admit(ctx, route)
+	if errors.Is(err, headroom.ErrNoRoom) {
+		return ctx, done, status.Error(codes.Unavailable, "the server is short of memory: try again")
 	}
-	return func() { context.AfterFunc(ctx, r.release) } // the reply is still to be encoded
+	return ctx, done, status.FromContextError(err).Err()
 }
+
+type admittedStream struct {
+	grpc.ServerStream
+	ctx context.Context
+}
+
+func (s admittedStream) Context() context.Context { return s.ctx }

@@ -2,8 +2,13 @@ package grpcadmit
 
 import (
 	"context"
+	"encoding/json"
 	"net"
-	"sync"
+	"net/http/httptest"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -20,9 +25,36 @@ import (
 
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/bench/recipes/internal/squeeze"
+	"github.com/headroom/headroom/httpmem"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
-const callCost = 64 << 20
+// exhaust has the calls allocate until they are known to be expensive, and then reserves the room for them.
+func (s *service) exhaust(t *testing.T) (release func()) {
+	const size = squeeze.Limit / 5
+	conn, handle := s.dial(t), s.handle
+	s.handle = func(context.Context) {
+		held := pages.Touch(make([]byte, size))
+		runtime.GC()
+		runtime.KeepAlive(held)
+	}
+	for name, call := range calls {
+		squeeze.Until(t, "the cost is learnt", func() bool {
+			call(t.Context(), conn, 0)
+			return slices.ContainsFunc(routes(t), func(r route) bool {
+				return strings.HasSuffix(r.Name, name) && r.Cost > size*2/3 && r.Admitted > 2
+			})
+		})
+	}
+	s.handle = handle
+	s.decoded.Store(0)
+	debug.FreeOSMemory()
+	untilRunning(t, 0)
+	squeeze.Until(t, "the garbage is gone", func() bool { return headroom.Current().Use.Go < size/2 })
+	return squeeze.Fill(t, size/16)
+}
+
+var calls = map[string]func(context.Context, *grpc.ClientConn, int) error{"UnaryCall": unaryCall, "FullDuplexCall": streamCall}
 
 // service is a server on loopback whose codec counts what it decodes.
 type service struct {
@@ -48,15 +80,15 @@ func (s *service) FullDuplexCall(stream pb.TestService_FullDuplexCallServer) err
 	return nil
 }
 
-func serve(t *testing.T, cost int64, handle func(context.Context)) *service {
+func serve(t *testing.T, handle func(context.Context)) *service {
 	squeeze.Start(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	s := &service{CodecV2: encoding.GetCodecV2("proto"), handle: handle, address: listener.Addr().String()}
-	server := grpc.NewServer(append(ServerOptions(func(string) int64 { return cost }), grpc.ForceServerCodecV2(s))...)
-	pb.RegisterTestServiceServer(server, s)
+	server := grpc.NewServer(append(ServerOptions(), grpc.ForceServerCodecV2(s))...)
+	pb.RegisterTestServiceServer(Admitting(server), s)
 	healthpb.RegisterHealthServer(server, health.NewServer())
 	go server.Serve(listener)
 	t.Cleanup(server.Stop)
@@ -96,9 +128,9 @@ func wantCode(t *testing.T, err error, code codes.Code) {
 }
 
 func TestARefusedCallIsNeverDecoded(t *testing.T) {
-	s := serve(t, callCost, idle)
+	s := serve(t, idle)
 	conn := s.dial(t)
-	release := squeeze.Fill(t, callCost/2)
+	release := s.exhaust(t)
 	wantCode(t, unaryCall(t.Context(), conn, 1<<20), codes.Unavailable)
 	wantCode(t, streamCall(t.Context(), conn, 0), codes.Unavailable)
 	release()
@@ -109,8 +141,9 @@ func TestARefusedCallIsNeverDecoded(t *testing.T) {
 }
 
 func TestHealthChecksAreExempt(t *testing.T) {
-	client := healthpb.NewHealthClient(serve(t, callCost, idle).dial(t))
-	squeeze.Fill(t, callCost/2)
+	s := serve(t, idle)
+	client := healthpb.NewHealthClient(s.dial(t))
+	s.exhaust(t)
 	_, err := client.Check(t.Context(), &healthpb.HealthCheckRequest{})
 	wantCode(t, err, codes.OK)
 	watch, err := client.Watch(t.Context(), &healthpb.HealthCheckRequest{})
@@ -136,8 +169,8 @@ func (*attempts) HandleRPC(context.Context, stats.RPCStats)                     
 func (*attempts) HandleConn(context.Context, stats.ConnStats)                       {}
 
 func TestARetryGetsThroughOnceThereIsRoom(t *testing.T) {
-	s := serve(t, callCost, idle)
-	tries := &attempts{onRetry: squeeze.Fill(t, callCost/2)}
+	s := serve(t, idle)
+	tries := &attempts{onRetry: s.exhaust(t)}
 	conn := s.dial(t, append(DialOptions(4<<20), grpc.WithStatsHandler(tries))...)
 	wantCode(t, unaryCall(t.Context(), conn, 1<<20), codes.OK)
 	if tries.count.Load() != 2 || s.decoded.Load() != 1 {
@@ -145,84 +178,68 @@ func TestARetryGetsThroughOnceThereIsRoom(t *testing.T) {
 	}
 }
 
-func TestWhatCanNeverFitIsNotRetried(t *testing.T) {
-	tries := &attempts{onRetry: func() {}}
-	conn := serve(t, 2*squeeze.Limit, idle).dial(t, append(DialOptions(4<<20), grpc.WithStatsHandler(tries))...)
-	wantCode(t, unaryCall(t.Context(), conn, 1), codes.ResourceExhausted)
-	if n := tries.count.Load(); n != 1 {
-		t.Errorf("%d tries", n)
-	}
-}
-
-func TestACallThatReachesNoHandlerLeaksNothing(t *testing.T) {
-	s := serve(t, callCost, func(context.Context) { t.Error("a handler ran") })
+func TestEveryCallGivesItsPlaceBack(t *testing.T) {
+	s := serve(t, func(context.Context) { t.Error("a handler ran") })
 	conn := s.dial(t)
-	wantCode(t, conn.Invoke(t.Context(), "/no.Such/Method", &pb.Empty{}, &pb.Empty{}), codes.Unimplemented)
-	wantCode(t, unaryCall(t.Context(), conn, 5<<20), codes.ResourceExhausted)
 	// Field 3 of the request is a message, which these bytes are not.
 	undecodable := &pb.SimpleResponse{OauthScope: "\x7f"}
 	wantCode(t, conn.Invoke(t.Context(), pb.TestService_UnaryCall_FullMethodName, undecodable, &pb.Empty{}), codes.Internal)
-	squeeze.UntilPromised(t, 0)
+	wantCode(t, unaryCall(t.Context(), conn, 5<<20), codes.ResourceExhausted)
+	untilRunning(t, 0)
 
-	// These send their headers and no request.
+	// This sends its headers and no request.
 	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	for _, end := range []func(){cancel, func() { conn.Close() }} {
-		_, err := conn.NewStream(ctx, &grpc.StreamDesc{}, pb.TestService_UnaryCall_FullMethodName)
-		wantCode(t, err, codes.OK)
-		squeeze.UntilPromised(t, callCost)
-		end()
-		squeeze.UntilPromised(t, 0)
-		ctx = t.Context()
-	}
+	_, err := conn.NewStream(ctx, &grpc.StreamDesc{}, pb.TestService_UnaryCall_FullMethodName)
+	wantCode(t, err, codes.OK)
+	untilRunning(t, 1)
+	cancel()
+	untilRunning(t, 0)
 }
 
-func TestAHandlerKeepsItsReservationAfterTheClientGivesUp(t *testing.T) {
-	for name, call := range map[string]func(context.Context, *grpc.ClientConn, int) error{"unary": unaryCall, "stream": streamCall} {
+func TestAHandlerCountsAfterTheClientGivesUp(t *testing.T) {
+	for name, call := range calls {
 		t.Run(name, func(t *testing.T) {
 			ctx, giveUp := context.WithCancel(t.Context())
 			defer giveUp()
-			abandoned := make(chan struct{})
-			s := serve(t, callCost, func(ctx context.Context) {
+			abandoned, finish := make(chan struct{}), make(chan struct{})
+			s := serve(t, func(ctx context.Context) {
 				giveUp()
 				<-ctx.Done()
 				close(abandoned)
-				<-t.Context().Done()
+				<-finish
 			})
-			conn := s.dial(t)
-			wantCode(t, call(ctx, conn, 1), codes.Canceled)
+			wantCode(t, call(ctx, s.dial(t), 1), codes.Canceled)
 			<-abandoned
-			// An odd size marks a state from after the client left.
-			_, err := healthpb.NewHealthClient(conn).Check(t.Context(), &healthpb.HealthCheckRequest{})
-			wantCode(t, err, codes.OK)
-			release, _ := headroom.Reserve(t.Context(), 1)
-			defer release()
-			squeeze.UntilPromised(t, callCost+1)
+			untilRunning(t, 1)
+			close(finish)
+			untilRunning(t, 0)
 		})
 	}
 }
 
-func TestABurstIsAdmittedOnlyAsFarAsItFits(t *testing.T) {
-	const calls = 3 * squeeze.Limit / callCost
-	var admitted, refused atomic.Int64
-	finish := make(chan struct{})
-	s := serve(t, callCost, func(context.Context) {
-		admitted.Add(1)
-		<-finish
+type route struct {
+	Name              string
+	Cost              int64 `json:"cost_bytes"`
+	Running, Admitted int
+}
+
+func routes(t *testing.T) []route {
+	response := httptest.NewRecorder()
+	httpmem.Debug().ServeHTTP(response, httptest.NewRequest("GET", "/", nil))
+	var page struct{ Routes []route }
+	if err := json.Unmarshal(response.Body.Bytes(), &page); err != nil {
+		t.Fatal(err)
+	}
+	return page.Routes
+}
+
+func untilRunning(t *testing.T, want int) {
+	t.Helper()
+	squeeze.Until(t, "the right number of calls run", func() bool {
+		running := 0
+		for _, route := range routes(t) {
+			running += route.Running
+		}
+		return running == want
 	})
-	conn := s.dial(t)
-	var clients sync.WaitGroup
-	for range calls {
-		clients.Go(func() {
-			if status.Code(unaryCall(t.Context(), conn, 1000)) == codes.Unavailable {
-				refused.Add(1)
-			}
-		})
-	}
-	squeeze.Until(t, "every call is admitted or refused", func() bool { return admitted.Load()+refused.Load() == calls })
-	close(finish)
-	clients.Wait()
-	if n := admitted.Load(); n == 0 || n*callCost > squeeze.Limit || s.decoded.Load() != n {
-		t.Errorf("%d of %d were admitted, and %d decoded", n, calls, s.decoded.Load())
-	}
 }
