@@ -39,6 +39,15 @@ func TestOnlyAHandlerThatGathersTooMuchIsStopped(t *testing.T) {
 	}
 }
 
+func TestOneBufferThatCannotFitIsNotFilled(t *testing.T) {
+	const spare = 1 << 20
+	body := &guardedBody{ReadCloser: io.NopCloser(strings.NewReader(strings.Repeat("x", 2*spare))), length: 2 * spare, spare: spare}
+	n, err := io.ReadFull(body, make([]byte, 2*spare))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); !tooLarge || n > 0 {
+		t.Errorf("%v after %d bytes", err, n)
+	}
+}
+
 type inPackets struct{ io.Reader }
 
 func (r inPackets) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 64<<10)]) }

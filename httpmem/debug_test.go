@@ -2,15 +2,19 @@ package httpmem_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/httpmem"
+	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 // debugFields are a contract: add to them, and change none.
@@ -48,4 +52,28 @@ func TestDebugOnlyReads(t *testing.T) {
 	if response.Code != http.StatusMethodNotAllowed || response.Header().Get("Allow") != "GET, HEAD" {
 		t.Errorf("got %d, %v", response.Code, response.Header())
 	}
+}
+
+func TestDebugShowsARoutesCostAndThatAPanicEndsARequest(t *testing.T) {
+	govern(t, headroom.Options{})
+	name := fmt.Sprint("<report> ", time.Now().UnixNano()) // routes outlast a test
+	h := httpmem.Admit(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		held := pages.Touch(make([]byte, 32<<20))
+		time.Sleep(time.Millisecond)
+		runtime.KeepAlive(held)
+		panic(http.ErrAbortHandler)
+	}), httpmem.Route(func(*http.Request) string { return name }))
+	func() {
+		defer func() { recover() }()
+		ask(t.Context(), h, "/", 0)
+	}()
+	for _, route := range askDebug(t)["routes"].([]any) {
+		if r := route.(map[string]any); r["name"] == name {
+			if r["cost_bytes"].(float64) < 1<<20 || r["running"] != 0.0 || r["admitted"] != 1.0 || r["refused"] != 0.0 {
+				t.Error(r)
+			}
+			return
+		}
+	}
+	t.Error("the route is missing")
 }

@@ -14,20 +14,20 @@ const (
 )
 
 func (a *admission) routeOf(r *http.Request) *gate.Route {
-	name := ""
 	if a.route != nil {
-		name = a.route(r)
+		if name := a.route(r); name != "" {
+			return gate.Process.Route(name)
+		}
 	}
-	if name == "" && a.mux != nil {
-		if _, name = a.mux.Handler(r); name == "" {
+	pattern := r.Pattern
+	if a.mux != nil {
+		if _, pattern = a.mux.Handler(r); pattern == "" {
 			return gate.Process.Route(unmatched)
 		}
-	} else if name == "" {
-		name = r.Pattern
 	}
 	// A pattern for a whole tree often leads to another router.
-	if name != "" && (a.route != nil || !strings.HasSuffix(name, "/")) {
-		return gate.Process.Route(name)
+	if pattern != "" && !strings.HasSuffix(pattern, "/") && !strings.HasSuffix(pattern, "*") {
+		return gate.Process.Route(pattern)
 	}
 	var guess [longestGuess]byte
 	for _, segments := range [...]int{guessedSegments, 1} {

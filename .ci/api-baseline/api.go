@@ -5,6 +5,10 @@ package headroom
 import "context"
 import "log/slog"
 
+func Admit(ctx context.Context, route string) (admitted context.Context, done func(), err error) {
+	panic(0)
+}
+
 const Critical Pressure = 2
 
 func Current() State { panic(0) }

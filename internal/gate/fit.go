@@ -70,6 +70,8 @@ func (l *ledger) forLearnt(c claim) shortage {
 		return ofPromises // otherwise collections are to tell what its route holds from garbage
 	case verdict != routecost.Fits:
 		return ofHeap
+	case c.request.counted && lane.Growth(c.request.weight) > l.room.Most: // what it holds so far is no room for more
+		return ofHeap
 	case l.light(lane, bytes):
 	case lane.Running() == 0 && l.negligible(l.inFlight()):
 		bytes = min(bytes, l.room.Most*2/3) // the heap's gaps may never make one room of all that is free

@@ -181,7 +181,7 @@ func (g *Gate) finish(s *stay) {
 	}
 	lane, now := s.lane, g.endRun(s)
 	g.noteProgress(lane)
-	if !l.negligible(max(lane.Committed()+lane.Cost(s.weight), s.ask.Bytes)) {
+	if !l.negligible(max(lane.Committed()+lane.Cost(s.weight), l.admitted.bytes+s.ask.Bytes)) {
 		g.refusals.turnover = now
 	}
 	if lane == s.ask.Route.lanes[smallLane].Load() {

@@ -5,6 +5,10 @@ import "time"
 // The sums remember this many rounds, and at least this many requests.
 const rememberedRounds, rememberedRequests = 3, 16
 
+// An estimate has become too low once its lower bound is this many times more, and is unclear once it is that many
+// times the route's share.
+const dearerFactor, unclearFactor = 1.25, 1.5
+
 // An allocation estimates what a route's requests allocate. In bytes for each unit of weight, that lies between
 //
 //	its share of the process's bytes / the weight that began, and
@@ -48,14 +52,13 @@ func (a *allocation) finishLikeTheLast(requests float64) {
 }
 
 func (a *allocation) update(unfinished float64) {
-	a.all, a.share = max(a.all, 0), max(a.share, 0)
 	least, most := part(a.share, a.finished+unfinished), part(a.all, a.finished)
 	switch {
 	case a.finished == 0:
 		a.each = least
 	case !a.bounded:
 		a.each, a.bounded = most, true
-	case least > a.each*1.25: // it has become dearer, and those in flight may be yet to show it
+	case least > a.each*dearerFactor: // it has become dearer, and those in flight may be yet to show it
 		a.each = part(a.share, a.finished)
 	default:
 		a.each = clamp(a.each, least, most)
@@ -63,7 +66,7 @@ func (a *allocation) update(unfinished float64) {
 }
 
 // unclear reports an estimate that is mostly made of what other routes may have allocated.
-func (a *allocation) unclear() bool { return a.each > 1.5*part(a.share, a.finished) }
+func (a *allocation) unclear() bool { return a.each > unclearFactor*part(a.share, a.finished) }
 
 // endRound reports whether the round has cleared the route of what it was blamed for.
 func (a *allocation) endRound(streams, unfinished float64) (cleared bool) {

@@ -71,7 +71,7 @@ func (h *holding) begin(weight, load float64, now time.Duration) (together float
 
 func (h *holding) finish(weight, together, unfinished float64) {
 	if h.round.finished == 0 {
-		h.round.target = unfinished * 0.9
+		h.round.target = unfinished * 0.9 // stragglers are not waited for
 	}
 	h.round.finished, h.round.together = h.round.finished+weight, max(h.round.together, together)
 	// More is proved than before, so there is no need to wait for the round to end.
@@ -152,5 +152,6 @@ func (h *holding) mostInStep() float64 {
 func (h *holding) margin(load, allocates float64) float64 {
 	surplus := min(surplusMargin*h.surplus*min(part(load, h.surplusAt), 1), 2*h.mean*load)
 	swing := (h.last.live - part(h.last.sum, h.last.cycles)) * min(part(load, h.last.most), 1)
-	return max(surplus, min(max(swing/2, min(swing, 3*allocates)), load*(allocates-h.mean)))
+	swing = max(swing/2, min(swing, 3*allocates)) // a swing of a few large requests is the likeliest to be passed
+	return max(surplus, min(swing, load*(allocates-h.mean)))
 }

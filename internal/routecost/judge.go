@@ -7,8 +7,8 @@ const timesFree, timesFreeIfCritical = 10, 1
 // A route that holds under this share of the memory goes by what is in use, whatever others are expected to take.
 const keptForLight = 1.0 / 32
 
-// Memory is known to be short once requests are found to hold this share of it.
-const busyShare = 0.6
+// Memory is known to be short once requests are found to hold this share of what other routes leave, and that of it all.
+const busyShare, leastBusyShare = 0.6, 0.2
 
 // A Request is one that asks to begin.
 type Request struct {
@@ -64,7 +64,7 @@ func (m *Model) Judge(request Request, room Room) (Verdict, int64) {
 			verdict = Full
 		}
 	case most+overhead <= times*(left-most):
-	case max(r.holding.round.found, r.holding.last.found) > max(left*busyShare, all/5):
+	case max(r.holding.round.found, r.holding.last.found) > max(left*busyShare, all*leastBusyShare):
 		verdict = Full
 	// Those that are overdue come at the pace at which they arrived, so they do not peak together.
 	case !request.Overdue || load*r.holding.most() > left/2 || !r.Tried():

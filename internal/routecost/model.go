@@ -80,7 +80,7 @@ func (m *Model) recount(r *Route) {
 }
 
 // Delay tells of a request that has to wait. What its connection allocated is not the cost of those in flight.
-func (m *Model) Delay() { m.ofWaiters = min(m.ofWaiters+Overhead/2, 16*Overhead) }
+func (m *Model) Delay() { m.ofWaiters = min(m.ofWaiters+Overhead, 16*Overhead) }
 
 // Allocated takes the process's running count of bytes. It should come just before a request begins or ends.
 func (m *Model) Allocated(total int64, now time.Duration) {

@@ -54,6 +54,11 @@ func (r *Route) Running() int { return r.running }
 // Cost returns the bytes that a request is expected to hold at its peak.
 func (r *Route) Cost(weight float64) int64 { return int64(weight * r.held()) }
 
+// Growth returns the bytes that a request is expected to add, each time that it is let in.
+func (r *Route) Growth(weight float64) int64 {
+	return int64(weight * min(r.held(), r.allocation.likely()))
+}
+
 // Found returns the most bytes that a collection has lately found of the route's.
 func (r *Route) Found() int64 { return int64(max(r.holding.round.live, r.holding.last.live)) }
 
@@ -87,7 +92,7 @@ func (r *Route) claimOnAllocation() claim {
 		return claim{}
 	}
 	a := &r.allocation
-	uncertain := max(a.peak()-a.likely()*0.9, leastCost)
+	uncertain := max(a.peak()-a.likely()*trustInOthers, leastCost)
 	if !r.Tried() {
 		uncertain = fearedCost
 	}

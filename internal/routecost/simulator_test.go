@@ -153,8 +153,6 @@ type outcome struct {
 	longestWait     time.Duration
 }
 
-func (o outcome) share() float64 { return float64(o.served) / float64(o.served+o.refused) }
-
 // offer runs each traffic to its end.
 func (p *process) offer(seed uint64, all ...traffic) []outcome {
 	outcomes := make([]outcome, len(all))

@@ -34,7 +34,7 @@ func (r registrar) RegisterService(service *grpc.ServiceDesc, implementation any
 			if err != nil {
 				return nil, err
 			}
-			defer context.AfterFunc(ctx, done) // the reply is still to be encoded
+			defer func() { context.AfterFunc(ctx, done) }() // the reply is still to be encoded
 			return method.Handler(server, ctx, decode, next)
 		}
 	}

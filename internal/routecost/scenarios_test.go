@@ -1,0 +1,152 @@
+package routecost_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/headroom/headroom/internal/policy"
+)
+
+const milli = time.Millisecond
+
+// between makes every order of magnitude equally likely.
+func between[T ~int64](random *rand.Rand, least, most T) T {
+	return T(float64(least) * math.Pow(float64(most)/float64(least), random.Float64()))
+}
+
+// around returns jobs whose size and times are each within a quarter of the mean's.
+func around(mean job) func(*rand.Rand) job {
+	return func(random *rand.Rand) job {
+		j, factor := mean, func() float64 { return 0.75 + random.Float64()/2 }
+		j.wait, j.hold = time.Duration(float64(j.wait)*factor()), time.Duration(float64(j.hold)*factor())
+		j.bytes = int64(float64(j.bytes) * factor())
+		return j
+	}
+}
+
+// fills returns the rate at which jobs would take 200 MiB.
+func fills(j job) float64 { return 200 * mib / float64(j.bytes) / (j.wait + j.hold).Seconds() }
+
+func light(wait, lasts time.Duration, rate float64) traffic {
+	return traffic{route: "light", lasts: lasts, rate: rate, job: around(job{wait: wait, bytes: 4 * kib})}
+}
+
+func forSeeds(t *testing.T, n uint64, test func(t *testing.T, seed uint64, random *rand.Rand)) {
+	for seed := range n {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, seed, rand.New(rand.NewPCG(seed, 99))) })
+	}
+}
+
+func TestAColdOverloadIsShedAndSparesTheCheapRoute(t *testing.T) {
+	forSeeds(t, 12, func(t *testing.T, seed uint64, random *rand.Rand) {
+		const lasts = 8 * time.Second
+		mean := job{bytes: between[int64](random, 3*mib, 8*mib), hold: between(random, 300*milli, time.Second)}
+		if seed%2 == 0 {
+			mean.wait = between(random, 50*milli, time.Second)
+		}
+		var got []outcome
+		p := simulate(t, 16*mib, 0, func(p *process) {
+			got = p.offer(seed, traffic{route: "report", lasts: lasts, rate: 10 * fills(mean), job: around(mean)}, light(5*milli, lasts, 100))
+		})
+		useful := float64(got[0].served) / lasts.Seconds() / fills(mean)
+		if p.killed || p.starved || useful < 0.55 || got[1].refused > 0 {
+			t.Errorf("%+v: killed %v, starved %v, %.2f of what fits, %+v", mean, p.killed, p.starved, useful, got)
+		}
+	})
+}
+
+func TestWhatFitsIsServed(t *testing.T) {
+	for name, c := range map[string]struct {
+		static, garbage int64
+		rate            float64
+		mean            job
+	}{
+		"slow and cheap, beside garbage":   {16 * mib, 200 * mib, 300, job{wait: 800 * milli, bytes: 4 * kib}},
+		"long polls":                       {16 * mib, 0, 200, job{wait: 15 * time.Second, bytes: 4 * kib}},
+		"much garbage and little held":     {16 * mib, 0, 100, job{hold: 400 * milli, bytes: 100 * kib, garbage: 4 * mib}},
+		"a long wait and a brief peak":     {16 * mib, 0, 100, job{wait: 600 * milli, hold: 10 * milli, bytes: mib}},
+		"a server at 93% of its limit":     {238 * mib, 0, 50, job{wait: 5 * milli, bytes: 4 * kib}},
+		"reports that take a third of all": {16 * mib, 0, 40, job{wait: 200 * milli, hold: 300 * milli, bytes: 4 * mib}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			forSeeds(t, 3, func(t *testing.T, seed uint64, _ *rand.Rand) {
+				var got outcome
+				p := simulate(t, c.static, c.garbage, func(p *process) {
+					got = p.offer(seed, traffic{route: "a", lasts: 5 * time.Second, rate: c.rate, job: around(c.mean)})[0]
+				})
+				if p.killed || got.refused > 0 || got.longestWait > 3*time.Second {
+					t.Errorf("killed %v, %+v", p.killed, got)
+				}
+			})
+		})
+	}
+}
+
+func TestALearntRouteDoesNotWait(t *testing.T) {
+	simulate(t, 16*mib, 0, func(p *process) {
+		p.offer(1, light(300*milli, 2*time.Second, 10))
+		if got := p.offer(2, light(300*milli, 50*milli, 1500))[0]; got.refused > 0 || got.longestWait > 0 {
+			t.Errorf("%+v", got)
+		}
+	})
+}
+
+func TestQuickRequestsDoNotVouchForSlowOnesOfTheirRoute(t *testing.T) {
+	forSeeds(t, 4, func(t *testing.T, seed uint64, _ *rand.Rand) {
+		p := simulate(t, 16*mib, 0, func(p *process) {
+			p.offer(seed, light(3*milli, time.Second, 200))
+			p.offer(seed, traffic{route: "light", lasts: 3 * time.Second, rate: 300, job: around(job{wait: 400 * milli, hold: 400 * milli, bytes: 4 * mib})})
+		})
+		if p.killed {
+			t.Errorf("%d MiB was live", p.peakLive/mib)
+		}
+	})
+}
+
+func TestBackgroundGarbageIsNoCost(t *testing.T) {
+	simulate(t, 16*mib, 200*mib, func(p *process) {
+		time.Sleep(time.Second)
+		p.offer(1, light(500*milli, 5*time.Second, 4))
+		if cost := p.cost("light"); cost > mib { // it would be 50 MiB
+			t.Errorf("%d KiB", cost/kib)
+		}
+	})
+}
+
+func TestACostIsLearntAndFallsAgain(t *testing.T) {
+	simulate(t, 16*mib, 0, func(p *process) {
+		p.offer(1, traffic{route: "light", lasts: 5 * time.Second, rate: 10, job: around(job{hold: 200 * milli, bytes: 16 * mib})})
+		if cost := p.cost("light"); cost < 12*mib || cost > 24*mib {
+			t.Errorf("%d MiB, for 16", cost/mib)
+		}
+		p.offer(2, light(200*milli, 10*time.Second, 10))
+		if cost := p.cost("light"); cost > mib {
+			t.Errorf("%d KiB, for 4", cost/kib)
+		}
+	})
+}
+
+func TestAFirstRequestThatFillsACacheDoesNotShutItsRoute(t *testing.T) {
+	simulate(t, 16*mib, 0, func(p *process) {
+		p.request("light", job{bytes: 150 * mib, hold: 100 * milli, leaks: true})
+		if got := p.offer(1, light(5*milli, 3*time.Second, 20))[0]; got.refused > 0 {
+			t.Errorf("%+v", got)
+		}
+	})
+}
+
+func TestALeakIsNotHiddenByACheapRoute(t *testing.T) {
+	forSeeds(t, 3, func(t *testing.T, seed uint64, random *rand.Rand) {
+		const lasts = policy.StuckAfter + 15*time.Second
+		mean := job{bytes: between[int64](random, 8*mib, 32*mib), hold: 10 * milli, leaks: true}
+		p := simulate(t, 16*mib, 0, func(p *process) {
+			p.offer(seed, traffic{route: "main", lasts: lasts, rate: 5, job: around(mean)}, light(milli, lasts, 2))
+		})
+		if !p.starved && !p.killed {
+			t.Error("the outage goes on")
+		}
+	})
+}
