@@ -192,7 +192,7 @@ func mostTelling(courses ...course) (best course) {
 	for _, c := range courses {
 		// What was seen on the way up says nothing against a course that got as far and stopped.
 		overtaken := c.rises() && slices.ContainsFunc(courses, func(other course) bool {
-			return other.holds() && other.readings > 2 && other.readings >= c.readings && other.over >= c.over && !rose(other.peak, c.to, threshold.Rise)
+			return other.holds() && other.readings > 2 && other.readings >= c.readings && (other.over >= c.over || !c.lasting()) && !rose(other.peak, c.to, threshold.Rise)
 		})
 		if !overtaken && weight(c) > weight(best) {
 			best = c

@@ -93,8 +93,8 @@ func (s *situation) explainGrowth() *Finding {
 	} else if mayEnd {
 		f.Summary += "; this evidence cannot tell a leak from data being loaded or a cache that is filling"
 	}
-	f.doubtIf(mayEnd, s.stepLevelsOff())
-	f.doubtIf(sudden && s.served() && f.Holder == nil, s.stepGoroutines()) // requests in flight come as suddenly
+	f.doubtIf(mayEnd || s.garbage.suspect && !c.lasting() && !s.fills(s.live.Value, threshold.Full) && s.cure(f) == "", s.stepLevelsOff()) // requests load data too, and it might have fitted
+	f.doubtIf(sudden && s.served() && f.Holder == nil, s.stepGoroutines())                                                                 // requests in flight come as suddenly
 	f.Fix = s.fixGrowth(f, mayEnd, harms)
 	return f
 }
