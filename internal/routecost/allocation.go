@@ -20,7 +20,9 @@ type allocation struct {
 	all, share float64 // bytes
 	finished   float64 // weight
 	each       float64
-	bounded    bool // each has been under the upper bound
+	rose       time.Duration // when all had last grown by an eighth
+	atRise     float64       // and to what
+	bounded    bool          // each has been under the upper bound
 
 	total              float64 // all, without fading
 	roundFrom, inRound float64 // total when the first began of those that finished in this round, and their weight
@@ -29,9 +31,15 @@ type allocation struct {
 }
 
 // add takes bytes. A stream counts as a request that finishes again and again, which is the weight renewed.
-func (a *allocation) add(all, share, renewed float64) {
+func (a *allocation) add(all, share, renewed float64, now time.Duration) {
+	if a.all+all > a.atRise*9/8 {
+		a.rose, a.atRise = now, a.all+all
+	}
 	a.all, a.share, a.total, a.finished = a.all+all, a.share+share, a.total+all, a.finished+renewed
 }
+
+// cameAtOnce tells that the route's first requests allocated only as they began, so the unfinished ones have shown it too.
+func (a *allocation) cameAtOnce(load float64) { a.each, a.bounded = a.all/load, true }
 
 func (a *allocation) finish(weight, totalAtBegin float64, took time.Duration) {
 	if a.inRound == 0 || totalAtBegin < a.roundFrom {
@@ -42,8 +50,11 @@ func (a *allocation) finish(weight, totalAtBegin float64, took time.Duration) {
 }
 
 func (a *allocation) lasted(took time.Duration) {
-	s := took.Seconds()
-	a.requests, a.seconds, a.squares = a.requests+1, a.seconds+s, a.squares+s*s
+	s, counts := took.Seconds(), 1.0
+	if took < a.duration()/16 {
+		counts = 0.25 // quick ones finish first, and would outweigh slow ones that are still in flight
+	}
+	a.requests, a.seconds, a.squares = a.requests+1, a.seconds+counts*s, a.squares+counts*s*s
 }
 
 func (a *allocation) finishLikeTheLast(requests float64) {
@@ -110,12 +121,4 @@ func (a *allocation) likely() float64 {
 		return a.each
 	}
 	return a.peak() * min(part(a.share/a.finished, a.each), 1)
-}
-
-// mostOfPeak is peak, or the upper bound on it while nothing has finished.
-func (a *allocation) mostOfPeak(load float64) float64 {
-	if a.finished == 0 {
-		return part(a.all, load)
-	}
-	return a.peak()
 }

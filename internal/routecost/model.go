@@ -89,7 +89,7 @@ func (m *Model) Allocated(total int64, now time.Duration) {
 
 	var all claim
 	for _, r := range m.active {
-		r.claim = r.claimOnAllocation()
+		r.claim = r.claimOnAllocation(now)
 		all = all.plus(r.claim)
 	}
 	ofWaiters := min(m.ofWaiters, bytes)
@@ -99,7 +99,7 @@ func (m *Model) Allocated(total int64, now time.Duration) {
 	for _, r := range m.active {
 		if r.running > 0 {
 			usual, more := r.claim.share(bytes, all)
-			r.allocate(usual, more, bytes, elapsed)
+			r.allocate(usual, more, bytes, elapsed, now)
 		}
 	}
 	m.active = slices.DeleteFunc(m.active, func(r *Route) bool {
@@ -124,7 +124,7 @@ func (m *Model) Measured(need int64, waiting int, collected bool) {
 	}
 	var all claim
 	for _, r := range m.active {
-		r.claim = r.claimOnLive()
+		r.claim = r.claimOnLive(m.read)
 		all = all.plus(r.claim)
 	}
 	m.since = clamp(live-m.base, 0, float64(waiting)*Overhead)

@@ -85,15 +85,20 @@ func (r *Route) charge(load, allocates float64) float64 {
 	return proven*held + (load-proven)*beyond + r.holding.margin(load, r.allocation.likely())
 }
 
+// inDoubt reports a request in flight that is unlike all that have finished.
+func (r *Route) inDoubt(now time.Duration) bool {
+	return !r.Tried() || r.oldest != nil && r.window.unlike(now-r.oldest.began)
+}
+
 // claimOnAllocation returns the route's claim on what has just been allocated. What no route is due to allocate goes
 // mostly to those whose cost is least certain.
-func (r *Route) claimOnAllocation() claim {
+func (r *Route) claimOnAllocation(now time.Duration) claim {
 	if r.running == 0 {
 		return claim{}
 	}
 	a := &r.allocation
 	uncertain := max(a.peak()-a.likely()*trustInOthers, leastCost)
-	if !r.Tried() {
+	if r.inDoubt(now) {
 		uncertain = fearedCost
 	}
 	c := claim{usual: r.due, weight: r.load * uncertain / max(a.duration(), leastRound).Seconds()}
@@ -104,15 +109,18 @@ func (r *Route) claimOnAllocation() claim {
 }
 
 // claimOnLive returns the route's claim on what a collection found. Its weight is the most that can be the route's.
-func (r *Route) claimOnLive() claim {
+func (r *Route) claimOnLive(now time.Duration) claim {
 	if r.Declared {
 		return claim{}
 	}
 	h := &r.holding
 	proven := min(h.sinceGC, h.level)
 	c := claim{usual: proven * h.mean, growth: (h.sinceGC - proven) * r.allocation.likely()}
-	// A sum of few requests can be twice its mean.
-	c.weight = max(2*h.sinceGC*r.allocation.mostOfPeak(r.load), c.usual+c.growth)
+	most := r.allocation.peak()
+	if r.inDoubt(now) {
+		most = part(r.allocation.all, r.load)
+	}
+	c.weight = max(2*h.sinceGC*most, c.usual+c.growth) // a sum of few requests can be twice its mean
 	return c
 }
 
@@ -133,6 +141,12 @@ func (r *Route) begin(run *Run, now time.Duration) {
 func (r *Route) show(run *Run, queued bool, now time.Duration) {
 	if took := now - run.began; took > max(4*r.allocation.duration(), leastRound/2) {
 		r.holding.distrust() // the rounds so far were too short to see what such a request holds
+	}
+	if r.window.unlike(now - run.began) {
+		r.allocation.bounded = false
+	}
+	if took := now - run.began; !r.Tried() && took >= leastRound && r.allocation.rose-r.newest.began < took/8 {
+		r.allocation.cameAtOnce(r.load)
 	}
 	r.window.open(now-run.began, run.weight*r.held(), queued)
 	r.allocation.finish(run.weight, run.before, now-run.began)
@@ -181,10 +195,10 @@ func (r *Route) overdue(now time.Duration) *Run {
 }
 
 // allocate takes the route's share of what the process allocated, and all of it.
-func (r *Route) allocate(usual, more, all float64, elapsed time.Duration) {
+func (r *Route) allocate(usual, more, all float64, elapsed, now time.Duration) {
 	renewed := r.streams * elapsed.Seconds() / r.streamAge().Seconds()
 	r.due = clamp(r.due-usual-more+renewed*r.allocation.likely(), 0, r.load*r.allocation.likely())
-	r.allocation.add(all, usual+more, renewed)
+	r.allocation.add(all, usual+more, renewed, now)
 	r.holding.allocate(usual + more)
 }
 

@@ -98,7 +98,9 @@ func TestQuickRequestsDoNotVouchForSlowOnesOfTheirRoute(t *testing.T) {
 	forSeeds(t, 4, func(t *testing.T, seed uint64, _ *rand.Rand) {
 		p := simulate(t, 16*mib, 0, func(p *process) {
 			p.offer(seed, light(3*milli, time.Second, 200))
-			p.offer(seed, traffic{route: "light", lasts: 3 * time.Second, rate: 300, job: around(job{wait: 400 * milli, hold: 400 * milli, bytes: 4 * mib})})
+			other := light(10*milli, 3*time.Second, 200)
+			other.route = "other"
+			p.offer(seed, other, traffic{route: "light", lasts: 3 * time.Second, rate: 300, job: around(job{wait: 400 * milli, hold: 400 * milli, bytes: 4 * mib})})
 		})
 		if p.killed {
 			t.Errorf("%d MiB was live", p.peakLive/mib)

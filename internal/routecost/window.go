@@ -50,6 +50,11 @@ func (w *window) open(took time.Duration, cost float64, queued bool) {
 	}
 }
 
+// unlike reports an age that no request has come near.
+func (w *window) unlike(age time.Duration) bool {
+	return age >= stages[2] && w.opened[stageOf(age)] == 0
+}
+
 // windowOpen reports whether slow start allows one more request, given the bytes that are free and the length of its body.
 func (m *Model) windowOpen(r *Route, free float64, length int64) bool {
 	initial := int(max(min(clamp(free/fearedCost, leastInitial, mostInitial), free/float64(2*length)), 1))
@@ -58,7 +63,15 @@ func (m *Model) windowOpen(r *Route, free float64, length int64) bool {
 		return m.untried < untriedWindows*initial+untriedOnes
 	case !r.Tried():
 		return r.running < initial && m.untried < untriedWindows*initial+1
-	case r.young >= initial+int(r.window.opened[0]):
+	case r.young == 0:
+		return true
+	}
+	// Once a route is seen to take much, any of its requests may turn out to be like the slowest.
+	stage := 0
+	if r.holding.possible() > free*keptForLight {
+		stage = stageOf(max(m.read-r.oldest.began, r.allocation.duration()))
+	}
+	if float64(r.young) >= float64(initial)+r.window.opened[stage] {
 		return false
 	}
 	older := 0
