@@ -37,11 +37,11 @@ type (
 	}
 	strayJob struct {
 		next *strayJob
-		args [5]int64
+		_    [5]int64
 	}
 	strayRow struct {
-		key   string
-		cells [20]float64
+		key string
+		_   [20]float64
 	}
 )
 

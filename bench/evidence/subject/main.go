@@ -65,6 +65,7 @@ func main() {
 	grown.Wait()
 	serve(*calm)
 	done.Done()
+	runtime.KeepAlive(reply)
 	status, _ := os.ReadFile("/proc/self/status")
 	_, resident, _ := strings.Cut(string(status), "RssAnon:")
 	fmt.Println("resident", strings.Fields(resident + " 0")[0])
