@@ -99,6 +99,9 @@ func (p *planted) checkFigures(t *testing.T) {
 			t.Errorf("%s is %d, want %d", name, pair[0], pair[1])
 		}
 	}
+	if p.Controls().StopTheWorld == 0 || !p.BetweenCollections() {
+		t.Error("a hard limit could not be turned on")
+	}
 	for name, pair := range map[string][2]int64{
 		"Live": {f.Live, int64(stats.HeapAlloc)}, "HeapInUse": {f.HeapInUse, int64(stats.HeapInuse)}, "Stacks": {f.Stacks, int64(stats.StackInuse)},
 		"Allocated": {f.Allocated, int64(stats.TotalAlloc)}, "Mapped": {f.Mapped + f.Released, int64(stats.Sys)},

@@ -6,7 +6,7 @@ import "github.com/headroom/headroom/cmd/internal/inspect/memory"
 type Controls struct {
 	MemoryLimit    uint64 // an int64
 	GCPercent      uint64 // an int32
-	StopTheWorld   uint64 // an int32: GODEBUG's gcstoptheworld
+	StopTheWorld   uint64 // an int32: GODEBUG's gcstoptheworld, which may be turned on only [Runtime.BetweenCollections]
 	MemProfileRate uint64 // an int64
 
 	// ReadsProfile is whether the program can read its own heap profile. If not, the linker has turned sampling off.
@@ -16,11 +16,14 @@ type Controls struct {
 // Controls returns the addresses of the settings.
 func (r *Runtime) Controls() Controls {
 	controls := Controls{
-		MemProfileRate: r.profileRate(), StopTheWorld: r.stopTheWorld(),
-		ReadsProfile: r.RuntimeFunc("MemProfile") != nil || r.RuntimeFunc("memProfileInternal") != nil,
+		MemProfileRate: r.profileRate(),
+		ReadsProfile:   r.RuntimeFunc("MemProfile") != nil || r.RuntimeFunc("memProfileInternal") != nil,
 	}
 	if r.hasCounters {
 		controls.MemoryLimit, controls.GCPercent = r.counters.controller+wordLimit*8, r.counters.controller+wordPercent*8
+	}
+	if r.hasCounters && r.findSemaphores() {
+		controls.StopTheWorld = r.stopTheWorld()
 	}
 	return controls
 }

@@ -24,6 +24,7 @@ type Runtime struct {
 	scheduler
 	counters    counters
 	hasCounters bool
+	semaphores  semaphores
 }
 
 // Open finds the runtime in a process.

@@ -6,6 +6,7 @@
 //     HEADROOM is not off or observe.
 //   - It reads a word just before it writes it. Once a word has held a value that is not ours, it is never written again.
 //     Nor is one that the user set in the environment, or one that the program's own governor steers.
+//   - It turns gcstoptheworld on only between collections, since at any other time the runtime could deadlock.
 //   - A [Program] is bound to one address space, so after an exec its writes fail, and the process must be opened anew.
 //     A process that has forked and not yet called exec may share its parent's memory, and is refused.
 //
@@ -29,9 +30,10 @@ const permitVariable = "HEADROOM_STEERED_BY"
 
 // The refusals, beside those of package inspect.
 var (
-	ErrNotOurs = errors.New("not a descendant that this wrapper may write to")
-	ErrForked  = errors.New("it has forked, and has not started a program of its own")
-	ErrForeign = errors.New("the setting is not ours to write")
+	ErrNotOurs    = errors.New("not a descendant that this wrapper may write to")
+	ErrForked     = errors.New("it has forked, and has not started a program of its own")
+	ErrForeign    = errors.New("the setting is not ours to write")
+	ErrCollecting = errors.New("a collection is under way; try again in a moment")
 )
 
 // A Permit allows writing to the descendants that inherit it. It is safe for concurrent use.

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/headroom/headroom/cmd/internal/inspect"
 	"github.com/headroom/headroom/cmd/internal/run/control"
@@ -110,6 +112,26 @@ func TestTheRuntimeSeesEachWord(t *testing.T) {
 			program.Restore()
 			s.expect(t, untouched)
 		})
+	}
+}
+
+// Without the wait for a gap, such runs end in "checkdead: runnable g".
+func TestSwitchingAtAnyMomentNeverDeadlocks(t *testing.T) {
+	permit, env := control.NewPermit(planted)
+	s := start(t, env)
+	program := open(t, permit, s)
+	answer := make(chan string, 1)
+	go func() { answer <- s.ask("churn 3000") }()
+	refused, random := 0, rand.New(rand.NewPCG(1, 2))
+	for value := int64(1); len(answer) == 0; time.Sleep(time.Duration(random.Int64N(int64(2 * time.Millisecond)))) {
+		if err := program.Set(control.StopTheWorld, value); errors.Is(err, control.ErrCollecting) {
+			refused++
+		} else {
+			value = 1 - value
+		}
+	}
+	if got := <-answer; got != untouched || refused == 0 {
+		t.Errorf("it answered %q, and %d switches had to wait", got, refused)
 	}
 }
 

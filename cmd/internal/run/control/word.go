@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -100,8 +101,25 @@ func (w *word) giveUpOn(err error) error {
 }
 
 // Set writes a word. It returns [ErrForeign] for one that is not ours, and [inspect.ErrExited] after an exit or an exec.
-// After those, or a refusal by the system, the word is never written again.
+// After those, or a refusal by the system, the word is never written again. After [ErrCollecting] it may be.
 func (p *Program) Set(w Word, value int64) error {
+	if w != StopTheWorld || value != 1 || p.words[w].ours == value {
+		return p.write(w, value)
+	}
+	if err := p.check(w); err != nil {
+		return err
+	}
+	if !p.BetweenCollections() {
+		return ErrCollecting
+	}
+	if err := p.write(w, value); err != nil || p.BetweenCollections() {
+		return err
+	}
+	// A collection has begun meanwhile, and may be concurrent. The next must then not follow it by stopping the world.
+	return cmp.Or(p.write(w, 0), ErrCollecting)
+}
+
+func (p *Program) write(w Word, value int64) error {
 	kind, state := kinds[w], &p.words[w]
 	if value != state.original && (value < kind.least || value > kind.most) {
 		return fmt.Errorf("%d is no value for %v", value, w)

@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"errors"
 	"math"
 	"time"
 
@@ -24,14 +25,15 @@ type program struct {
 	now      time.Duration
 	work     work
 
-	state    policy.State
-	decision policy.Decision
-	steered  bool  // its memory limit is ours
-	outside  int64 // what counts against the limit, and is neither its Go memory nor the others' garbage
-	hard     hardLimit
-	stops    bool // the world, to collect
-	strain   strain
-	written  int64 // the last memory limit that was, or 0
+	state     policy.State
+	decision  policy.Decision
+	steered   bool  // its memory limit is ours
+	outside   int64 // what counts against the limit, and is neither its Go memory nor the others' garbage
+	hard      hardLimit
+	stops     bool // the world, to collect
+	awaitsGap bool // between two collections, to switch to that
+	strain    strain
+	written   int64 // the last memory limit that was, or 0
 }
 
 func newProgram(opened *control.Program) *program {
@@ -137,13 +139,18 @@ func (p *program) apply(options Options, memoryLimit int64) {
 	if percent != p.figures.GCPercent {
 		_ = p.Set(control.GCPercent, int64(percent))
 	}
-	if stops != p.stops {
-		value := int64(0)
-		if stops {
-			value = 1
-		}
-		p.stops = p.Set(control.StopTheWorld, value) == nil && stops
+	if p.awaitsGap = false; stops != p.stops {
+		p.switchTo(stops)
 	}
+}
+
+func (p *program) switchTo(stops bool) {
+	value := int64(0)
+	if stops {
+		value = 1
+	}
+	err := p.Set(control.StopTheWorld, value)
+	p.stops, p.awaitsGap = stops && err == nil, errors.Is(err, control.ErrCollecting)
 }
 
 // wait returns the time until the next sample. A sample from outside is dearer than the library's, so unless we have lent

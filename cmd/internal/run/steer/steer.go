@@ -131,7 +131,7 @@ func (s *Steerer) loop() {
 		} else {
 			failures, wait = failures+1, longestWait
 		}
-		timer.Reset(wait)
+		timer.Reset(s.seekGaps(wait))
 	}
 	s.report.gaveUp(err)
 }

@@ -24,6 +24,9 @@ const (
 	// collections.
 	samplesToFill = 16
 
+	// gapPoll is as short as the runtime's timers go.
+	gapPoll = time.Millisecond
+
 	// maxFailures is how many ticks in a row may fail before the programs get their first settings back.
 	maxFailures = 10
 )
@@ -62,6 +65,20 @@ func (s *Steerer) tick() (wait time.Duration, _ error) {
 		wait = min(wait, p.wait(shared))
 	}
 	return min(wait, s.search.wait(time.Since(s.began))), nil
+}
+
+// seekGaps spends up to wait on the switches that must fall between two collections, and returns what is left of it.
+func (s *Steerer) seekGaps(wait time.Duration) time.Duration {
+	end := time.Now().Add(wait)
+	for time.Until(end) > 0 && slices.ContainsFunc(s.programs, func(p *program) bool { return p.awaitsGap }) {
+		time.Sleep(gapPoll)
+		for _, p := range s.programs {
+			if p.awaitsGap {
+				p.switchTo(true)
+			}
+		}
+	}
+	return time.Until(end)
 }
 
 // sharedSample returns the part of a sample that all programs have in common, in which Own is that of the whole tree,

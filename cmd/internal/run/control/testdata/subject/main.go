@@ -7,7 +7,10 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 func main() {
@@ -21,6 +24,8 @@ func main() {
 			debug.SetMemoryLimit(value)
 		case "collect":
 			runtime.GC()
+		case "churn":
+			churn(time.Duration(value) * time.Millisecond)
 		case "exec":
 			panic(syscall.Exec(os.Args[0], os.Args, os.Environ()))
 		case "fork":
@@ -36,4 +41,35 @@ func main() {
 		debug.SetGCPercent(percent)
 		fmt.Println(debug.SetMemoryLimit(-1), percent, runtime.MemProfileRate)
 	}
+}
+
+type node struct {
+	next *node
+	_    [6]int64
+}
+
+// churn has many goroutines assist in collections that follow one another closely.
+func churn(d time.Duration) {
+	defer debug.SetGCPercent(debug.SetGCPercent(5))
+	var lists [64]atomic.Pointer[node]
+	var workers sync.WaitGroup
+	for n, end := 0, time.Now().Add(d); n < 16; n++ {
+		workers.Add(1)
+		go func(i int) {
+			defer workers.Done()
+			for ; time.Now().Before(end); i++ {
+				var head *node
+				for j := 0; j < 200; j++ {
+					head = &node{next: head}
+				}
+				if lists[i%len(lists)].Store(head); i%50 == 0 {
+					os.Stat("/")
+				}
+				if i%2000 == 0 {
+					runtime.ReadMemStats(new(runtime.MemStats)) // which queues for the world's semaphore
+				}
+			}
+		}(n)
+	}
+	workers.Wait()
 }
