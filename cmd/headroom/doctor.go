@@ -86,6 +86,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("standard input holds no evidence: %w", errNoEvidence)
 	}
 
+	facts.Target.CAFile, facts.Target.CertFile, facts.Target.KeyFile = f.tls.caFile, f.tls.certFile, f.tls.keyFile
 	if f.kill != "" {
 		if err := facts.ChooseKill(f.kill); err != nil {
 			return usageErrorf("--kill: %w", err)

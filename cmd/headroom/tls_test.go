@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -11,8 +12,10 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -36,16 +39,30 @@ func TestAProgramThatAsksForACertificateIsRead(t *testing.T) {
 	os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600)
 	os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600)
 
-	for flags, command := range map[string]func() *cobra.Command{"--interval=10ms": newDoctorCommand, "--count=1": newWatchCommand} {
-		for _, client := range [][]string{nil, {"--cert-file", certFile, "--key-file", keyFile}} {
-			var out strings.Builder
-			cmd := command()
-			cmd.SetOut(&out)
-			cmd.SetErr(&out)
-			cmd.SetArgs(append(client, flags, "--ca-file", certFile, server.URL+"/metrics"))
-			if err := cmd.ExecuteContext(t.Context()); (err == nil) != (client != nil) {
-				t.Errorf("%s with %q: %v\n%s", cmd.Name(), client, err, &out)
+	trust, client := []string{"--ca-file", certFile}, []string{"--cert-file", certFile, "--key-file", keyFile}
+	run := func(cmd *cobra.Command, flags ...[]string) (said string, err error) {
+		var out strings.Builder
+		cmd.SetOut(&out)
+		cmd.SetErr(&out)
+		cmd.SilenceUsage = true
+		cmd.SetArgs(append(slices.Concat(flags...), server.URL+"/metrics"))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		err = cmd.ExecuteContext(ctx)
+		return out.String(), err
+	}
+	for flag, command := range map[string]func() *cobra.Command{"--interval=10ms": newDoctorCommand, "--count=1": newWatchCommand, "--dir=" + t.TempDir(): newRecordCommand} {
+		for missing, given := range map[string][]string{"--ca-file": client, "--cert-file": trust} {
+			if said, err := run(command(), given, []string{flag}); err == nil || !strings.Contains(said, missing) {
+				t.Errorf("%s without %s: %v\n%s", command().Name(), missing, err, said)
 			}
 		}
+	}
+	if said, err := run(newWatchCommand(), trust, client, []string{"--count=1"}); err != nil {
+		t.Errorf("watch: %v\n%s", err, said)
+	}
+	said, err := run(newDoctorCommand(), trust, client, []string{"--interval=10ms", "--json"})
+	if err != nil || !strings.Contains(said, "--ca-file ") || !strings.Contains(said, "--key-file ") {
+		t.Errorf("the doctor's next command lacks the certificates: %v\n%s", err, said)
 	}
 }

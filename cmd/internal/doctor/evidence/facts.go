@@ -55,6 +55,8 @@ type Target struct {
 	PID      int
 	Profiles string // the URL of net/http/pprof, with no user, password or query
 	Withheld bool   // it was given with one of those
+
+	CAFile, CertFile, KeyFile string // that it was reached with
 }
 
 // A Question is what a sentence says that no figure does.
@@ -158,4 +160,12 @@ func Problem(err error) string {
 		return "it is cut off"
 	}
 	return files.Cause(err).Error()
+}
+
+// Since returns the time from an earlier snapshot, or 0 if either has none.
+func (s Snapshot) Since(earlier Snapshot) time.Duration {
+	if s.Time.IsZero() || earlier.Time.IsZero() {
+		return 0
+	}
+	return s.Time.Sub(earlier.Time)
 }

@@ -13,7 +13,7 @@ var (
 	shellPlain  = lazyregexp.New(`^[\w./:-]+$`)
 )
 
-// Fill puts the target's address and PID into a shell command. withheld is whether the address lacks its secrets there.
+// Fill puts the target's address, certificates and PID into a shell command. withheld is whether the address lacks its secrets there.
 func (t Target) Fill(command string) (filled string, withheld bool) {
 	filled = targetBlank().ReplaceAllStringFunc(command, func(blank string) string {
 		switch {
@@ -23,9 +23,23 @@ func (t Target) Fill(command string) (filled string, withheld bool) {
 			return blank
 		}
 		withheld = t.Withheld
-		return shellWord(t.Profiles + targetBlank().FindStringSubmatch(blank)[1])
+		return t.tlsFlags(strings.HasPrefix(command, "curl ")) + shellWord(t.Profiles+targetBlank().FindStringSubmatch(blank)[1])
 	})
 	return filled, withheld
+}
+
+// tlsFlags gives the target's files to curl, or else to headroom.
+func (t Target) tlsFlags(curl bool) (flags string) {
+	names := []string{"--ca-file", "--cert-file", "--key-file"}
+	if curl {
+		names = []string{"--cacert", "--cert", "--key"}
+	}
+	for i, file := range []string{t.CAFile, t.CertFile, t.KeyFile} {
+		if file != "" {
+			flags += names[i] + " " + shellWord(file) + " "
+		}
+	}
+	return flags
 }
 
 func shellWord(word string) string {

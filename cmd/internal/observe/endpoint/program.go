@@ -3,12 +3,16 @@ package endpoint
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/headroom/headroom/internal/bytesize"
 	"github.com/headroom/headroom/internal/recording"
@@ -123,7 +127,9 @@ func (p *Program) get(ctx context.Context, page Page, most int64, read func(body
 	address := p.base
 	address.Path, address.RawPath, address.RawQuery = page.Path, "", strings.Trim(page.Query+"&"+p.usersQuery(), "&")
 	response, err := p.client.Do((&http.Request{Method: http.MethodGet, URL: &address, Header: http.Header{}}).WithContext(ctx))
-	if err != nil {
+	if err != nil && address.Scheme == "https" {
+		return explainTLS(Cause(err))
+	} else if err != nil {
 		return Cause(err)
 	}
 	defer response.Body.Close()
@@ -134,6 +140,30 @@ func (p *Program) get(ctx context.Context, page Page, most int64, read func(body
 		return TooLarge(most)
 	}
 	return read(&boundedBody{r: response.Body, most: most})
+}
+
+// ErrCertificate matches a failure of TLS that waiting will not cure.
+var ErrCertificate = errors.New("TLS failed")
+
+// explainTLS names the flag for a certificate that one side did not accept.
+func explainTLS(err error) error {
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return fmt.Errorf("%w: the server's certificate is from an unknown authority; give the authority's with --ca-file", ErrCertificate)
+	}
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("%w: %w", ErrCertificate, invalid.Err)
+	}
+	// crypto/tls has no type for the peer's alert. Before TLS 1.3, a missing certificate is a "handshake failure".
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
+		if text := alert.Err.Error(); strings.Contains(text, "certificate") || strings.Contains(text, "handshake failure") {
+			return fmt.Errorf("%w: the server said %q; give a client certificate that it trusts with --cert-file and --key-file", ErrCertificate, strings.TrimPrefix(text, "tls: "))
+		}
+	}
+	// In TLS 1.3 the request is sent before that alert is read, so the connection may be seen to break first.
+	if errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) {
+		return fmt.Errorf("%w; if the server asks for a client certificate, give one that it trusts with --cert-file and --key-file", err)
+	}
+	return err
 }
 
 // Close drops the connections.

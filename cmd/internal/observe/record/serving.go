@@ -59,7 +59,7 @@ func pauseAfter(began time.Time, least time.Duration) time.Duration {
 // isRefusal reports whether a server has answered in a way that waiting will not change.
 func isRefusal(err error) bool {
 	status, answered := errors.AsType[endpoint.Status](err)
-	return answered && status < 500 && status != http.StatusTooManyRequests || errors.Is(err, probe.ErrNoFigures)
+	return answered && status < 500 && status != http.StatusTooManyRequests || errors.Is(err, probe.ErrNoFigures) || errors.Is(err, endpoint.ErrCertificate)
 }
 
 func (r *run) setRuntime(s recording.Sample) {
