@@ -28,6 +28,7 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 	var nextSearch time.Duration
 	var lastUse int64
 	for {
+		borrowed := r.borrowed(subject.PID)
 		reading, err := subject.Read()
 		if err != nil {
 			if subject == root {
@@ -53,7 +54,12 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 		if r.inspection != nil {
 			r.readRuntime(subject, reading)
 		}
-		r.add(reading)
+		// A capture is given back before a kill, so a reader must not take it for another process that needs the room.
+		recorded := reading
+		if reading.Kills { // the figures are the cgroup's
+			recorded.Sample.Others = max(s.Others-max(borrowed, r.borrowed(subject.PID)), 0)
+		}
+		r.add(recorded)
 		pause, _ := pace.Next(*s)
 		if s.Time < startUp {
 			pause = min(pause, urgentInterval)
@@ -65,4 +71,16 @@ func (r *run) sampleProcess(root *probe.Process) (gone bool) {
 			return false
 		}
 	}
+}
+
+// borrowed returns what the capture that is running has taken under the limit of a process.
+func (r *run) borrowed(pid int) int64 {
+	if r.inspection == nil {
+		return 0
+	}
+	before := r.inspection.pause.before.Load()
+	if before == nil || !r.wraps && !sharesCgroup(pid) {
+		return 0
+	}
+	return max(r.inspection.self.Anonymous()-before.own, 0)
 }
