@@ -21,6 +21,7 @@ type search struct {
 	uses       []gobin.Ref          // of the global that its path begins at
 	allocating map[string]bool      // the functions that were running when its contents were allocated
 	helpers    map[gobin.Frame]bool // the lines that [search.passHelpers] has passed
+	releasing  []*gobin.Frame       // the lines whose functions release what the call returns
 }
 
 // A suspect is a call that may add to a place.
@@ -94,6 +95,7 @@ func (s *search) passHelpers(pc uint64, operand gobin.Operand, resource *gobin.R
 	if resource != nil {
 		fate := s.flowOf(f).Fate(pc, *resource)
 		if fate == gobin.Called {
+			s.releasing = append(s.releasing, s.sourceAt(pc).line)
 			return nil
 		}
 		// The first result of a function's last call stays in its register, whether or not the function returns it.

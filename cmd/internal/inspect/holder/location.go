@@ -56,6 +56,11 @@ func (a *analysis) lineOf(p *place, known *wellKnown, seen allocations) *gobin.F
 				if i < 0 || b.Grows {
 					return nil
 				}
+				// A connection outlives the request that dialled it, and is then left open by another.
+				if line := a.Nearest(b.Stack[i:]); known.goroutines != nil && line != nil &&
+					slices.ContainsFunc(search().releasing, func(f *gobin.Frame) bool { return f != nil && *f == *line }) {
+					return nil
+				}
 				return slices.DeleteFunc(slices.Clone(b.Stack[i:]), func(f gobin.Frame) bool { return search().helpers[f] })
 			})
 		},
