@@ -47,7 +47,7 @@ func (s *situation) raiseLimit(levelled bool) string {
 		return fmt.Sprintf("Raise the limit to %s: that holds the live heap of %s, half as much again for garbage, and a margin.",
 			limitFor(max(live+live/2+rest, s.limit.Bytes)), size(live))
 	}
-	return fmt.Sprintf("Raise the limit to %dMiB, about twice what it used: the live heap had reached %s and had not levelled off.",
+	return fmt.Sprintf("Raise the limit to %dMiB, about twice what it used: the live heap had reached %s and had not levelled off with room to spare.",
 		2*max(s.limit.Bytes, live)/bytesize.MiB, size(live))
 }
 

@@ -31,6 +31,11 @@ func (s *situation) settle(f *Finding, p *part) {
 			f.guessIf(p.share < threshold.Lead, s.stepWhole())
 		}
 		f.doubtIf(p.inferred, s.stepWhole())
+		// Where memory was allocated may be innocent, and one short run does not show that it stays.
+		unnamed := (p == &s.heap || p == &s.goroutines) && f.Holder == nil && !f.AtFault && s.run != nil
+		if f.doubtIf(unnamed && !p.course.lasting(), s.stepHolder()); unnamed && s.operated() && f.Location != nil {
+			f.cite(s.run.At, "No late walk of the heap names one holder, so the line below may be innocent")
+		}
 		// What a run held is no fault if it fitted. A leak is one anyway.
 		f.doubtIf(s.end.unclear() && f.Kind != GoroutineLeak && !p.course.lasting(), stepEnding)
 	}

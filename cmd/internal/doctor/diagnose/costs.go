@@ -46,7 +46,7 @@ func (s *situation) explainChurn() *Finding {
 	p := s.pace
 	rate := p.rate()
 	if x := s.sites.profiles; rate == 0 && len(x) > 1 {
-		if over := sinceFirst(x[0].Snapshot, x[len(x)-1].Snapshot).Seconds(); over > 1 && x[0].Allocated.Known {
+		if over := x[len(x)-1].Since(x[0].Snapshot).Seconds(); over > 1 && x[0].Allocated.Known {
 			rate = scaled(max(x[len(x)-1].Allocated.Value-x[0].Allocated.Value, 1), 1/over)
 		}
 	}

@@ -42,7 +42,7 @@ func (s *situation) explainCrowd(c crowd, heavy bool) *Finding {
 	deserted := c.wait == onChannel && !c.sends() && x.unwatched(c)
 	ahead := x.ahead(c)
 	if ahead == nil && heavy {
-		ahead = x.receiver(c)
+		ahead = x.receiver(c, atWorkOn(s.sites.lead))
 	}
 	queued := c.wait == onLock || c.wait == onChannel && ahead != nil
 	linked := slices.ContainsFunc(s.work.crowds, func(other crowd) bool { return other.frame.Function == c.frame.Function })
@@ -147,12 +147,12 @@ func (s *situation) pileup(c crowd, heavy bool, ahead *crowd) *Finding {
 	cure := calls.FixFor(c.Stack).Bound
 	if heavy {
 		// Where they happen to be is not at fault for what they hold meanwhile, unless it is where they queue.
-		if f.AllocatedAt = use.frame; use.frame != nil && (!queued || !reaches(c.Count, threshold.Most, s.work.count) || c.Count < threshold.Crowd) {
+		if f.AllocatedAt = use.frame; use.frame != nil && !s.work.handed && (!queued || !reaches(c.Count, threshold.Most, s.work.count) || c.Count < threshold.Crowd) {
 			f.blame(use.frame)
 			f.Summary = fmt.Sprintf("Work piles up in %s: %d goroutines are in that call at once", use.name(), s.work.count)
 			f.Evidence[0].Text = fmt.Sprintf("%d of %d goroutines are inside the call that allocates it", s.work.count, s.crowds.dump.Total)
 		}
-		f.Summary += ", each holding about " + size(use.inUse/int64(s.work.count))
+		f.Summary += ", each holding about " + size(s.work.each)
 		f.cite(use.site.At, "%s allocated %s that is in use", use.name(), size(use.inUse))
 		cure = cmp.Or(calls.FixFor(use.site.Stack).Bound, cure)
 	}

@@ -104,10 +104,12 @@ func (s *situation) explainTooSmall() *Finding {
 	f := &Finding{
 		Kind: TooSmall, Evidence: []Proof{c.tell("The live heap", size), s.proofOfLimit()},
 		Summary: fmt.Sprintf("The work needs more than the limit: its live heap levels off at %s, of %s", size(s.live.Value), size(s.limit.Bytes)),
-		Fix:     s.raiseLimit(c.holds()),
+		Fix:     s.raiseLimit(c.holds() && !s.stalled()),
 	}
 	if s.end.starts > 1 {
 		f.Summary = fmt.Sprintf("It dies at start, %d times in a row: what it loads needs more than the limit", s.end.starts)
+	} else if s.stalled() {
+		f.Summary = fmt.Sprintf("The work needs more than the limit: it stalled with a live heap of %s, of %s, and may have gone on growing", size(s.live.Value), size(s.limit.Bytes))
 	}
 	s.place(f)
 	f.Fix += " " + cmp.Or(s.cure(f), "Or have it load, cache or run less at a time.")

@@ -171,8 +171,8 @@ func (s *situation) explainHealth(hinted bool) *Finding {
 			gaps = append(gaps, what)
 		}
 	}
-	c := s.heap.course
-	open(!(c.holds() && c.sure), "growth over time", s.stepGrows())
+	open(s.end.outcome == failed, "why it failed", Step{"To see why it failed, add its standard error", "headroom doctor DIR LOG"})
+	open(!(s.heap.course.holds() && s.heap.course.sure), "growth over time", s.stepGrows())
 	open(!outside, "memory outside Go", stepProcess)
 	open(s.limit.Bytes == 0, "whether it fits a limit", stepLimit)
 	open(s.end.outcome != running && (s.end.proof.Text == "" || s.end.unclear()), "how it ended", stepEnding)
@@ -184,8 +184,9 @@ func (s *situation) explainHealth(hinted bool) *Finding {
 // amiss reports whether anything grows, is tight or costs much, though it came to no finding.
 func (s *situation) amiss() bool {
 	x, p := s.crowds, s.program
-	// Residence rises until the heap has reached its goal once.
-	creeps := p.course.edgesUp() && !(s.heap.course.holds() && s.heap.course.sure && !p.course.rises()) && p.Resident.Value > s.footprint.held+threshold.Noise && !x.inPool && s.pooled() == 0
+	// Residence rises until the heap has reached its goal once, and has the binary's pages unless they are told apart.
+	creeps := p.course.edgesUp() && !(s.heap.course.holds() && s.heap.course.sure && !p.course.rises()) && p.Resident.Value > s.footprint.held+threshold.Noise && !x.inPool && s.pooled() == 0 &&
+		(p.course.rises() || p.Anonymous.Known || p.Resident.Value > s.footprint.held+threshold.Large)
 	return len(s.facts.Fatals) > 0 || s.heap.course.rises() || x.count.rises() && !s.governed() || creeps ||
 		x.count.readings == 1 && x.dumps == nil && x.total > threshold.Horde/2 || s.limit.Bytes == 0 && !s.heap.course.holds() && s.footprint.held > 8*threshold.Block && s.footprint.counted ||
 		len(s.pace.busy) > 0 && !s.governed() || !s.exact && s.fills(max(s.use, s.footprint.held*int64(count(s.stats.Sys.Known))), threshold.Tight) || !s.hasGoFigures() && s.fills(s.use, threshold.Full) ||

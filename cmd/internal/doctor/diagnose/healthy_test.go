@@ -17,6 +17,7 @@ func TestHealthy(t *testing.T) {
 		{"the whole process, with no end", run + pasteStatus(130) + "Limits:\n  memory: 256Mi\n", "healthy medium"},
 		{"one group out of a dump", "9 @ 0x1\n#\t0x1\tmain.wait+0x1\ta.go:1\n", "nothing"},
 		{"one small profile", profileHeader + profileSite(90, 6, 9, "main.f"), "nothing"},
+		{"pages of the binary come in", pasteScrapes(pasteScrape{60, 9, 99, 4, 50, 7}, pasteScrape{62, 10, 101, 4, 50, 10}), "healthy medium"},
 		{"a restart", run + pasteTrace(0, pasteSpell{5, 0.1, 4, 50}), "healthy medium"},
 		{"a burst", pasteTrace(0, pasteSpell{20, 5, 20, 20}, pasteSpell{3, 1, 40, 90}, pasteSpell{20, 5, 20, 20}), "healthy medium"},
 		{"forced collections", strings.ReplaceAll(pasteTrace(0, pasteSpell{40, 0.005, 30, 30}), " P\n", " P (forced)\n"), "healthy medium"},

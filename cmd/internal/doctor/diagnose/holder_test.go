@@ -2,8 +2,10 @@ package diagnose
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
+	"github.com/headroom/headroom/cmd/internal/inspect/holder"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -105,5 +108,60 @@ func TestSeveralKillsAreListedAndOneCanBeChosen(t *testing.T) {
 	}
 	if err := facts.ChooseKill("api"); err != nil || !strings.HasPrefix(firstOf(facts).Summary, "api") || Diagnose(facts).Account.Limit != 256<<20 {
 		t.Errorf("%v: got %+v", err, Diagnose(facts))
+	}
+}
+
+func TestGoroutinesThatHoldAreNamedAndNotTheOneThatAllocates(t *testing.T) {
+	_, f := readRecording(t, input.Options{}, filepath.Join(recordings, "handed-buffers.tar.gz"))
+	if f.Kind != GoroutineLeak || calls.Name(f.Location) != "main.strayHold" {
+		t.Errorf("got %+v", f)
+	}
+}
+
+func TestABurstBesideALargeCatalogIsNamed(t *testing.T) {
+	facts := new(evidence.Facts)
+	for i, mib := range [][2]int64{{30, 0}, {120, 0}, {200, 0}, {200, 24}, {200, 36}} {
+		facts.Walks = append(facts.Walks, evidence.HeapWalk{Snapshot: evidence.Snapshot{At: evidence.Origin{Line: i + 1}}, Live: (mib[0] + mib[1]) << 20,
+			Holders: []holder.Holder{{Path: "main.catalog", Bytes: mib[0] << 20}, {Path: "main.rows", Bytes: mib[1] << 20}}})
+	}
+	if k := situationOf(facts).keeper; k.Holder == nil || k.Path != "main.rows" {
+		t.Errorf("got %+v", k.Holder)
+	}
+}
+
+// On a busy machine a walk may not finish in time.
+func TestAShortRunWithNoWalkIsNotSureOfAnAllocationSite(t *testing.T) {
+	eachKeptCase(t, func(name string, facts *evidence.Facts) {
+		facts.Walks = nil
+		if f, s := firstOf(facts), situationOf(facts); s.run != nil && f.Kind == HeapGrowth && !s.heap.course.lasting() && f.Confidence == High {
+			t.Errorf("%s: got %+v", name, f)
+		}
+	})
+}
+
+// endedRun returns the first finding on a recording that has a collection in each sample.
+func endedRun(t *testing.T, end recording.End, liveAt map[time.Duration]int64) Finding {
+	run := &recording.Timeline{Header: recording.Header{Program: "job", PID: 7, Go: "go1.26", Outside: true}, End: &end}
+	for i, at := range slices.Sorted(maps.Keys(liveAt)) {
+		live := liveAt[at] << 20
+		run.Samples = append(run.Samples, recording.Sample{Time: at * time.Millisecond, Limit: 224 << 20, Go: live + 6<<20, Live: live, Goal: live + 2<<20,
+			Cycles: int64(i + 1), MemoryLimit: 200 << 20})
+		end.Time = at * time.Millisecond
+	}
+	return firstOf(evidence.OfTimeline(t.Name(), run))
+}
+
+func TestAHeapThatRoseUntilTheKillHasNotLevelledOff(t *testing.T) {
+	f := endedRun(t, recording.End{Status: 137, Gone: true, OOMKilled: true},
+		map[time.Duration]int64{73: 3, 124: 7, 217: 13, 328: 25, 513: 50, 893: 98, 5247: 193, 5450: 205, 5463: 207, 5599: 209, 5610: 212, 5632: 214})
+	if f.Kind != HeapGrowth {
+		t.Errorf("got %+v", f)
+	}
+}
+
+func TestARunThatFailedIsNotVouchedFor(t *testing.T) {
+	f := endedRun(t, recording.End{Status: 2, Gone: true}, map[time.Duration]int64{1000: 9, 2000: 9, 3000: 9, 4000: 9})
+	if f.Confidence == High || !strings.Contains(fmt.Sprint(f.Evidence), "status 2") || !strings.Contains(f.Fix, "why it failed") {
+		t.Errorf("got %+v", f)
 	}
 }

@@ -119,7 +119,7 @@ func (x *crowds) readCounts(s *situation) {
 	if len(counts) == 0 || s.run == nil || counts[0].peak == 0 {
 		var series []reading
 		for _, d := range x.dumps {
-			series = append(series, reading{value: int64(d.Total), since: sinceFirst(x.dumps[0].Snapshot, d.Snapshot), at: d.At})
+			series = append(series, reading{value: int64(d.Total), since: d.Since(x.dumps[0].Snapshot), at: d.At})
 		}
 		counts = append(counts, courseOf(series, noise, "dumps", false))
 	}
@@ -294,11 +294,11 @@ func (x crowds) ahead(c crowd) *crowd {
 	return nil
 }
 
-// receiver finds a goroutine of the senders' package that is busy, if none of them has waited long.
-func (x crowds) receiver(c crowd) *crowd {
+// receiver finds a goroutine of the senders' package that is busy and no producer, if none of them has waited long.
+func (x crowds) receiver(c crowd, produces func(crowd) bool) *crowd {
 	pkg, _, _ := strings.Cut(calls.Name(c.frame), ".")
 	for i, other := range x.all {
-		if c.sends() && c.Waited == 0 && (other.wait == asleep || other.wait == busy || other.wait == onNetwork) && !other.handler &&
+		if c.sends() && c.Waited == 0 && (other.wait == asleep || other.wait == busy || other.wait == onNetwork) && !other.handler && !produces(other) &&
 			!calls.OnMain(other.Stack) && strings.HasPrefix(calls.Name(other.frame), pkg+".") && other.frame.Function != c.frame.Function {
 			return &x.all[i]
 		}

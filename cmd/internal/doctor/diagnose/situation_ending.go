@@ -17,6 +17,7 @@ const (
 	untold    outcome = iota
 	running           // when the evidence was taken
 	finished          // with status 0, as a job does and a server that is stopped
+	failed            // with a status of its own
 	stopped           // in some other way that is no OOM kill
 	brokenOff         // its recording has no end, and shows no kill
 
@@ -131,7 +132,7 @@ func (s *situation) endOfRun(other ending) ending {
 	case end != nil && (end.Status == sigtermStatus || end.Status == sigintStatus):
 		return as(stopped, "It was told to stop after %s, with %s in use")
 	case end != nil && end.Status > 0 && end.Status != sigkillStatus:
-		return ending{outcome: stopped}
+		return as(failed, "It failed after %s, with status "+fmt.Sprint(end.Status)+" and %s in use")
 	}
 	return as(brokenOff, "It was last seen after %s, with %s in use; how it ended was not recorded")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/internal/recording"
@@ -61,9 +60,10 @@ func (s *situation) heapOfRun() course {
 	if last := s.run.Samples[len(s.run.Samples)-1]; !s.end.killed() && reaches(last.Live, threshold.Full, s.moment.Live) {
 		until = last.Time
 	}
+	uncounted := len(s.history(func(m recording.Sample) int64 { return m.Cycles })) < 2
 	for _, m := range s.run.Samples {
 		live := s.liveOf(evidence.RuntimeStats{Live: nonzero(m.Live), HeapAlloc: nonzero(m.Heap), NextGC: nonzero(m.Goal), MemoryLimit: nonzero(m.MemoryLimit)})
-		if live.Known && m.Time <= until && (len(series) == 0 || m.Cycles != previous.Cycles || m.Live != previous.Live || s.moment.Cycles == 0) {
+		if live.Known && m.Time <= until && (len(series) == 0 || m.Cycles != previous.Cycles || m.Live != previous.Live || uncounted) {
 			series = append(series, reading{live.Value, m.Time, m.Allocated, s.run.At})
 		}
 		previous = m
@@ -76,8 +76,9 @@ func (s *situation) heapOfRun() course {
 	if c.rises() && until > 2*c.age && !s.stalled() {
 		c.shape, c.sure = plateau, false
 	}
-	// A heap that stopped when the governor held work back has not shown where it would.
-	if c.shape == plateau && s.crowds.waiting > 0 && s.short && s.sites.grew {
+	// A heap that stopped when the governor held work back, or only moments before the kill, has not shown where it would.
+	reached := slices.IndexFunc(series, func(r reading) bool { return !rose(r.value, c.to, 2*threshold.Level) })
+	if c.shape == plateau && (s.crowds.waiting > 0 && s.short && s.sites.grew || s.end.killed() && until-series[reached].since < min(until/8, threshold.Start)) {
 		c.shape = rising
 	}
 	// A calm program does not collect, so only the samples show how long it was calm.
@@ -124,17 +125,9 @@ func (s *situation) heapOfReadings(stats []evidence.RuntimeStats) course {
 func (s *situation) heapOfWalks() course {
 	var series []reading
 	for _, w := range s.facts.Walks {
-		series = append(series, reading{value: w.Live, since: sinceFirst(s.facts.Walks[0].Snapshot, w.Snapshot), at: w.At})
+		series = append(series, reading{value: w.Live, since: w.Since(s.facts.Walks[0].Snapshot), at: w.At})
 	}
 	return courseOf(series, s.noise/2, "walks of the heap", false)
-}
-
-// sinceFirst is 0 if either has no time.
-func sinceFirst(first, later evidence.Snapshot) time.Duration {
-	if first.Time.IsZero() || later.Time.IsZero() {
-		return 0
-	}
-	return later.Time.Sub(first.Time)
 }
 
 // heapPastMemoryLimit has only what the kernel sees of Go's arenas. The collector would have held garbage to GOMEMLIMIT.

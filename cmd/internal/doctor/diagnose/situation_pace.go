@@ -116,7 +116,7 @@ func (s *situation) paceOfReadings(series []evidence.RuntimeStats) (p pace) {
 	switch {
 	case cycles > 0 && !first.LastGC.IsZero():
 		gap = r.LastGC.Sub(first.LastGC) / time.Duration(cycles)
-	case cycles > 0 && sinceFirst(first.Snapshot, r.Snapshot) > 0:
+	case cycles > 0 && r.Since(first.Snapshot) > 0:
 		gap = r.Time.Sub(first.Time) / time.Duration(cycles)
 	case gap == 0 && r.Cycles.Value >= paceWindow:
 		gap = r.Uptime / time.Duration(r.Cycles.Value)

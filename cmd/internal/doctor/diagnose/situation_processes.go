@@ -132,7 +132,7 @@ func (s *situation) readProgram() (p program) {
 		sameTable := next.Table != evidence.Origin{} && next.Table == p.Table
 		p = program{Process: next, known: true, own: alone || s.split.named || len(s.split.others) == 0 || s.split.rest < threshold.Noise}
 		if next.PID == first.PID && !sameTable && next.Anonymous.Known == first.Anonymous.Known {
-			series = append(series, reading{value: p.anonymous().Value, since: sinceFirst(first.Snapshot, next.Snapshot), at: p.anonymous().At})
+			series = append(series, reading{value: p.anonymous().Value, since: next.Since(first.Snapshot), at: p.anonymous().At})
 		}
 	}
 	p.atKill = p.known && s.kill != nil && (s.split.kill != nil && s.split.ours.count > 0)

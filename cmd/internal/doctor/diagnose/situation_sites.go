@@ -83,11 +83,11 @@ func readSites(s *situation) (x sites) {
 	// One profile in two forms is one reading.
 	x.profiles = slices.CompactFunc(x.profiles, func(a, b evidence.HeapProfile) bool {
 		return a.InUse.Value == b.InUse.Value && (!a.Allocated.Known || !b.Allocated.Known || a.Allocated.Value == b.Allocated.Value) &&
-			sinceFirst(a.Snapshot, b.Snapshot).Abs() <= time.Minute
+			b.Since(a.Snapshot).Abs() <= time.Minute
 	})
 	var series []reading
 	for _, h := range x.profiles {
-		x.last, series = h, append(series, reading{h.InUse.Value, sinceFirst(x.profiles[0].Snapshot, h.Snapshot), h.Allocated.Value, h.InUse.At})
+		x.last, series = h, append(series, reading{h.InUse.Value, h.Since(x.profiles[0].Snapshot), h.Allocated.Value, h.InUse.At})
 	}
 	x.course = courseOf(series, s.noise, "profiles", false)
 	x.serves = s.crowds.serves || slices.ContainsFunc(s.facts.Heaps, func(h evidence.HeapProfile) bool {
@@ -181,7 +181,7 @@ func (s *situation) readKeeper() (k keeper) {
 	}
 	// What was loaded at the start grew too, so the holder is told by the latest stretch.
 	for _, w := range walks[:slices.IndexFunc(walks, func(w evidence.HeapWalk) bool { return w.Snapshot == last.Snapshot })] {
-		if rose(w.Live, last.Live, threshold.Rise) {
+		if rose(w.Live, last.Live, threshold.Rise) || rose(w.Live, last.Live, threshold.Rise/3) && last.Live-w.Live >= threshold.Noise {
 			first = w
 		}
 	}
@@ -219,3 +219,6 @@ func (s *situation) freedSince(w evidence.HeapWalk) bool {
 func (k keeper) inGoroutines() bool {
 	return k.Holder != nil && (k.Kind == "goroutines" || k.Root == holder.RootGoroutine && k.Unit == "goroutines" && k.Count >= int64(threshold.Few))
 }
+
+// has reports whether a crowd is of the keeper's goroutines.
+func (k keeper) has(c crowd) bool { return k.Location != nil && calls.In(c.Stack, k.Location.Function) }

@@ -40,7 +40,7 @@ func (s *situation) chooseUsage() (u usage) {
 	if s.kill != nil && itemised(s.kill.Cgroup) {
 		return usage{Cgroup: s.kill.Cgroup, atKill: true}
 	} else if s.kill != nil && s.kill.Host.Anonymous.Known {
-		return usage{Cgroup: usageOfHost(s.kill.Host), atKill: true, onHost: true}
+		return usage{Cgroup: s.kill.Host.AsCgroup(), atKill: true, onHost: true}
 	}
 	if groups := s.facts.Cgroups; slices.ContainsFunc(groups, itemised) {
 		first := slices.IndexFunc(groups, itemised)
@@ -58,7 +58,7 @@ func (s *situation) chooseUsage() (u usage) {
 		// Of one process on a machine with room, the rest of the machine is no part of the question.
 		if s.limit.Kind != evidence.ContainerLimit && h.Cache.Known && (h.Anonymous.Known || !u.Anonymous.Known) &&
 			!(sampled && reaches(h.Available.Value, threshold.Matters, h.Total.Value)) {
-			u = usage{Cgroup: usageOfHost(h), onHost: true}
+			u = usage{Cgroup: h.AsCgroup(), onHost: true}
 		}
 	}
 	return u
@@ -80,19 +80,6 @@ func usageFollowedBy(u usage, next, first evidence.Cgroup) usage {
 		next.SomeStall = counters.SomeStall
 	}
 	return usage{Cgroup: next, earlier: &first}
-}
-
-func usageOfHost(h evidence.Host) evidence.Cgroup {
-	c := evidence.Cgroup{
-		Snapshot: h.Snapshot, Limit: h.Total, Anonymous: h.Anonymous, Cache: h.Cache, Tmpfs: h.Tmpfs, PageTables: h.PageTables,
-		SlabReclaimable: h.SlabReclaimable, SlabUnreclaimable: h.SlabUnreclaimable, KernelStacks: h.KernelStacks,
-		Kernel: h.SlabUnreclaimable,
-	}
-	c.Kernel.Value += h.SlabReclaimable.Value + h.PageTables.Value + h.KernelStacks.Value
-	if h.Total.Known && h.Free.Known {
-		c.Current = evidence.Figure{Value: max(h.Total.Value-h.Free.Value, 0), Known: true, At: h.Total.At}
-	}
-	return c
 }
 
 // proofs state the whole, then the part at issue, then what the processes themselves hold.

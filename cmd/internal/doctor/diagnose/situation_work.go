@@ -10,9 +10,11 @@ import (
 
 // work is what ties the heap to goroutines. Work in flight shows in goroutines that came with the memory and hold it.
 type work struct {
-	crowds []crowd // inside the call that allocated the leading use, the largest first
+	crowds []crowd // that a walk saw holding the heap, or else inside the call that allocated the leading use; the largest first
 	count  int
+	each   int64
 	heavy  bool // they hold it
+	handed bool // by another goroutine, or by a call that has returned
 	few    bool // objects each, as a call has
 	parked bool // most of them wait outside any request, and may keep it
 	burst  bool // nothing names the heap, and the crowds are the requests that came with it
@@ -39,6 +41,14 @@ func (s *situation) readWork() (w work) {
 		// Behind a lock, or under a flood of requests, the buffers are not the cause. Nor are they if they add up.
 		w.buffers = (w.count == 0 || !w.crowds[0].handler && w.crowds[0].wait != onLock) && !(s.heap.course.rises() && s.heap.course.sure && 2*use.inUse > use.allocated)
 	}
+	w.each = use.inUse / int64(max(w.count, 1))
+	if k := s.keeper; k.inGoroutines() {
+		// Who holds is measured. The few that are allocating may only hand it to them.
+		w.each = k.Bytes / max(k.Count, 1)
+		if holding, n := among(s.crowds.all, k.has); n > w.count && w.each >= threshold.BytesEach/2 {
+			w.crowds, w.count, w.handed = holding, n, true
+		}
+	}
 	if w.count == 0 {
 		return w
 	}
@@ -46,13 +56,13 @@ func (s *situation) readWork() (w work) {
 	w.parked = x.share >= threshold.Part && (first.old() || !first.handler && first.wait == onChannel)
 	w.few = use.objects <= threshold.ObjectsEach*int64(w.count)
 	if s.keeper.Holder != nil { // which is measured, and no inference
-		w.heavy = s.keeper.inGoroutines()
+		w.heavy = s.keeper.inGoroutines() && reaches(int64(w.count), threshold.Level, s.keeper.Count)
 		return w
 	}
 	_, before := among(s.crowds.earlier, atWorkOn(use))
 	came := s.crowds.earlier != nil && w.count >= 2*before && w.count >= threshold.Few
 	passes := reaches(use.site.Allocated, 1/threshold.Part, use.site.InUse)
-	w.heavy = !w.buffers && x.share >= threshold.Lead && s.matters(use.inUse) && use.inUse/int64(w.count) >= threshold.BytesEach &&
+	w.heavy = !w.buffers && x.share >= threshold.Lead && s.matters(use.inUse) && w.each >= threshold.BytesEach &&
 		(w.few && (came || w.count >= 2*threshold.Few && (s.crowds.earlier == nil || !x.grew || passes)) || came && s.heap.course.sudden)
 	return w
 }

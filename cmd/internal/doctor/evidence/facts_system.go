@@ -68,3 +68,17 @@ type Container struct {
 	MemoryVolume       Name   // a tmpfs that it mounts
 	VolumeUse          Figure // of that
 }
+
+// AsCgroup restates a machine as the group of all its processes.
+func (h Host) AsCgroup() Cgroup {
+	c := Cgroup{
+		Snapshot: h.Snapshot, Limit: h.Total, Anonymous: h.Anonymous, Cache: h.Cache, Tmpfs: h.Tmpfs, PageTables: h.PageTables,
+		SlabReclaimable: h.SlabReclaimable, SlabUnreclaimable: h.SlabUnreclaimable, KernelStacks: h.KernelStacks,
+		Kernel: h.SlabUnreclaimable,
+	}
+	c.Kernel.Value += h.SlabReclaimable.Value + h.PageTables.Value + h.KernelStacks.Value
+	if h.Total.Known && h.Free.Known {
+		c.Current = Figure{Value: max(h.Total.Value-h.Free.Value, 0), Known: true, At: h.Total.At}
+	}
+	return c
+}

@@ -26,7 +26,7 @@ func OfTimeline(name string, t *recording.Timeline) *Facts {
 
 // OtherRuns says that of several recorded runs only the one in the folder chosen is read.
 func OtherRuns(runs int, chosen string) error {
-	return fmt.Errorf("of its %d runs only %s is read; to read another, give that run's own folder", runs, path.Base(filepath.ToSlash(chosen)))
+	return fmt.Errorf("of its %d runs only %s is read in full, and of the rest how they ended; to judge another, give that run's own folder", runs, path.Base(filepath.ToSlash(chosen)))
 }
 
 // reconcileRecordings keeps the most relevant run, and adds what the rules need of it to the other facts. A folder's was chosen
