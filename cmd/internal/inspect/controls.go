@@ -5,9 +5,11 @@ package inspect
 // Controls returns where the runtime keeps its settings.
 func (p *Process) Controls() Controls { return p.rt.Controls() }
 
-// BetweenCollections reports whether gcstoptheworld could be turned on at this instant with no risk of a deadlock. It is
-// false until [Process.Controls] has found that setting.
+// BetweenCollections reports that no collection is under way. It is false until [Process.Controls] has found gcstoptheworld.
 func (p *Process) BetweenCollections() bool { return p.rt.BetweenCollections() }
+
+// MayStopTheWorld reports whether gcstoptheworld can become 1 with no risk of a deadlock. The process must be paused.
+func (p *Process) MayStopTheWorld() bool { return p.rt.BetweenCollections() && !p.rt.HasLateAssist() }
 
 // Links reports whether the program has a function, such as "Start", of the package at the root of a module.
 func (p *Process) Links(module, function string) bool { return p.rt.Links(module, function) }

@@ -99,7 +99,7 @@ func (p *planted) checkFigures(t *testing.T) {
 			t.Errorf("%s is %d, want %d", name, pair[0], pair[1])
 		}
 	}
-	if p.Controls().StopTheWorld == 0 || !p.BetweenCollections() {
+	if p.Controls().StopTheWorld == 0 || !p.MayStopTheWorld() {
 		t.Error("a hard limit could not be turned on")
 	}
 	for name, pair := range map[string][2]int64{

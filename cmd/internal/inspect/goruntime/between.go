@@ -1,8 +1,14 @@
 package goruntime
 
-// A collection that stops the world runs no goroutine of the program's, so it deadlocks if it needs one. And it does if
-// assists of an earlier, concurrent collection are still queued for work.markDoneSema: a release wakes one of them, and not
-// the worker behind it. The program then dies with "checkdead: runnable g", or hangs. That cannot happen to one that
+import (
+	"slices"
+
+	"github.com/headroom/headroom/cmd/internal/inspect/memory"
+)
+
+// A collection that stops the world runs no goroutine of the program's, so it deadlocks if it needs one. And it does if an
+// assist of an earlier, concurrent collection holds work.markDoneSema, or is queued for it: a release wakes that one, and
+// not the worker behind it. The program then dies with "checkdead: runnable g", or hangs. That cannot happen to one that
 // starts with gcstoptheworld, which never has assists.
 
 // semaphores is where those of the collector are.
@@ -34,13 +40,33 @@ func (r *Runtime) findSemaphores() bool {
 	return true
 }
 
-// BetweenCollections reports that no collection is starting or marking, and that nothing of the last is left to finish.
-// It reads in the order in which a collection passes through those states, so that one cannot slip between two reads.
+// BetweenCollections reports that no collection is starting or marking, and that nothing holds or awaits the semaphore.
 func (r *Runtime) BetweenCollections() bool {
 	s, c := r.semaphores, r.counters
 	isFree := func(addr uint64) bool { return r.read(addr, 4).Uint(0, 4) == 1 }
 	return s.table != 0 && isFree(s.start) && int64(r.word(c.controller+uint64(c.globalsScan+wordTriggered)*8)) == -1 &&
 		!r.isAwaited(s.markDone) && isFree(s.markDone)
+}
+
+// HasLateAssist reports a goroutine that will take the semaphore when it next runs. The process must be paused.
+func (r *Runtime) HasLateAssist() bool {
+	markDone, list := r.RuntimeFunc("gcMarkDone"), r.pointers(r.allgs, 1, maxGoroutines)
+	slices.Sort(list)
+	u := &unwinder{r: r, layouts: map[uint64]*frameLayout{}, records: memory.NewCache(r.mem, 0)}
+	g := make(memory.Bytes, r.g.size)
+	return len(list) == 0 || slices.ContainsFunc(list, func(addr uint64) bool {
+		memory.Fill(u.records, addr, g)
+		if status := r.g.status.in(g) &^ statusScan; status != statusRunnable && status != statusPreempted {
+			return false
+		}
+		u.read(addr, g)
+		for i := range len(u.pcs) / 8 {
+			if markDone.Has(memory.Bytes(u.pcs).Word(i)) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // From runtime/sema.go: the table's size, and the words of a semaRoot and of a sudog.

@@ -6,7 +6,7 @@ import "github.com/headroom/headroom/cmd/internal/inspect/memory"
 type Controls struct {
 	MemoryLimit    uint64 // an int64
 	GCPercent      uint64 // an int32
-	StopTheWorld   uint64 // an int32: GODEBUG's gcstoptheworld, which may be turned on only [Runtime.BetweenCollections]
+	StopTheWorld   uint64 // an int32: GODEBUG's gcstoptheworld
 	MemProfileRate uint64 // an int64
 
 	// ReadsProfile is whether the program can read its own heap profile. If not, the linker has turned sampling off.

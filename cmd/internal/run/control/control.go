@@ -6,7 +6,7 @@
 //     HEADROOM is not off or observe.
 //   - It reads a word just before it writes it. Once a word has held a value that is not ours, it is never written again.
 //     Nor is one that the user set in the environment, or one that the program's own governor steers.
-//   - It turns gcstoptheworld on only between collections, since at any other time the runtime could deadlock.
+//   - It sets gcstoptheworld to 1 only between collections, in a pause, since at any other time the runtime could deadlock.
 //   - A [Program] is bound to one address space, so after an exec its writes fail, and the process must be opened anew.
 //     A process that has forked and not yet called exec may share its parent's memory, and is refused.
 //

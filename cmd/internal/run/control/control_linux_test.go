@@ -100,7 +100,7 @@ func TestTheRuntimeSeesEachWord(t *testing.T) {
 			s := start(t, env, path)
 			program := open(t, permit, s)
 			if err := errors.Join(program.Set(control.MemoryLimit, 50<<20), program.Set(control.GCPercent, 300),
-				program.Set(control.StopTheWorld, 1), program.Set(control.MemProfileRate, 4096)); err != nil {
+				program.StopWorld(), program.Set(control.MemProfileRate, 4096)); err != nil {
 				t.Fatal(err)
 			}
 			open(t, permit, s) // what was written does not hide the runtime
@@ -123,28 +123,30 @@ func TestSwitchingAtAnyMomentNeverDeadlocks(t *testing.T) {
 	answer := make(chan string, 1)
 	go func() { answer <- s.ask("churn 3000") }()
 	refused, random := 0, rand.New(rand.NewPCG(1, 2))
-	for value := int64(1); len(answer) == 0; time.Sleep(time.Duration(random.Int64N(int64(2 * time.Millisecond)))) {
-		if err := program.Set(control.StopTheWorld, value); errors.Is(err, control.ErrCollecting) {
+	dally := func() { time.Sleep(time.Duration(random.Int64N(int64(4 * time.Millisecond)))) }
+	for ; len(answer) == 0; dally() {
+		if errors.Is(program.StopWorld(), control.ErrCollecting) {
 			refused++
-		} else {
-			value = 1 - value
 		}
+		dally()
+		program.Set(control.StopTheWorld, 0)
 	}
 	if got := <-answer; got != untouched || refused == 0 {
 		t.Errorf("it answered %q, and %d switches had to wait", got, refused)
 	}
 }
 
-// The pacer's trace has the number of dedicated workers, which is that of the processors only when the world stops.
+// The pacer's trace has the number of dedicated workers, which is that of the processors only under gcstoptheworld.
 func TestStopTheWorldIsObeyed(t *testing.T) {
 	permit, env := control.NewPermit([]string{"GODEBUG=gcpacertrace=1", "GOMAXPROCS=4"})
 	s := start(t, env)
 	program := open(t, permit, s)
-	for _, c := range []struct {
-		value int64
+	undo := func() error { return program.Set(control.StopTheWorld, 0) }
+	for i, c := range []struct {
+		write func() error
 		want  string
-	}{{1, "workers=4+"}, {0, "workers=1+"}} {
-		if err := program.Set(control.StopTheWorld, c.value); err != nil {
+	}{{program.StopWorld, "workers=4+"}, {undo, "workers=1+"}, {program.MarkOnAll, "workers=4+"}} {
+		if err := c.write(); err != nil {
 			t.Fatal(err)
 		}
 		line := s.ask("collect")
@@ -152,7 +154,7 @@ func TestStopTheWorldIsObeyed(t *testing.T) {
 			line = s.out.Text()
 		}
 		if !strings.Contains(line, c.want) {
-			t.Errorf("after a write of %d: %q, want %s", c.value, line, c.want)
+			t.Errorf("after write %d: %q, want %s", i, line, c.want)
 		}
 	}
 }
@@ -198,7 +200,7 @@ func TestValuesThatTheRuntimeWouldNotTakeAreRefused(t *testing.T) {
 	permit, env := control.NewPermit(planted)
 	s := start(t, env)
 	program := open(t, permit, s)
-	for word, value := range map[control.Word]int64{control.MemoryLimit: -1, control.GCPercent: -1, control.StopTheWorld: 2, control.MemProfileRate: -1} {
+	for word, value := range map[control.Word]int64{control.MemoryLimit: -1, control.GCPercent: -1, control.StopTheWorld: 1, control.MemProfileRate: -1} {
 		if program.Set(word, value) == nil {
 			t.Errorf("%v took %d", word, value)
 		}

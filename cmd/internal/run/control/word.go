@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -35,7 +34,7 @@ var kinds = [wordCount]struct {
 }{
 	MemoryLimit:    {"the memory limit", 8, bytesize.MiB, math.MaxInt64},
 	GCPercent:      {"gcPercent", 4, policy.DefaultGCPercent, 100_000},
-	StopTheWorld:   {"gcstoptheworld", 4, 0, 1},
+	StopTheWorld:   {"gcstoptheworld", 4, 0, 0}, // more is for [Program.StopWorld]
 	MemProfileRate: {"MemProfileRate", 8, 0, math.MaxInt32},
 }
 
@@ -101,29 +100,16 @@ func (w *word) giveUpOn(err error) error {
 }
 
 // Set writes a word. It returns [ErrForeign] for one that is not ours, and [inspect.ErrExited] after an exit or an exec.
-// After those, or a refusal by the system, the word is never written again. After [ErrCollecting] it may be.
+// After those, or a refusal by the system, the word is never written again.
 func (p *Program) Set(w Word, value int64) error {
-	if w != StopTheWorld || value != 1 || p.words[w].ours == value {
-		return p.write(w, value)
+	if value != p.words[w].original && (value < kinds[w].least || value > kinds[w].most) {
+		return fmt.Errorf("%d is no value for %v", value, w)
 	}
-	if err := p.check(w); err != nil {
-		return err
-	}
-	if !p.BetweenCollections() {
-		return ErrCollecting
-	}
-	if err := p.write(w, value); err != nil || p.BetweenCollections() {
-		return err
-	}
-	// A collection has begun meanwhile, and may be concurrent. The next must then not follow it by stopping the world.
-	return cmp.Or(p.write(w, 0), ErrCollecting)
+	return p.write(w, value)
 }
 
 func (p *Program) write(w Word, value int64) error {
 	kind, state := kinds[w], &p.words[w]
-	if value != state.original && (value < kind.least || value > kind.most) {
-		return fmt.Errorf("%d is no value for %v", value, w)
-	}
 	if err := p.check(w); err != nil || value == state.ours {
 		return err
 	}

@@ -1,7 +1,6 @@
 package steer
 
 import (
-	"errors"
 	"math"
 	"time"
 
@@ -25,15 +24,14 @@ type program struct {
 	now      time.Duration
 	work     work
 
-	state     policy.State
-	decision  policy.Decision
-	steered   bool  // its memory limit is ours
-	outside   int64 // what counts against the limit, and is neither its Go memory nor the others' garbage
-	hard      hardLimit
-	stops     bool // the world, to collect
-	awaitsGap bool // between two collections, to switch to that
-	strain    strain
-	written   int64 // the last memory limit that was, or 0
+	state    policy.State
+	decision policy.Decision
+	steered  bool  // its memory limit is ours
+	outside  int64 // what counts against the limit, and is neither its Go memory nor the others' garbage
+	hard     hardLimit
+	world    world
+	strain   strain
+	written  int64 // the last memory limit that was, or 0
 }
 
 func newProgram(opened *control.Program) *program {
@@ -54,7 +52,7 @@ func (p *program) read(now time.Duration) bool {
 	}
 	p.figures, p.status, p.now = figures, status, now
 	p.resident = status.Anonymous - p.native.Update(status.Anonymous, figures.Mapped, now, p.probe)
-	p.work.update(moment{figures, cpu, now, supervise.Held()}, p.stops)
+	p.work.update(moment{figures, cpu, now, supervise.Held()}, p.world.stops)
 	return true
 }
 
@@ -85,7 +83,7 @@ func (p *program) decide(options Options, sample policy.Sample, othersSpare int6
 		Allocated: f.Allocated, Cycles: f.Collections, ForcedCycles: f.ForcedCollections,
 		CollectorCPU: p.work.collector, ProgramCPU: p.work.program, Processors: int64(f.Processors),
 		Settings:        policy.Settings{MemoryLimit: f.MemoryLimit, GCPercent: f.GCPercent},
-		MayStopTheWorld: p.Owns(control.StopTheWorld), StopsTheWorld: p.stops && !p.work.marksConcurrently(),
+		MayStopTheWorld: p.Owns(control.StopTheWorld) && p.world.failures == 0, StopsTheWorld: p.world.stops && !p.work.marksConcurrently(),
 	}
 	p.steered = p.Owns(control.MemoryLimit)
 	sample.UsersMemoryLimit, sample.UsersGCPercent = !p.steered, !p.Owns(control.GCPercent)
@@ -139,18 +137,7 @@ func (p *program) apply(options Options, memoryLimit int64) {
 	if percent != p.figures.GCPercent {
 		_ = p.Set(control.GCPercent, int64(percent))
 	}
-	if p.awaitsGap = false; stops != p.stops {
-		p.switchTo(stops)
-	}
-}
-
-func (p *program) switchTo(stops bool) {
-	value := int64(0)
-	if stops {
-		value = 1
-	}
-	err := p.Set(control.StopTheWorld, value)
-	p.stops, p.awaitsGap = stops && err == nil, errors.Is(err, control.ErrCollecting)
+	p.world.set(p.Program, stops, p.now)
 }
 
 // wait returns the time until the next sample. A sample from outside is dearer than the library's, so unless we have lent

@@ -70,11 +70,11 @@ func (s *Steerer) tick() (wait time.Duration, _ error) {
 // seekGaps spends up to wait on the switches that must fall between two collections, and returns what is left of it.
 func (s *Steerer) seekGaps(wait time.Duration) time.Duration {
 	end := time.Now().Add(wait)
-	for time.Until(end) > 0 && slices.ContainsFunc(s.programs, func(p *program) bool { return p.awaitsGap }) {
+	for time.Until(end) > 0 && slices.ContainsFunc(s.programs, func(p *program) bool { return p.world.awaitsGap }) {
 		time.Sleep(gapPoll)
 		for _, p := range s.programs {
-			if p.awaitsGap {
-				p.switchTo(true)
+			if p.world.awaitsGap {
+				p.world.set(p.Program, true, p.now)
 			}
 		}
 	}
