@@ -3,6 +3,8 @@ package diagnose
 import (
 	"fmt"
 	"testing"
+
+	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 )
 
 func TestAllocChurn(t *testing.T) {
@@ -48,4 +50,16 @@ func TestAllocChurnOfBuffers(t *testing.T) {
 		{"a tenth are dropped", profileBuffers(22), ""},
 		{"all are kept", profileBuffers(20), ""},
 	})
+}
+
+func TestASliceOfSmallThingsThatGrowsIsNoBuffers(t *testing.T) {
+	stack := evidence.Stack{{Function: "main.collect"}}
+	x := sites{lead: heapUse{frame: &stack[0], objects: 1e6}}
+	x.last.Sites = []evidence.HeapSite{{Stack: stack, Allocated: 1e8, AllocatedObjects: 1e6, InUse: 1e8, InUseObjects: 1e6}}
+	for i := range int64(30) {
+		x.last.Sites = append(x.last.Sites, evidence.HeapSite{Stack: stack, Allocated: (i + 1) << 20, AllocatedObjects: 1, InUseObjects: i / 29})
+	}
+	if got := x.bufferSizes(); got != 1 {
+		t.Errorf("got %d sizes, of which one is in use", got)
+	}
 }

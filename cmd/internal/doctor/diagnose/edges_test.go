@@ -64,6 +64,7 @@ func edgeCases() []pasteCase {
 		{"a turnover of 30", churn(20), "alloc_churn medium"},
 		{"a turnover of 15", profileHeader + profileSite(9, 10, 150, "regexp.Compile", "main.match"), ""},
 		{"buffers of 30 sizes", profileBuffers(50), "alloc_churn medium"},
+		{"buffers of 18 sizes", strings.Split(profileBuffers(150), fmt.Sprint("20: ", 20*19<<18))[0], "heap_growth medium"},
 		{"a stall of 3%", stall(3), "page_cache high"},
 		{"a stall of 7%", stall(7), "cache_thrash high"},
 		{"read back once", stat("workingset_refault_file 65000\n"), "page_cache high"},

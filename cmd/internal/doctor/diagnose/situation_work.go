@@ -74,14 +74,14 @@ func (s *situation) profileIsStale() bool {
 
 // bufferSizes counts the sizes of the large objects that the leading function has itself allocated.
 func (x sites) bufferSizes() int {
-	sizes := map[int64]bool{}
+	sizes, inUse := map[int64]bool{}, int64(0)
 	for _, site := range x.last.Sites {
 		if each := site.Allocated / max(site.AllocatedObjects, 1); each >= threshold.BytesEach && x.lead.frame != nil && len(site.Stack) > 0 && site.Stack[0] == *x.lead.frame {
-			sizes[each] = true
+			sizes[each], inUse = true, inUse+site.InUseObjects
 		}
 	}
 	// A slice that is appended to goes through many sizes too, and has one of them in use.
-	return min(len(sizes), int(min(x.lead.objects, 1<<30)))
+	return min(len(sizes), int(min(inUse, 1<<30)))
 }
 
 // traces are what only goroutines keep in a heap: the runtime's records of them, or the buffers of a client's connections.
