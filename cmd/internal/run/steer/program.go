@@ -2,6 +2,7 @@ package steer
 
 import (
 	"math"
+	"runtime"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/inspect"
@@ -51,6 +52,7 @@ func (p *program) read(now time.Duration) bool {
 		return false
 	}
 	p.figures, p.status, p.now = figures, status, now
+	figures.Processors = min(figures.Processors, runtime.NumCPU()) // more cannot mark at once
 	p.resident = status.Anonymous - p.native.Update(status.Anonymous, figures.Mapped, now, p.probe)
 	p.work.update(moment{figures, cpu, now, supervise.Held()}, p.world.stops)
 	return true
