@@ -114,6 +114,11 @@ func (g *governor) step() {
 		g.log.Flush()
 		os.Exit(ExitStuck)
 	}
+	if decision.Overdue > 0 && !g.state.Observing {
+		g.log.Warn("the program is stalled, with no memory left for its own code; taking what it would hold by default, so that the kernel ends it")
+		g.log.Flush()
+		measure.Occupy(decision.Overdue)
+	}
 	g.pace = pace{ticked: g.measured, wait: decision.Wait, afterGC: decision.WaitAfterGC, urgent: decision.UrgentWait}
 }
 

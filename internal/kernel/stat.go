@@ -2,6 +2,9 @@ package kernel
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -12,10 +15,12 @@ type Stat struct {
 	Started    time.Duration // after boot, which tells it from a later owner of its PID
 	ForkedOnly bool          // it has not called exec, so it may still be in its parent's memory
 	Dead       bool          // all of its threads have ended
+	OnDisk     bool          // its first thread waits for a disk, or for something else that no signal ends
 	CPU        time.Duration // that it has used
 
 	Faults      int64 // minor page faults
 	ChildFaults int64 // those of the descendants that were waited for
+	MajorFaults int64 // its own that had to read a page
 }
 
 // MaxName is the length in bytes at which the kernel cuts a process's name.
@@ -35,9 +40,26 @@ func (p Proc) Stat() (stat Stat, ok bool) {
 	return stat, ok
 }
 
+// WaitsForDisk reports whether one of the process's first threads does.
+func (p Proc) WaitsForDisk() bool {
+	const mostThreads = 64
+	dir, err := os.Open(p.Path("task"))
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	threads, _ := dir.Readdirnames(mostThreads)
+	return slices.ContainsFunc(threads, func(id string) bool {
+		thread := p
+		thread.dir = filepath.Join(p.dir, "task", id)
+		stat, _ := thread.Stat()
+		return stat.OnDisk
+	})
+}
+
 func parseStat(text []byte) (Stat, bool) {
 	// The numbers of proc_pid_stat(5).
-	const state, parent, flags, faults, childFaults, user, system, threads, started = 3, 4, 9, 10, 11, 14, 15, 20, 22
+	const state, parent, flags, faults, childFaults, majorFaults, user, system, threads, started = 3, 4, 9, 10, 11, 12, 14, 15, 20, 22
 	const forkNoExec = 0x40 // PF_FORKNOEXEC
 
 	// A name may hold spaces and parentheses, but nothing after it does.
@@ -62,8 +84,9 @@ func parseStat(text []byte) (Stat, bool) {
 		Name: string(text[open+1 : end]), Parent: int(min(number(parent), 1<<31-1)), Started: ticks(number(started)),
 		ForkedOnly: number(flags)&forkNoExec != 0,
 		Dead:       number(threads) <= 1 && bytes.ContainsAny(fields[state], "ZX"),
+		OnDisk:     string(fields[state]) == "D",
 		CPU:        ticks(number(user)) + ticks(number(system)),
-		Faults:     number(faults), ChildFaults: number(childFaults),
+		Faults:     number(faults), ChildFaults: number(childFaults), MajorFaults: number(majorFaults),
 	}
 	if !valid {
 		return Stat{}, false

@@ -49,15 +49,17 @@ type Sampler struct {
 	runtime *runtimeReader
 	smaps   *kernel.Smaps
 	native  NativeEstimate
+	self    kernel.Proc
+	stall   StallDetector
 }
 
 // Open returns a Sampler that reads below root, as cgroup.Open does. Like it, it returns one even with an error.
 func Open(root string) (*Sampler, error) {
 	limits, err := cgroup.Open(root)
 	s := &Sampler{opened: time.Now(), Reader: limits, runtime: newRuntimeReader()}
-	self := kernel.FS(root).Self()
-	s.status, _ = kernel.Open(self.Path("status")) // cgroup.Open has told what is wrong with it
-	s.smaps, _ = self.OpenSmaps()                  // without it the estimate is only rougher
+	s.self = kernel.FS(root).Self()
+	s.status, _ = kernel.Open(s.self.Path("status")) // cgroup.Open has told what is wrong with it
+	s.smaps, _ = s.self.OpenSmaps()                  // without it the estimate is only rougher
 	return s, err
 }
 
@@ -97,6 +99,7 @@ func (s *Sampler) Read() (r Reading, err error) {
 		r.Memory.Use = cgroup.Use(r.Own.Use())
 	}
 	Describe(sample, r.Memory)
+	sample.Stalled = s.stall.Update(s.self, r.Memory.Use, sample.Now)
 	return r, nil
 }
 

@@ -61,6 +61,9 @@ type Decision struct {
 	CacheThrashing bool    // files are read back as fast as they are dropped
 	Unenforced     bool    // a limit was passed and nothing happened, so it is ignored
 	Stuck          bool    // Critical has lasted too long, so the limit is lifted
+
+	// Overdue is memory to occupy for a moment, so that the kernel ends a program which is too stalled to allocate it.
+	Overdue int64
 }
 
 // State is what the policy remembers between samples. The zero State has seen none.
@@ -78,6 +81,7 @@ type State struct {
 	heap       heapState
 	bounds     [boundCount]boundState
 	cache      cacheState
+	stall      stallState
 	extra      extraHeapState
 	actions    actionState
 	waiterGC   waiterGCState
@@ -117,6 +121,7 @@ func (t *tick) decide() Decision {
 	t.flow.update(t.previous, t.sample, t.elapsed)
 	h := t.measureHeap()
 	bounds := t.measureBounds(h)
+	overdue := t.judgeStall(bounds[foundBound], h)
 	thrashing := t.judgePressure(&bounds, h)
 	tightest := bounds[bounds.tightest()]
 
@@ -124,7 +129,7 @@ func (t *tick) decide() Decision {
 		Limit: tightest.limit, Declared: tightest.declared, OwnUse: tightest.ownUse, Reserve: tightest.reserve,
 		Pressure: tightest.pressure, Thrashing: thrashing,
 		CollectorShare: t.activity.collectorShare, CacheThrashing: t.cache.thrashing,
-		Core: h.core(), Ample: h.floorFor(h.baseRunway()), Resting: t.activity.quiet(),
+		Core: h.core(), Ample: h.floorFor(h.baseRunway()), Resting: t.activity.quiet(), Overdue: overdue,
 	}
 	for _, b := range bounds {
 		d.Unenforced, d.Stuck = d.Unenforced || b.unenforced, d.Stuck || b.stuck

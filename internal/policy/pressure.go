@@ -58,11 +58,12 @@ func (t *tick) judgePressure(all *bounds, h heap) (thrashing bool) {
 		}
 		demand := t.sample.Demand
 		starved := demand.Starved && i == all.tightest()
-		if starved || b.need+demand.Wanted > t.ceiling(*b) {
+		stalled := i == foundBound && t.stall.lasted >= unstuckAfter
+		if starved || stalled || b.need+demand.Wanted > t.ceiling(*b) {
 			raw = max(raw, High) // caches can make the room
 		}
 		m.follow(raw, t.elapsed)
-		m.stuck = m.stuck || starved
+		m.stuck = m.stuck || starved || stalled && t.stall.stuck
 		m.count(m.level == Critical && !t.gateMakesProgress(*b, fromGC), t.elapsed)
 		b.pressure, b.stuck, b.critical = m.level, m.stuck, min(m.level, raw) == Critical
 		if m.stuck { // a program that waits for Critical to end would otherwise wait for ever

@@ -23,6 +23,7 @@ type Sample struct {
 	Own         int64 // its unreclaimable resident memory
 	GoResident  int64 // the part of Own that belongs to the Go runtime
 	Swapped     int64
+	Stalled     bool          // at this moment it waits for its own code to be read back
 	CPU         time.Duration // a running count, by the kernel; 0 if unknown
 	Descriptors Descriptors
 	Go          Runtime

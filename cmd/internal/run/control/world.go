@@ -17,7 +17,7 @@ const (
 	allMark = 3
 )
 
-// longestPause is for a thread that waits for a disk, or a busy machine. A pause usually takes under a millisecond.
+// longestPause is for a thread that waits for a disk, or a busy machine. A pause usually takes a few milliseconds.
 const longestPause = 250 * time.Millisecond
 
 // MarkOnAll has the next collections take every processor, which nearly stops the world.

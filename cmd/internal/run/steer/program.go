@@ -18,6 +18,7 @@ type program struct {
 	*control.Program
 	statusFile *kernel.File
 	native     measure.NativeEstimate
+	stall      measure.StallDetector
 
 	figures  inspect.Figures
 	status   kernel.Status

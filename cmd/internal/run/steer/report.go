@@ -97,8 +97,13 @@ func (r *report) tick(p *program) {
 	if !p.steered && p.written > 0 && p.figures.MemoryLimit != p.written && r.first("foreign") {
 		r.say(config.LogInfo, "%s has set its own memory limit, which stays as set", name)
 	}
-	if d.Stuck && !s.stuck && (p.steered || p.work.stopped > 0) {
+	if d.Overdue > 0 {
+		r.say(config.LogWarn, "%s is stalled, with no memory left for its own code; taking what it would hold by default, so that the kernel ends it", name)
+	} else if d.Stuck && !s.stuck && (p.steered || p.work.stopped > 0) {
 		r.say(config.LogWarn, "memory has been critically short for %v; letting %s go, so that it gets on or the kernel ends it", policy.StuckAfter, name)
+	}
+	if d.CacheThrashing && r.first("cache") {
+		r.say(config.LogWarn, "files in use are dropped from the cache and read back; more memory would make %s faster", name)
 	}
 	if d.Unenforced && p.steered && r.first("unenforced") {
 		r.say(config.LogInfo, "%s needs more than the limit, and nothing enforces it; its collector has the usual room until it fits again", name)

@@ -57,11 +57,15 @@ func (s *Steerer) tick() (wait time.Duration, _ error) {
 
 	wait = longestWait
 	for _, p := range s.programs {
+		shared.Stalled = p.stall.Update(kernel.System.Proc(p.PID), memory.Use, shared.Now)
 		p.decide(s.options, shared, s.othersSpare(p))
 	}
 	for _, p := range s.programs {
 		p.apply(s.options, s.shareOf(p))
 		s.report.tick(p)
+		if p.decision.Overdue > 0 {
+			measure.Occupy(p.decision.Overdue)
+		}
 		wait = min(wait, p.wait(shared))
 	}
 	return min(wait, s.search.wait(time.Since(s.began))), nil
