@@ -11,7 +11,10 @@ import (
 // It fails with [ErrNoRoom] or the context's error.
 //
 // Do the work under the context that it returns, and call done when the work's memory is garbage. Neither is ever nil,
-// and done may be called twice. With no governor running, every request is let through.
+// and done may be called twice. done ends that context. So does a kill that is near, for the newest requests of the route
+// at fault: [context.Cause] is then ErrNoRoom.
+//
+// With no governor running, every request is let through.
 func Admit(ctx context.Context, route string) (admitted context.Context, done func(), err error) {
 	if !gate.Process.Governed() {
 		return ctx, func() {}, nil

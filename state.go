@@ -79,7 +79,7 @@ type Work struct {
 	Promised int64 // bytes that are reserved now
 	Waiting  int   // callers that wait now
 	Delayed  int64 // how many have had to wait
-	Refused  int64 // how many got no room, with the requests that were shed
+	Refused  int64 // how many got no room, with the requests that were shed or cancelled
 }
 
 // Settings are the two settings of the collector.

@@ -22,6 +22,9 @@ import (
 // A body counts as it is read and kept. If next buffers one that can never fit, its read fails with an
 // [http.MaxBytesError]. If room runs out while it is read, the read fails with headroom.ErrNoRoom and the response is aborted.
 //
+// As a last resort, when the requests of a route are about to outgrow the memory, the contexts of the newest are cancelled
+// with the cause headroom.ErrNoRoom, and their responses are aborted. That spares those whose handler never looks at its context.
+//
 // Where two wrap one handler, the inner one takes the place of the outer one.
 //
 // With no governor running, every request is let through and a warning is logged once.
@@ -100,7 +103,7 @@ func (a *admission) serveCounted(w http.ResponseWriter, r *http.Request, ask gat
 		inner.Body = body
 	}
 	a.next.ServeHTTP(w, &inner.Request)
-	if body != nil && body.refused.Load() {
+	if inner.ctx.TakenBack() || body != nil && body.refused.Load() {
 		panic(http.ErrAbortHandler) // whatever next made of the error, it must not pass for an answer
 	}
 }

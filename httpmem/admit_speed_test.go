@@ -31,6 +31,10 @@ func BenchmarkAdmit(b *testing.B) {
 		{"bare mux with a wildcard", "/users/42", mux},
 		{"mux with a wildcard", "/users/42", httpmem.Admit(mux)},
 		{"guessed route", "/api/users/42", httpmem.Admit(idle)},
+		{"counted", "/items", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { // as all are but those of a busy, cheap route
+			_, done, _ := headroom.Admit(r.Context(), "counted")
+			done()
+		})},
 		{"declared cost", "/items", httpmem.Admit(idle, httpmem.Cost(func(*http.Request) int64 { return 1 << 10 }))},
 	} {
 		b.Run(c.name, func(b *testing.B) {

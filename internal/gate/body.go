@@ -5,6 +5,9 @@ package gate
 // and kept. Reading fails with [ErrNoRoom] or the context's error, and the request should then be given up.
 func (r *Request) Reading(read int64) error {
 	g := r.gate
+	if r.heed(); r.TakenBack() {
+		return errTakenBack
+	}
 	if w := g.askToGoOn(&r.stay, read); w != nil {
 		return g.await(r, w, patienceReview)
 	}

@@ -39,6 +39,7 @@ func (g *Gate) countRefusal(c claim) {
 func (g *Gate) refuse(c claim, short shortage) {
 	g.countRefusal(c)
 	if c.queue == learntRequests {
+		g.ledger.routes.Refused()
 		_, c.bytes = g.ledger.verdict(c)
 		short = max(short, g.judge(c, false))
 	}

@@ -3,6 +3,8 @@ package gate
 import (
 	"container/list"
 	"time"
+
+	"github.com/headroom/headroom/internal/routecost"
 )
 
 const (
@@ -83,14 +85,18 @@ func (g *Gate) serveLanes(now time.Duration) {
 
 func (g *Gate) serveFirst(line *list.List, now time.Duration) bool {
 	w := firstIn(line)
+	if w != nil {
+		w.waited = now - w.joined
+	}
 	return w != nil && !g.yields(w.claim, now) && g.answer(w, now)
 }
 
 // answer grants or refuses the first of a queue, or reports false.
 func (g *Gate) answer(w *waiter, now time.Duration) bool {
 	if w.queue == learntRequests {
-		w.waited = now - w.joined
 		w.verdict, w.bytes = g.ledger.verdict(w.claim)
+		w.request.lane.backlog = w.request.lane.backlog || w.verdict == routecost.SlowStart
+		w.request.trusted = w.verdict == routecost.Trusted
 	}
 	if w.err = g.checkCapacity(w.claim); w.err == nil && !g.observing {
 		var keepWaiting bool

@@ -68,6 +68,7 @@ func (l *ledger) forLearnt(c claim) shortage {
 	switch lane := c.request.lane; {
 	case verdict == routecost.SlowStart && (c.waited < patienceReview || l.room.Fresh < l.room.Most/64):
 		return ofPromises // otherwise collections are to tell what its route holds from garbage
+	case verdict == routecost.Trusted:
 	case verdict != routecost.Fits:
 		return ofHeap
 	case c.request.counted && lane.Growth(c.request.weight) > l.room.Most: // what it holds so far is no room for more
@@ -88,8 +89,13 @@ func (l *ledger) verdict(c claim) (routecost.Verdict, int64) {
 	if s.lane.Running() == 0 && s.lane.Tried() {
 		request.Weight = min(s.weight, s.lane.mostWeight) // a longer body than any before may be streamed
 	}
-	return l.routes.Judge(request, routecost.Room{Ceiling: l.room.Need + l.room.Most - l.promised(), Critical: l.room.Critical})
+	return l.routes.Judge(request, l.ceiling())
 }
+
+// ceiling returns what the need may grow to, less what is promised.
+func (l *ledger) ceiling() int64 { return l.room.Need + l.room.Most - l.promised() }
+
+func (l *ledger) calm() bool { return l.routes.Calm(l.ceiling()) }
 
 // light reports a request that adds so little that it need not wait for other work.
 func (l *ledger) light(lane *lane, bytes int64) bool {

@@ -43,6 +43,9 @@ type Gate struct {
 	counts    Counts
 	spare     []*promise
 
+	newest       *stay // of the requests in flight
+	takeBackFrom int64 // the count of allocated bytes from which more may be taken back
+
 	unseen                  int64         // bytes asked for since the figures were last known to be fresh
 	measured, allocatedRead time.Duration // when the last update was, and the last reading of Allocated
 	minInterval             time.Duration
@@ -119,6 +122,7 @@ func (g *Gate) Update(mark Mark, m Measurement) Counts {
 	defer g.mu.Unlock()
 	g.measured, g.minInterval, g.unseen = g.now(), m.MinInterval, 0
 	g.ledger.update(mark, m, g.queues.requests, g.measured)
+	g.takeBack()
 	g.dispatch()
 	counts := g.counts
 	counts.Promised, counts.Waiting = g.ledger.inFlight(), g.queues.len()

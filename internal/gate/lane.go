@@ -39,6 +39,7 @@ type lane struct {
 
 	routecost.Route
 	line       list.List // of waiters
+	backlog    bool      // the line has not been empty since it waited for a slow start
 	overload   overload
 	starvation starvation
 	ended      time.Duration // when its last request did

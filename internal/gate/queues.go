@@ -111,7 +111,7 @@ func (g *Gate) yields(c claim, now time.Duration) bool {
 		if c.request.counted || l.light(lane, lane.Cost(c.request.weight)) {
 			return false
 		}
-		if lane.Committed() > l.room.Capacity/16 && g.crowdsOut(lane, now) {
+		if lane.Committed() > l.room.Capacity/16 && !(c.waited >= routecost.Patience && l.calm()) && g.crowdsOut(lane) {
 			return true
 		}
 	}
@@ -119,7 +119,7 @@ func (g *Gate) yields(c claim, now time.Duration) bool {
 }
 
 // crowdsOut reports whether a lane must make room for a waiter of another, which holds less or costs much less.
-func (g *Gate) crowdsOut(lane *lane, now time.Duration) bool {
+func (g *Gate) crowdsOut(lane *lane) bool {
 	for w := range g.queues.firsts {
 		if !w.queue.ofRequests() || w.short < ofHeap || w.request.lane == lane {
 			continue
@@ -129,7 +129,7 @@ func (g *Gate) crowdsOut(lane *lane, now time.Duration) bool {
 			if other.Running() == 0 && !g.ledger.cannotFit(w.bytes) {
 				return true
 			}
-		} else if (w.verdict == routecost.Full || w.verdict == routecost.Doubtful) && other.Precedes(&lane.Route, lane.overload.lasts(now)) {
+		} else if (w.verdict == routecost.Full || w.verdict == routecost.Doubtful) && other.Precedes(&lane.Route) {
 			return true
 		}
 	}
@@ -160,6 +160,7 @@ func (l *queues) remove(w *waiter) {
 	line := l.lineOf(w.claim)
 	line.Remove(w.place)
 	if w.queue == learntRequests && line.Len() == 0 {
+		w.request.lane.backlog = false
 		i := slices.Index(l.lanes, w.request.lane)
 		l.lanes = slices.Delete(l.lanes, i, i+1)
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/headroom/headroom/internal/routecost"
@@ -40,7 +41,13 @@ type stay struct {
 	counted, running, ended bool  // it is among the holders; run has begun; it is over
 	undrawn                 int64 // of its promise
 	covered                 int64 // the length of body that it was let in for
+	trusted                 bool  // it is let in for being overdue
 	waiters                 int
+	older, newer            *stay // among the requests in flight
+
+	// These need no lock.
+	heeded          atomic.Pointer[cancellable]
+	over, takenBack atomic.Bool
 }
 
 // requestKey is a context's key for the Request at a gate.
@@ -50,6 +57,9 @@ type requestKey struct{ gate *Gate }
 func (r *Request) Value(key any) any {
 	if key == (requestKey{r.gate}) {
 		return r
+	}
+	if c := r.heeded.Load(); c != nil {
+		return c.Value(key)
 	}
 	return r.Context.Value(key)
 }
@@ -97,7 +107,7 @@ func (g *Gate) askToBegin(s *stay, outer *Request) (*waiter, time.Duration, erro
 	}
 	mustWait, err := g.decide(c, how)
 	if mustWait {
-		g.ledger.routes.Delay()
+		g.ledger.routes.Delay(&s.lane.Route, s.lane.line.Len(), g.ledger.ceiling())
 		return g.join(c), wait, nil
 	}
 	if err == nil {
@@ -143,10 +153,11 @@ func (g *Gate) begin(s *stay, now time.Duration) {
 	if !s.counted {
 		l.promise(&l.admitted, s.undrawn)
 		l.holders++
+		g.link(s)
 		lane.admitted++
 	}
 	s.counted, s.running = true, true
-	l.routes.Begin(&s.run, &lane.Route, s.weight, now)
+	l.routes.Begin(&s.run, &lane.Route, s.weight, s.trusted, now)
 	lane.weight, lane.mostWeight = s.weight, max(lane.mostWeight, s.weight)
 	lane.bytes, lane.mostBytes = s.ask.Bytes, max(lane.mostBytes, s.ask.Bytes)
 	g.noteProgress(lane)
@@ -162,11 +173,16 @@ func (g *Gate) endRun(s *stay) (now time.Duration) {
 	return now
 }
 
-// End gives back what no reservation has drawn. The rest follows as those are released.
+// End gives back what no reservation has drawn. The rest follows as those are released. It ends the context of a
+// request of learnt cost.
 func (r *Request) End() {
 	r.gate.mu.Lock()
-	defer r.gate.mu.Unlock()
 	r.gate.finish(&r.stay)
+	r.gate.mu.Unlock()
+	r.over.Store(true)
+	if c := r.heeded.Load(); c != nil {
+		c.cancel(nil)
+	}
 }
 
 func (g *Gate) finish(s *stay) {
@@ -176,6 +192,7 @@ func (g *Gate) finish(s *stay) {
 	}
 	l.giveBack(&l.admitted, s.undrawn, &l.released)
 	l.holders--
+	g.unlink(s)
 	if s.waiters > 0 {
 		g.queues.parked--
 	}

@@ -41,14 +41,18 @@ func (o overload) proved(now time.Duration) bool {
 	return o.recent(now) && now-o.since >= routecost.Patience
 }
 
-// crowded reports a line whose connections take memory that its route's requests could use. The more those have been found
-// to hold, the fewer may wait.
+// crowded reports a line whose connections take memory that its route's requests could use. Once memory is short, the more
+// those have been found to hold, the fewer may wait.
 func (g *Gate) crowded(c claim) bool {
 	if c.queue != learntRequests || c.request.counted {
 		return false
 	}
 	lane, capacity := c.request.lane, g.ledger.room.Capacity
-	return lane.line.Len() > 0 && int64(lane.line.Len())*routecost.Overhead > max(capacity/3-2*lane.Found(), capacity/64)
+	most := capacity / 3
+	if !g.ledger.calm() {
+		most = max(most-2*lane.Found(), capacity/64)
+	}
+	return lane.line.Len() > 0 && int64(lane.line.Len())*routecost.Overhead > most
 }
 
 func (g *Gate) await(ctx context.Context, w *waiter, wait time.Duration) error {
@@ -100,8 +104,10 @@ func (g *Gate) patient(c claim, now time.Duration) bool {
 	switch verdict, _ := g.ledger.verdict(c); {
 	case s.counted || verdict == routecost.SlowStart || verdict == routecost.Full && s.lane.Running() == 0:
 		return true
+	case verdict == routecost.Full:
+		return s.lane.backlog && !s.lane.overload.recent(now)
 	case verdict == routecost.Doubtful || verdict == routecost.Fits:
-		return !s.lane.overload.proved(now)
+		return !s.lane.overload.proved(now) || g.ledger.calm()
 	}
 	return false
 }

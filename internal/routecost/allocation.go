@@ -5,9 +5,8 @@ import "time"
 // The sums remember this many rounds, and at least this many requests.
 const rememberedRounds, rememberedRequests = 3, 16
 
-// An estimate has become too low once its lower bound is this many times more, and is unclear once it is that many
-// times the route's share.
-const dearerFactor, unclearFactor = 1.25, 1.5
+// An estimate is unclear once it is this many times the route's share.
+const unclearFactor = 1.5
 
 // An allocation estimates what a route's requests allocate. In bytes for each unit of weight, that lies between
 //
@@ -19,13 +18,11 @@ const dearerFactor, unclearFactor = 1.25, 1.5
 type allocation struct {
 	all, share float64 // bytes
 	finished   float64 // weight
+	inRound    float64 // the part of that which finished in this round
 	each       float64
 	rose       time.Duration // when all had last grown by an eighth
 	atRise     float64       // and to what
 	bounded    bool          // each has been under the upper bound
-
-	total              float64 // all, without fading
-	roundFrom, inRound float64 // total when the first began of those that finished in this round, and their weight
 
 	requests, seconds, squares float64 // of the durations of those that finished
 }
@@ -35,26 +32,20 @@ func (a *allocation) add(all, share, renewed float64, now time.Duration) {
 	if a.all+all > a.atRise*9/8 {
 		a.rose, a.atRise = now, a.all+all
 	}
-	a.all, a.share, a.total, a.finished = a.all+all, a.share+share, a.total+all, a.finished+renewed
+	a.all, a.share, a.finished = a.all+all, a.share+share, a.finished+renewed
 }
 
 // cameAtOnce tells that the route's first requests allocated only as they began, so the unfinished ones have shown it too.
 func (a *allocation) cameAtOnce(load float64) { a.each, a.bounded = a.all/load, true }
 
-func (a *allocation) finish(weight, totalAtBegin float64, took time.Duration) {
-	if a.inRound == 0 || totalAtBegin < a.roundFrom {
-		a.roundFrom = totalAtBegin
-	}
+func (a *allocation) finish(weight float64, took time.Duration) {
 	a.finished, a.inRound = a.finished+weight, a.inRound+weight
 	a.lasted(took)
 }
 
 func (a *allocation) lasted(took time.Duration) {
-	s, counts := took.Seconds(), 1.0
-	if took < a.duration()/16 {
-		counts = 0.25 // quick ones finish first, and would outweigh slow ones that are still in flight
-	}
-	a.requests, a.seconds, a.squares = a.requests+1, a.seconds+counts*s, a.squares+counts*s*s
+	s := took.Seconds()
+	a.requests, a.seconds, a.squares = a.requests+1, a.seconds+s, a.squares+s*s
 }
 
 func (a *allocation) finishLikeTheLast(requests float64) {
@@ -69,8 +60,6 @@ func (a *allocation) update(unfinished float64) {
 		a.each = least
 	case !a.bounded:
 		a.each, a.bounded = most, true
-	case least > a.each*dearerFactor: // it has become dearer, and those in flight may be yet to show it
-		a.each = part(a.share, a.finished)
 	default:
 		a.each = clamp(a.each, least, most)
 	}
@@ -79,20 +68,10 @@ func (a *allocation) update(unfinished float64) {
 // unclear reports an estimate that is mostly made of what other routes may have allocated.
 func (a *allocation) unclear() bool { return a.each > unclearFactor*part(a.share, a.finished) }
 
-// endRound reports whether the round has cleared the route of what it was blamed for.
-func (a *allocation) endRound(streams, unfinished float64) (cleared bool) {
-	inRound, bytes := a.inRound, a.total-a.roundFrom
-	if a.inRound = 0; a.unclear() && inRound > 0 && bytes/inRound < a.each/2 {
-		a.all, a.share, a.finished, a.each = bytes, min(bytes, a.share), inRound, bytes/inRound
-		return true
-	}
-	a.fade(inRound+streams, unfinished)
-	return false
-}
-
-// fade forgets the oldest requests at the end of a round, but none of the bytes of those in flight.
-func (a *allocation) fade(inRound, unfinished float64) {
-	keep := max(part(rememberedRounds*inRound, a.finished), part(rememberedRequests, a.requests))
+// endRound forgets the oldest requests, but none of the bytes of those in flight.
+func (a *allocation) endRound(streams, unfinished float64) {
+	keep := max(part(rememberedRounds*(a.inRound+streams), a.finished), part(rememberedRequests, a.requests))
+	a.inRound = 0
 	if keep >= 1 || keep == 0 {
 		return
 	}

@@ -8,6 +8,7 @@ const backgroundPeriod = 200 * time.Millisecond
 // the whole process allocates much less, since the job may have ended.
 type background struct {
 	rate      float64 // bytes a second
+	overall   float64 // and those of the whole process
 	tokens    float64 // bytes that it is due to allocate
 	idle, any meter
 }
@@ -28,8 +29,10 @@ func (m *meter) add(bytes float64, elapsed time.Duration) (rate float64, ok bool
 
 // deduct takes the bytes allocated in some time, and returns those that were not the background's.
 func (b *background) deduct(bytes float64, elapsed time.Duration, idle bool) float64 {
-	if rate, ok := b.any.add(bytes, elapsed); ok && rate < b.rate/2 {
-		b.rate = rate
+	if rate, ok := b.any.add(bytes, elapsed); ok {
+		if b.overall = rate; rate < b.rate/2 {
+			b.rate = rate
+		}
 	}
 	if idle {
 		if rate, ok := b.idle.add(bytes, elapsed); ok {

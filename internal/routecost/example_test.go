@@ -11,7 +11,7 @@ func Example() {
 	var model routecost.Model
 	var route routecost.Route
 	var run routecost.Run
-	model.Begin(&run, &route, 1, 0)
+	model.Begin(&run, &route, 1, false, 0)
 	model.Allocated(8<<20, time.Second)
 	model.End(&run, false, time.Second)
 	fmt.Println(route.Cost(1)>>20, "MiB")

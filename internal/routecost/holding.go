@@ -48,7 +48,8 @@ type round struct {
 
 	live, possible float64 // the most bytes that a collection found, and that may have been alive between two
 	found          float64 // the most that one found which other routes did not account for
-	sum, cycles    float64 // of what they found
+	proved         float64 // the most that one found which no better known route can hold, for each unit of weight
+	cycles         float64 // how many there were
 }
 
 func (r round) over(now, usual, streamAge time.Duration) bool {
@@ -95,8 +96,7 @@ func (h *holding) allocate(bytes float64) {
 func (h *holding) collected(found, whole, load float64) {
 	r := &h.round
 	r.found = max(r.found, whole)
-	found *= min(part(r.most, h.sinceGC), 1) // it may have seen more requests than this round has
-	r.live, r.possible, r.sum, r.cycles = max(r.live, found), max(r.possible, found), r.sum+found, r.cycles+1
+	r.live, r.possible, r.cycles = max(r.live, found), max(r.possible, found), r.cycles+1
 	h.left, h.fresh, h.sinceGC = found*part(load, h.sinceGC), 0, load
 }
 
@@ -134,11 +134,6 @@ func (h *holding) each(allocates float64) float64 {
 	return max(allocates, part(h.round.live, h.round.most))
 }
 
-// most returns what a request can have held, were all the memory of the requests its route's.
-func (h *holding) most() float64 {
-	return max(h.possible(), h.round.found, h.last.found) / max(h.level, min(h.last.most, h.last.finished), 1)
-}
-
 // mostInStep returns what a request may hold if all peak together.
 func (h *holding) mostInStep() float64 {
 	if h.inStep == 0 {
@@ -147,11 +142,7 @@ func (h *holding) mostInStep() float64 {
 	return max(h.inStep, part(h.round.possible, h.round.most))
 }
 
-// margin returns the bytes by which a load may pass its mean by chance: as it lately has, or, where its requests hold
-// their memory at different times, because more of them happen to.
-func (h *holding) margin(load, allocates float64) float64 {
-	surplus := min(surplusMargin*h.surplus*min(part(load, h.surplusAt), 1), 2*h.mean*load)
-	swing := (h.last.live - part(h.last.sum, h.last.cycles)) * min(part(load, h.last.most), 1)
-	swing = max(swing/2, min(swing, 3*allocates)) // a swing of a few large requests is the likeliest to be passed
-	return max(surplus, min(swing, load*(allocates-h.mean)))
+// margin returns the bytes by which a load may pass its mean by chance, as it lately has.
+func (h *holding) margin(load float64) float64 {
+	return min(surplusMargin*h.surplus*min(part(load, h.surplusAt), 1), 2*h.mean*load)
 }

@@ -8,6 +8,10 @@
 //
 // A route is charged what it was seen to hold for as many requests as it has lately run at once, and the bound for each
 // beyond those. It starts slowly, as TCP does, so that its cost shows before a burst is let in. See window.
+//
+// Those estimates can err either way, and each way has a remedy that goes by measured memory. A request that has waited
+// for Patience is let in unless it is proved not to fit; see [Model.Calm]. Requests that take far more than they were let in
+// for are named for cancelling; see [Model.Overrun].
 package routecost
 
 import (
@@ -26,11 +30,17 @@ type Model struct {
 	active    []*Route // those with requests in flight, or a round to finish
 	untried   int      // requests in flight on routes that have shown nothing yet
 	committed float64  // the sum over all routes
+	expected  float64  // the sum of what each request was let in for
 	owed      float64  // the part of that which may be yet to be allocated
 
 	base  float64 // live memory that belongs to no request, as of the last collection
 	found float64 // and that of the requests
 	since float64 // that of the requests that wait, and what has grown outside the heap since
+
+	pooled   pooled
+	recent   recentPeak
+	trend    trend
+	calmFrom time.Duration
 
 	allocated  int64 // the process's running count
 	read       time.Duration
@@ -39,19 +49,24 @@ type Model struct {
 }
 
 // Begin counts a request as in flight. Its weight is its size beside the route's others, and 1 if there is no telling.
-func (m *Model) Begin(run *Run, r *Route, weight float64, now time.Duration) {
+// trusted tells that its verdict was [Trusted].
+func (m *Model) Begin(run *Run, r *Route, weight float64, trusted bool, now time.Duration) {
 	if !r.active {
 		r.active, r.holding.round = true, round{began: now}
 		m.active = append(m.active, r)
 	}
 	before := r.committed
-	*run = Run{route: r, weight: weight, began: now, untried: !r.Tried() && !r.Declared}
+	*run = Run{route: r, weight: weight, began: now, trusted: trusted, untried: !r.Tried() && !r.Declared}
 	if run.untried {
 		m.untried++
 	}
 	r.begin(run, now)
 	m.recount(r)
-	m.owed += max(r.committed-before, 0)
+	added := max(r.committed-before, 0)
+	if run.expected = added; !trusted {
+		run.expected = max(added, weight*r.held())
+	}
+	m.owed, m.expected = m.owed+added, m.expected+run.expected
 }
 
 // End counts a request as finished. queued tells that others of its route are waiting.
@@ -59,11 +74,16 @@ func (m *Model) End(run *Run, queued bool, now time.Duration) {
 	r := run.route
 	m.show(run, queued, now)
 	r.end(run, now)
+	m.expected -= run.expected
+	m.pooled.note(r, run.weight*r.held())
 	m.recount(r)
 }
 
 // show takes a request as evidence of its route's cost, once.
 func (m *Model) show(run *Run, queued bool, now time.Duration) {
+	if !run.route.Tried() && now-run.began < leastStreamAge {
+		m.acquit(run.route)
+	}
 	if run.untried {
 		m.untried--
 	}
@@ -79,8 +99,13 @@ func (m *Model) recount(r *Route) {
 	m.owed = min(m.owed, m.committed)
 }
 
-// Delay tells of a request that has to wait. What its connection allocated is not the cost of those in flight.
-func (m *Model) Delay() { m.ofWaiters = min(m.ofWaiters+Overhead, 16*Overhead) }
+// Delay tells of a request that has to wait behind others of its route.
+func (m *Model) Delay(r *Route, behind int, ceiling int64) {
+	m.ofWaiters = min(m.ofWaiters+Overhead, 16*Overhead) // what its connection allocated is no cost of those in flight
+	if r.Settled() && float64(behind)*r.least() > overloadFactor*m.forRequests(ceiling) {
+		m.Refused()
+	}
+}
 
 // Allocated takes the process's running count of bytes. It should come just before a request begins or ends.
 func (m *Model) Allocated(total int64, now time.Duration) {
@@ -118,6 +143,7 @@ func (m *Model) Allocated(total int64, now time.Duration) {
 // collected tells that a collection has ended since the last call.
 func (m *Model) Measured(need int64, waiting int, collected bool) {
 	live := float64(need)
+	m.recent.age(min(m.found, m.committed), m.read)
 	if !collected {
 		m.since = max(live-m.base-m.found, 0)
 		return
@@ -130,6 +156,9 @@ func (m *Model) Measured(need int64, waiting int, collected bool) {
 	m.since = clamp(live-m.base, 0, float64(waiting)*Overhead)
 	m.base = clamp(m.base, live-m.since-all.weight, live-m.since)
 	m.found = live - m.since - m.base
+	m.recent.current = max(m.recent.current, m.found)
+	m.trend.collected(live, float64(m.allocated), m.read)
+	m.prove()
 	for _, r := range m.active {
 		usual, more := r.claim.share(m.found, all)
 		r.holding.collected(usual+more, max(m.found-trustInOthers*(all.usual-r.claim.usual), usual+more), r.load)

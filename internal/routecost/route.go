@@ -9,6 +9,9 @@ const (
 
 	// leastCost keeps a route that seemed free from escaping all blame for what is allocated.
 	leastCost = 1 << 10
+
+	// A settled route is charged at least this share of what it was proved to hold, which is a peak and not a mean.
+	provedShare = 0.8
 )
 
 // A Route is a kind of request. The zero Route has shown nothing. Its costs are in bytes for each unit of weight.
@@ -19,6 +22,7 @@ type Route struct {
 	running        int
 	load           float64 // the weight of those
 	streams        float64 // the part of load that is streams
+	trusted        float64 // and the part that was let in on trust
 	oldest, newest *Run    // a list of the others
 	young          int     // and its length
 
@@ -33,13 +37,13 @@ type Route struct {
 
 // A Run is one request's stay on a route.
 type Run struct {
-	route           *Route
-	weight          float64
-	together        float64 // the weight that began with it, or just before
-	before          float64 // allocation.total when it began
-	began           time.Duration
-	older, newer    *Run
-	untried, stream bool
+	route                    *Route
+	weight                   float64
+	together                 float64 // the weight that began with it, or just before
+	expected                 float64 // bytes that it was let in for
+	began                    time.Duration
+	older, newer             *Run
+	untried, stream, trusted bool
 }
 
 // Stream reports a request that has run for so long that it is not expected to take more.
@@ -80,9 +84,16 @@ func (r *Route) charge(load, allocates float64) float64 {
 	if r.Declared {
 		return 0
 	}
-	proven, held := min(load, r.holding.level), r.held()
-	beyond := max(held, min(allocates, r.holding.mostInStep()))
-	return proven*held + (load-proven)*beyond + r.holding.margin(load, r.allocation.likely())
+	h, held := &r.holding, r.held()
+	if r.Settled() {
+		held = max(held, provedShare*r.least())
+	}
+	// The load has three parts: as much as has lately run to the end, what was let in on trust, and the rest.
+	usual := min(load, h.level)
+	trusted := min(load-usual, r.trusted)
+	rest := load - usual - trusted
+	return usual*held + trusted*max(r.least(), part(h.round.live, h.round.most)) + rest*max(held, min(allocates, h.mostInStep())) +
+		h.margin(load-trusted)
 }
 
 // inDoubt reports a request in flight that is unlike all that have finished.
@@ -116,12 +127,16 @@ func (r *Route) claimOnLive(now time.Duration) claim {
 	h := &r.holding
 	proven := min(h.sinceGC, h.level)
 	c := claim{usual: proven * h.mean, growth: (h.sinceGC - proven) * r.allocation.likely()}
-	most := r.allocation.peak()
-	if r.inDoubt(now) {
-		most = part(r.allocation.all, r.load)
-	}
-	c.weight = max(2*h.sinceGC*most, c.usual+c.growth) // a sum of few requests can be twice its mean
+	c.weight = max(2*h.sinceGC*r.mostEach(now), c.usual+c.growth) // a sum of few requests can be twice its mean
 	return c
+}
+
+// mostEach returns the most that a request in flight can have allocated.
+func (r *Route) mostEach(now time.Duration) float64 {
+	if r.inDoubt(now) {
+		return part(r.allocation.all, r.load)
+	}
+	return r.allocation.peak()
 }
 
 func (r *Route) begin(run *Run, now time.Duration) {
@@ -134,7 +149,9 @@ func (r *Route) begin(run *Run, now time.Duration) {
 	if r.Tried() {
 		r.due += run.weight * r.allocation.likely() / r.allocation.bias()
 	}
-	run.before = r.allocation.total
+	if run.trusted {
+		r.trusted += run.weight
+	}
 	run.together = r.holding.begin(run.weight, r.load, now)
 }
 
@@ -142,14 +159,12 @@ func (r *Route) show(run *Run, queued bool, now time.Duration) {
 	if took := now - run.began; took > max(4*r.allocation.duration(), leastRound/2) {
 		r.holding.distrust() // the rounds so far were too short to see what such a request holds
 	}
-	if r.window.unlike(now - run.began) {
-		r.allocation.bounded = false
-	}
 	if took := now - run.began; !r.Tried() && took >= leastRound && r.allocation.rose-r.newest.began < took/8 {
 		r.allocation.cameAtOnce(r.load)
+		r.window.widen(mostInitial)
 	}
-	r.window.open(now-run.began, run.weight*r.held(), queued)
-	r.allocation.finish(run.weight, run.before, now-run.began)
+	r.window.open(now-run.began, queued)
+	r.allocation.finish(run.weight, now-run.began)
 	// One that was much quicker than those that fill the route says little of them.
 	like := min(part(2*float64(now-run.began), float64(r.allocation.duration())), 1)
 	r.holding.finish(run.weight*like, run.together*like/r.allocation.bias(), r.load-r.streams)
@@ -175,10 +190,13 @@ func (r *Route) end(run *Run, now time.Duration) {
 		r.streams -= run.weight
 		r.allocation.lasted(min(now-run.began, mostStreamAge))
 	}
+	if run.trusted {
+		r.trusted -= run.weight
+	}
 	r.advance(now)
 	if r.running == 0 {
 		// The next requests may all come at once, and so peak together where these did not.
-		r.load, r.streams, r.holding.level, r.due = 0, 0, 0, 0
+		r.load, r.streams, r.trusted, r.holding.level, r.due = 0, 0, 0, 0, 0
 	}
 }
 
@@ -206,9 +224,7 @@ func (r *Route) allocate(usual, more, all float64, elapsed, now time.Duration) {
 func (r *Route) advance(now time.Duration) {
 	r.allocation.update(r.load - r.streams)
 	if r.holding.round.over(now, r.allocation.duration(), r.streamAge()) {
-		if r.allocation.endRound(r.streams, r.load-r.streams) {
-			r.holding.distrust()
-		}
+		r.allocation.endRound(r.streams, r.load-r.streams)
 		r.holding.endRound(now, r.allocation.likely(), r.load, r.streams)
 	}
 }

@@ -72,6 +72,7 @@ func TestWhatFitsIsServed(t *testing.T) {
 		"reports that take a third of all": {16 * mib, 0, 40, job{wait: 200 * milli, hold: 300 * milli, bytes: 4 * mib}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			c.mean.heeds = true // so that one that is taken back counts as refused
 			forSeeds(t, 3, func(t *testing.T, seed uint64, _ *rand.Rand) {
 				var got outcome
 				p := simulate(t, c.static, c.garbage, func(p *process) {
@@ -81,6 +82,47 @@ func TestWhatFitsIsServed(t *testing.T) {
 					t.Errorf("killed %v, %+v", p.killed, got)
 				}
 			})
+		})
+	}
+}
+
+func TestASlowCheapRouteIsNotRefusedForAnother(t *testing.T) {
+	for _, wait := range []time.Duration{800 * milli, 2 * time.Second, 5 * time.Second} {
+		t.Run(wait.String(), func(t *testing.T) {
+			forSeeds(t, 2, func(t *testing.T, seed uint64, _ *rand.Rand) {
+				const lasts = 6 * time.Second
+				var got []outcome
+				p := simulate(t, 16*mib, 0, func(p *process) {
+					got = p.offer(seed, light(wait, lasts, 100), traffic{route: "report", lasts: lasts, rate: 15, job: around(job{hold: 400 * milli, bytes: 6 * mib, heeds: true})})
+				})
+				if p.killed || got[0].refused+got[1].refused > 0 {
+					t.Errorf("killed %v, %+v", p.killed, got)
+				}
+			})
+		})
+	}
+}
+
+func TestTakingBackSavesWhatCannotBeForeseen(t *testing.T) {
+	for name, c := range map[string]struct {
+		rate float64
+		mean job
+	}{
+		"memory after a very long wait": {40, job{wait: 4 * time.Second, hold: 1500 * milli, bytes: 8 * mib}},
+		"a route that turns expensive":  {100, job{wait: 300 * milli, grow: 500 * milli, hold: 300 * milli, bytes: 8 * mib}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, c.mean.heeds = range []bool{false, true} {
+				p := simulate(t, 16*mib, 0, func(p *process) {
+					if c.mean.grow > 0 {
+						p.offer(1, light(time.Second, 4*time.Second, 100))
+					}
+					p.offer(2, traffic{route: "light", lasts: 6 * time.Second, rate: c.rate, job: around(c.mean)})
+				})
+				if p.killed == c.mean.heeds || (p.takenBack > 0) != c.mean.heeds {
+					t.Errorf("%+v: killed %v, with %d taken back", c.mean, p.killed, p.takenBack)
+				}
+			}
 		})
 	}
 }

@@ -35,6 +35,7 @@ type process struct {
 	found, marked           int64 // by the last collection, and by the one under way
 	allocated, cycles       int64
 	collecting              bool
+	takenBack               int
 	gcMoved                 time.Time
 	killed, starved         bool
 }
@@ -135,9 +136,10 @@ func (p *process) tick() gate.Counts {
 
 // A job is what one request does: it waits, takes memory, makes garbage while it holds that, and drops it.
 type job struct {
-	wait, hold     time.Duration
-	bytes, garbage int64
-	leaks          bool
+	wait, grow, hold time.Duration // it takes its memory over grow
+	bytes, garbage   int64
+	leaks            bool
+	heeds            bool // it stops when its context ends
 }
 
 // A traffic is requests to one route, which come at random times at a rate a second.
@@ -192,18 +194,51 @@ func (p *process) request(route string, j job) (waited time.Duration, served boo
 	}
 	defer r.End()
 	waited = time.Since(began)
-	time.Sleep(j.wait)
-	p.take(j.bytes)
+	defer func() {
+		if r.TakenBack() {
+			p.mu.Lock()
+			p.takenBack++
+			p.mu.Unlock()
+		}
+	}()
+	held := int64(0)
+	defer func() {
+		if !j.leaks {
+			p.drop(held)
+		}
+	}()
+	sleep := func(d time.Duration) bool {
+		var cancelled <-chan struct{}
+		if j.heeds {
+			cancelled = r.Done()
+		}
+		select {
+		case <-time.After(d):
+			return true
+		case <-cancelled:
+			return false
+		}
+	}
+	steps := int64(1)
+	if j.grow > 0 {
+		steps = 20
+	}
+	for pause := j.wait; held < j.bytes/steps*steps; pause = j.grow / time.Duration(steps) {
+		if !sleep(pause) {
+			return waited, false
+		}
+		p.take(j.bytes / steps)
+		held += j.bytes / steps
+	}
 	const pieces = 4
 	for range pieces {
 		if j.garbage > 0 {
 			p.take(j.garbage / pieces)
 			p.drop(j.garbage / pieces)
 		}
-		time.Sleep(j.hold / pieces)
-	}
-	if !j.leaks {
-		p.drop(j.bytes)
+		if !sleep(j.hold / pieces) {
+			return waited, false
+		}
 	}
 	return waited, true
 }

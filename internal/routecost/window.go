@@ -13,8 +13,6 @@ const (
 
 	// A slow route has few rounds in which to open, so a request that took s seconds opens it by 1 + slowGain × s².
 	slowGain = 5
-	// One that took much has shown what to fear, and opens it by one more for each MiB, up to this.
-	mostCostGain = 4
 	// Requests that nobody waited for came at their own pace, so they are a wider sample than one burst is.
 	unhurriedGain = 4
 
@@ -39,14 +37,21 @@ type window struct {
 	opened [len(stages)]float64
 }
 
-func (w *window) open(took time.Duration, cost float64, queued bool) {
-	gain := 1 + slowGain*took.Seconds()*took.Seconds() + min(cost/(1<<20), mostCostGain)
+func (w *window) open(took time.Duration, queued bool) {
+	gain := 1 + slowGain*took.Seconds()*took.Seconds()
 	if !queued {
 		gain *= unhurriedGain
 	}
 	w.shown++
 	for stage := range stageOf(2*took) + 1 { // one that is a little slower is no different
 		w.opened[stage] += gain
+	}
+}
+
+// widen lets so many more run at once, whatever their age.
+func (w *window) widen(requests float64) {
+	for stage := range w.opened {
+		w.opened[stage] += requests
 	}
 }
 

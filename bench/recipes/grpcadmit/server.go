@@ -29,13 +29,14 @@ func (r registrar) RegisterService(service *grpc.ServiceDesc, implementation any
 	s.Methods, s.Streams = slices.Clone(s.Methods), slices.Clone(s.Streams)
 	for i, method := range s.Methods {
 		route := s.ServiceName + "/" + method.MethodName
-		s.Methods[i].Handler = func(server any, ctx context.Context, decode func(any) error, next grpc.UnaryServerInterceptor) (any, error) {
-			ctx, done, err := admit(ctx, route)
+		s.Methods[i].Handler = func(server any, call context.Context, decode func(any) error, next grpc.UnaryServerInterceptor) (any, error) {
+			ctx, done, err := admit(call, route)
 			if err != nil {
 				return nil, err
 			}
-			defer func() { context.AfterFunc(ctx, done) }() // the reply is still to be encoded
-			return method.Handler(server, ctx, decode, next)
+			defer func() { context.AfterFunc(call, done) }() // the reply is still to be encoded
+			reply, err := method.Handler(server, ctx, decode, next)
+			return reply, explain(ctx, err)
 		}
 	}
 	for i, method := range s.Streams {
@@ -46,7 +47,7 @@ func (r registrar) RegisterService(service *grpc.ServiceDesc, implementation any
 				return err
 			}
 			defer done()
-			return method.Handler(server, admittedStream{stream, ctx})
+			return explain(ctx, method.Handler(server, admittedStream{stream, ctx}))
 		}
 	}
 	r.server.RegisterService(&s, implementation)
@@ -58,6 +59,15 @@ func admit(ctx context.Context, route string) (context.Context, func(), error) {
 		return ctx, done, status.Error(codes.Unavailable, "the server is short of memory: try again")
 	}
 	return ctx, done, status.FromContextError(err).Err()
+}
+
+// explain names the cause where a call failed because it was cancelled for memory. Its handler has run in part, so the code
+// is not one that clients retry.
+func explain(ctx context.Context, err error) error {
+	if err != nil && errors.Is(context.Cause(ctx), headroom.ErrNoRoom) {
+		return status.Error(codes.ResourceExhausted, "the server ran short of memory during the call")
+	}
+	return err
 }
 
 type admittedStream struct {
