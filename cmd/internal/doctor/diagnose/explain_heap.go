@@ -149,7 +149,7 @@ func (s *situation) place(f *Finding) (subject string) {
 	if k.Holder != nil {
 		f.Holder, f.HeldBefore = k.Holder, k.before
 		f.cite(k.at, "At the last walk the heap was %s, and one holder had %.0f%% of it", size(k.heap), 100*shareOf(k.Bytes, k.heap))
-		if len(k.AllocatedAt) > 0 {
+		if f.doubtIf(k.early, s.stepHolder()); len(k.AllocatedAt) > 0 {
 			f.AllocatedAt = new(evidence.Frame(k.AllocatedAt[0].Frame))
 		} else if x.grew && x.share >= threshold.Most {
 			f.AllocatedAt = x.lead.frame

@@ -14,6 +14,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
 	"github.com/headroom/headroom/cmd/internal/doctor/input"
+	"github.com/headroom/headroom/cmd/internal/inspect/gobin"
 	"github.com/headroom/headroom/cmd/internal/inspect/holder"
 	"github.com/headroom/headroom/internal/recording"
 )
@@ -163,5 +164,28 @@ func TestARunThatFailedIsNotVouchedFor(t *testing.T) {
 	f := endedRun(t, recording.End{Status: 2, Gone: true}, map[time.Duration]int64{1000: 9, 2000: 9, 3000: 9, 4000: 9})
 	if f.Confidence == High || !strings.Contains(fmt.Sprint(f.Evidence), "status 2") || !strings.Contains(f.Fix, "why it failed") {
 		t.Errorf("got %+v", f)
+	}
+}
+
+func TestAnEarlyWalkCountsOnlyIfTheRestCameByTheSameCalls(t *testing.T) {
+	at := func(mib int64) string {
+		return profileHeader + profileSite(9000, mib, mib, "wire.Decode", "main.handle")
+	}
+	for caller, named := range map[string]bool{"main.handle": true, "main.loadCatalog": false} {
+		facts := formats.ReadText("paste", pasteTrace(0, pasteSpell{40, 21, 10, 400})+at(10)+at(390))
+		site := holder.Site{Stack: gobin.Stack{{Function: "wire.Decode", File: "a.go", Line: 10}, {Function: caller, File: "a.go", Line: 10}}}
+		facts.Walks = []evidence.HeapWalk{{Live: 12 << 20, Holders: []holder.Holder{{Path: "main.seen", Bytes: 11 << 20, AllocatedAt: []holder.Site{site}}}}}
+		if f := firstOf(facts); (f.Holder != nil) != named || named && f.Confidence != Medium {
+			t.Errorf("filled under %s: got %+v", caller, f)
+		}
+	}
+}
+
+func TestAGoroutineOnItsWayIntoASelectIsNotAhead(t *testing.T) {
+	waiting := crowd{frame: &evidence.Frame{Function: "main.watch", Line: 77}, wait: onChannel}
+	x := crowds{dump: evidence.GoroutineDump{Groups: []evidence.GoroutineGroup{
+		{Count: 1, State: "runnable", Stack: evidence.Stack{{Function: "context.(*cancelCtx).Done"}, {Function: "main.watch", Line: 78}}}}}}
+	if ahead := x.ahead(waiting); ahead != nil {
+		t.Errorf("got %+v", ahead)
 	}
 }

@@ -286,7 +286,8 @@ func (x crowds) abandoned(c crowd) bool {
 func (x crowds) ahead(c crowd) *crowd {
 	for _, g := range x.dump.Groups {
 		if slices.ContainsFunc(g.Stack, func(f evidence.Frame) bool { return f.Function == c.frame.Function && f.Line > c.frame.Line }) {
-			if w := waitOf(g); w != c.wait && (w != onChannel || c.sends()) {
+			// The cases of a select are on later lines, and are worked out before it waits.
+			if w := waitOf(g); w != c.wait && (w != onChannel || c.sends()) && !(c.wait == onChannel && calls.Any(calls.UnderUser(g.Stack), "Ctx).Done", "time.After")) {
 				return &crowd{g, calls.AtFault(g.Stack), w, false}
 			}
 		}

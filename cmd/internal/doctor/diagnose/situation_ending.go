@@ -110,9 +110,7 @@ func (s *situation) endOfRun(other ending) ending {
 	if s.moment.Limit > 0 {
 		use += " of " + size(s.moment.Limit)
 	}
-	as := func(o outcome, format string) ending {
-		return ending{outcome: o, proof: proof(t.At, format, lasted, use)}
-	}
+	as := func(o outcome, text string) ending { return ending{outcome: o, proof: proof(t.At, text, lasted, use)} }
 	switch end := t.End; {
 	case end != nil && end.OOMKilled:
 		return as(killed, "It was killed for want of memory after %s, last seen with %s in use")

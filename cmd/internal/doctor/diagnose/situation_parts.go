@@ -26,12 +26,8 @@ func (s *situation) measureParts() {
 	s.measureNative()
 	s.measureOthers()
 	s.measureSystem()
-	for p, explain := range map[*part]func() *Finding{
-		&s.goroutines: s.explainGoroutines, &s.heap: s.explainHeap, &s.garbage: s.explainGarbage, &s.retained: s.explainRetained,
-		&s.native: s.explainNative, &s.others: s.explainOthers, &s.tmpfs: s.explainTmpfs, &s.kernel: s.explainKernel,
-	} {
-		p.explain = explain
-	}
+	s.goroutines.explain, s.heap.explain, s.garbage.explain, s.retained.explain = s.explainGoroutines, s.explainHeap, s.explainGarbage, s.explainRetained
+	s.native.explain, s.others.explain, s.tmpfs.explain, s.kernel.explain = s.explainNative, s.explainOthers, s.explainTmpfs, s.explainKernel
 }
 
 // measured returns a part that a recording or the governor saw beside all the others.

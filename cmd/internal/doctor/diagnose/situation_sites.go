@@ -8,6 +8,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/doctor/calls"
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/inspect/holder"
+	"github.com/headroom/headroom/cmd/internal/observe/inspected"
 	"github.com/headroom/headroom/internal/recording"
 )
 
@@ -164,6 +165,7 @@ type keeper struct {
 	before         int64
 	heap           int64 // in its walk
 	at             evidence.Origin
+	early          bool // most of the heap came after that
 }
 
 func (s *situation) readKeeper() (k keeper) {
@@ -192,20 +194,24 @@ func (s *situation) readKeeper() (k keeper) {
 			earlier[h.Path] = h.Bytes
 		}
 	}
-	// A walk from before most of the heap came names only what was there already.
-	if !reaches(rise, threshold.Part/4, s.live.Value-(last.Live-rise)) || (rise == last.Live || s.heap.course.sudden) && !reaches(last.Live, threshold.Part, s.live.Value) || s.freedSince(last) {
-		return k
-	}
+	// A walk from before most of the heap came names only what was there already, unless the rest came by the same calls.
+	early := !reaches(rise, threshold.Part/4, s.live.Value-(last.Live-rise)) || (rise == last.Live || s.heap.course.sudden) && !reaches(last.Live, threshold.Part, s.live.Value)
 	var most int64
 	for i, h := range last.Holders {
-		if gain := h.Bytes - earlier[h.Path]; !h.Rest && gain > most && reaches(gain, threshold.Lead, rise) {
-			most, k = gain, keeper{&last.Holders[i], earlier[h.Path], last.Live, last.At}
+		if gain := h.Bytes - earlier[h.Path]; !h.Rest && gain > most && reaches(gain, threshold.Lead, rise) && (!early || s.sites.grewAs(h)) && !s.freedSince(last) {
+			most, k = gain, keeper{&last.Holders[i], earlier[h.Path], last.Live, last.At, early}
 		}
 	}
 	if i := slices.IndexFunc(walks[0].Holders, func(h holder.Holder) bool { return k.before > 0 && h.Path == k.Path }); i >= 0 {
 		k.before = min(k.before, walks[0].Holders[i].Bytes)
 	}
 	return k
+}
+
+// grewAs reports whether most of the heap's rise was allocated by the very calls that filled a variable.
+func (x sites) grewAs(h holder.Holder) bool {
+	return x.grew && x.share >= threshold.Most && h.Unit != "goroutines" && len(h.AllocatedAt) > 0 && len(h.AllocatedAt[0].Stack) > 1 &&
+		!slices.ContainsFunc(inspected.Stack(h.AllocatedAt[0].Stack), func(f evidence.Frame) bool { return !slices.Contains(x.lead.site.Stack, f) })
 }
 
 // freedSince reports whether most of what a walk saw was gone again before the heap that killed the run came.
