@@ -3,6 +3,7 @@ package diagnose
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/headroom/headroom/cmd/internal/doctor/evidence"
 	"github.com/headroom/headroom/cmd/internal/doctor/formats"
@@ -37,5 +38,14 @@ func TestFailedProbeIsOneFinding(t *testing.T) {
 	const pod = "Reason: Error\nExit Code: 137\nWarning Unhealthy 1m kubelet Liveness probe failed: timeout\n"
 	if found := Diagnose(formats.ReadText("paste", pod)).Findings; len(found) != 1 || !strings.Contains(found[0].Summary, "probe") {
 		t.Errorf("found %+v", found)
+	}
+}
+
+func TestTheCollectionThatAReadingForcesIsNoChurn(t *testing.T) {
+	facts := formats.ReadText("scrapes", pasteScrapes(pasteScrape{60, 30, 120, 4, 50, 0}, pasteScrape{62, 31, 122, 4, 50, 0}))
+	first, second := &facts.Runtime[0], &facts.Runtime[1]
+	first.Time, second.Time, second.LastGC = first.LastGC, second.LastGC, first.LastGC.Add(50*time.Millisecond)
+	if got := brief(facts); got != "healthy medium" {
+		t.Errorf("got %s", got)
 	}
 }

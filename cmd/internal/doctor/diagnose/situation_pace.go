@@ -114,10 +114,10 @@ func (s *situation) paceOfReadings(series []evidence.RuntimeStats) (p pace) {
 	}
 	cycles, gap := r.Cycles.Value-first.Cycles.Value, r.RecentGap
 	switch {
-	case cycles > 0 && !first.LastGC.IsZero():
-		gap = r.LastGC.Sub(first.LastGC) / time.Duration(cycles)
+	case cycles > 0 && !first.LastGC.IsZero(): // a reading may force one collection, and then a calm follows
+		gap = max(r.LastGC.Sub(first.LastGC), r.Since(first.Snapshot)) / time.Duration(cycles)
 	case cycles > 0 && r.Since(first.Snapshot) > 0:
-		gap = r.Time.Sub(first.Time) / time.Duration(cycles)
+		gap = r.Since(first.Snapshot) / time.Duration(cycles)
 	case gap == 0 && r.Cycles.Value >= paceWindow:
 		gap = r.Uptime / time.Duration(r.Cycles.Value)
 	}
