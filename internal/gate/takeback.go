@@ -44,7 +44,7 @@ func (g *Gate) takeBack() {
 	if !l.room.Bounded || g.observing || l.allocated < g.takeBackFrom {
 		return
 	}
-	route := l.routes.Overrun(l.ceiling())
+	route := l.routes.Overrun(l.ceiling(), l.room.Fresh)
 	if route == nil {
 		return
 	}

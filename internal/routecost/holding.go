@@ -25,6 +25,7 @@ type holding struct {
 	round, last round
 
 	sinceGC float64 // the most load since the last collection
+	before  float64 // and in the cycle before
 	left    float64 // bytes that it found, less the part of those that have ended
 	fresh   float64 // bytes allocated since, which may be alive too
 
@@ -97,7 +98,7 @@ func (h *holding) collected(found, whole, load float64) {
 	r := &h.round
 	r.found = max(r.found, whole)
 	r.live, r.possible, r.cycles = max(r.live, found), max(r.possible, found), r.cycles+1
-	h.left, h.fresh, h.sinceGC = found*part(load, h.sinceGC), 0, load
+	h.left, h.fresh, h.before, h.sinceGC = found*part(load, h.sinceGC), 0, h.sinceGC, load
 }
 
 // possible returns the most bytes that the round's requests can have held. They may have peaked in the round before.

@@ -17,21 +17,24 @@ const (
 type trend struct {
 	live, allocated float64 // at the last
 	at              time.Duration
-	survival        float64 // the share of the bytes allocated between them by which live memory grew
+	survival, rate  float64 // its growth, as a share of the bytes allocated between them, and in bytes a second
 }
 
 func (t *trend) collected(live, allocated float64, now time.Duration) {
-	*t = trend{live, allocated, now, clamp(part(live-t.live, allocated-t.allocated), 0, 1)}
+	*t = trend{live, allocated, now, clamp(part(live-t.live, allocated-t.allocated), 0, 1), part(live-t.live, (now - t.at).Seconds())}
 }
 
-// Overrun returns the route whose requests in flight are about to outgrow the memory, or nil.
-func (m *Model) Overrun(ceiling int64) *Route {
+// Overrun returns the route whose requests in flight are about to outgrow the memory, or nil. fresh is what has been
+// allocated since the last collection.
+func (m *Model) Overrun(ceiling, fresh int64) *Route {
 	t, all := m.trend, m.forRequests(ceiling)
-	grown := t.survival * (float64(m.allocated) - t.allocated)
-	soon := m.found + grown + min(part(grown*float64(lookahead), float64(m.read-t.at)), all/4)
-	misjudged := m.found > m.expected*misjudgedFactor || m.committed > all*overcommittedFactor
-	full := m.found > all*fullShare
-	if t.survival == 0 || !full && !(misjudged && soon > all*nearShare) {
+	held, full := m.found+t.survival*float64(fresh), m.found > all*fullShare
+	misjudged := m.found > m.expected*misjudgedFactor
+	if misjudged { // they are likely to go on as they began
+		held += min(t.rate*lookahead.Seconds(), all/4)
+	}
+	near := held > all*nearShare && (misjudged || m.committed > all*overcommittedFactor)
+	if t.survival == 0 || !full && !near {
 		return nil
 	}
 	var largest *Route

@@ -26,13 +26,13 @@ type Route struct {
 	oldest, newest *Run    // a list of the others
 	young          int     // and its length
 
-	window     window
-	allocation allocation
-	holding    holding
-	claim      claim
-	due        float64 // bytes that its requests are expected to allocate yet
-	committed  float64
-	active     bool
+	window           window
+	allocation       allocation
+	holding          holding
+	claim            claim
+	due              float64 // bytes that its requests are expected to allocate yet
+	committed        float64
+	active, anyEnded bool
 }
 
 // A Run is one request's stay on a route.
@@ -185,6 +185,7 @@ func (r *Route) show(run *Run, queued bool, now time.Duration) {
 func (r *Route) becomeStream(run *Run) { run.stream, r.streams = true, r.streams+run.weight }
 
 func (r *Route) end(run *Run, now time.Duration) {
+	r.anyEnded = true
 	r.holding.end(part(run.weight, r.load))
 	if r.running, r.load = r.running-1, r.load-run.weight; run.stream {
 		r.streams -= run.weight

@@ -64,18 +64,23 @@ func (m *Model) prove() {
 	slices.SortFunc(m.active, func(a, b *Route) int { return cmp.Compare(b.window.shown, a.window.shown) })
 	rest := m.found - strayBytes - m.background.overall*markTime.Seconds()
 	if p := &m.pooled; p.cycles > 0 {
-		if p.cycles--; !p.route.active || p.route.holding.sinceGC == 0 {
+		if p.cycles--; !p.route.active || max(p.route.holding.sinceGC, p.route.holding.before) == 0 {
 			rest -= p.bytes
 		}
 	}
 	for _, r := range m.active {
 		h := &r.holding
-		if h.sinceGC == 0 || r.Declared {
+		load := max(h.sinceGC, h.before) // this collection may have begun before the last was noticed
+		if load == 0 || r.Declared {
 			continue
 		}
-		h.round.proved = max(h.round.proved, min(rest/h.sinceGC, max(r.allocation.peak(), r.mostEach(m.read))))
+		h.round.proved = max(h.round.proved, min(rest/load, max(r.allocation.peak(), r.mostEach(m.read))))
+		if r.streams > 0 && !r.anyEnded { // the proof came from these, and a stream costs what it holds
+			holds := max(rest/r.streams, 0)
+			h.round.proved, h.last.proved = min(h.round.proved, holds), min(h.last.proved, holds)
+		}
 		if r.Tried() {
-			rest -= (h.sinceGC*accountsFor + 1) * max(r.allocation.peak(), r.held())
+			rest -= (load*accountsFor + 1) * max(r.allocation.peak(), r.held())
 		}
 	}
 }
