@@ -41,7 +41,7 @@ func TestTheNewerHalfOfThoseThatHeedAreTakenBack(t *testing.T) {
 				t.Errorf("request %d: taken back %v, with %v", i, r.TakenBack(), context.Cause(r))
 			}
 		}
-		if m.live < 800 || !errors.Is(context.Cause(derived), ErrNoRoom) || !errors.Is(requests[5].Reading(0), ErrNoRoom) || m.Routes()[0].Refused != 3 {
+		if m.live < 600 || !errors.Is(context.Cause(derived), ErrNoRoom) || !errors.Is(requests[5].Reading(0), ErrNoRoom) || m.Routes()[0].Refused != 3 {
 			t.Errorf("at %d MiB: %v, in %+v", m.live, context.Cause(derived), m.Routes())
 		}
 		for _, r := range requests {

@@ -64,7 +64,8 @@ func (t *tick) measureRoom(all bounds, h heap) Room {
 	if t.flow.goesToTheHeap() && !all[foundBound].unsteady && !all[declaredBound].unsteady {
 		room.Unused += min(h.openGaps, room.Capacity/16)
 	}
-	room.BeforeCritical, room.Need = room.BeforeCritical-min(aboutToTouch, h.live), room.Need+min(aboutToTouch, h.live)
+	untouchedLive := min(aboutToTouch, h.live)
+	room.Most, room.BeforeCritical, room.Need = room.Most-untouchedLive, room.BeforeCritical-untouchedLive, room.Need+untouchedLive
 	return room
 }
 

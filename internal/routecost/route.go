@@ -1,6 +1,9 @@
 package routecost
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// A request that has run for twice as long as is usual on its route, within these bounds, is a stream: what it has
@@ -12,6 +15,9 @@ const (
 
 	// A settled route is charged at least this share of what it was proved to hold, which is a peak and not a mean.
 	provedShare = 0.8
+
+	// A route's requests are taken to differ in size by up to this share.
+	sizeSpread = 0.3
 )
 
 // A Route is a kind of request. The zero Route has shown nothing. Its costs are in bytes for each unit of weight.
@@ -92,8 +98,11 @@ func (r *Route) charge(load, allocates float64) float64 {
 	usual := min(load, h.level)
 	trusted := min(load-usual, r.trusted)
 	rest := load - usual - trusted
-	return usual*held + trusted*max(r.least(), part(h.round.live, h.round.most)) + rest*max(held, min(allocates, h.mostInStep())) +
-		h.margin(load-trusted)
+	bound := max(held, min(allocates, h.mostInStep()))
+	if r.Tried() {
+		bound *= 1 + sizeSpread/math.Sqrt(float64(r.window.shown)) // two standard errors of a mean of few
+	}
+	return usual*held + trusted*max(r.least(), part(h.round.live, h.round.most)) + rest*bound + h.margin(load-trusted)
 }
 
 // inDoubt reports a request in flight that is unlike all that have finished.
