@@ -15,8 +15,12 @@ import (
 	"github.com/headroom/headroom/internal/kernel"
 )
 
-// stopWait is how long threads get to stop. One that waits for a disk stops only when that is over.
-const stopWait = 5 * time.Second
+const (
+	// stopWait is how long threads get to stop. One that waits for a disk stops only when that is over.
+	stopWait = 5 * time.Second
+	// collectEvery is how long an exec or an exit may be held up while they do.
+	collectEvery = 5 * time.Millisecond
+)
 
 // Stop pauses a process until [Pause.Resume], for the limit at most, which counts from this call. The caller must not be waiting for it as a child.
 //
@@ -49,11 +53,42 @@ func Stop(pid int, limit time.Duration) (*Pause, error) {
 		signal.Stop(suspends)
 		close(p.ended)
 	}()
-	if err := <-stopped; err != nil {
-		<-p.ended
-		return nil, err
+	for {
+		select {
+		case <-time.After(collectEvery):
+			collectThreads(pid)
+		case err := <-stopped:
+			if err != nil {
+				<-p.ended
+				return nil, err
+			}
+			return p, nil
+		}
 	}
-	return p, nil
+}
+
+// collectThreads reaps the traced threads that have ended, except the first, whose status is its parent's. An exec ends
+// the other threads and waits for this, with a lock that a seize waits for. So it cannot be left to the thread that traces.
+func collectThreads(pid int) {
+	const exited, killed, dumped = 1, 2, 3 // CLD_*
+	const options = unix.WEXITED | unix.WNOHANG | unix.WALL
+	for _, tid := range threadsOf(pid) {
+		var info unix.Siginfo
+		// A tracer is told of stops whether it asks or not, so look first.
+		if tid != pid && unix.Waitid(unix.P_PID, tid, &info, options|unix.WNOWAIT, nil) == nil &&
+			(info.Code == exited || info.Code == killed || info.Code == dumped) {
+			_ = unix.Waitid(unix.P_PID, tid, &info, options, nil) // it has gone either way
+		}
+	}
+}
+
+func threadsOf(pid int) (tids []int) {
+	tasks, _ := os.ReadDir(kernel.System.Proc(pid).Path("task"))
+	for _, task := range tasks {
+		tid, _ := strconv.Atoi(task.Name())
+		tids = append(tids, tid)
+	}
+	return tids
 }
 
 // onDoomedThread starts f on a thread that exits when f returns.
@@ -77,15 +112,14 @@ func onDoomedThread(f func()) {
 func (p *Pause) seize(pid int, wait time.Duration) error {
 	ended := func(tid int) bool {
 		stat, ok := kernel.System.Proc(tid).Stat()
-		return !ok || stat.Dead
+		// After an exec, the first thread's number is that of one which may not be traced.
+		return !ok || stat.Dead || unix.PtraceInterrupt(tid) != nil
 	}
 	deadline := time.Now().Add(wait)
 	seen := map[int]bool{}
 	for {
 		var fresh []int
-		tasks, _ := os.ReadDir(kernel.System.Proc(pid).Path("task"))
-		for _, task := range tasks {
-			tid, _ := strconv.Atoi(task.Name())
+		for _, tid := range threadsOf(pid) {
 			if seen[tid] {
 				continue
 			}
