@@ -106,10 +106,17 @@ func (c *child) signal(sig syscall.Signal) {
 
 // reap takes in every change of state that is waiting, without blocking.
 func (c *child) reap() {
-	if c.ended || !waits.TryRLock() {
+	if waits.TryRLock() {
+		defer waits.RUnlock()
+		c.reapUnheld()
+	}
+}
+
+// reapUnheld is reap for a caller that keeps [HoldWaits] out.
+func (c *child) reapUnheld() {
+	if c.ended {
 		return
 	}
-	defer waits.RUnlock()
 	c.watcher.statChild()
 	target := c.pid
 	if c.wrapping {

@@ -80,24 +80,34 @@ func (r *relay) serve(child *child, early int) {
 	}
 	catch(r.signals, r.afterStart)
 
-	var followStop <-chan time.Time
+	var stopDue <-chan time.Time
 	for !child.ended {
 		select {
 		case <-child.changed:
 			child.reap()
 		case sig := <-r.signals:
 			r.pass(sig.(syscall.Signal), child)
-		case <-followStop:
-			followStop = nil
-			if child.reap(); r.stoppedAsJob(child) {
-				stopBy(child.stoppedBy)
-				r.stopRequested, r.followedStop = time.Time{}, true
-				child.reap()
-			}
+		case <-stopDue:
+			stopDue = nil
+			r.followStop(child)
 		}
-		if followStop == nil && r.stoppedAsJob(child) {
-			followStop = time.After(stopDelay)
+		if stopDue == nil && r.stoppedAsJob(child) {
+			stopDue = time.After(stopDelay)
 		}
+	}
+}
+
+// followStop stops this process if the child is still stopped as a job. It does nothing while a descendant is paused: the
+// child's state is unknown then, and the pause would last as long as our stop.
+func (r *relay) followStop(child *child) {
+	if !waits.TryRLock() {
+		return
+	}
+	defer waits.RUnlock()
+	if child.reapUnheld(); r.stoppedAsJob(child) {
+		stopBy(child.stoppedBy)
+		r.stopRequested, r.followedStop = time.Time{}, true
+		child.reapUnheld()
 	}
 }
 

@@ -5,6 +5,7 @@ package supervise
 import (
 	"syscall"
 	"testing"
+	"time"
 )
 
 func TestShouldForward(t *testing.T) {
@@ -35,5 +36,28 @@ func TestShouldForward(t *testing.T) {
 		if got := shouldForward(c.sig, c.from, c.at); got != c.want {
 			t.Errorf("%s: forwarded is %v", name, got)
 		}
+	}
+}
+
+func TestTheWrapperDoesNotStopDuringAPause(t *testing.T) {
+	child := newChild(Command{Args: []string{"sleep", "60"}}, false)
+	if err := child.start(); err != nil {
+		t.Skip(err)
+	}
+	defer func() {
+		for child.signal(syscall.SIGKILL); !child.ended; child.reap() {
+			<-child.changed
+		}
+		child.finish()
+	}()
+	child.stoppedBy = syscall.SIGWINCH // which does not stop the test
+	r := &relay{stopRequested: time.Now()}
+	release := HoldWaits()
+	r.followStop(child)
+	if release(); r.followedStop {
+		t.Error("it stopped while it held the child")
+	}
+	if r.followStop(child); !r.followedStop {
+		t.Error("it did not stop afterwards")
 	}
 }
