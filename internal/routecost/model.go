@@ -67,6 +67,7 @@ func (m *Model) Begin(run *Run, r *Route, weight float64, trusted bool, now time
 		run.expected = max(added, weight*r.held())
 	}
 	m.owed, m.expected = m.owed+added, m.expected+run.expected
+	m.trend.since = max(m.trend.since, m.expected)
 }
 
 // End counts a request as finished. queued tells that others of its route are waiting.
@@ -157,7 +158,7 @@ func (m *Model) Measured(need int64, waiting int, collected bool) {
 	m.base = clamp(m.base, live-m.since-all.weight, live-m.since)
 	m.found = live - m.since - m.base
 	m.recent.current = max(m.recent.current, m.found)
-	m.trend.collected(live, float64(m.allocated), m.read)
+	m.trend.collected(live, float64(m.allocated), m.expected, m.read)
 	m.prove()
 	for _, r := range m.active {
 		usual, more := r.claim.share(m.found, all)

@@ -18,18 +18,24 @@ type trend struct {
 	live, allocated float64 // at the last
 	at              time.Duration
 	survival, rate  float64 // its growth, as a share of the bytes allocated between them, and in bytes a second
+
+	expected, since float64 // the most that the requests in flight were let in for, between them and since
 }
 
-func (t *trend) collected(live, allocated float64, now time.Duration) {
-	*t = trend{live, allocated, now, clamp(part(live-t.live, allocated-t.allocated), 0, 1), part(live-t.live, (now - t.at).Seconds())}
+func (t *trend) collected(live, allocated, expected float64, now time.Duration) {
+	*t = trend{
+		live: live, allocated: allocated, at: now, expected: t.since, since: expected,
+		survival: clamp(part(live-t.live, allocated-t.allocated), 0, 1), rate: part(live-t.live, (now - t.at).Seconds()),
+	}
 }
 
 // Overrun returns the route whose requests in flight are about to outgrow the memory, or nil. fresh is what has been
 // allocated since the last collection.
 func (m *Model) Overrun(ceiling, fresh int64) *Route {
 	t, all := m.trend, m.forRequests(ceiling)
-	held, full := m.found+t.survival*float64(fresh), m.found > all*fullShare
-	misjudged := m.found > m.expected*misjudgedFactor
+	ended := max(t.expected-m.expected, 0) // the collection also found requests that are gone by now
+	held, full := m.found-ended+t.survival*float64(fresh), m.found > all*fullShare
+	misjudged := m.found > t.expected*misjudgedFactor
 	if misjudged { // they are likely to go on as they began
 		held += min(t.rate*lookahead.Seconds(), all/4)
 	}

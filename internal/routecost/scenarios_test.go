@@ -64,12 +64,13 @@ func TestWhatFitsIsServed(t *testing.T) {
 		rate            float64
 		mean            job
 	}{
-		"slow and cheap, beside garbage":   {16 * mib, 200 * mib, 300, job{wait: 800 * milli, bytes: 4 * kib}},
-		"long polls":                       {16 * mib, 0, 200, job{wait: 15 * time.Second, bytes: 4 * kib}},
-		"much garbage and little held":     {16 * mib, 0, 100, job{hold: 400 * milli, bytes: 100 * kib, garbage: 4 * mib}},
-		"a long wait and a brief peak":     {16 * mib, 0, 100, job{wait: 600 * milli, hold: 10 * milli, bytes: mib}},
-		"a server at 93% of its limit":     {238 * mib, 0, 50, job{wait: 5 * milli, bytes: 4 * kib}},
-		"reports that take a third of all": {16 * mib, 0, 40, job{wait: 200 * milli, hold: 300 * milli, bytes: 4 * mib}},
+		"slow and cheap, beside garbage":     {16 * mib, 200 * mib, 300, job{wait: 800 * milli, bytes: 4 * kib}},
+		"long polls":                         {16 * mib, 0, 200, job{wait: 15 * time.Second, bytes: 4 * kib}},
+		"much garbage and little held":       {16 * mib, 0, 100, job{hold: 400 * milli, bytes: 100 * kib, garbage: 4 * mib}},
+		"a long wait and a brief peak":       {16 * mib, 0, 100, job{wait: 600 * milli, hold: 10 * milli, bytes: mib}},
+		"a server at 93% of its limit":       {238 * mib, 0, 50, job{wait: 5 * milli, bytes: 4 * kib}},
+		"brief and large, in random bunches": {16 * mib, 0, 70, job{hold: 80 * milli, bytes: 12 * mib}},
+		"reports that take a third of all":   {16 * mib, 0, 40, job{wait: 200 * milli, hold: 300 * milli, bytes: 4 * mib}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.mean.heeds = true // so that one that is taken back counts as refused
