@@ -118,7 +118,8 @@ func (g *Gate) yields(c claim, now time.Duration) bool {
 	return queues.each[nested].Len() > 0 || queues.overdue(now) && !l.negligible(l.ofRequests())
 }
 
-// crowdsOut reports whether a lane must make room for a waiter of another, which holds less or costs much less.
+// crowdsOut reports whether a lane must make room for a waiter of another, which holds less or costs much less. While memory is
+// calm it does not for a mere doubt, since its own backlog would then fill the memory.
 func (g *Gate) crowdsOut(lane *lane) bool {
 	for w := range g.queues.firsts {
 		if !w.queue.ofRequests() || w.short < ofHeap || w.request.lane == lane {
@@ -129,7 +130,7 @@ func (g *Gate) crowdsOut(lane *lane) bool {
 			if other.Running() == 0 && !g.ledger.cannotFit(w.bytes) {
 				return true
 			}
-		} else if (w.verdict == routecost.Full || w.verdict == routecost.Doubtful) && other.Precedes(&lane.Route) {
+		} else if (w.verdict == routecost.Full || w.verdict == routecost.Doubtful && !g.ledger.calm()) && other.Precedes(&lane.Route) {
 			return true
 		}
 	}

@@ -107,7 +107,7 @@ func (g *Gate) patient(c claim, now time.Duration) bool {
 	case verdict == routecost.Full:
 		return s.lane.backlog && !s.lane.overload.recent(now)
 	case verdict == routecost.Doubtful || verdict == routecost.Fits:
-		return !s.lane.overload.proved(now) || g.ledger.calm()
+		return !s.lane.overload.proved(now) || g.ledger.calm() || s.lane.Blamed()
 	}
 	return false
 }

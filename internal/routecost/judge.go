@@ -26,7 +26,7 @@ type Verdict int
 // The verdicts.
 const (
 	Fits      Verdict = iota
-	Trusted           // it is overdue, and fits by what is proved
+	Trusted           // it is overdue, and fits by what collections have found
 	SlowStart         // it waits for others of its route to show their cost
 	Doubtful          // it does not fit by the estimates, though its route has not been seen to hold much
 	Full              // it fits once other requests have ended
@@ -66,6 +66,11 @@ func (m *Model) Judge(request Request, ceiling int64) (Verdict, int64) {
 	if request.Overdue && r.Tried() && m.trusts(request, ceiling) {
 		return Trusted, int64(request.Weight * r.least())
 	}
+	if request.Overdue && verdict == Doubtful && r.Tried() && r.Blamed() {
+		if most := load * (r.spreadOut() + Overhead); most <= timesFree*(left-most) {
+			return Trusted, int64(request.Weight * r.spreadOut())
+		}
+	}
 	if verdict == Fits && !m.windowOpen(r, left, request.Length) && !(request.Overdue && (r.Tried() || r.running == 0)) {
 		verdict = SlowStart
 	}
@@ -81,7 +86,8 @@ func (r *Route) Committed() int64 { return int64(r.committed) }
 // Settled reports a route that has shown its cost often enough for the estimate to be relied on.
 func (r *Route) Settled() bool { return r.window.shown >= rememberedRequests }
 
-// Precedes reports whether r should have room before other: it has nothing in flight, or its requests cost much less.
+// Precedes reports whether r should have room before other: it has nothing in flight, its requests cost much less, or it
+// may be blamed for the other's.
 func (r *Route) Precedes(other *Route) bool {
-	return r.running == 0 || 2*r.committed/float64(r.running) < part(other.committed, float64(other.running))
+	return r.running == 0 || 2*r.committed/float64(r.running) < part(other.committed, float64(other.running)) || r.Blamed() && !other.Blamed()
 }

@@ -162,7 +162,7 @@ func (m *Model) Measured(need int64, waiting int, collected bool) {
 	m.prove()
 	for _, r := range m.active {
 		usual, more := r.claim.share(m.found, all)
-		r.holding.collected(usual+more, max(m.found-trustInOthers*(all.usual-r.claim.usual), usual+more), r.load)
+		r.holding.collected(usual+more, max(m.found-trustInOthers*(all.known-r.claim.known), usual+more), r.load)
 		m.recount(r)
 	}
 	m.owed = max(m.committed-m.found, 0)

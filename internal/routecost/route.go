@@ -137,6 +137,9 @@ func (r *Route) claimOnLive(now time.Duration) claim {
 	proven := min(h.sinceGC, h.level)
 	c := claim{usual: proven * h.mean, growth: (h.sinceGC - proven) * r.allocation.likely()}
 	c.weight = max(2*h.sinceGC*r.mostEach(now), c.usual+c.growth) // a sum of few requests can be twice its mean
+	if c.known = c.usual; r.Settled() {
+		c.known = max(c.usual, r.load*min(h.mean, r.allocation.likely()))
+	}
 	return c
 }
 

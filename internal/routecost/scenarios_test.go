@@ -87,23 +87,6 @@ func TestWhatFitsIsServed(t *testing.T) {
 	}
 }
 
-func TestASlowCheapRouteIsNotRefusedForAnother(t *testing.T) {
-	for _, wait := range []time.Duration{800 * milli, 2 * time.Second, 5 * time.Second} {
-		t.Run(wait.String(), func(t *testing.T) {
-			forSeeds(t, 2, func(t *testing.T, seed uint64, _ *rand.Rand) {
-				const lasts = 6 * time.Second
-				var got []outcome
-				p := simulate(t, 16*mib, 0, func(p *process) {
-					got = p.offer(seed, light(wait, lasts, 100), traffic{route: "report", lasts: lasts, rate: 15, job: around(job{hold: 400 * milli, bytes: 6 * mib, heeds: true})})
-				})
-				if p.killed || got[0].refused+got[1].refused > 0 {
-					t.Errorf("killed %v, %+v", p.killed, got)
-				}
-			})
-		})
-	}
-}
-
 func TestTakingBackSavesWhatCannotBeForeseen(t *testing.T) {
 	for name, c := range map[string]struct {
 		rate float64

@@ -5,10 +5,11 @@ type claim struct {
 	usual  float64 // bytes, by what it has lately done
 	growth float64 // bytes more, at most, since it runs more requests than it did
 	weight float64 // for its part of any rest
+	known  float64 // bytes that are no other route's, whatever those claim
 }
 
 func (c claim) plus(d claim) claim {
-	return claim{c.usual + d.usual, c.growth + d.growth, c.weight + d.weight}
+	return claim{c.usual + d.usual, c.growth + d.growth, c.weight + d.weight, c.known + d.known}
 }
 
 // share divides bytes among all the claims, and returns the part of c. Each is first given what is usual for it, and more

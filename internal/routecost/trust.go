@@ -13,6 +13,9 @@ const (
 	calmShare, calmAfter = 0.7, time.Second
 	// Requests are trusted until they are proved to need this share.
 	trustedShare = 0.85
+	// A route that is this quick has rounds in which to grow. So while much is held that may be its own, though the proof
+	// has gone to another, it is trusted with only so many times the load that it has run.
+	quickUnder, quickGrowth = 1200 * time.Millisecond, 3
 	// A queue that is proved to need this many times the memory is more than the backlog of a slow start.
 	overloadFactor = 6
 
@@ -97,14 +100,20 @@ func (m *Model) acquit(tried *Route) {
 // trusts reports whether an overdue request fits by what is proved. Those that are overdue come at the pace at which they
 // arrived, so they do not peak together.
 func (m *Model) trusts(request Request, ceiling int64) bool {
-	if !m.Calm(ceiling) {
+	r, room := request.Route, m.forRequests(ceiling)*trustedShare
+	growth := (r.load + request.Weight) / max(r.holding.level, 1)
+	if !m.Calm(ceiling) || r.allocation.duration() < quickUnder && growth > quickGrowth && growth*m.recent.most() > room {
 		return false
 	}
-	need := m.recent.most() + request.Weight*request.Route.least()
+	need := m.recent.most() + request.Weight*r.least()
 	for _, r := range m.active {
-		need += max(r.load-r.holding.level, 0) * r.least()
+		unseen := max(r.load-r.holding.level, 0)
+		if r.Settled() { // its swings are in the recent peak
+			unseen = r.trusted
+		}
+		need += unseen * r.least()
 	}
-	return need < m.forRequests(ceiling)*trustedShare
+	return need < room
 }
 
 // Calm reports that memory has not lately been short, by measurement and not by estimate.
