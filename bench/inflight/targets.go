@@ -48,6 +48,8 @@ func verdicts(kind work.Kind, ours harness.Series, all harness.Peers) []harness.
 		}
 	case work.Leak:
 		return []harness.Verdict{harness.Under("liveness fails, or the process ends, within 45 s", 45, ours.Seen(work.Hidden), "s")}
+	case work.Surprise:
+		return []harness.Verdict{survives("not killed")}
 	case work.Pointers:
 		return []harness.Verdict{
 			survives("not killed"),

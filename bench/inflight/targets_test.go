@@ -81,6 +81,7 @@ func TestEveryTargetCanFail(t *testing.T) {
 		{"fits-slow", "3 s", set(work.LongestDelay, 3.1), harness.Missed},
 		{"fits-slow", "p99", set(work.LearntTail, 111), harness.Missed},
 		{"leak", "45 s", set(work.Hidden, 46), harness.Missed},
+		{"surprise", "not killed", ends(harness.Killed), harness.Missed},
 		{"pointers-85", "not killed", ends(harness.Killed), harness.Missed},
 		{"pointers-85", "half", set(work.Operations, 49), harness.Missed},
 		{"backup", "a tenth", set(work.PeakResident, 86), harness.Missed},

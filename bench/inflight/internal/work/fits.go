@@ -24,9 +24,13 @@ const (
 // Unguarded is the peer with the governor and without Admit.
 const Unguarded = "governor"
 
+// connection is about what a request takes that holds nothing of its own.
+const connection = 32 << 10
+
 // A fit is a load that is served whole without Admit.
 type fit struct {
-	garbage, static int // bytes a second from a job beside the server, and bytes outside Go's heap
+	garbage, static int  // bytes a second from a job beside the server, and bytes outside Go's heap
+	reports         bool // one route is expensive
 	traffic         func(*Client) []traffic
 }
 
@@ -34,13 +38,14 @@ var (
 	fitsSlow    = fit{garbage: 200 * mib, traffic: slowAndCheap}.workload("fits-slow", "300 cheap requests a second wait for up to 1.2 s, while a job makes garbage")
 	fitsBodies  = fit{traffic: streamedBodies}.workload("fits-bodies", "slow streamed uploads that add up to twice the limit, beside tiny bodies of unknown length")
 	fitsFull    = fit{static: 238 * mib, traffic: light}.workload("fits-full", "light requests, to a server that is steady at 93% of its limit")
-	fitsReports = fit{traffic: someReports}.workload("fits-mixed", "light requests, beside reports that take a third of the limit")
+	fitsReports = fit{reports: true, traffic: reportsBeside(light)}.workload("fits-mixed", "light requests, beside reports that take a third of the limit")
+	fitsBeside  = fit{reports: true, traffic: reportsBeside(longPolls)}.workload("fits-polls", "cheap requests that wait for 1 to 4 s, beside such reports")
 )
 
 func (f fit) workload(name, about string) Workload {
 	return Workload{
 		Name: name, About: about, Kind: Fits, Limit: 256 * mib, Runs: 1, Length: 10 * time.Second, FullLength: time.Minute,
-		Peers:   []Peer{governor, {Name: RTML90, manager: peer.Automemlimit}, {Name: admitting, Ours: true, manager: peer.Headroom}},
+		Peers:   []Peer{governor, {Name: RTML90, manager: peer.Automemlimit}, tunedTo(80), {Name: admitting, Ours: true, manager: peer.Headroom}},
 		Columns: []harness.Column{harness.Less(NotServed), harness.Plain(LongestDelay), harness.Less(LearntTail)},
 		Drive:   f.drive, run: f.run,
 	}
@@ -56,10 +61,22 @@ func slowAndCheap(c *Client) []traffic {
 	return []traffic{{300, func(i int) task { return c.near(mean, i) }}}
 }
 
-func someReports(c *Client) []traffic {
-	mean, _ := mixed{late: true}.draw(c.Job)
-	rate := mixedLimit / 3 / float64(mean.size) / (mean.wait + mean.hold).Seconds()
-	return append([]traffic{{rate, func(i int) task { return c.near(mean, i) }}}, light(c)...)
+func longPolls(c *Client) []traffic {
+	mean := task{path: "/item", size: 4 << 10, wait: between(c.random(-1), time.Second, 4*time.Second)}
+	return []traffic{{50, func(i int) task { return c.near(mean, i) }}}
+}
+
+func meanReport(j Job) task {
+	mean, _ := mixed{late: true}.draw(j)
+	return mean
+}
+
+func reportsBeside(others func(*Client) []traffic) func(*Client) []traffic {
+	return func(c *Client) []traffic {
+		mean := meanReport(c.Job)
+		rate := mixedLimit / 3 / float64(mean.size) / (mean.wait + mean.hold).Seconds()
+		return append([]traffic{{rate, func(i int) task { return c.near(mean, i) }}}, others(c)...)
+	}
 }
 
 func streamedBodies(c *Client) []traffic {
@@ -107,9 +124,13 @@ func (f fit) run(p *process) error {
 			}
 		}()
 	}
+	report := connection
+	if f.reports {
+		report = meanReport(p.Job).size
+	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("/item", serveTask)
-	mux.HandleFunc("/report", serveTask)
+	mux.Handle("/item", p.tuned(serveTask, connection))
+	mux.Handle("/report", p.tuned(serveTask, report))
 	return p.serveGuarded(mux)
 }
 

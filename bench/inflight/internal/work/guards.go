@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/bench/inflight/internal/offer"
+	"github.com/headroom/headroom/bench/internal/peer"
 	"github.com/headroom/headroom/httpmem"
 )
 
@@ -27,6 +28,22 @@ func behindRTML(next http.Handler) (http.Handler, error) {
 		}
 		next.ServeHTTP(w, r)
 	}), nil
+}
+
+// Tuned are the peers that limit the concurrency of a route, with the percentage of the memory limit that its requests
+// then take. Each knows the run's sizes.
+var Tuned = map[string]int{"limit-70": 70, "limit-80": 80, "limit-90": 90}
+
+func tunedTo(percent int) Peer {
+	return Peer{Name: fmt.Sprint("limit-", percent), manager: peer.Automemlimit}
+}
+
+// tuned puts a route whose requests take size bytes behind the peer's concurrency limit, if it has one.
+func (p *process) tuned(route http.HandlerFunc, size int) http.Handler {
+	if percent, ok := Tuned[p.Peer]; ok {
+		return limited(route, mixedLimit/100*percent/size)
+	}
+	return route
 }
 
 // limited serves so many requests at once. The others wait as long as Admit's do under overload, so no place stays empty.
@@ -52,7 +69,7 @@ func (p *process) serveGuarded(mux *http.ServeMux) (err error) {
 		if handler, err = behindRTML(mux); err != nil {
 			return err
 		}
-	case admitting:
+	case admitting, admittingNoCancel:
 		handler = httpmem.Admit(mux, httpmem.Exempt(livenessPath))
 	}
 	return p.serve(&http.Server{Handler: handler})

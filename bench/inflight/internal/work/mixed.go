@@ -2,7 +2,6 @@ package work
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -24,25 +23,21 @@ const MixedRuns = 20
 
 const mixedLimit = 256 * mib
 
-// Tuned are the peers that limit the expensive route's concurrency, with the percentage of the memory limit that its
-// requests then take. Each knows the run's sizes.
-var Tuned = map[string]int{"limit-70": 70, "limit-80": 80, "limit-90": 90}
-
 var (
 	mixedAtOnce = mixed{}.workload("mixed", "a cold server's expensive route gets ten times the rate that fits, beside a cheap one")
 	mixedLate   = mixed{late: true}.workload("mixed-late", "the same, where the expensive route allocates only after a wait")
+	mixedSlow   = mixed{slowCheap: true}.workload("mixed-slow", "as mixed, where the cheap route waits for 0.3 to 2 s")
 )
 
-type mixed struct{ late bool }
+type mixed struct{ late, slowCheap bool }
 
 func (m mixed) workload(name, about string) Workload {
-	peers := []Peer{goDefault, {Name: RTML90, manager: peer.Automemlimit}}
-	for _, percent := range []int{70, 80, 90} {
-		peers = append(peers, Peer{Name: fmt.Sprint("limit-", percent), manager: peer.Automemlimit})
-	}
 	return Workload{
 		Name: name, About: about, Kind: Mixed, Limit: mixedLimit, Runs: 1, Length: 10 * time.Second, FullLength: time.Minute,
-		Peers:   append(peers, Peer{Name: admitting, Ours: true, manager: peer.Headroom}),
+		Peers: []Peer{
+			goDefault, {Name: RTML90, manager: peer.Automemlimit}, tunedTo(70), tunedTo(80), tunedTo(90),
+			{Name: admitting, Ours: true, manager: peer.Headroom},
+		},
 		Columns: []harness.Column{harness.More(Useful), harness.More(CheapServed), harness.Less(tailLatency)},
 		Drive:   m.drive, run: m.run,
 	}
@@ -59,7 +54,11 @@ func (m mixed) draw(j Job) (expensive, cheap task) {
 	if m.late {
 		expensive.wait, expensive.hold = between(random, 100*time.Millisecond, time.Second), expensive.hold/2
 	}
-	return expensive, task{path: "/item", size: 4 << 10, wait: between(random, time.Millisecond, 50*time.Millisecond)}
+	cheap = task{path: "/item", size: 4 << 10, wait: between(random, time.Millisecond, 50*time.Millisecond)}
+	if m.slowCheap {
+		cheap.wait = between(random, 300*time.Millisecond, 2*time.Second)
+	}
+	return expensive, cheap
 }
 
 // near returns the i-th request of a route, whose size and times are each within a quarter of the mean's.
@@ -76,11 +75,7 @@ func (m mixed) run(p *process) error {
 	expensive, cheap := m.draw(p.Job)
 	mux := http.NewServeMux()
 	mux.HandleFunc(cheap.path, serveTask)
-	if percent, ok := Tuned[p.Peer]; ok {
-		mux.Handle(expensive.path, limited(http.HandlerFunc(serveTask), mixedLimit/100*percent/expensive.size))
-	} else {
-		mux.HandleFunc(expensive.path, serveTask)
-	}
+	mux.Handle(expensive.path, p.tuned(serveTask, expensive.size))
 	return p.serveGuarded(mux)
 }
 

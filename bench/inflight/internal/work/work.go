@@ -59,6 +59,7 @@ const (
 	Mixed
 	Fits
 	Leak
+	Surprise
 	Pointers
 	Backup
 	Pool
@@ -93,8 +94,8 @@ var (
 func All() []Workload {
 	return []Workload{
 		heapBurst, lateBurst, mappedBurst,
-		uploadOverload, getOverload, mixedAtOnce, mixedLate,
-		fitsSlow, fitsBodies, fitsFull, fitsReports, leak,
+		uploadOverload, getOverload, mixedAtOnce, mixedLate, mixedSlow,
+		fitsSlow, fitsBodies, fitsFull, fitsReports, fitsBeside, leak, surprise,
 		pointerHeap(70), pointerHeap(80), pointerHeap(85),
 		backup, budgetedPool,
 		flagAPI, recordedFlagAPI, stalledResponses, idleStreams,
