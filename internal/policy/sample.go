@@ -19,6 +19,8 @@ type Sample struct {
 	Cache     int64 // all that it could reclaim
 	Refaulted int64 // a running count of cache that was dropped and read back
 
+	Supervisor int64 // the part of Use that one holds, which steers from outside
+
 	// This process.
 	Own         int64 // its unreclaimable resident memory
 	GoResident  int64 // the part of Own that belongs to the Go runtime
@@ -69,7 +71,7 @@ type Runtime struct {
 
 // clamped returns the sample with every size in a range where sums cannot overflow and parts fit their wholes.
 func (s Sample) clamped() Sample {
-	for _, size := range [...]*int64{&s.Limit, &s.Use, &s.KernelUse, &s.Cache, &s.Own, &s.GoResident, &s.Swapped,
+	for _, size := range [...]*int64{&s.Limit, &s.Use, &s.KernelUse, &s.Cache, &s.Supervisor, &s.Own, &s.GoResident, &s.Swapped,
 		&s.Go.Mapped, &s.Go.Objects, &s.Go.Unused, &s.Go.Free, &s.Go.Live, &s.Go.Roots, &s.Demand.Wanted, &s.Demand.Held, &s.Demand.Owed} {
 		*size = clamp(*size, 0, bytesize.Max)
 	}

@@ -40,3 +40,47 @@ func TestAStallEndsOnlyAProgramThatTheDefaultWouldHaveLost(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyGarbageThatTheDefaultWouldHaveKeptCountsAgainstIt(t *testing.T) {
+	// churn makes so many MiB of garbage in 10 s.
+	churn := func(g *script, mebibytes int64) {
+		g.run(10*time.Second, g.working(mebibytes/10, time.Second, time.Millisecond))
+	}
+	// load adds so many MiB to the live heap.
+	load := func(g *script, mebibytes int64) {
+		for range mebibytes {
+			g.with(&g.Go.Objects, 1)
+			g.Go.Allocated, g.Go.Live = g.Go.Allocated+mib, g.Go.Live+mib
+			g.collect()
+			g.tick()
+		}
+	}
+	for name, c := range map[string]struct {
+		life   func(*script)
+		killed bool
+	}{
+		"twice the room":            {func(g *script) { load(g, 300); churn(g, 220) }, true},
+		"all of it lives":           {func(g *script) { load(g, 380) }, false},
+		"garbage while it had room": {func(g *script) { churn(g, 300); load(g, 300) }, false},
+		"it collects by itself": {func(g *script) {
+			load(g, 300)
+			for range 5 {
+				churn(g, 80)
+				g.Go.ForcedCycles++
+			}
+		}, false},
+		"the supervisor takes the room": {func(g *script) { load(g, 300); g.Use, g.Supervisor = 990*mib, 90*mib; churn(g, 150) }, false},
+		"gaps take the room":            {func(g *script) { load(g, 300); g.with(&g.Go.Unused, 90); churn(g, 150) }, false},
+		"it can swap":                   {func(g *script) { load(g, 300); g.Swapped = mib; churn(g, 220) }, false},
+		"slower than forced collections": {func(g *script) {
+			load(g, 300)
+			g.run(5*time.Minute, g.working(1, time.Second, time.Millisecond))
+		}, false},
+	} {
+		g := newScript(600)
+		g.tick()
+		if c.life(g); g.state.stall.byDefault.killed != c.killed {
+			t.Errorf("%s: killed by default is %v", name, !c.killed)
+		}
+	}
+}

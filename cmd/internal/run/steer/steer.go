@@ -13,6 +13,7 @@ import (
 	"github.com/headroom/headroom/cmd/internal/run/control"
 	"github.com/headroom/headroom/cmd/internal/run/supervise"
 	"github.com/headroom/headroom/internal/bytesize"
+	"github.com/headroom/headroom/internal/kernel"
 	"github.com/headroom/headroom/internal/policy"
 )
 
@@ -37,6 +38,7 @@ type Steerer struct {
 	// For the goroutine that steers, until done is closed.
 	began    time.Time
 	limits   *cgroup.Reader
+	self     *kernel.Statm
 	programs []*program
 	search   search
 	tidied   bool
@@ -115,6 +117,11 @@ func (s *Steerer) loop() {
 		}
 	}()
 	var err error
+	if s.self, err = kernel.System.Self().OpenStatm(); err != nil {
+		s.report.gaveUp(err)
+		return
+	}
+	defer s.self.Close()
 	s.limits, err = cgroup.Open("")
 	defer s.limits.Close()
 	timer := time.NewTimer(firstSearch)

@@ -105,6 +105,7 @@ func (s *Steerer) sharedSample(memory cgroup.Memory) (sample policy.Sample, unex
 		memory.Use.Total += sample.Own
 	}
 	measure.Describe(&sample, memory)
+	sample.Supervisor = s.self.Anonymous()
 	return sample, unexplained
 }
 
