@@ -108,6 +108,9 @@ func (r *report) tick(p *program) {
 	if d.Unenforced && p.steered && r.first("unenforced") {
 		r.say(config.LogInfo, "%s needs more than the limit, and nothing enforces it; its collector has the usual room until it fits again", name)
 	}
+	if p.world.refusal != nil && r.first("pause") {
+		r.say(config.LogInfo, "cannot pause %s with ptrace, so its collections take every processor but do not stop the world: %v", name, p.world.refusal)
+	}
 	if p.work.stopped > 0 && !r.batch && r.first("stops") {
 		r.say(config.LogWarn, "%s allocates faster than it can collect in %s; its collections stop the world while that lasts",
 			name, bytesize.Format(d.Limit))

@@ -2,6 +2,7 @@ package steer
 
 import (
 	"errors"
+	"os"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/run/control"
@@ -18,6 +19,7 @@ type world struct {
 
 	failures int // in a row
 	retry    time.Duration
+	refusal  error // of the pause, by the system
 }
 
 type worldSwitch interface {
@@ -38,6 +40,9 @@ func (w *world) set(p worldSwitch, stops bool, now time.Duration) {
 	default:
 		err := p.StopWorld()
 		w.stops, w.awaitsGap = err == nil, errors.Is(err, control.ErrCollecting)
+		if errors.Is(err, os.ErrPermission) || errors.Is(err, errors.ErrUnsupported) {
+			w.refusal = err
+		}
 		if w.stops {
 			w.failures = 0
 		} else if !w.awaitsGap {

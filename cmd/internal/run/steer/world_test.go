@@ -3,10 +3,12 @@ package steer
 import (
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/headroom/headroom/cmd/internal/run/control"
+	"github.com/headroom/headroom/cmd/internal/run/supervise"
 )
 
 type fakeSwitch struct {
@@ -38,5 +40,20 @@ func TestASwitchThatFailsIsTriedLessAndLessOften(t *testing.T) {
 	f.err = nil
 	if w.set(f, true, time.Minute); w.awaitsGap || !w.stops || w.failures != 0 {
 		t.Errorf("after it: %+v", w)
+	}
+}
+
+func TestARefusedPauseIsToldOnce(t *testing.T) {
+	for err, want := range map[error]int{syscall.EPERM: 1, os.ErrDeadlineExceeded: 0, control.ErrForeign: 0} {
+		told := 0
+		r := newReport(Options{Say: func(note supervise.Note) { told += strings.Count(note.Text, "ptrace") }})
+		p := &program{Program: &control.Program{Name: "app"}}
+		for minute := range time.Duration(3) {
+			p.world.set(&fakeSwitch{err: err}, true, minute*time.Minute)
+			r.tick(p)
+		}
+		if r.summary(); told != want {
+			t.Errorf("%v was told %d times", err, told)
+		}
 	}
 }
