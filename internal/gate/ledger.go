@@ -58,6 +58,15 @@ func (l *ledger) ofRequests() int64 { return l.admitted.bytes + l.routes.Committ
 // owed returns what the work in flight may have yet to allocate.
 func (l *ledger) owed() int64 { return l.reserved.owed() + l.admitted.owed() + l.routes.Owed() }
 
+// unmeasured returns what has been allocated since the measurement, once that is much. Requests that take more than was
+// expected can keep the governor's goroutine waiting until it is too late to take them back.
+func (l *ledger) unmeasured() int64 {
+	if l.grown < l.room.Capacity/16 {
+		return 0
+	}
+	return l.grown
+}
+
 func (l *ledger) mark() Mark { return Mark{kept: l.kept.total, released: l.released.total} }
 
 func (l *ledger) update(mark Mark, m Measurement, waiting int, now time.Duration) {

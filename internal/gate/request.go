@@ -89,7 +89,7 @@ func (g *Gate) askToBegin(s *stay, outer *Request) (*waiter, time.Duration, erro
 		}
 		s.ask.Bytes, s.undrawn = 0, 0
 	}
-	g.refresh(max(s.undrawn, s.lane.Cost(s.weight)))
+	g.refresh(max(s.undrawn, s.lane.Cost(s.weight), g.ledger.unmeasured()))
 	now := g.readAllocatedIfDue()
 	if outer != nil {
 		g.finish(&outer.stay) // one request behind two gates would count twice, and wait for itself

@@ -63,3 +63,55 @@ func TestNothingIsTakenBackWhileObserving(t *testing.T) {
 		}
 	})
 }
+
+func TestARouteThatWasTakenBackDrainsAndStartsSlowly(t *testing.T) {
+	inBubble(t, func(m *machine) {
+		requests := m.outgrow(func(requests []*Request) {
+			for _, r := range requests {
+				r.Done()
+			}
+		})
+		for _, r := range requests[1:] {
+			r.End()
+		}
+		m.drop(m.live - 10)
+		m.collect()
+		m.release()
+		var next []*call
+		for range 20 {
+			next = append(next, m.ask(m.learnt("a")).mustWait())
+		}
+		requests[0].End()
+		next[0].mustReturn(nil)
+		next[19].mustWait()
+		for _, c := range next {
+			c.cancel()
+		}
+	})
+}
+
+// A lateGovernor measures only when it is asked to.
+type lateGovernor struct {
+	*machine
+	measured int
+}
+
+func (g *lateGovernor) Measure() { g.measured++ }
+
+func TestARequestMeasuresWhenMuchWasAllocatedUnseen(t *testing.T) {
+	for size, want := range map[int64]int{10: 0, 100: 1} {
+		inBubble(t, func(m *machine) {
+			governor := &lateGovernor{machine: m}
+			m.Attach(governor, false)
+			m.teach(m.learnt("a"), 0)
+			m.allocate(size)
+			for range 2 { // the first reads the allocation counter
+				time.Sleep(time.Millisecond)
+				m.ask(m.learnt("a")).mustReturn(nil)
+			}
+			if governor.measured != want {
+				t.Errorf("%d measurements after %d MiB", governor.measured, size)
+			}
+		})
+	}
+}

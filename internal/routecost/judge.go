@@ -37,6 +37,9 @@ const (
 // is given to [Model.Measured] may grow to.
 func (m *Model) Judge(request Request, ceiling int64) (Verdict, int64) {
 	r, load := request.Route, request.Route.load+request.Weight
+	if r.draining {
+		return SlowStart, 0
+	}
 	all := m.forRequests(ceiling)
 	left := all - (m.committed - r.committed) // by the other routes
 	cost := r.charge(load, r.allocation.likely()) - r.committed

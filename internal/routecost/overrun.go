@@ -55,6 +55,9 @@ func (m *Model) Overrun(ceiling, fresh int64) *Route {
 }
 
 // TakenBack tells that requests of the route had to be cancelled. It starts slowly again, as TCP does after a loss.
+//
+// What a settled route has shown is then wrong, and those in flight would mislead further, since a cancelled one ends early
+// and looks cheap. So it takes no more until they are gone, and is learnt anew.
 func (m *Model) TakenBack(r *Route) {
-	r.window.opened, m.calmFrom = [len(stages)]float64{}, m.read+Patience
+	r.window.opened, r.draining, m.calmFrom = [len(stages)]float64{}, r.Settled(), m.read+Patience
 }

@@ -39,6 +39,7 @@ type Route struct {
 	due              float64 // bytes that its requests are expected to allocate yet
 	committed        float64
 	active, anyEnded bool
+	draining         bool // see [Model.TakenBack]
 }
 
 // A Run is one request's stay on a route.
@@ -77,7 +78,7 @@ func (r *Route) Unseen(requests int64) {
 	r.allocation.finishLikeTheLast(float64(requests))
 }
 
-// Forget has a route with nothing in flight learnt anew.
+// Forget has a route learnt anew. It may have nothing in flight but streams.
 func (r *Route) Forget() {
 	r.window, r.allocation, r.holding = window{}, allocation{}, holding{round: round{began: r.holding.round.began}}
 }
@@ -235,6 +236,10 @@ func (r *Route) allocate(usual, more, all float64, elapsed, now time.Duration) {
 
 // advance brings the estimates up to date.
 func (r *Route) advance(now time.Duration) {
+	if r.draining && r.young == 0 {
+		r.draining = false
+		r.Forget()
+	}
 	r.allocation.update(r.load - r.streams)
 	if r.holding.round.over(now, r.allocation.duration(), r.streamAge()) {
 		r.allocation.endRound(r.streams, r.load-r.streams)
