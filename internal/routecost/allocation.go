@@ -68,6 +68,14 @@ func (a *allocation) update(unfinished float64) {
 // unclear reports an estimate that is mostly made of what other routes may have allocated.
 func (a *allocation) unclear() bool { return a.each > unclearFactor*part(a.share, a.finished) }
 
+// portion returns how much of what the process allocated while the route ran was put down to it. It is 0 until a request ends.
+func (a *allocation) portion() float64 {
+	if a.finished == 0 {
+		return 0
+	}
+	return part(a.share, a.all)
+}
+
 // endRound forgets the oldest requests, but none of the bytes of those in flight.
 func (a *allocation) endRound(streams, unfinished float64) {
 	keep := max(part(rememberedRounds*(a.inRound+streams), a.finished), part(rememberedRequests, a.requests))

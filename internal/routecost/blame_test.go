@@ -75,3 +75,17 @@ func TestARouteThatHidesBehindAnotherIsNotLetInAllAtOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestABusyCheapRouteDoesNotCoverForAnExpensiveOne(t *testing.T) {
+	forSeeds(t, 12, func(t *testing.T, seed uint64, _ *rand.Rand) {
+		const lasts = 4 * time.Second
+		mean := job{wait: 250 * milli, hold: 370 * milli, bytes: 7 * mib}
+		var got []outcome
+		p := simulate(t, 16*mib, 0, func(p *process) {
+			got = p.offer(seed, traffic{route: "report", lasts: lasts, rate: 10 * fills(mean), job: around(mean)}, light(270*milli, lasts, 200))
+		})
+		if p.killed || got[1].refused > 0 {
+			t.Errorf("killed %v, %+v", p.killed, got)
+		}
+	})
+}

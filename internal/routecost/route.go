@@ -135,8 +135,11 @@ func (r *Route) claimOnLive(now time.Duration) claim {
 		return claim{}
 	}
 	h := &r.holding
-	proven := min(h.sinceGC, h.level)
-	c := claim{usual: proven * h.mean, growth: (h.sinceGC - proven) * r.allocation.likely()}
+	proven, mean := min(h.sinceGC, h.level), h.mean
+	if r.streams == 0 { // or a route that was once blamed would keep its part of another's memory for good
+		mean = min(mean, accountsFor*r.allocation.likely())
+	}
+	c := claim{usual: proven * mean, growth: (h.sinceGC - proven) * r.allocation.likely()}
 	c.weight = max(2*h.sinceGC*r.mostEach(now), c.usual+c.growth) // a sum of few requests can be twice its mean
 	if c.known = c.usual; r.Settled() {
 		c.known = max(c.usual, r.load*min(h.mean, r.allocation.likely()))

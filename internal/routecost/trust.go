@@ -62,9 +62,9 @@ func (r *Route) least() float64 {
 	return proved
 }
 
-// prove finds how much of what a collection found each route must hold. The best known routes account for it first.
+// prove finds how much of what a collection found each route must hold. Those that have allocated most account for it first.
 func (m *Model) prove() {
-	slices.SortFunc(m.active, func(a, b *Route) int { return cmp.Compare(b.window.shown, a.window.shown) })
+	slices.SortFunc(m.active, func(a, b *Route) int { return cmp.Compare(b.allocation.portion(), a.allocation.portion()) })
 	rest := m.found - strayBytes - m.background.overall*markTime.Seconds()
 	if p := &m.pooled; p.cycles > 0 {
 		if p.cycles--; !p.route.active || max(p.route.holding.sinceGC, p.route.holding.before) == 0 {
