@@ -26,7 +26,6 @@ import (
 	"github.com/headroom/headroom"
 	"github.com/headroom/headroom/bench/recipes/internal/squeeze"
 	"github.com/headroom/headroom/httpmem"
-	"github.com/headroom/headroom/internal/testenv/pages"
 )
 
 // exhaust has the calls allocate until they are known to be expensive, and then reserves the room for them.
@@ -34,7 +33,7 @@ func (s *service) exhaust(t *testing.T) (release func()) {
 	const size = squeeze.Limit / 5
 	conn, handle := s.dial(t), s.handle
 	s.handle = func(context.Context) {
-		held := pages.Touch(make([]byte, size))
+		held := make([]byte, size) // untouched, or the race detector's shadow of it would stay and fill the limit
 		runtime.GC()
 		runtime.KeepAlive(held)
 	}
