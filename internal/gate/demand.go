@@ -39,7 +39,9 @@ func (g *Gate) countRefusal(c claim) {
 func (g *Gate) refuse(c claim, short shortage) {
 	g.countRefusal(c)
 	if c.queue == learntRequests {
-		g.ledger.routes.Refused()
+		if !c.request.lane.Blamed() { // or one refusal for a doubt would bring on the next
+			g.ledger.routes.Refused()
+		}
 		_, c.bytes = g.ledger.verdict(c)
 		short = max(short, g.judge(c, false))
 	}

@@ -108,6 +108,9 @@ func (g *Gate) yields(c claim, now time.Duration) bool {
 			queues.each[nested].Len() > 0
 	case learntRequests:
 		lane := c.request.lane
+		if !c.request.counted && lane.overload.recent(now) && l.routes.Hushed(&lane.Route) {
+			return true
+		}
 		if c.request.counted || l.light(lane, lane.Cost(c.request.weight)) {
 			return false
 		}

@@ -8,6 +8,9 @@ const rememberedRounds, rememberedRequests = 3, 16
 // An estimate is unclear once it is this many times the route's share.
 const unclearFactor = 1.5
 
+// An estimate is confirmed once the route's load has grown so many times, while it has kept this share of its size.
+const confirmingGrowth, confirmingShare = 3, 0.7
+
 // An allocation estimates what a route's requests allocate. In bytes for each unit of weight, that lies between
 //
 //	its share of the process's bytes / the weight that began, and
@@ -23,6 +26,9 @@ type allocation struct {
 	rose       time.Duration // when all had last grown by an eighth
 	atRise     float64       // and to what
 	bounded    bool          // each has been under the upper bound
+
+	tested, testedAt float64 // what each was when it last fell, and the load then
+	confirmed        bool
 
 	requests, seconds, squares float64 // of the durations of those that finished
 }
@@ -65,8 +71,21 @@ func (a *allocation) update(unfinished float64) {
 	}
 }
 
+// test tells a route's own bytes from another's. Those of another do not grow with its load, so the estimate would fall.
+func (a *allocation) test(load float64) {
+	switch {
+	case a.finished == 0:
+	case a.tested == 0 || a.each < confirmingShare*a.tested:
+		a.tested, a.testedAt, a.confirmed = a.each, max(load, 2), false
+	case load >= confirmingGrowth*a.testedAt:
+		a.confirmed = true
+	}
+}
+
 // unclear reports an estimate that is mostly made of what other routes may have allocated.
-func (a *allocation) unclear() bool { return a.each > unclearFactor*part(a.share, a.finished) }
+func (a *allocation) unclear() bool {
+	return !a.confirmed && a.each > unclearFactor*part(a.share, a.finished)
+}
 
 // portion returns how much of what the process allocated while the route ran was put down to it. It is 0 until a request ends.
 func (a *allocation) portion() float64 {
@@ -106,6 +125,8 @@ func (a *allocation) bias() float64 { return max(part(a.squares*a.requests, a.se
 func (a *allocation) likely() float64 {
 	if a.finished == 0 {
 		return a.each
+	} else if a.confirmed {
+		return a.peak()
 	}
 	return a.peak() * min(part(a.share/a.finished, a.each), 1)
 }

@@ -9,7 +9,7 @@ const blamedBelow = 0.25
 
 // Blamed reports a route whose cost may well be another's: collections do not prove half of it, and others allocate far more.
 func (r *Route) Blamed() bool {
-	return 2*r.least() < r.held() && r.allocation.share < blamedBelow*r.allocation.all
+	return !r.allocation.confirmed && 2*r.least() < r.held() && r.allocation.share < blamedBelow*r.allocation.all
 }
 
 // spreadOut returns the most that a request holds on average, if they do not peak together. That is all that other routes

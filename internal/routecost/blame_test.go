@@ -89,3 +89,39 @@ func TestABusyCheapRouteDoesNotCoverForAnExpensiveOne(t *testing.T) {
 		}
 	})
 }
+
+// Both routes start together and take about as long, so the cheap one is at first taken for the expensive one.
+func TestALateRouteIsNotMistakenForASlowCheapOne(t *testing.T) {
+	for _, c := range []struct {
+		report job
+		wait   time.Duration
+	}{
+		{job{wait: 434 * milli, hold: 223 * milli, bytes: 3 * mib}, 767 * milli},
+		{job{wait: 461 * milli, hold: 183 * milli, bytes: 2700 * kib}, 1175 * milli},
+		{job{wait: 499 * milli, hold: 179 * milli, bytes: 6750 * kib}, 630 * milli},
+	} {
+		forSeeds(t, 4, func(t *testing.T, seed uint64, _ *rand.Rand) {
+			const lasts = 5 * time.Second
+			p := simulate(t, 16*mib, 0, func(p *process) {
+				p.offer(seed, traffic{route: "report", lasts: lasts, rate: 10 * fills(c.report), job: around(c.report)}, light(c.wait, lasts, 200))
+			})
+			if p.killed {
+				t.Errorf("%+v: %d MiB was live", c, p.peakLive/mib)
+			}
+		})
+	}
+}
+
+func TestAHushClearsASlowCheapRouteWithinSeconds(t *testing.T) {
+	forSeeds(t, 4, func(t *testing.T, seed uint64, _ *rand.Rand) {
+		const lasts = 8 * time.Second
+		mean := job{hold: 400 * milli, bytes: 8 * mib}
+		var got []outcome
+		p := simulate(t, 16*mib, 0, func(p *process) {
+			got = p.offer(seed, traffic{route: "report", lasts: lasts, rate: 10 * fills(mean), job: around(mean)}, light(1200*milli, lasts, 200))
+		})
+		if p.killed || got[1].refused > got[1].served/3 {
+			t.Errorf("killed %v, %+v", p.killed, got)
+		}
+	})
+}

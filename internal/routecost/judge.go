@@ -37,7 +37,7 @@ const (
 // is given to [Model.Measured] may grow to.
 func (m *Model) Judge(request Request, ceiling int64) (Verdict, int64) {
 	r, load := request.Route, request.Route.load+request.Weight
-	if r.draining {
+	if r.draining || m.hush.holdsBack(r, m.read) {
 		return SlowStart, 0
 	}
 	all := m.forRequests(ceiling)

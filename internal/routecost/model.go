@@ -9,6 +9,8 @@
 // A route is charged what it was seen to hold for as many requests as it has lately run at once, and the bound for each
 // beyond those. It starts slowly, as TCP does, so that its cost shows before a burst is let in. See window.
 //
+// Routes that run together are told apart by how the figures move as their loads grow, and else by a pause of one. See hush.
+//
 // Those estimates can err either way, and each way has a remedy that goes by measured memory. A request that has waited
 // for Patience is let in unless it is proved not to fit; see [Model.Calm]. Requests that take far more than they were let in
 // for are named for cancelling; see [Model.Overrun].
@@ -41,6 +43,7 @@ type Model struct {
 	recent   recentPeak
 	trend    trend
 	calmFrom time.Duration
+	hush     hush
 
 	allocated  int64 // the process's running count
 	read       time.Duration
@@ -89,6 +92,7 @@ func (m *Model) show(run *Run, queued bool, now time.Duration) {
 		m.untried--
 	}
 	if run.untried = false; !run.stream {
+		m.clear(run, now)
 		run.route.show(run, queued, now)
 	}
 }
@@ -102,11 +106,19 @@ func (m *Model) recount(r *Route) {
 
 // Delay tells of a request that has to wait behind others of its route.
 func (m *Model) Delay(r *Route, behind int, ceiling int64) {
-	m.ofWaiters = min(m.ofWaiters+Overhead, 16*Overhead) // what its connection allocated is no cost of those in flight
+	m.discountConnection()
 	if r.Settled() && float64(behind)*r.least() > overloadFactor*m.forRequests(ceiling) {
-		m.Refused()
+		m.calmFrom = max(m.calmFrom, m.read+calmAfter)
 	}
+	// Little's law: a line gathers for up to Patience, and those who came within one duration would be in flight together.
+	if together := float64(behind) * min(r.allocation.duration().Seconds()/Patience.Seconds(), 1); together*r.least() > m.forRequests(ceiling) {
+		r.swampedUntil = m.read + Patience
+	}
+	m.askForHush(r, ceiling)
 }
+
+// discountConnection keeps what a connection allocated from counting as a cost of the requests in flight.
+func (m *Model) discountConnection() { m.ofWaiters = min(m.ofWaiters+Overhead, 16*Overhead) }
 
 // Allocated takes the process's running count of bytes. It should come just before a request begins or ends.
 func (m *Model) Allocated(total int64, now time.Duration) {
@@ -122,6 +134,7 @@ func (m *Model) Allocated(total int64, now time.Duration) {
 	bytes, m.ofWaiters = bytes-ofWaiters, m.ofWaiters-ofWaiters
 	bytes = m.background.deduct(bytes, elapsed, all.weight == 0)
 	m.owed = max(m.owed-bytes, 0)
+	m.hush.hear(bytes, now)
 	for _, r := range m.active {
 		if r.running > 0 {
 			usual, more := r.claim.share(bytes, all)

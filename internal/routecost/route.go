@@ -1,9 +1,6 @@
 package routecost
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 const (
 	// A request that has run for twice as long as is usual on its route, within these bounds, is a stream: what it has
@@ -17,7 +14,7 @@ const (
 	provedShare = 0.8
 
 	// A route's requests are taken to differ in size by up to this share.
-	sizeSpread = 0.3
+	sizeSpread = 0.25
 )
 
 // A Route is a kind of request. The zero Route has shown nothing. Its costs are in bytes for each unit of weight.
@@ -38,6 +35,7 @@ type Route struct {
 	claim            claim
 	due              float64 // bytes that its requests are expected to allocate yet
 	committed        float64
+	swampedUntil     time.Duration // till then its line holds requests that are proved not to fit
 	active, anyEnded bool
 	draining         bool // see [Model.TakenBack]
 }
@@ -101,7 +99,7 @@ func (r *Route) charge(load, allocates float64) float64 {
 	rest := load - usual - trusted
 	bound := max(held, min(allocates, h.mostInStep()))
 	if r.Tried() {
-		bound *= 1 + sizeSpread/math.Sqrt(float64(r.window.shown)) // two standard errors of a mean of few
+		bound *= 1 + sizeSpread // the estimate may still be that of the first few requests
 	}
 	return usual*held + trusted*max(r.least(), part(h.round.live, h.round.most)) + rest*bound + h.margin(load-trusted)
 }
@@ -244,6 +242,7 @@ func (r *Route) advance(now time.Duration) {
 		r.Forget()
 	}
 	r.allocation.update(r.load - r.streams)
+	r.allocation.test(r.holding.level)
 	if r.holding.round.over(now, r.allocation.duration(), r.streamAge()) {
 		r.allocation.endRound(r.streams, r.load-r.streams)
 		r.holding.endRound(now, r.allocation.likely(), r.load, r.streams)

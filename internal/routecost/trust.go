@@ -14,7 +14,8 @@ const (
 	// Requests are trusted until they are proved to need this share.
 	trustedShare = 0.85
 	// A route that is this quick has rounds in which to grow. So while much is held that may be its own, though the proof
-	// has gone to another, it is trusted with only so many times the load that it has run.
+	// has gone to another, it is trusted with only so many times the load that it has run, or half that if
+	// its allocation is confirmed.
 	quickUnder, quickGrowth = 1200 * time.Millisecond, 3
 	// A queue that is proved to need this many times the memory is more than the backlog of a slow start.
 	overloadFactor = 6
@@ -102,7 +103,9 @@ func (m *Model) acquit(tried *Route) {
 func (m *Model) trusts(request Request, ceiling int64) bool {
 	r, room := request.Route, m.forRequests(ceiling)*trustedShare
 	growth := (r.load + request.Weight) / max(r.holding.level, 1)
-	if !m.Calm(ceiling) || r.allocation.duration() < quickUnder && growth > quickGrowth && growth*m.recent.most() > room {
+	took := r.allocation.duration()
+	hasty := took < quickUnder && growth > quickGrowth || r.allocation.confirmed && took < leastStreamAge && growth > quickGrowth/2.0
+	if !m.Calm(ceiling) || m.read < r.swampedUntil || hasty && growth*m.recent.most() > room {
 		return false
 	}
 	need := m.recent.most() + request.Weight*r.least()
@@ -122,4 +125,8 @@ func (m *Model) Calm(ceiling int64) bool {
 }
 
 // Refused tells that a request was turned away.
-func (m *Model) Refused() { m.calmFrom = max(m.calmFrom, m.read+calmAfter) }
+func (m *Model) Refused() {
+	if m.calmFrom = max(m.calmFrom, m.read+calmAfter); m.read < m.hush.until {
+		m.discountConnection()
+	}
+}
