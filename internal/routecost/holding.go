@@ -84,7 +84,12 @@ func (h *holding) finish(weight, together, unfinished float64) {
 	}
 }
 
-func (h *holding) end(share float64) { h.left -= h.left * share }
+// end takes the share of the load that has ended.
+func (h *holding) end(share float64, last bool) {
+	if h.left -= h.left * share; last {
+		h.fresh = 0 // all of it is garbage now
+	}
+}
 
 func (h *holding) distrust() { h.history, h.level, h.inStep = 0, 0, 0 }
 
@@ -131,6 +136,8 @@ func (h *holding) each(allocates float64) float64 {
 		allocates = h.mean
 	} else if h.level > 0 {
 		allocates = min(allocates, h.possible()/h.level)
+	} else if h.round.finished+h.last.finished > 0 { // one holds no more than all did
+		allocates = min(allocates, h.possible())
 	}
 	return max(allocates, part(h.round.live, h.round.most))
 }

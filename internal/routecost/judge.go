@@ -54,6 +54,8 @@ func (m *Model) Judge(request Request, ceiling int64) (Verdict, int64) {
 		// Only a request can put a wrong estimate right. And a route's first may have filled a cache, as no other will.
 		if cost = min(cost, request.Weight*r.held()); r.window.shown < 2 {
 			cost = min(cost, max(all/2, 0))
+		} else if cost > all { // margins that are meant for a crowd must not shut a route
+			cost = min(cost, max(request.Weight*r.largest, all/2, 0))
 		}
 		if cost > all {
 			return Hopeless, int64(cost)

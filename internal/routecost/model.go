@@ -59,7 +59,7 @@ func (m *Model) Begin(run *Run, r *Route, weight float64, trusted bool, now time
 		m.active = append(m.active, r)
 	}
 	before := r.committed
-	*run = Run{route: r, weight: weight, began: now, trusted: trusted, untried: !r.Tried() && !r.Declared}
+	*run = Run{route: r, weight: weight, began: now, allocated: m.allocated, trusted: trusted, untried: !r.Tried() && !r.Declared}
 	if run.untried {
 		m.untried++
 	}
@@ -77,6 +77,7 @@ func (m *Model) Begin(run *Run, r *Route, weight float64, trusted bool, now time
 func (m *Model) End(run *Run, queued bool, now time.Duration) {
 	r := run.route
 	m.show(run, queued, now)
+	r.largest = max(r.largest, part(float64(m.allocated-run.allocated), run.weight))
 	r.end(run, now)
 	m.expected -= run.expected
 	m.pooled.note(r, run.weight*r.held())

@@ -35,6 +35,7 @@ type Route struct {
 	claim            claim
 	due              float64 // bytes that its requests are expected to allocate yet
 	committed        float64
+	largest          float64       // the most that the process has allocated while one request ran, for each unit of its weight
 	swampedUntil     time.Duration // till then its line holds requests that are proved not to fit
 	active, anyEnded bool
 	draining         bool // see [Model.TakenBack]
@@ -47,6 +48,7 @@ type Run struct {
 	together                 float64 // the weight that began with it, or just before
 	expected                 float64 // bytes that it was let in for
 	began                    time.Duration
+	allocated                int64 // the process's count then
 	older, newer             *Run
 	untried, stream, trusted bool
 }
@@ -200,7 +202,7 @@ func (r *Route) becomeStream(run *Run) { run.stream, r.streams = true, r.streams
 
 func (r *Route) end(run *Run, now time.Duration) {
 	r.anyEnded = true
-	r.holding.end(part(run.weight, r.load))
+	r.holding.end(part(run.weight, r.load), r.running == 1)
 	if r.running, r.load = r.running-1, r.load-run.weight; run.stream {
 		r.streams -= run.weight
 		r.allocation.lasted(min(now-run.began, mostStreamAge))

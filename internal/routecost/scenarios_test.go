@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/headroom/headroom/internal/policy"
+	"github.com/headroom/headroom/internal/routecost"
 )
 
 const milli = time.Millisecond
@@ -177,4 +178,45 @@ func TestALeakIsNotHiddenByACheapRoute(t *testing.T) {
 			t.Error("the outage goes on")
 		}
 	})
+}
+
+func TestRequestsThatFollowEachOtherAreNotAddedUp(t *testing.T) {
+	var m routecost.Model
+	var route routecost.Route
+	const size = 64 * mib
+	now := time.Second
+	for i := range int64(40) { // no collection is noticed, as when several end between two measurements
+		var run routecost.Run
+		m.Allocated(i*size, now)
+		m.Begin(&run, &route, 1, false, now)
+		if now += milli; i%8 == 0 {
+			now += 40 * milli
+		}
+		m.Allocated((i+1)*size, now)
+		m.End(&run, false, now)
+	}
+	if verdict, cost := m.Judge(routecost.Request{Route: &route, Weight: 1}, 2*size); verdict != routecost.Fits || cost != size {
+		t.Errorf("verdict %d at %d MiB, for 64", verdict, cost/mib)
+	}
+}
+
+func TestAnEstimateBeyondWhatAnyRequestAllocatedDoesNotShutItsRoute(t *testing.T) {
+	var m routecost.Model
+	var route routecost.Route
+	const size = 64 * mib
+	for i := range int64(3) {
+		var run routecost.Run
+		now := time.Duration(i) * time.Second
+		m.Allocated(i*size, now)
+		m.Begin(&run, &route, 1, false, now)
+		m.Allocated((i+1)*size, now+200*milli)
+		m.Measured(2*size, 0, true) // the last request's garbage is found too
+		m.End(&run, false, now+200*milli)
+		m.Measured(0, 0, true)
+	}
+	for ceiling, want := range map[int64]routecost.Verdict{size * 3 / 2: routecost.Fits, size * 3 / 4: routecost.Hopeless} {
+		if verdict, cost := m.Judge(routecost.Request{Route: &route, Weight: 1}, ceiling); verdict != want {
+			t.Errorf("in %d MiB: verdict %d at %d MiB, want %d", ceiling/mib, verdict, cost/mib, want)
+		}
+	}
 }

@@ -30,7 +30,7 @@ import (
 
 // exhaust has the calls allocate until they are known to be expensive, and then reserves the room for them.
 func (s *service) exhaust(t *testing.T) (release func()) {
-	const size = squeeze.Limit / 5
+	const size = squeeze.Limit / 4 // well over the tenth of the limit that reservations leave to requests
 	conn, handle := s.dial(t), s.handle
 	s.handle = func(context.Context) {
 		held := make([]byte, size) // untouched, or the race detector's shadow of it would stay and fill the limit
@@ -41,7 +41,7 @@ func (s *service) exhaust(t *testing.T) (release func()) {
 		squeeze.Until(t, "the cost is learnt", func() bool {
 			call(t.Context(), conn, 0)
 			return slices.ContainsFunc(routes(t), func(r route) bool {
-				return strings.HasSuffix(r.Name, name) && r.Cost > size*2/3 && r.Admitted > 2
+				return strings.HasSuffix(r.Name, name) && r.Cost > size*3/4 && r.Admitted > 2
 			})
 		})
 	}
@@ -49,7 +49,7 @@ func (s *service) exhaust(t *testing.T) (release func()) {
 	s.decoded.Store(0)
 	debug.FreeOSMemory()
 	untilRunning(t, 0)
-	squeeze.Until(t, "the garbage is gone", func() bool { return headroom.Current().Use.Go < size/2 })
+	squeeze.Until(t, "the garbage is gone", func() bool { return headroom.Current().Use.Go < size/6 })
 	return squeeze.Fill(t, size/16)
 }
 
@@ -122,7 +122,7 @@ func streamCall(ctx context.Context, conn *grpc.ClientConn, _ int) error {
 func wantCode(t *testing.T, err error, code codes.Code) {
 	t.Helper()
 	if status.Code(err) != code {
-		t.Fatalf("got %v, want %v", err, code)
+		t.Fatalf("got %v, want %v; routes %+v, use %+v", err, code, routes(t), headroom.Current().Use)
 	}
 }
 
