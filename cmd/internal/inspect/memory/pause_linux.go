@@ -129,6 +129,9 @@ func (p *Pause) seize(pid int, wait time.Duration) error {
 			}
 			// A thread that is exiting refuses too, but that is no matter once another has let us in.
 			if err != nil && !errors.Is(err, unix.ESRCH) && len(seen) == 0 {
+				if stat, ok := kernel.System.Proc(tid).Stat(); !ok || stat.Dead {
+					return unix.ESRCH // or the caller would report that ptrace is forbidden
+				}
 				return err
 			}
 			if seen[tid] = true; err == nil {

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestAPauseEndsAtItsLimitWithoutItsCaller(t *testing.T) {
@@ -84,4 +86,18 @@ func execWhenTraced(args ...string) {
 		panic(syscall.Exec(args[0], args, nil))
 	}()
 	time.Sleep(time.Hour)
+}
+
+func TestAProcessThatHasEndedIsNotTakenToForbidAPause(t *testing.T) {
+	child := exec.Command("true")
+	if err := child.Start(); err != nil {
+		t.Skip(err)
+	}
+	defer child.Wait()
+	if err := unix.Waitid(unix.P_PID, child.Process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil); err != nil {
+		t.Skip(err)
+	}
+	if _, err := Stop(child.Process.Pid, time.Second); err != unix.ESRCH {
+		t.Errorf("got %v", err)
+	}
 }
