@@ -63,17 +63,21 @@ func TestDebugShowsARoutesCostAndThatAPanicEndsARequest(t *testing.T) {
 		runtime.KeepAlive(held)
 		panic(http.ErrAbortHandler)
 	}), httpmem.Route(func(*http.Request) string { return name }))
-	func() {
-		defer func() { recover() }()
-		ask(t.Context(), h, "/", 0)
-	}()
-	for _, route := range askDebug(t)["routes"].([]any) {
-		if r := route.(map[string]any); r["name"] == name {
-			if r["cost_bytes"].(float64) < 1<<20 || r["running"] != 0.0 || r["admitted"] != 1.0 || r["refused"] != 0.0 {
-				t.Error(r)
+	// The first requests can be taken for more of an earlier test's garbage.
+	for asked := 1.0; asked <= 200; asked++ {
+		func() {
+			defer func() { recover() }()
+			ask(t.Context(), h, "/", 0)
+		}()
+		for _, route := range askDebug(t)["routes"].([]any) {
+			if r := route.(map[string]any); r["name"] != name {
+				continue
+			} else if r["running"] != 0.0 || r["admitted"] != asked || r["refused"] != 0.0 {
+				t.Fatal(r)
+			} else if r["cost_bytes"].(float64) >= 1<<20 {
+				return
 			}
-			return
 		}
 	}
-	t.Error("the route is missing")
+	t.Error("the route is missing, or has no cost")
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -103,7 +104,7 @@ func merge[T any](records []T, weigh func(*T) weightedStack) []weightedStack {
 	for i := range records {
 		all[i] = weigh(&records[i])
 	}
-	slices.SortFunc(all, func(a, b weightedStack) int { return slices.Compare(a.pcs[:], b.pcs[:]) })
+	sort.Slice(all, func(i, j int) bool { return slices.Compare(all[i].pcs[:], all[j].pcs[:]) < 0 })
 	merged := all[:0]
 	for _, s := range all {
 		if n := len(merged); n > 0 && *merged[n-1].pcs == *s.pcs {
@@ -112,7 +113,7 @@ func merge[T any](records []T, weigh func(*T) weightedStack) []weightedStack {
 			merged = append(merged, s)
 		}
 	}
-	slices.SortFunc(merged, func(a, b weightedStack) int { return cmp.Compare(b.weight, a.weight) })
+	sort.Slice(merged, func(i, j int) bool { return merged[i].weight > merged[j].weight })
 	return merged
 }
 
@@ -193,8 +194,9 @@ func (l siteList) largest() []recording.Site {
 	for calls, amount := range l.amounts {
 		all = append(all, recording.Site{Time: l.at, Kind: l.kind, Amount: amount, Before: l.before[calls], Stack: calls})
 	}
-	slices.SortFunc(all, func(a, b recording.Site) int {
-		return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(a.Stack, b.Stack))
+	sort.Slice(all, func(i, j int) bool {
+		a, b := &all[i], &all[j]
+		return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(a.Stack, b.Stack)) < 0
 	})
 	few := 3
 	if l.kind == recording.GoroutineFile {

@@ -1,10 +1,10 @@
 package kernel
 
 import (
-	"cmp"
 	"maps"
 	"os"
 	"slices"
+	"sort"
 )
 
 // Oldest returns the living process that started first of those that match, other than this one, or 0.
@@ -45,7 +45,7 @@ func (fs FS) Consumers(pids []int) (list []Consumer) {
 		}
 		list = append(list, Consumer{pid, stat.Name, memory.Anonymous})
 	}
-	slices.SortFunc(list, func(a, b Consumer) int { return cmp.Compare(b.Anonymous, a.Anonymous) })
+	sort.Slice(list, func(i, j int) bool { return list[i].Anonymous > list[j].Anonymous })
 	return list
 }
 

@@ -1,8 +1,7 @@
 package routecost
 
 import (
-	"cmp"
-	"slices"
+	"sort"
 	"time"
 )
 
@@ -65,7 +64,7 @@ func (r *Route) least() float64 {
 
 // prove finds how much of what a collection found each route must hold. Those that have allocated most account for it first.
 func (m *Model) prove() {
-	slices.SortFunc(m.active, func(a, b *Route) int { return cmp.Compare(b.allocation.portion(), a.allocation.portion()) })
+	sort.Slice(m.active, func(i, j int) bool { return m.active[i].allocation.portion() > m.active[j].allocation.portion() })
 	rest := m.found - strayBytes - m.background.overall*markTime.Seconds()
 	if p := &m.pooled; p.cycles > 0 {
 		if p.cycles--; !p.route.active || max(p.route.holding.sinceGC, p.route.holding.before) == 0 {
