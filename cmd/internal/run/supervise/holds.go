@@ -23,15 +23,3 @@ func Held() time.Duration {
 	}
 	return holds.total + time.Since(holds.since)
 }
-
-func (s *stopwatch) begin() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.since = time.Now()
-}
-
-func (s *stopwatch) end() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.total, s.since = s.total+time.Since(s.since), time.Time{}
-}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 )
 
 var waits sync.RWMutex
@@ -21,4 +22,16 @@ func HoldWaits() (release func()) {
 		waits.Unlock()
 		_ = syscall.Kill(os.Getpid(), syscall.SIGCHLD) // in place of those that were passed over
 	}
+}
+
+func (s *stopwatch) begin() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.since = time.Now()
+}
+
+func (s *stopwatch) end() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.total, s.since = s.total+time.Since(s.since), time.Time{}
 }
