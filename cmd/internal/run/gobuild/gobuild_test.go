@@ -127,3 +127,15 @@ func TestImportPath(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolKeepsTheUsersSettings(t *testing.T) {
+	for given, want := range map[string]string{
+		"":                                 "400 gcstoptheworld=1",
+		"GOGC=50 GODEBUG=gcstoptheworld=0": "50 gcstoptheworld=1,gcstoptheworld=0",
+	} {
+		env := withGrant(strings.Fields(given), 100<<20)
+		if got := environ.Get(env, "GOGC") + " " + environ.Get(env, "GODEBUG"); got != want {
+			t.Errorf("given %q: %q, want %q", given, got, want)
+		}
+	}
+}

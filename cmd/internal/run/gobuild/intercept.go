@@ -37,9 +37,6 @@ func Intercept() {
 
 // admitTool waits until there is room for a tool. Without a queue, it runs as it would have.
 func admitTool(args, env []string) supervise.Command {
-	// A tool that spends its grant collects less. GOMEMLIMIT alone would slow the compiler, which then gives up its large
-	// starting heap.
-	const toolGOGC = "400"
 	getenv := environ.Getter(env)
 	need := needOf(args)
 	if need == 0 || getenv(queueVariable) == "" {
@@ -48,12 +45,20 @@ func admitTool(args, env []string) supervise.Command {
 	if grant := ask(getenv(queueVariable), need); grant > 0 {
 		args = withConcurrency(args, grant, need)
 		if config.UsersMemoryLimit(getenv) == "" {
-			if env = withMemoryLimit(env, grant); getenv("GOGC") == "" {
-				env = environ.With(env, "GOGC", toolGOGC)
-			}
+			env = withGrant(env, grant)
 		}
 	}
 	return supervise.Command{Args: args, Env: env}
+}
+
+// withGrant has a tool spend its grant on collecting less. GOMEMLIMIT alone would slow the compiler, which then gives up its
+// large starting heap. Nobody minds its pauses, and they take less CPU.
+func withGrant(env []string, grant int64) []string {
+	if env = withMemoryLimit(env, grant); environ.Get(env, "GOGC") == "" {
+		env = environ.With(env, "GOGC", "400")
+	}
+	// Of two values in GODEBUG the later wins, which is the user's.
+	return environ.With(env, "GODEBUG", strings.TrimSuffix("gcstoptheworld=1,"+environ.Get(env, "GODEBUG"), ","))
 }
 
 // fitGo takes our folder out of PATH again: go test caches a result under the PATH that the test read.
