@@ -49,7 +49,14 @@ func (s *service) exhaust(t *testing.T) (release func()) {
 	s.decoded.Store(0)
 	debug.FreeOSMemory()
 	untilRunning(t, 0)
-	squeeze.Until(t, "the garbage is gone", func() bool { return headroom.Current().Use.Go < size/6 })
+	// The governor counts what the calls held until its next sample, and that would become room.
+	squeeze.Until(t, "the garbage is gone", func() bool {
+		release, err := headroom.TryReserve(t.Context(), squeeze.Limit*85/100)
+		if err == nil {
+			release()
+		}
+		return err == nil
+	})
 	return squeeze.Fill(t, size/16)
 }
 
