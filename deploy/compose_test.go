@@ -185,7 +185,8 @@ func TestRealShare(t *testing.T) {
 		p.up()
 		expect(t, logs(t, p.container), "restore completed")
 		beforeKill.expectAt(t, p.url)
-		// A stop needs no wait: Litestream sends the rest.
+		// Once Litestream has opened the database, a stop needs no wait: it sends the rest.
+		p.awaitReplica()
 		beforeStop := upload(t, p.url, 8<<20)
 		docker(t, "stop", p.container)
 		if status := docker(t, "wait", p.container); status != "0" {
