@@ -7,10 +7,13 @@ package routecost
 // blamedBelow is the share of the process's allocation under which a route cannot be told from the error in the others'.
 const blamedBelow = 0.25
 
-// Blamed reports a route whose cost may well be another's: collections do not prove half of it, and others allocate far more.
+// Blamed reports a route whose cost may well be another's: it is unproved, and others allocate far more.
 func (r *Route) Blamed() bool {
-	return !r.allocation.confirmed && 2*r.least() < r.held() && r.allocation.share < blamedBelow*r.allocation.all
+	return !r.allocation.confirmed && r.unproved() && r.allocation.share < blamedBelow*r.allocation.all
 }
+
+// unproved reports that collections do not prove half of the route's cost.
+func (r *Route) unproved() bool { return 2*r.least() < r.held() }
 
 // spreadOut returns the most that a request holds on average, if they do not peak together. That is all that other routes
 // have left unexplained, among as many as have lately run.

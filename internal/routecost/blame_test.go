@@ -125,3 +125,25 @@ func TestAHushClearsASlowCheapRouteWithinSeconds(t *testing.T) {
 		}
 	})
 }
+
+// Each route comes to hold half of the memory by the estimates, so neither seems blamed for the other. In one draw the
+// collections' proof goes to the cheap route, and it stays refused: a hush must not clear a proved cost, which a pool may hide.
+func TestASlowCheapRouteThatLooksLikeAnExpensiveOneIsCleared(t *testing.T) {
+	const lasts = 8 * time.Second
+	mean, starved := job{hold: 690 * milli, bytes: 15 * mib}, 0
+	forSeeds(t, 6, func(t *testing.T, seed uint64, _ *rand.Rand) {
+		var got []outcome
+		p := simulate(t, 16*mib, 0, func(p *process) {
+			got = p.offer(seed, traffic{route: "report", lasts: lasts, rate: 10 * fills(mean), job: around(mean)}, light(725*milli, lasts, 200))
+		})
+		if p.killed {
+			t.Errorf("%d MiB was live", p.peakLive/mib)
+		}
+		if got[1].refused > got[1].served {
+			starved++
+		}
+	})
+	if starved > 1 {
+		t.Errorf("most cheap requests were refused in %d draws of 6", starved)
+	}
+}

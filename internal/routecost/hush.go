@@ -23,11 +23,17 @@ type hush struct {
 	heard, most float64 // bytes allocated in it, and those that end it
 }
 
-// askForHush calls one if r waits for the blame that it bears, while requests are being refused anyway.
+// askForHush calls one if r may wait for the blame that it bears, while requests are being refused anyway. Two routes that
+// have half of the memory each look alike, so a cost that is unproved is enough for a route's first.
 func (m *Model) askForHush(r *Route, ceiling int64) {
 	h := &m.hush
+	if m.read < h.until || m.read >= m.calmFrom || !r.Tried() || r.committed <= m.forRequests(ceiling)*keptForLight {
+		return
+	}
+	first := !r.hadHush && r.unproved() && m.committed-r.committed > m.forRequests(ceiling)*keptForLight
 	rested := h.from + time.Duration(float64(max(h.until-h.from, leastRound))/hushShare)
-	if m.read >= rested && m.read < m.calmFrom && r.Tried() && r.Blamed() && r.committed > m.forRequests(ceiling)*keptForLight {
+	if first || m.read >= rested && r.Blamed() {
+		r.hadHush = true
 		from := m.read + hushSettles
 		*h = hush{route: r, load: r.load + 1, from: from, until: from + longestHush, most: clearsBelow * r.allocation.likely()}
 	}

@@ -38,6 +38,7 @@ type Route struct {
 	largest          float64       // the most that the process has allocated while one request ran, for each unit of its weight
 	swampedUntil     time.Duration // till then its line holds requests that are proved not to fit
 	active, anyEnded bool
+	hadHush          bool // see [Model.askForHush]
 	draining         bool // see [Model.TakenBack]
 }
 
