@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/mattn/go-sqlite3 v1.14.55
-	github.com/headroom/headroom v0.0.0-20270104110154-8585ec254e25
+	github.com/headroom/headroom v0.0.0-20270104115019-d7d55208cb6f
 	go.etcd.io/bbolt v1.4.3
 	go.yaml.in/yaml/v3 v3.0.6
 	modernc.org/sqlite v1.64.0

@@ -9,7 +9,7 @@ require (
 	github.com/creack/pty v1.1.24
 	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63
 	github.com/rogpeppe/go-internal v1.16.0
-	github.com/headroom/headroom v0.0.0-20270104110154-8585ec254e25
+	github.com/headroom/headroom v0.0.0-20270104115019-d7d55208cb6f
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.1.0
 	github.com/tsenart/vegeta/v12 v12.13.0

@@ -8,7 +8,7 @@ require (
 	github.com/dustin/go-humanize v1.1.0
 	github.com/gofrs/flock v0.13.2
 	github.com/rogpeppe/go-internal v1.16.0
-	github.com/headroom/headroom v0.0.0-20270104110154-8585ec254e25
+	github.com/headroom/headroom v0.0.0-20270104115019-d7d55208cb6f
 	github.com/spf13/cobra v1.10.2
 	github.com/tus/tusd/v2 v2.10.1
 	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
