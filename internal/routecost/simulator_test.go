@@ -208,6 +208,9 @@ func (p *process) request(route string, j job) (waited time.Duration, served boo
 		}
 	}()
 	sleep := func(d time.Duration) bool {
+		if d == 0 { // in a bubble, timers that are already due share one race context, and two at once crash the detector
+			return true
+		}
 		var cancelled <-chan struct{}
 		if j.heeds {
 			cancelled = r.Done()
