@@ -77,7 +77,8 @@ func TestRunStopsAndContinuesAsAJob(t *testing.T) {
 
 func TestRunStopsWhenItsChildReadsInTheBackground(t *testing.T) {
 	s := startInteractiveShell(t)
-	s.send("headroom run $PUPPET pid read & echo wrapper $!.\n")
+	// A stop that lands between the witness's vfork and its exec keeps the shell from hearing of ours until the job is continued.
+	s.send("headroom run sh -c 'sleep 0.5; exec $0 pid read' $PUPPET & echo wrapper $!.\n")
 	var wrapper int
 	_, err := fmt.Sscan(s.expect(`wrapper (\d+)\.`), &wrapper)
 	s.must(err)
