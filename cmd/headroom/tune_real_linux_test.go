@@ -39,11 +39,7 @@ func TestRealTuneRecommendationHoldsInAContainer(t *testing.T) {
 	for name, value := range rec.Env {
 		spec.Env = append(spec.Env, name+"="+value)
 	}
-	result := testenv.MustRun(t, docker, spec)
-	if result.OOMKilled { // a collector that is kept off the processor loses at any size near the edge
-		result = testenv.MustRun(t, docker, spec)
-	}
-	if !result.OK() {
+	if result := testenv.MustRun(t, docker, spec); !result.OK() {
 		t.Errorf("in %d bytes with %v: %v", spec.Limit, rec.Env, result)
 	}
 }
