@@ -3,7 +3,6 @@ package routecost_test
 import (
 	"flag"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -21,18 +20,16 @@ type coldStart struct {
 func (c coldStart) draw(seed uint64, heeds bool) []traffic {
 	const lasts = 8 * time.Second
 	random := rand.New(rand.NewPCG(seed, 77))
-	spread := func(least, most float64) float64 { return least * math.Pow(most/least, random.Float64()) }
-	millis := func(least, most float64) time.Duration { return time.Duration(spread(least, most) * float64(milli)) }
 	overloaded := func(route string, times float64, late bool) traffic {
-		mean := job{hold: millis(300, 1000), bytes: int64(spread(2, 16) * mib), heeds: heeds}
+		mean := job{hold: between(random, 300*milli, 1000*milli), bytes: between[int64](random, 2*mib, 16*mib), heeds: heeds}
 		if late {
-			mean.wait, mean.hold = millis(100, 1000), mean.hold/2
+			mean.wait, mean.hold = between(random, 100*milli, 1000*milli), mean.hold/2
 		}
 		return traffic{route: route, lasts: lasts, rate: times * fills(mean), job: around(mean)}
 	}
-	report, wait := overloaded("report", 8, c.late), millis(300, 2000)
+	report, wait := overloaded("report", 8, c.late), between(random, 300*milli, 2000*milli)
 	if !c.slowCheap {
-		wait = millis(1, 50)
+		wait = between(random, milli, 50*milli)
 	}
 	routes := []traffic{report, light(wait, lasts, 200)}
 	if c.two {
